@@ -1,0 +1,120 @@
+//! Anthropic Messages. Tool results travel in user messages.
+
+mod stream;
+
+use toolrail_json::{Kind, Value, array, object, quote};
+
+use crate::content::{note_streamed, read_prompt, read_prompt_part, read_tools, unknown_input};
+use crate::dialect::require_shape;
+use crate::{Call, Item, Result, Role, Sink, ToolResult};
+
+pub(crate) use stream::Held;
+
+/// What an assistant's content block is to the guard.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Block {
+    /// The model's own words. Thinking is signed, so it is never edited.
+    Words,
+    /// The provider ran the tool before the reply reached us.
+    ServerCall,
+    ServerResult,
+    /// `tool_use`, and any type that we don't know, since a client might run it.
+    Call,
+}
+
+impl Block {
+    fn of(block: Value<'_>) -> Result<Self> {
+        Ok(match &*block.get("type")?.text() {
+            "text" | "thinking" | "redacted_thinking" | "compaction" | "container_upload" => Self::Words,
+            "server_tool_use" | "mcp_tool_use" => Self::ServerCall,
+            kind if kind.ends_with("tool_result") => Self::ServerResult,
+            _ => Self::Call,
+        })
+    }
+}
+
+fn call(block: Value<'_>) -> Result<Call<'_>> {
+    let [kind, id, name, input] = block.pick(["type", "id", "name", "input"])?;
+    Ok(match &*kind.text() {
+        "tool_use" => Call::inline(id, name, input),
+        _ => Call::inline(id, name.or(kind), input.or(block)),
+    })
+}
+
+pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
+    let [messages, system, tools, stream] = body.pick(["messages", "system", "tools", "stream"])?;
+    if messages.kind() != Kind::Array {
+        return Err("it has no `messages` list".into());
+    }
+    note_streamed(stream, sink);
+    read_tools(tools, sink)?;
+    read_prompt(Role::System, system, sink)?;
+    for message in messages.items() {
+        let [role, content] = message.pick(["role", "content"])?;
+        let role = match &*role.text() {
+            "assistant" => None,
+            "user" => Some(Role::User),
+            "system" => Some(Role::System),
+            _ => {
+                sink(unknown_input(role.text(), content.or(message)));
+                continue;
+            }
+        };
+        match (role, content.kind()) {
+            (_, Kind::Array) => content.items().try_for_each(|block| read_block(role, block, sink))?,
+            (Some(role), _) => read_prompt(role, content, sink)?,
+            (None, _) => {}
+        }
+    }
+    Ok(())
+}
+
+fn read_block<'a>(role: Option<Role>, block: Value<'a>, sink: Sink<'_, 'a>) -> Result {
+    let [kind, call_id, content] = block.pick(["type", "tool_use_id", "content"])?;
+    match (Block::of(block)?, role) {
+        (Block::ServerResult, _) => {
+            sink(Item::Result(ToolResult::new(call_id, Value::default()).with_content(content)))
+        }
+        (_, Some(role)) => read_prompt_part(role, block, sink)?,
+        (Block::Words, None) => {}
+        (Block::Call, None) if kind.text() != "tool_use" => sink(unknown_input(kind.text(), block)),
+        (Block::Call | Block::ServerCall, None) => sink(Item::Call(call(block)?)),
+    }
+    Ok(())
+}
+
+pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
+    let [content, stop_reason] = body.pick(["content", "stop_reason"])?;
+    require_shape(body, content, "content")?;
+    for block in content.items() {
+        match Block::of(block)? {
+            Block::Words => {}
+            Block::ServerCall | Block::ServerResult => sink(Item::Skipped(block.get("type")?.text())),
+            Block::Call => {
+                let mut call = call(block)?;
+                call.cut = matches!(
+                    &*stop_reason.text(),
+                    "max_tokens" | "refusal" | "model_context_window_exceeded"
+                );
+                sink(Item::Call(call));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn text_block(text: &str) -> String {
+    object(&[("type", "\"text\""), ("text", &quote(text))])
+}
+
+/// The reply with `explanation` in place of its calls.
+pub(crate) fn explain(body: Value<'_>, explanation: &str) -> Result<String> {
+    let mut blocks = Vec::new();
+    for block in body.get("content")?.items() {
+        if Block::of(block)? != Block::Call {
+            blocks.push(block.raw().to_owned());
+        }
+    }
+    blocks.push(text_block(explanation));
+    Ok(body.with(&[("content", &array(blocks)), ("stop_reason", "\"end_turn\"")]))
+}

@@ -1,0 +1,69 @@
+//! MCP's JSON-RPC. Here the call is in the request, and its result in the response.
+
+use serde_json::json;
+use toolrail_json::{Kind, Value, array, object};
+
+use crate::content::read_tools;
+use crate::{Call, Item, Refusal, Reply, Result, Sink, ToolResult};
+
+fn messages(body: Value<'_>) -> impl Iterator<Item = Value<'_>> {
+    body.items().chain((body.kind() != Kind::Array).then_some(body))
+}
+
+pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
+    sink(Item::HistoryMissing);
+    for message in messages(body) {
+        let [id, method, params, result, error] =
+            message.pick(["id", "method", "params", "result", "error"])?;
+        if method.kind() != Kind::String && result.raw().is_empty() && error.is_null() {
+            return Err("it is not a JSON-RPC message".into());
+        }
+        if method.text().trim().eq_ignore_ascii_case("tools/call") {
+            let [name, arguments] = params.pick(["name", "arguments"])?;
+            sink(Item::Call(Call::inline(id, name, arguments)));
+        }
+    }
+    Ok(())
+}
+
+/// A resumed stream has no request to go by, so everything that a server sends is read by its shape.
+pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
+    for message in messages(body) {
+        let [id, result, error, params, method] =
+            message.pick(["id", "result", "error", "params", "method"])?;
+        if result.raw().is_empty() && error.or(method).is_null() {
+            return Err("it is not a JSON-RPC message".into());
+        }
+        let mut data = ToolResult::new(id, Value::default()).with_data(error).with_data(params);
+        if result.kind() != Kind::Object {
+            data = data.with_data(result);
+        }
+        for (key, value) in result.members() {
+            match (&*key.text(), value.kind()) {
+                ("tools", Kind::Array) => read_tools(value, sink)?,
+                ("content", _) => data = data.with_content(value),
+                ("isError", Kind::Bool) => {}
+                _ => data = data.with_data(value),
+            }
+        }
+        sink(Item::Result(data));
+    }
+    Ok(())
+}
+
+/// Answers each message of `body` under its own id. SDKs treat an HTTP error as a broken session.
+pub(crate) fn refuse(body: Value<'_>, refusal: &Refusal) -> Reply {
+    let ids = messages(body).filter_map(|message| message.get("id").ok()).filter(|id| !id.is_null());
+    let (key, outcome) = match refusal.as_message {
+        true => ("result", json!({"content": [{"type": "text", "text": refusal.message}], "isError": true})),
+        false => ("error", refusal.rpc_error()),
+    };
+    let answers: Vec<_> = ids
+        .map(|id| object(&[("jsonrpc", "\"2.0\""), ("id", id.raw()), (key, &outcome.to_string())]))
+        .collect();
+    match body.kind() {
+        _ if answers.is_empty() => Reply::json(refusal.status, refusal.error_body(crate::Dialect::Mcp)),
+        Kind::Array => Reply::json(200, array(answers)),
+        _ => Reply::json(200, answers.concat()),
+    }
+}

@@ -1,0 +1,157 @@
+//! OpenAI Responses.
+
+mod chain;
+mod stream;
+
+use serde_json::json;
+use toolrail_json::{Kind, Value, array, quote};
+
+use crate::content::{note_streamed, read_prompt, read_tools, unknown_input};
+use crate::dialect::require_shape;
+use crate::{Call, Item, Result, Role, Sink, ToolResult};
+
+pub(crate) use stream::Held;
+
+/// What an output item is to the guard.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Output {
+    Words,
+    /// The provider ran the tool before the reply reached us.
+    ServerTool,
+    /// A function call, and any other type, since a client might run it.
+    Call,
+}
+
+impl Output {
+    fn of(item: Value<'_>) -> Result<Self> {
+        let [kind, execution] = item.pick(["type", "execution"])?;
+        Ok(match &*kind.text() {
+            "message" | "reasoning" | "compaction" => Self::Words,
+            "web_search_call"
+            | "file_search_call"
+            | "code_interpreter_call"
+            | "image_generation_call"
+            | "mcp_call"
+            | "mcp_list_tools" => Self::ServerTool,
+            "tool_search_call" if execution.text() == "server" => Self::ServerTool,
+            kind if kind.ends_with("_output") => Self::ServerTool,
+            _ => Self::Call,
+        })
+    }
+}
+
+/// A shell, patch or computer call has no name or arguments: its type and the item itself stand in.
+fn call(item: Value<'_>) -> Result<Call<'_>> {
+    let [kind, call_id, id, name, arguments, input, status] =
+        item.pick(["type", "call_id", "id", "name", "arguments", "input", "status"])?;
+    let id = call_id.or(id);
+    let mut call = match &*kind.text() {
+        "function_call" => Call::encoded(id, name, arguments),
+        "custom_tool_call" => Call::free_text(id, name, input),
+        _ if !name.is_null() && !arguments.is_null() => Call::encoded(id, name, arguments),
+        _ => Call::inline(id, kind, item),
+    };
+    call.cut = status.text() == "incomplete";
+    Ok(call)
+}
+
+pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
+    let [input, instructions, tools, stream, background, previous, conversation] = body.pick([
+        "input",
+        "instructions",
+        "tools",
+        "stream",
+        "background",
+        "previous_response_id",
+        "conversation",
+    ])?;
+    note_streamed(stream, sink);
+    if !background.is_null() && background.raw() != "false" {
+        sink(Item::Background);
+    }
+    if !previous.or(conversation).is_null() {
+        sink(Item::HistoryMissing);
+    }
+    if !body.get("messages")?.is_null() {
+        return Err("it has `messages`, which this API doesn't take".into());
+    }
+    chain::repair(body, previous, input, sink);
+    read_tools(tools, sink)?;
+    read_prompt(Role::System, instructions, sink)?;
+    match input.kind() {
+        Kind::Array => input.items().try_for_each(|item| read_input_item(item, sink)),
+        _ => read_prompt(Role::User, input, sink),
+    }
+}
+
+fn read_input_item<'a>(item: Value<'a>, sink: Sink<'_, 'a>) -> Result {
+    let [kind, role, content, call_id, output, name, tools] =
+        item.pick(["type", "role", "content", "call_id", "output", "name", "tools"])?;
+    match (&*kind.text(), &*role.text()) {
+        ("message" | "", "system" | "developer") => read_prompt(Role::System, content, sink)?,
+        ("message" | "", "user") => read_prompt(Role::User, content, sink)?,
+        ("message" | "", "assistant") | ("reasoning" | "compaction", _) => {}
+        ("item_reference", _) => sink(Item::HistoryMissing),
+        ("mcp_list_tools" | "tool_search_output", _) => read_tools(tools, sink)?,
+        ("image_generation_call", _) => sink(Item::Skipped(kind.text())),
+        ("function_call_output" | "custom_tool_call_output" | "computer_call_output" | "mcp_call", _) => {
+            sink(Item::Result(
+                ToolResult::new(call_id, name).with_content(output).with_data(item.get("error")?),
+            ));
+        }
+        (name, _) if name.ends_with("_output") => {
+            sink(Item::Result(ToolResult::new(call_id, Value::default()).with_data(item)));
+        }
+        (name, _) if name.ends_with("_call") && !call_id.is_null() && output.is_null() => {
+            sink(Item::Call(call(item)?))
+        }
+        ("mcp_approval_request", _) => sink(Item::Call(call(item)?)),
+        _ => sink(unknown_input(kind.text(), item)),
+    }
+    Ok(())
+}
+
+pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
+    let output = body.get("output")?;
+    require_shape(body, output, "output")?;
+    for item in output.items() {
+        match Output::of(item)? {
+            Output::Words => {}
+            Output::ServerTool => sink(Item::Skipped(item.get("type")?.text())),
+            Output::Call => sink(Item::Call(call(item)?)),
+        }
+    }
+    Ok(())
+}
+
+/// The output items that are calls, and those that aren't.
+fn partition(response: Value<'_>) -> Result<(Vec<Value<'_>>, Vec<Value<'_>>)> {
+    let (mut calls, mut others) = (Vec::new(), Vec::new());
+    for item in response.get("output")?.list("output")? {
+        if Output::of(item)? == Output::Call { &mut calls } else { &mut others }.push(item);
+    }
+    Ok((calls, others))
+}
+
+fn text_part(text: &str) -> serde_json::Value {
+    json!({"type": "output_text", "text": text, "annotations": [], "logprobs": []})
+}
+
+fn message_item(response: Value<'_>, explanation: &str) -> Result<serde_json::Value> {
+    let id = format!("msg_toolrail_{}", response.get("id")?.text().trim_start_matches("resp_"));
+    Ok(
+        json!({"id": id, "type": "message", "role": "assistant", "status": "completed", "content": [text_part(explanation)]}),
+    )
+}
+
+/// The reply with `explanation` in place of its calls.
+pub(crate) fn explain(body: Value<'_>, explanation: &str) -> Result<String> {
+    let (calls, others) = partition(body)?;
+    let message = message_item(body, explanation)?.to_string();
+    let output = array(others.iter().map(|item| item.raw()).chain([message.as_str()]));
+    Ok(body.with(&[
+        ("id", &quote(&chain::id_after_refusal(body, &calls)?)),
+        ("output", &output),
+        ("output_text", ""),
+    ]))
+}
