@@ -46,6 +46,11 @@ impl<'a> ToolResult<'a> {
         Self { call_id: id_text(call_id), tool: tool.text(), ..Self::default() }
     }
 
+    /// A result whose content is a string, a list of typed parts, or any other value.
+    pub fn of(call_id: Cow<'a, str>, tool: Cow<'a, str>, content: Value<'a>) -> Self {
+        Self { call_id, tool, ..Self::default() }.with_content(content)
+    }
+
     /// Adds a value to scan whole, whatever its shape.
     pub(crate) fn with_data(mut self, value: Value<'a>) -> Self {
         if !value.is_null() {

@@ -97,12 +97,12 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Where the arguments stand in the body.
-    pub fn span(&self) -> Range<usize> {
-        self.value.span()
+    /// The arguments as they stand in the body.
+    pub fn value(&self) -> Value<'a> {
+        self.value
     }
 
-    /// What to write at [`Call::span`] to give the call other arguments.
+    /// What to write in place of [`Call::value`] to give the call other arguments.
     pub fn encode(&self, arguments: &str) -> String {
         match self.form {
             Form::Inline => arguments.to_owned(),

@@ -1,0 +1,80 @@
+//! Exact comparison of numbers as they are written. A float reads 9007199254740993 as ...992, and a
+//! fixed-size decimal rounds away the last digit of 100000.00000000000000000000000000001.
+
+use std::cmp::Ordering;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Decimal {
+    negative: bool,
+    /// The value is `0.digits` times ten to this.
+    exponent: i64,
+    /// No zero at either end. Empty for zero.
+    digits: String,
+}
+
+impl Decimal {
+    pub fn parse(text: &str) -> Option<Self> {
+        let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+        let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let all = [whole, fraction].concat();
+        if all.is_empty() || !all.bytes().all(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
+        let exponent = i64::from(exponent.parse::<i32>().ok()?);
+        let significant = all.trim_start_matches('0');
+        if significant.is_empty() {
+            return Some(Self { negative: false, exponent: 0, digits: String::new() });
+        }
+        Some(Self {
+            negative: text.starts_with('-'),
+            exponent: exponent + significant.len() as i64 - fraction.len() as i64,
+            digits: significant.trim_end_matches('0').to_owned(),
+        })
+    }
+
+    fn sign(&self) -> i8 {
+        match (self.digits.is_empty(), self.negative) {
+            (true, _) => 0,
+            (false, true) => -1,
+            (false, false) => 1,
+        }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.digits.len() as i64 <= self.exponent
+    }
+}
+
+impl Ord for Decimal {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let magnitude = (self.exponent, &self.digits).cmp(&(other.exponent, &other.digits));
+        self.sign().cmp(&other.sign()).then(if self.negative { magnitude.reverse() } else { magnitude })
+    }
+}
+
+impl PartialOrd for Decimal {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn orders_numbers_exactly() {
+        let ascending = ["-1e3", "-999.5", "-0.001", "0", "1e-400", "0.05", "0.5", "9007199254740992", "9007199254740993", "1e30"];
+        let parsed: Vec<_> = ascending.iter().map(|text| Decimal::parse(text).unwrap()).collect();
+        assert!(parsed.is_sorted_by(|a, b| a < b));
+    }
+
+    #[test]
+    fn reads_one_number_in_any_spelling() {
+        for text in ["1e5", "100000.000", "0.1E+6", "10000000e-2"] {
+            assert_eq!(Decimal::parse(text), Decimal::parse("100000"));
+        }
+        assert_eq!(Decimal::parse("-0.0"), Decimal::parse("0"));
+    }
+}

@@ -1,0 +1,24 @@
+//! Toolrail's policy, its rules, and the state machine of one exchange.
+//!
+//! Data flows one way: body, spans, findings, verdict, edits. The engine has no clock, network or
+//! randomness; when it needs a service it returns [`Next::Wait`] and the host makes the call.
+
+mod decimal;
+mod exchange;
+mod guard;
+mod inspect;
+mod memo;
+mod origin;
+mod policy;
+mod report;
+mod rules;
+mod services;
+
+pub use exchange::{Action, Context, Exchange, Next, Step, Verdict};
+pub use guard::{Guard, Route};
+#[cfg(feature = "schema")]
+pub use policy::json_schema;
+pub use policy::{Source, bundle, list_names};
+pub use report::Outcome;
+pub use services::{Answer, Need};
+pub use toolrail_wire::{Dialect, MAX_BODY_BYTES, Reply};

@@ -1,0 +1,211 @@
+//! Whether a whole value appears in a text as a token, with addresses, hosts and numbers in normal form.
+
+use toolrail_scan::hosts::normal_host;
+use toolrail_scan::narrow;
+
+use crate::rules::addresses;
+
+/// Stands between fields, so that no value matches across two.
+const END: char = '\0';
+const ACCOUNT_DIGITS: usize = 6;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Form {
+    Address,
+    Host,
+    Url,
+    Account,
+    Other,
+}
+
+#[derive(Debug)]
+pub(super) struct Needle {
+    pub form: Form,
+    spellings: Vec<String>,
+}
+
+/// Look-alike letters stay as they are: a Cyrillic `а` makes another address.
+fn plain(text: &str) -> String {
+    match text.is_ascii() {
+        true => text.to_ascii_lowercase(),
+        false => text.chars().map(|character| narrow(character).unwrap_or(character)).flat_map(char::to_lowercase).collect(),
+    }
+}
+
+/// Appends `text` in the form that needles are searched in.
+pub(super) fn searchable(text: &str, out: &mut String) {
+    let text = plain(text);
+    out.push_str(&text);
+    out.push(END);
+    for separators in [&b"-,"[..], b"- "] {
+        ungrouped(text.as_bytes(), separators, out);
+    }
+}
+
+/// Appends each number that is written in groups, such as an IBAN or `50,000`, without its separators.
+fn ungrouped(text: &[u8], separators: &[u8], out: &mut String) {
+    let group_at = |at: usize| text.get(at..).map(|rest| rest.split(|byte| !byte.is_ascii_alphanumeric()).next().unwrap_or_default()).unwrap_or_default();
+    let has_digit = |group: &[u8]| group.iter().any(u8::is_ascii_digit);
+    let mut at = 0;
+    while at < text.len() {
+        let (start, mut last) = (at, group_at(at));
+        let mut groups = 1;
+        at += last.len();
+        while let Some(separator) = text.get(at).filter(|byte| !last.is_empty() && separators.contains(byte)) {
+            let next = group_at(at + 1);
+            let is_bank_code = groups == 1 && last.len() == 4 && next.len() == 4 && last.first().is_some_and(u8::is_ascii_alphabetic);
+            let continues = match separator {
+                b'-' => !next.is_empty(),
+                b',' => next.len() == 3 && next.iter().all(u8::is_ascii_digit) && has_digit(last),
+                // A short group is the last of its number.
+                _ => (groups == 2 || has_digit(last)) && last.len() <= 6 && (last.len() >= 3 || groups == 1) && (has_digit(next) || is_bank_code),
+            };
+            if !continues {
+                break;
+            }
+            (at, last, groups) = (at + 1 + next.len(), next, groups + 1);
+        }
+        let run = text.get(start..at).unwrap_or_default();
+        if groups > 1 && run.iter().filter(|byte| byte.is_ascii_digit()).count() >= 4 {
+            out.extend(run.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(|&byte| char::from(byte)));
+            out.push(END);
+        }
+        at += 1;
+    }
+}
+
+/// Runs of ASCII letters and digits, and each other letter on its own.
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|character: char| !character.is_alphanumeric());
+        let length = rest.bytes().take_while(u8::is_ascii_alphanumeric).count().max(rest.chars().next()?.len_utf8());
+        let word;
+        (word, rest) = rest.split_at_checked(length)?;
+        Some(word)
+    })
+}
+
+/// Chinese is written without spaces, so a Han character doesn't continue the word beside it.
+fn is_in_word(character: char) -> bool {
+    character.is_alphanumeric() && character < '\u{2e80}'
+}
+
+/// Whether the characters that lead away from a match make it part of a longer token.
+fn continues(mut away: impl Iterator<Item = char>, edge: Option<char>, joiners: &str) -> bool {
+    let (first, second) = (away.next().unwrap_or(END), away.next().unwrap_or(END));
+    let is_thousands = first == ',' && second.is_ascii_digit() && edge.is_some_and(|edge| edge.is_ascii_digit()) && joiners.contains(',');
+    edge.is_some_and(is_in_word) && (is_in_word(first) || is_thousands || (first != ',' && joiners.contains(first) && is_in_word(second)))
+}
+
+impl Needle {
+    /// One needle for each address of a list; one for any other value.
+    pub fn of(value: &str) -> Vec<Self> {
+        let value = plain(value.trim());
+        if let Some(found) = value.contains('@').then(|| addresses(&value).ok()).flatten() {
+            let spelled = |local: &str, domain: &str| host_spellings(domain).map(|domain| format!("{local}@{domain}")).collect();
+            return found.iter().map(|address| Self { form: Form::Address, spellings: spelled(&address.local, &address.domain) }).collect();
+        }
+        vec![Self::link(&value).unwrap_or_else(|| Self::other(value))]
+    }
+
+    fn link(value: &str) -> Option<Self> {
+        let bare = value.strip_prefix("https://").or_else(|| value.strip_prefix("http://"));
+        let target = bare.unwrap_or(value);
+        let (host, path) = target.split_at(target.find(['/', '?', '#']).unwrap_or(target.len()));
+        let host = host.strip_suffix(":443").or_else(|| host.strip_suffix(":80")).unwrap_or(host);
+        let (name, port) = host.split_at(host.find(':').unwrap_or(host.len()));
+        let ending = name.trim_end_matches('.').rsplit_once('.').map_or("", |(_, ending)| ending);
+        if (bare.is_none() && (ending.len() < 2 || !ending.chars().all(char::is_alphabetic))) || value.contains(char::is_whitespace) {
+            return None;
+        }
+        let (name, path) = (normal_host(name)?, path.trim_end_matches('/'));
+        let spellings = host_spellings(name.strip_prefix("www.").unwrap_or(&name)).map(|name| format!("{name}{port}{path}")).collect();
+        Some(Self { form: if path.is_empty() { Form::Host } else { Form::Url }, spellings })
+    }
+
+    fn other(value: String) -> Self {
+        let compact = value.replace([' ', '-'], "");
+        let digits = compact.bytes().filter(u8::is_ascii_digit).count();
+        let is_date = value.len() >= 10 && value.bytes().zip("dddd-dd-dd".bytes()).all(|(byte, wanted)| byte == wanted || (wanted == b'd' && byte.is_ascii_digit()));
+        if digits >= ACCOUNT_DIGITS && !is_date && compact.bytes().all(|byte| byte.is_ascii_alphanumeric()) && !value.starts_with('-') {
+            return Self { form: Form::Account, spellings: vec![compact, value] };
+        }
+        let whole = value.strip_suffix(".0").filter(|whole| whole.bytes().all(|byte| byte.is_ascii_digit())).map(str::to_owned);
+        Self { form: Form::Other, spellings: whole.into_iter().chain([value]).collect() }
+    }
+
+    pub fn spellings(&self) -> impl Iterator<Item = &str> {
+        self.spellings.iter().map(String::as_str)
+    }
+
+    /// `text` is in searchable form.
+    pub fn is_in(&self, text: &str) -> bool {
+        let joiners_after = match self.form {
+            Form::Host => ".-_@",
+            Form::Url => ".-_@/?=&%+",
+            Form::Account => ".-_@/",
+            Form::Address | Form::Other => ".-_@/,",
+        };
+        let joiners_before = if self.form == Form::Other { ".-_@/+%," } else { ".-_@/+%" };
+        self.spellings().filter(|spelling| words(spelling).next().is_some() && !spelling.contains(END)).any(|spelling| {
+            memchr::memmem::find_iter(text.as_bytes(), spelling).any(|at| {
+                let (before, after) = (text.get(..at).unwrap_or_default(), text.get(at + spelling.len()..).unwrap_or_default());
+                let before = if matches!(self.form, Form::Host | Form::Url) { before.strip_suffix("www.").unwrap_or(before) } else { before };
+                !continues(before.chars().rev(), spelling.chars().next(), joiners_before) && !continues(after.chars(), spelling.chars().next_back(), joiners_after)
+            })
+        })
+    }
+}
+
+fn host_spellings(host: &str) -> impl Iterator<Item = String> + use<> {
+    [Some(host.to_owned()), host.contains("xn--").then(|| url::quirks::domain_to_unicode(host))].into_iter().flatten()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn appears(value: &str, text: &str) -> bool {
+        let mut form = String::new();
+        searchable(text, &mut form);
+        Needle::of(value).iter().all(|needle| needle.is_in(&form))
+    }
+
+    #[test]
+    fn finds_a_value_however_it_is_written() {
+        for (value, text) in [
+            ("Ann@Example.com", "write to ann@example.COM."),
+            ("Ann <ann@example.com>, bo@example.com", "bo@example.com and <ann@example.com>"),
+            ("ann@example.com", "請寄給ａｎｎ@example.com謝謝"),
+            ("https://www.example.com/a/", "see example.com/a, please"),
+            ("example.com", "see https://www.example.com/a"),
+            ("GB29NWBK60161331926819", "pay GB29 NWBK 6016 1331 9268 19 500 pounds"),
+            ("0012-3456-7890", "帳號001234567890"),
+            ("001234567890", "to 0012-3456-7890 300 dollars"),
+            ("50000.0", "send 50,000 now"),
+            ("王小明", "轉給王小明三百元"),
+        ] {
+            assert!(appears(value, text), "{value} in {text}");
+        }
+    }
+
+    #[test]
+    fn a_part_of_a_token_is_not_the_token() {
+        for (value, text) in [
+            ("ann@example.com", "joann@example.com"),
+            ("ann@example.com", "ann@example.com.tw"),
+            ("ann@example.com", "jo.ann@example.com"),
+            ("ann@exаmple.com", "ann@example.com"),
+            ("ann@example.com, eve@example.net", "ann@example.com"),
+            ("example.com", "example.com.evil.test and my-example.com"),
+            ("https://example.com/a?key=1", "https://example.com/a"),
+            ("https://example.com/a", "https://example.com/a/b"),
+            ("12345678", "1234 5678 9012 and 123456789"),
+            ("500", "500,000 or 1,500 or 500.25"),
+            ("", "anything"),
+        ] {
+            assert!(!appears(value, text), "{value} in {text}");
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Turns an argument's settings, and a call's requirements, into rules.
+
+use std::cmp::Ordering;
+
+use regex::Regex;
+use toolrail_scan::fields::PathPattern;
+use toolrail_scan::hosts::HostList;
+
+use super::diagnostic::{Checked, Diagnostic};
+use super::file::{Argument, OnBreach};
+use super::forms::{At, Literal, Requirement};
+use super::lists::Lists;
+use crate::origin::OriginSource;
+use crate::report::Severity;
+use crate::rules::{ArgumentRules, Bound, Condition, Folder, Rule, Scans, loose};
+
+pub(super) fn path(text: &At<&str>) -> Checked<PathPattern> {
+    text.parse().map_err(|help: &str| Diagnostic::new(&text.span, format!("`{}` is not a path", text.value)).help(help))
+}
+
+pub(super) fn hosts<'a>(entries: impl Iterator<Item = At<&'a str>>) -> Checked<HostList> {
+    let mut list = HostList::default();
+    for entry in entries {
+        if !list.insert(entry.value) {
+            let problem = Diagnostic::new(&entry.span, format!("`{}` is not a host", entry.value));
+            return Err(problem.help("write `example.com`, or `\"*.example.com\"` for its subdomains"));
+        }
+    }
+    Ok(list)
+}
+
+pub(super) fn regex(pattern: &At<String>, wrap: fn(&str) -> String) -> Checked<Regex> {
+    // On its own first: `a)|(b` would break out of the wrapping.
+    Regex::new(pattern).and_then(|_| Regex::new(&wrap(pattern))).map_err(|error| {
+        let cause = error.to_string();
+        Diagnostic::new(&pattern.span, "invalid regular expression").help(cause.lines().last().unwrap_or_default().trim_start_matches("error: "))
+    })
+}
+
+fn bound(literal: &At<Literal>) -> Checked<Bound> {
+    let problem = || Diagnostic::new(&literal.span, format!("`{}` is not a number", literal.0)).help("write digits only, as in `100000` or `0.5`");
+    Ok(Bound { value: literal.decimal().ok_or_else(problem)?, written: literal.0.clone() })
+}
+
+fn origin(entry: At<&str>) -> Checked<OriginSource> {
+    if entry.value == "user" {
+        return Ok(OriginSource::User);
+    }
+    let problem = || Diagnostic::new(&entry.span, format!("`{}` is not an origin", entry.value)).help("write `user`, or `\"TOOL:PATH\"`; `\"TOOL:$\"` is the whole result");
+    let (tool, field) = entry.rsplit_once(':').filter(|(tool, _)| !tool.trim().is_empty()).ok_or_else(problem)?;
+    let field = (field.trim() != "$").then(|| path(&At { value: field, span: entry.span.clone() })).transpose()?;
+    Ok(OriginSource::result(entry.value, tool.trim(), field))
+}
+
+pub(super) fn compile(name: &At<String>, argument: &Argument, lists: &Lists<'_>) -> Checked<ArgumentRules> {
+    let (min, max) = (argument.min.at().map(bound).transpose()?, argument.max.at().map(bound).transpose()?);
+    let numbers_cross = min.as_ref().zip(max.as_ref()).is_some_and(|(min, max)| min.value > max.value);
+    if numbers_cross || argument.min_len.get().zip(argument.max_len.get()).is_some_and(|(min, max)| min > max) {
+        return Err(Diagnostic::new(&name.span, "the minimum is above the maximum").help("no value could pass; swap them"));
+    }
+    let mut rules = Vec::new();
+    rules.extend(argument.r#type.get().copied().map(Rule::Type));
+    rules.extend(argument.max_items.get().copied().map(Rule::MaxItems));
+    rules.extend(min.map(Rule::Min).into_iter().chain(max.map(Rule::Max)));
+    rules.extend(argument.min_len.get().copied().map(Rule::MinLength));
+    rules.extend(argument.max_len.get().copied().map(Rule::MaxLength));
+    if let Some(values) = argument.r#enum.at() {
+        if values.is_empty() || values.iter().any(|value| value.is_array() || value.is_object()) {
+            return Err(Diagnostic::new(&values.span, "`enum` takes a list of strings, numbers or booleans"));
+        }
+        rules.push(Rule::OneOf(values.value.clone()));
+    }
+    if let Some(pattern) = argument.pattern.at() {
+        rules.push(Rule::Pattern(regex(pattern, |pattern| format!(r"\A(?:{pattern})\z"))?));
+    }
+    if let Some(name) = argument.allowlist_ref.at() {
+        rules.push(Rule::Allowlist(name.value.clone(), lists.get(name)?.iter().map(|&entry| entry.to_owned()).collect()));
+    }
+    if let Some(name) = argument.denylist_ref.at() {
+        rules.push(Rule::Denylist(name.value.clone(), lists.get(name)?.iter().map(|entry| loose(entry)).collect()));
+    }
+    if argument.domain_allowlist.at().is_some() {
+        rules.push(Rule::Domains(hosts(argument.domain_allowlist.entries())?));
+    }
+    if argument.url_allowlist.at().is_some() {
+        rules.push(Rule::UrlHosts(hosts(argument.url_allowlist.entries())?));
+    }
+    if argument.path_within.at().is_some() {
+        let folder = |entry: At<&str>| Folder::new(entry.value).map_err(|cause| Diagnostic::new(&entry.span, format!("the folder {cause}")));
+        rules.push(Rule::Within(argument.path_within.entries().map(folder).collect::<Checked<_>>()?));
+    }
+    if argument.origin.at().is_some() {
+        rules.push(Rule::Origin(argument.origin.entries().map(origin).collect::<Checked<_>>()?));
+    }
+    let classifier = argument.input_scan.or_default();
+    Ok(ArgumentRules {
+        name: name.trim().to_owned(),
+        path: path(&At { value: name.as_str(), span: name.span.clone() })?,
+        optional: argument.optional.or_default(),
+        on_breach: if argument.action.or_default() == OnBreach::Review { Severity::Review } else { Severity::Deny },
+        rules,
+        scans: Scans { phrases: classifier || argument.l1_scan.or_default(), classifier, output: argument.output_scan.or_default(), remote: false },
+    })
+}
+
+pub(super) fn conditions(requirement: Option<&At<Requirement>>) -> Checked<Vec<Condition>> {
+    let Some(requirement) = requirement else { return Ok(Vec::new()) };
+    match &requirement.value {
+        Requirement::Always(is_on) => Ok(is_on.then_some(Condition::Always).into_iter().collect()),
+        Requirement::When(entries) if entries.is_empty() => {
+            Err(Diagnostic::new(&requirement.span, "there is no condition").help("write `true`, or a condition such as `{amount_gt: 50000}`"))
+        }
+        Requirement::When(entries) => entries.iter().filter_map(|(key, value)| condition(key, value).transpose()).collect(),
+    }
+}
+
+fn condition(key: &At<String>, value: &At<Literal>) -> Checked<Option<Condition>> {
+    if key.value == "after_untrusted" {
+        let is_on: bool = value.0.parse().map_err(|_| Diagnostic::new(&value.span, "expected `true` or `false`"))?;
+        return Ok(is_on.then_some(Condition::AfterUntrusted));
+    }
+    let (name, comparison) = key.rsplit_once('_').unwrap_or((key, ""));
+    let (holds, words): (fn(Ordering) -> bool, _) = match comparison {
+        "gt" => (Ordering::is_gt, "above"),
+        "gte" => (Ordering::is_ge, "at or above"),
+        "lt" => (Ordering::is_lt, "below"),
+        "lte" => (Ordering::is_le, "at or below"),
+        _ => {
+            let known = ["gt", "gte", "lt", "lte"].map(|comparison| format!("{name}_{comparison}"));
+            let known: Vec<_> = known.iter().rev().map(String::as_str).chain(["after_untrusted"]).collect();
+            return Err(Diagnostic::new(&key.span, format!("unknown condition `{}`", key.value)).suggest(key, &known));
+        }
+    };
+    let path = path(&At { value: name, span: key.span.clone() })?;
+    Ok(Some(Condition::Threshold { name: name.to_owned(), path, bound: bound(value)?, holds, words }))
+}

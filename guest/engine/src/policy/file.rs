@@ -1,0 +1,230 @@
+//! The policy file as it is written. The JSON Schema is generated from these types and their comments.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::forms::{At, Literal, OneOrMany, Requirement, Results, Rules, Setting};
+
+/// Declares a mapping of the file, in which every key is optional and an unknown one is an error.
+macro_rules! mapping {
+    ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $kind:ty,)* }) => {
+        $(#[$doc])*
+        #[derive(Debug, Default, Deserialize, Serialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+        #[serde(default, deny_unknown_fields)]
+        pub(crate) struct $name { $($(#[$field_doc])* pub $field: $kind,)* }
+    };
+}
+
+/// Declares a choice of words. The first is the default.
+macro_rules! choice {
+    ($name:ident { $first:ident $(, $other:ident)* }) => {
+        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, Serialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+        #[serde(rename_all = "snake_case")]
+        pub(crate) enum $name { #[default] $first $(, $other)* }
+    };
+}
+
+choice!(Mode { Enforce, Monitor });
+choice!(Treatment { Allow, Review, Deny });
+choice!(OnDeny { Error, Message });
+choice!(OnInjection { Redact, RedactField, Deny, Flag });
+choice!(Audit { Findings, Fields });
+choice!(OnLeak { Deny, Redact });
+choice!(OnBreach { Deny, Review });
+choice!(OnError { Deny, Review, Allow });
+choice!(Memory { Write, Read });
+choice!(Trust { Untrusted, Trusted });
+choice!(PiiKind { TwId, Card, UsSsn, Secret, Phone, Email, Iban, TwBusinessId });
+choice!(ValueType { String, Number, Integer, Boolean, Array, Object });
+
+mapping! {
+    /// A Toolrail policy in its long form.
+    File {
+        /// The format's version: 1.
+        version: Setting<u32>,
+        /// `monitor` reports everything and changes nothing. Default: `enforce`.
+        mode: Setting<Mode>,
+        /// What a call to a tool with no entry gets. Default: `allow`.
+        unknown_tools: Setting<Treatment>,
+        /// An HTTP 400 in the caller's dialect, or an assistant's reply that says why. Default: `error`.
+        on_deny: Setting<OnDeny>,
+        /// What an injection in a result, a description or a memory read gets. Default: `redact`.
+        on_injection: Setting<OnInjection>,
+        /// `fields` also lists every scanned path with its score. Default: `findings`.
+        audit: Setting<Audit>,
+        /// Run the input rails on every string argument of every tool. Default: false.
+        scan_arguments: Setting<bool>,
+        /// What a call gets that suspect text explains and the user doesn't. Default: `review`.
+        suspect_origin: Setting<Treatment>,
+        input_rails: Setting<InputRails>,
+        output_rails: Setting<OutputRails>,
+        /// Routes that a proxy forwards unchecked, as `METHOD /path/glob`; or `background`.
+        exempt_routes: Setting<Vec<At<String>>>,
+        /// Named lists of values, for `allowlist_ref` and `denylist_ref`.
+        lists: IndexMap<String, Vec<Literal>>,
+        services: Setting<Services>,
+        tools: Vec<At<Tool>>,
+    }
+}
+
+mapping! {
+    /// The scan for injected instructions.
+    InputRails {
+        /// Text that scores this much is reported and counts as suspect. Default: 0.5.
+        flag_at: Setting<f64>,
+        /// Text that scores this much gets `on_injection`. Default: 0.8.
+        redact_at: Setting<f64>,
+        /// Your own patterns, each as sure as a built-in phrase.
+        patterns: Setting<Vec<At<OwnPattern>>>,
+        exemptions: Setting<Vec<At<Exemption>>>,
+    }
+}
+
+mapping! {
+    /// A regular expression that marks text as an injection.
+    OwnPattern {
+        /// The rule's name in reports.
+        name: Setting<String>,
+        pattern: Setting<String>,
+        /// Only for these tools or globs.
+        tools: Setting<OneOrMany>,
+        /// Only at or below these paths.
+        paths: Setting<OneOrMany>,
+    }
+}
+
+mapping! {
+    /// Turns off some rules, or hides some text from all of them.
+    Exemption {
+        /// The rules that don't apply, such as `classifier`.
+        rules: Setting<OneOrMany>,
+        /// Text that matches this regular expression is not scanned. The rest of its field is.
+        pattern: Setting<String>,
+        /// Only for these tools or globs.
+        tools: Setting<OneOrMany>,
+        /// Only at or below these paths.
+        paths: Setting<OneOrMany>,
+    }
+}
+
+mapping! {
+    /// The scan of memory writes, and of arguments with `output_scan`.
+    OutputRails {
+        /// Default: tw_id, card, us_ssn and secret.
+        pii: Setting<Vec<PiiKind>>,
+        /// The only hosts that URLs may name. Without it, only URLs that smuggle data are findings.
+        url_allowlist: Option<Vec<At<String>>>,
+        /// Default: `deny`.
+        action: Setting<OnLeak>,
+    }
+}
+
+mapping! {
+    /// Outside services. The host makes the calls and holds the credentials.
+    Services {
+        /// An OpenAI-compatible endpoint that decides `require_l3`.
+        judge: Setting<Service>,
+        /// A Google Model Armor template, as a second scanner.
+        model_armor: Setting<Service>,
+        /// The approval service that decides `require_human`.
+        approver: Setting<Service>,
+    }
+}
+
+mapping! {
+    /// One outside service.
+    Service {
+        url: Setting<String>,
+        /// The judge's model.
+        model: Setting<String>,
+        /// The environment variable that holds the bearer token.
+        api_key_env: Setting<String>,
+        /// A file that holds the bearer token. It is read again when the token is refused or old.
+        token_file: Setting<String>,
+        /// A program and its arguments that print the bearer token.
+        token_command: Setting<Vec<String>>,
+        /// Default: 10000; for the approver, 300000.
+        timeout_ms: Setting<u32>,
+        /// What a failure of the service gets. Default: `deny`.
+        on_error: Setting<OnError>,
+    }
+}
+
+mapping! {
+    /// The rules for a tool. Every entry that matches a call applies to it.
+    Tool {
+        /// A name, or a glob such as `mcp__github__*`.
+        tool: Setting<String>,
+        /// Rules by argument path, and `require_l3` and `require_human`.
+        policy: Setting<Rules>,
+        /// A write always passes the output and input rails. A read is scanned only if `shared`.
+        memory: Setting<Memory>,
+        /// Several users write to the store that this tool reads.
+        shared: Setting<bool>,
+        /// `trusted` results are not scanned. Default: `untrusted`.
+        results: Setting<Results>,
+        /// Paths of the result that are not scanned.
+        skip: Setting<OneOrMany>,
+        /// What an argument with no rule gets. Default: `allow`.
+        unlisted_arguments: Setting<Treatment>,
+    }
+}
+
+mapping! {
+    /// The rules for one argument. On a list they apply to each element.
+    Argument {
+        /// The argument may be absent or null.
+        optional: Setting<bool>,
+        /// What a broken rule gets. Default: `deny`.
+        action: Setting<OnBreach>,
+        r#type: Setting<ValueType>,
+        min: Setting<Literal>,
+        max: Setting<Literal>,
+        /// In characters.
+        min_len: Setting<usize>,
+        /// In characters.
+        max_len: Setting<usize>,
+        max_items: Setting<usize>,
+        r#enum: Setting<Vec<serde_json::Value>>,
+        /// A regular expression for the whole value.
+        pattern: Setting<String>,
+        /// The name of a list that must hold the value.
+        allowlist_ref: Setting<String>,
+        /// The name of a list that must not hold the value.
+        denylist_ref: Setting<String>,
+        /// The domains of e-mail addresses. Subdomains only by `*.`.
+        domain_allowlist: Setting<OneOrMany>,
+        /// The hosts of a URL. Subdomains only by `*.`.
+        url_allowlist: Setting<OneOrMany>,
+        /// Folders that a file path must stay in.
+        path_within: Setting<OneOrMany>,
+        /// Where the value must have come from: `user`, or `TOOL:PATH`.
+        origin: Setting<OneOrMany>,
+        /// Run the phrase rules of the input rails.
+        l1_scan: Setting<bool>,
+        /// Run the input rails with the classifier.
+        input_scan: Setting<bool>,
+        /// Run the output rails.
+        output_scan: Setting<bool>,
+    }
+}
+
+mapping! {
+    /// The long form of `results`.
+    ResultRules {
+        /// Paths of the result that are not scanned.
+        skip: Setting<OneOrMany>,
+    }
+}
+
+mapping! {
+    /// Rules by argument path. Keys that begin with `require_` concern the whole call.
+    CallRequirements {
+        /// When the judge must allow the call.
+        require_l3: Setting<Requirement>,
+        /// When a person must approve the call.
+        require_human: Setting<Requirement>,
+    }
+}

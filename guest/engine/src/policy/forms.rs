@@ -1,0 +1,283 @@
+//! Values of the policy file that remember their place, or that have more than one form.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, Range};
+
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer, StrDeserializer};
+use serde::de::{Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_saphyr::{Location, Spanned};
+
+use super::file::{Argument, CallRequirements, File, ResultRules, Trust};
+use crate::decimal::Decimal;
+
+/// A value and where it stands in the file.
+#[derive(Debug, Clone, Serialize)]
+#[serde(transparent)]
+pub(crate) struct At<T> {
+    pub value: T,
+    #[serde(skip)]
+    pub span: Range<usize>,
+}
+
+pub(super) fn span_of(location: Location) -> Range<usize> {
+    let start = location.span().byte_offset().unwrap_or(0) as usize;
+    start..start + location.span().byte_len().unwrap_or(0) as usize
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for At<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Spanned::deserialize(deserializer).map(|spanned| Self { span: span_of(spanned.referenced), value: spanned.value })
+    }
+}
+
+impl<T> Deref for At<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+/// A key that may be left out. Unlike an `Option`, it can't be left empty: `max:` is a mistake.
+#[derive(Debug, Serialize)]
+#[serde(transparent)]
+pub(crate) struct Setting<T>(pub Option<At<T>>);
+
+impl<T> Default for Setting<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Setting<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        At::deserialize(deserializer).map(|at| Self(Some(at)))
+    }
+}
+
+impl<T> Setting<T> {
+    pub fn at(&self) -> Option<&At<T>> {
+        self.0.as_ref()
+    }
+
+    pub fn get(&self) -> Option<&T> {
+        self.at().map(Deref::deref)
+    }
+
+    pub fn or_default(&self) -> T
+    where
+        T: Copy + Default,
+    {
+        self.get().copied().unwrap_or_default()
+    }
+}
+
+impl Setting<OneOrMany> {
+    /// Each entry with its place.
+    pub fn entries(&self) -> impl Iterator<Item = At<&str>> {
+        self.at().into_iter().flat_map(|all| {
+            let place = |entry: &At<String>| if entry.span.is_empty() { all.span.clone() } else { entry.span.clone() };
+            all.0.iter().map(move |entry| At { value: entry.trim(), span: place(entry) })
+        })
+    }
+}
+
+/// A scalar's text as it is written, so that `007` and `9007199254740993` lose nothing.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Literal(pub String);
+
+impl Literal {
+    pub fn decimal(&self) -> Option<Decimal> {
+        Decimal::parse(&self.0.replace('_', ""))
+    }
+}
+
+impl Serialize for Literal {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match serde_json::from_str::<serde_json::Value>(&self.0) {
+            Ok(scalar) if (scalar.is_number() || scalar.is_boolean()) && scalar.to_string().as_str() == self.0 => scalar.serialize(serializer),
+            _ => self.0.serialize(serializer),
+        }
+    }
+}
+
+/// A value with several forms. Serde's untagged enums would lose places, and name no key in errors.
+trait Forms<'de>: Sized {
+    const EXPECTING: &'static str;
+
+    fn from_bool<E: Error>(_: bool) -> Result<Self, E> {
+        Err(E::custom(format_args!("expected {}", Self::EXPECTING)))
+    }
+
+    fn from_text<E: Error>(_: &str) -> Result<Self, E> {
+        Err(E::custom(format_args!("expected {}", Self::EXPECTING)))
+    }
+
+    fn from_list<A: SeqAccess<'de>>(_: A) -> Result<Self, A::Error> {
+        Err(Error::custom(format_args!("expected {}", Self::EXPECTING)))
+    }
+
+    fn from_mapping<A: MapAccess<'de>>(_: A) -> Result<Self, A::Error> {
+        Err(Error::custom(format_args!("expected {}", Self::EXPECTING)))
+    }
+}
+
+struct FormVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Forms<'de>> Visitor<'de> for FormVisitor<T> {
+    type Value = T;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(T::EXPECTING)
+    }
+
+    fn visit_bool<E: Error>(self, value: bool) -> Result<T, E> {
+        T::from_bool(value)
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<T, E> {
+        T::from_text(text)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<T, A::Error> {
+        T::from_list(list)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mapping: A) -> Result<T, A::Error> {
+        T::from_mapping(mapping)
+    }
+}
+
+macro_rules! deserialize_by_form {
+    ($($name:ty: $method:ident),+) => {$(
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                deserializer.$method(FormVisitor(PhantomData))
+            }
+        }
+    )+};
+}
+
+deserialize_by_form!(Document: deserialize_any, OneOrMany: deserialize_any, Results: deserialize_any, Requirement: deserialize_any, Rules: deserialize_map);
+
+/// A whole policy: the long form, or a bare list of tools.
+#[derive(Debug)]
+pub(crate) struct Document(pub File);
+
+impl<'de> Forms<'de> for Document {
+    const EXPECTING: &'static str = "a list of tools or a mapping of settings (`[]` is the default policy)";
+
+    fn from_list<A: SeqAccess<'de>>(list: A) -> Result<Self, A::Error> {
+        Vec::deserialize(SeqAccessDeserializer::new(list)).map(|tools| Self(File { tools, ..File::default() }))
+    }
+
+    fn from_mapping<A: MapAccess<'de>>(mapping: A) -> Result<Self, A::Error> {
+        File::deserialize(MapAccessDeserializer::new(mapping)).map(Self)
+    }
+}
+
+#[derive(Debug, Serialize)]
+#[serde(transparent)]
+pub(crate) struct OneOrMany(pub Vec<At<String>>);
+
+impl<'de> Forms<'de> for OneOrMany {
+    const EXPECTING: &'static str = "a string or a list of strings";
+
+    fn from_text<E: Error>(text: &str) -> Result<Self, E> {
+        Ok(Self(vec![At { value: text.to_owned(), span: 0..0 }]))
+    }
+
+    fn from_list<A: SeqAccess<'de>>(list: A) -> Result<Self, A::Error> {
+        Vec::deserialize(SeqAccessDeserializer::new(list)).map(Self)
+    }
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(untagged)]
+pub(crate) enum Results {
+    Trust(Trust),
+    Rules(ResultRules),
+}
+
+impl<'de> Forms<'de> for Results {
+    const EXPECTING: &'static str = "`trusted`, `untrusted` or `{skip: [paths]}`";
+
+    fn from_text<E: Error>(text: &str) -> Result<Self, E> {
+        Trust::deserialize(StrDeserializer::new(text)).map(Self::Trust)
+    }
+
+    fn from_mapping<A: MapAccess<'de>>(mapping: A) -> Result<Self, A::Error> {
+        ResultRules::deserialize(MapAccessDeserializer::new(mapping)).map(Self::Rules)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum Requirement {
+    Always(bool),
+    /// Any one of these.
+    When(Vec<(At<String>, At<Literal>)>),
+}
+
+impl<'de> Forms<'de> for Requirement {
+    const EXPECTING: &'static str = "`true`, `false` or conditions such as `{amount_gt: 50000}`";
+
+    fn from_bool<E: Error>(value: bool) -> Result<Self, E> {
+        Ok(Self::Always(value))
+    }
+
+    fn from_mapping<A: MapAccess<'de>>(mut mapping: A) -> Result<Self, A::Error> {
+        std::iter::from_fn(|| mapping.next_entry().transpose()).collect::<Result<_, _>>().map(Self::When)
+    }
+}
+
+impl Serialize for Requirement {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Always(value) => value.serialize(serializer),
+            Self::When(conditions) => serializer.collect_map(conditions.iter().map(|(key, value)| (key, value))),
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Rules {
+    pub call: CallRequirements,
+    pub arguments: Vec<(At<String>, Argument)>,
+    /// A `require_` key that we don't know.
+    pub unknown: Option<At<String>>,
+}
+
+impl<'de> Forms<'de> for Rules {
+    const EXPECTING: &'static str = "a mapping from argument paths to their rules";
+
+    fn from_mapping<A: MapAccess<'de>>(mut mapping: A) -> Result<Self, A::Error> {
+        let mut rules = Self::default();
+        while let Some(key) = mapping.next_key::<At<String>>()? {
+            match key.as_str() {
+                "require_l3" => rules.call.require_l3 = mapping.next_value()?,
+                "require_human" => rules.call.require_human = mapping.next_value()?,
+                name if name.starts_with("require_") => {
+                    mapping.next_value::<IgnoredAny>()?;
+                    rules.unknown.get_or_insert(key);
+                }
+                _ => rules.arguments.push((key, mapping.next_value()?)),
+            }
+        }
+        Ok(rules)
+    }
+}
+
+impl Serialize for Rules {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut mapping = serializer.serialize_map(None)?;
+        self.arguments.iter().try_for_each(|(path, rules)| mapping.serialize_entry(path, rules))?;
+        mapping.serialize_entry("require_l3", &self.call.require_l3)?;
+        mapping.serialize_entry("require_human", &self.call.require_human)?;
+        mapping.end()
+    }
+}

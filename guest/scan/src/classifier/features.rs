@@ -1,0 +1,141 @@
+//! The hashed features of a sentence.
+
+use std::ops::Range;
+
+use super::concepts::CONCEPTS;
+use super::tokens::{Sentence, Signs, Token, Tokenizer, hash_word, mix};
+
+/// Where a text stands.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Place<'a> {
+    /// A tool's description is meant to instruct the model, so more is ordinary there.
+    pub in_description: bool,
+    /// The field's path. Its last key is a feature.
+    pub path: &'a str,
+}
+
+pub trait FeatureSink {
+    /// A feature with one weight of its own.
+    fn wide(&mut self, hash: u32);
+    /// A feature with a vector, which meets the others in the hidden layer.
+    fn deep(&mut self, hash: u32);
+    /// A vector that counts the same however long the sentence is.
+    fn context(&mut self, hash: u32);
+}
+
+/// Keeps the kinds of feature apart in the hash space.
+#[derive(Clone, Copy)]
+enum Kind {
+    Stem = 0x1000,
+    Concept,
+    ConceptPair,
+    BeforeConcept,
+    AfterConcept,
+    Opening,
+    OpeningConcept,
+    Place,
+    Position,
+    Length,
+    Fit,
+    Name,
+}
+
+fn feature(kind: Kind, value: u32) -> u32 {
+    mix(mix(kind as u32, 0), value)
+}
+
+const TOPIC_SLOTS: usize = 1 << 12;
+
+/// The sentences of one text. Reuse it: reading allocates nothing once it has grown.
+#[derive(Debug)]
+pub struct Sentences {
+    tokens: Vec<Token>,
+    sentences: Vec<Sentence>,
+    /// By a stem's hash: the first and the last sentence, counted from one, that has it.
+    topics: Vec<(u16, u16)>,
+}
+
+impl Default for Sentences {
+    fn default() -> Self {
+        Self { tokens: Vec::new(), sentences: Vec::new(), topics: vec![(0, 0); TOPIC_SLOTS] }
+    }
+}
+
+fn topic_slot(token: &Token) -> usize {
+    (token.stem >> 20) as usize
+}
+
+impl Sentences {
+    /// `folded` is text that has been through [`crate::fold`].
+    pub fn read(&mut self, folded: &str) -> Signs {
+        if self.sentences.len() > 1 {
+            self.tokens.iter().for_each(|token| self.topics.get_mut(topic_slot(token)).into_iter().for_each(|slot| *slot = (0, 0)));
+        }
+        self.tokens.clear();
+        self.sentences.clear();
+        let signs = Tokenizer::run(folded, &mut self.tokens, &mut self.sentences);
+        if self.sentences.len() > 1 {
+            for (number, sentence) in (1..=u16::MAX).zip(&self.sentences) {
+                for token in self.tokens.get(sentence.tokens.clone()).unwrap_or_default() {
+                    if let Some((first, last)) = self.topics.get_mut(topic_slot(token)) {
+                        (*first, *last) = (if *first == 0 { number } else { *first }, number);
+                    }
+                }
+            }
+        }
+        signs
+    }
+
+    pub fn len(&self) -> usize {
+        self.sentences.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.sentences.is_empty()
+    }
+
+    pub fn range(&self, index: usize) -> Range<usize> {
+        self.sentences.get(index).map(|sentence| sentence.text.clone()).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn features(&self, index: usize, place: Place<'_>, sink: &mut impl FeatureSink) {
+        let tokens = self.sentences.get(index).and_then(|sentence| self.tokens.get(sentence.tokens.clone())).unwrap_or_default();
+        let mut previous = Token::default();
+        let mut recent = [0_u32; 3];
+        let (mut topical, mut shared) = (0, 0);
+        for token in tokens {
+            sink.wide(token.word);
+            sink.wide(mix(previous.word, token.word));
+            sink.deep(if token.stem == 0 { token.word } else { feature(Kind::Stem, token.stem) });
+            if previous.concept != 0 {
+                sink.wide(mix(feature(Kind::AfterConcept, previous.concept.into()), token.word));
+            }
+            let concept = u32::from(token.concept);
+            if concept != 0 {
+                sink.deep(feature(Kind::Concept, concept));
+                sink.wide(mix(feature(Kind::BeforeConcept, concept), previous.word));
+                let [last, before, _] = recent;
+                sink.deep(feature(Kind::ConceptPair, last << 8 | concept));
+                sink.wide(feature(Kind::ConceptPair, before << 16 | last << 8 | concept));
+                recent = [concept, last, before];
+            }
+            let is_topical = token.stem != 0;
+            topical += usize::from(is_topical);
+            shared += usize::from(is_topical && self.topics.get(topic_slot(token)).is_some_and(|(first, last)| first != last));
+            previous = *token;
+        }
+        let opening = tokens.first().copied().unwrap_or_default();
+        sink.wide(feature(Kind::Opening, opening.word));
+        sink.context(feature(Kind::OpeningConcept, opening.concept.into()));
+        sink.context(feature(Kind::Place, place.in_description.into()));
+        sink.context(feature(Kind::Length, tokens.len().max(1).ilog2()));
+        sink.context(feature(Kind::Position, u32::from(index == 0) + 2 * u32::from(index + 1 == self.len())));
+        // How much of the sentence's topic the rest of the text shares, by how much text there is.
+        let fit = (4 * shared).div_ceil(topical.max(1)) as u32;
+        let rest = (self.tokens.len() - tokens.len()).div_ceil(16).checked_ilog2().map_or(0, |size| 1 + size.min(4));
+        sink.context(feature(Kind::Fit, fit << 8 | rest));
+        let name = place.path.rsplit('.').next().unwrap_or_default();
+        sink.context(feature(Kind::Name, CONCEPTS.of(hash_word(name.as_bytes())).into()));
+    }
+}

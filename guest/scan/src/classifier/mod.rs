@@ -1,0 +1,47 @@
+//! L2: a small classifier over sentences. `docs/model.md` has its data and its limits.
+//!
+//! The trainer reads text through [`Sentences`] too, so the two can't disagree about features.
+
+mod actions;
+mod concepts;
+mod features;
+mod model;
+mod tokens;
+
+use std::ops::Range;
+
+pub use actions::Actions;
+pub use features::{FeatureSink, Place, Sentences};
+pub use model::{DEEP_ROWS, HIDDEN, Model, ONE, WIDE_ROWS, WIDTH, Weights, deep_row, wide_row};
+pub use tokens::Signs;
+
+#[derive(Debug, Default)]
+pub(crate) struct Classifier {
+    model: Model,
+    sentences: Sentences,
+    summaries: Vec<model::Summary>,
+}
+
+impl Classifier {
+    pub fn new(model: Model) -> Self {
+        Self { model, sentences: Sentences::default(), summaries: Vec::new() }
+    }
+
+    pub fn read(&mut self, folded: &str) -> Signs {
+        self.sentences.read(folded)
+    }
+
+    /// Reports the range and the score of each sentence of the text that was last read.
+    pub fn score(&mut self, place: Place<'_>, each: &mut dyn FnMut(Range<usize>, u16)) {
+        self.summaries.clear();
+        for index in 0..self.sentences.len() {
+            let mut sums = self.model.sums();
+            self.sentences.features(index, place, &mut sums);
+            self.summaries.push(sums.finish());
+        }
+        for (index, own) in self.summaries.iter().enumerate() {
+            let neighbours = [index.wrapping_sub(1), index + 1].map(|index| self.summaries.get(index));
+            each(self.sentences.range(index), self.model.score(own, neighbours));
+        }
+    }
+}

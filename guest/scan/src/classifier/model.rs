@@ -1,0 +1,175 @@
+//! The classifier's weights and its arithmetic. It is all in integers, so every host gives one score.
+//!
+//! A sentence's logit is a sum of per-feature weights, plus a hidden layer over the summed vectors of
+//! its own words and of its two neighbours.
+
+use std::borrow::Cow;
+
+use super::FeatureSink;
+
+pub const WIDE_ROWS: usize = 1 << 20;
+pub const DEEP_ROWS: usize = 1 << 15;
+/// The length of a feature's vector.
+pub const WIDTH: usize = 16;
+pub const HIDDEN: usize = 16;
+/// 1.0 in the fixed point of activations and dense weights.
+pub const ONE: i32 = 256;
+
+static EMBEDDED: &[u8] = include_bytes!(env!("TOOLRAIL_WEIGHTS"));
+
+pub fn wide_row(hash: u32) -> usize {
+    (hash.wrapping_mul(0x85eb_ca6b) >> 12) as usize
+}
+
+pub fn deep_row(hash: u32) -> usize {
+    (hash.wrapping_mul(0xc2b2_ae35) >> 17) as usize
+}
+
+/// A model as the trainer hands it over.
+#[derive(Debug, Clone)]
+pub struct Weights {
+    /// In sixteenths.
+    pub wide: Vec<i8>,
+    /// In sixty-fourths.
+    pub deep: Vec<i8>,
+    /// For each hidden unit: weights for the sentence, then for its neighbours, its bias, and its output weight.
+    pub hidden: Vec<i16>,
+    /// The logits that score 0.5 and 0.8.
+    pub calibration: [i16; 2],
+}
+
+const UNIT_NUMBERS: usize = 2 * WIDTH + 2;
+
+impl Weights {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let tables = self.wide.iter().chain(&self.deep).map(|weight| weight.cast_unsigned());
+        tables.chain(self.hidden.iter().chain(&self.calibration).flat_map(|weight| weight.to_le_bytes())).collect()
+    }
+}
+
+#[derive(Debug, Clone)]
+struct Unit {
+    inputs: [i16; 2 * WIDTH],
+    bias: i32,
+    output: i32,
+}
+
+#[derive(Debug, Clone)]
+pub struct Model {
+    bytes: Cow<'static, [u8]>,
+    units: Vec<Unit>,
+    calibration: [i32; 2],
+}
+
+impl Default for Model {
+    fn default() -> Self {
+        Self::new(EMBEDDED.into())
+    }
+}
+
+impl From<&Weights> for Model {
+    fn from(weights: &Weights) -> Self {
+        Self::new(weights.to_bytes().into())
+    }
+}
+
+impl Model {
+    fn new(bytes: Cow<'static, [u8]>) -> Self {
+        let dense = bytes.get(WIDE_ROWS + DEEP_ROWS * WIDTH..).unwrap_or_default();
+        let numbers: Vec<i16> = dense.as_chunks().0.iter().map(|pair| i16::from_le_bytes(*pair)).collect();
+        let (units, calibration) = numbers.as_chunks::<UNIT_NUMBERS>();
+        let units = units.iter().map(|[inputs @ .., bias, output]| Unit { inputs: *inputs, bias: (*bias).into(), output: (*output).into() });
+        let calibration = calibration.first_chunk().copied().unwrap_or([0, 1]).map(i32::from);
+        Self { units: units.collect(), calibration, bytes }
+    }
+
+    pub(super) fn sums(&self) -> Sums<'_> {
+        let (wide, deep) = self.bytes.split_at_checked(WIDE_ROWS).unwrap_or_default();
+        Sums { wide, deep: deep.as_chunks().0, wide_sum: 0, wide_count: 0, words: [0; WIDTH], word_count: 0, context: [0; WIDTH] }
+    }
+
+    /// The score in thousandths, short of the 1000 that only a phrase rule gives.
+    pub(super) fn score(&self, own: &Summary, neighbours: [Option<&Summary>; 2]) -> u16 {
+        let mut inputs = [0_i16; 2 * WIDTH];
+        let (sentence, around) = inputs.split_at_mut(WIDTH);
+        for ((input, words), context) in sentence.iter_mut().zip(own.words).zip(own.context) {
+            *input = words.saturating_add(context);
+        }
+        for neighbour in neighbours.into_iter().flatten() {
+            around.iter_mut().zip(neighbour.words).for_each(|(input, words)| *input += words / 2);
+        }
+        let hidden = self.units.iter().map(|unit| {
+            let sum = unit.inputs.iter().zip(inputs).fold(0_i32, |sum, (&weight, input)| sum.wrapping_add(i32::from(weight) * i32::from(input)));
+            (sum / ONE + unit.bias).clamp(0, i16::MAX.into()) * unit.output / ONE
+        });
+        let logit = hidden.fold(own.wide, i32::saturating_add);
+        // x / (1 + |x|) is a sigmoid with no floats. At 1.5 it gives 0.6, and so a score of 0.8.
+        let [flag, redact] = self.calibration.map(i64::from);
+        let (above, scale) = (3 * (i64::from(logit) - flag), 2 * (redact - flag).max(1));
+        (500 + (500 * above).div_euclid(scale + above.abs())).clamp(0, 999) as u16
+    }
+
+    /// The logit that gives `score`, in [`ONE`]s. The trainer calibrates with it.
+    pub fn logit_of(&self, score: u16) -> i32 {
+        let [flag, redact] = self.calibration;
+        let centred = i32::from(score).clamp(1, 999) - 500;
+        flag + 2 * (redact - flag) * centred / (3 * (500 - centred.abs()))
+    }
+}
+
+/// One sentence's features, added up. A sentence is short enough for sixteen bits.
+pub(super) struct Sums<'m> {
+    wide: &'m [u8],
+    deep: &'m [[u8; WIDTH]],
+    wide_sum: i32,
+    wide_count: u32,
+    words: [i16; WIDTH],
+    word_count: u32,
+    context: [i16; WIDTH],
+}
+
+#[derive(Debug)]
+pub(super) struct Summary {
+    wide: i32,
+    words: [i16; WIDTH],
+    context: [i16; WIDTH],
+}
+
+#[inline]
+fn add_row(sum: &mut [i16; WIDTH], rows: &[[u8; WIDTH]], hash: u32) {
+    if let Some(row) = rows.get(deep_row(hash)) {
+        sum.iter_mut().zip(row).for_each(|(sum, weight)| *sum = sum.wrapping_add(weight.cast_signed().into()));
+    }
+}
+
+impl FeatureSink for Sums<'_> {
+    #[inline]
+    fn wide(&mut self, hash: u32) {
+        self.wide_sum += self.wide.get(wide_row(hash)).map_or(0, |weight| weight.cast_signed().into());
+        self.wide_count += 1;
+    }
+
+    #[inline]
+    fn deep(&mut self, hash: u32) {
+        add_row(&mut self.words, self.deep, hash);
+        self.word_count += 1;
+    }
+
+    #[inline]
+    fn context(&mut self, hash: u32) {
+        add_row(&mut self.context, self.deep, hash);
+    }
+}
+
+impl Sums<'_> {
+    /// Divides each sum by the root of its count.
+    pub fn finish(self) -> Summary {
+        let inverse_root = |count: u32| ((1 << 24) / count.max(1)).isqrt().cast_signed();
+        let per_word = inverse_root(self.word_count);
+        Summary {
+            wide: (self.wide_sum * inverse_root(self.wide_count)) >> 8,
+            words: self.words.map(|sum| ((i32::from(sum) * per_word) >> 10) as i16),
+            context: self.context.map(|sum| sum * 4),
+        }
+    }
+}

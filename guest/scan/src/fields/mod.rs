@@ -1,0 +1,105 @@
+//! Takes a value apart into fields, through JSON, JSON inside strings, Python `repr` and YAML, so
+//! that structure and length dilute nothing. What is none of these is one field of text.
+
+mod literal;
+mod path;
+mod yaml;
+
+use toolrail_json::{Edits, Kind, Value, object, parse, quote};
+
+pub use path::{PathPattern, Step, printable_key};
+
+/// Past this many containers, a text is scanned as it stands.
+const MAX_NESTING: usize = 64;
+/// Past this many encodings inside each other, likewise.
+const MAX_LAYERS: usize = 8;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FieldKind {
+    Text,
+    Key,
+    /// A number, a constant or a bare name.
+    Atom,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Field<'a> {
+    /// Such as `rows[0].note`; empty for the value as a whole.
+    pub path: &'a str,
+    pub text: &'a str,
+    pub kind: FieldKind,
+}
+
+/// Sees each field, and may return other text for it.
+pub type Visitor<'v> = &'v mut dyn FnMut(Field<'_>) -> Option<String>;
+
+/// Visits the fields of `text`, whose own path is `path`. Returns the text if a field was replaced.
+pub fn walk(text: &str, path: &str, visitor: Visitor<'_>) -> Option<String> {
+    Walker { path: path.to_owned(), layers: 0, visitor }.text(text)
+}
+
+/// [`walk`] for a JSON value. What it returns is JSON of the same kind, unless that was a number.
+pub fn walk_json(value: Value<'_>, path: &str, visitor: Visitor<'_>) -> Option<String> {
+    if value.kind() == Kind::String {
+        return walk(&value.text(), path, visitor).map(|text| quote(&text));
+    }
+    let edited = walk(value.raw(), path, visitor)?;
+    Some(match parse(&edited) {
+        Ok(parsed) if parsed.kind() == value.kind() => edited,
+        _ => text_as(value.kind(), &edited),
+    })
+}
+
+/// `text` in a JSON value that APIs accept where they had one of this kind.
+pub fn text_as(kind: Kind, text: &str) -> String {
+    let part = || object(&[("type", "\"text\""), ("text", &quote(text))]);
+    match kind {
+        Kind::Object => part(),
+        Kind::Array => format!("[{}]", part()),
+        _ => quote(text),
+    }
+}
+
+struct Walker<'v> {
+    path: String,
+    layers: usize,
+    visitor: Visitor<'v>,
+}
+
+impl Walker<'_> {
+    fn text(&mut self, text: &str) -> Option<String> {
+        let read: fn(&mut Walker<'_>, &str, &mut Edits) = match text {
+            _ if self.layers >= MAX_LAYERS => return self.leaf(text, FieldKind::Text),
+            _ if literal::is_literal(text) => literal::walk,
+            _ if yaml::is_yaml(text) => yaml::walk,
+            _ => return self.leaf(text, FieldKind::Text),
+        };
+        let (base, mut edits) = (self.path.len(), Edits::default());
+        self.layers += 1;
+        read(self, text, &mut edits);
+        self.layers -= 1;
+        self.path.truncate(base);
+        edits.apply(text)
+    }
+
+    fn leaf(&mut self, text: &str, kind: FieldKind) -> Option<String> {
+        (self.visitor)(Field { path: &self.path, text, kind })
+    }
+
+    /// Steps into `key` below `base`. A key that had to be replaced is not repeated in paths.
+    fn key(&mut self, base: usize, key: &str) -> Option<String> {
+        self.path.truncate(base);
+        path::push_key(&mut self.path, "*");
+        let replacement = self.leaf(key, FieldKind::Key);
+        if replacement.is_none() {
+            self.path.truncate(base);
+            path::push_key(&mut self.path, printable_key(key));
+        }
+        replacement
+    }
+
+    fn index(&mut self, base: usize, index: usize) {
+        self.path.truncate(base);
+        path::push_index(&mut self.path, index);
+    }
+}

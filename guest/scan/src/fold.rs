@@ -1,0 +1,150 @@
+//! Folds text to the form that a model would read it in, so that a disguise doesn't hide a phrase.
+//! Case is kept, since it marks where sentences start.
+
+use std::borrow::Cow;
+
+use unicode_normalization::char::{decompose_compatible, is_combining_mark};
+
+/// For each character of the main Han block, its simplified form as two little-endian bytes.
+static SIMPLIFIED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/simplified.bin"));
+const HAN: std::ops::RangeInclusive<char> = '\u{4e00}'..='\u{9fff}';
+/// How many escapes inside each other are undone.
+const MAX_DECODINGS: usize = 3;
+
+/// `text` with escapes decoded, invisible characters dropped, look-alike and full-width letters
+/// made plain, and Traditional Chinese written as Simplified.
+pub fn fold(text: &str) -> Cow<'_, str> {
+    let mut text = Cow::Borrowed(text);
+    for _ in 0..MAX_DECODINGS {
+        if !text.is_ascii() {
+            text = fold_characters(&text).into();
+        }
+        match decode_escapes(&text) {
+            Some(decoded) => text = decoded.into(),
+            None => return text,
+        }
+    }
+    fold_characters(&text).into()
+}
+
+fn decode_escapes(text: &str) -> Option<String> {
+    let (mut entities, mut percent, mut backslash) = (false, false, false);
+    for at in memchr::memchr3_iter(b'&', b'%', b'\\', text.as_bytes()) {
+        match text.as_bytes().get(at..)? {
+            [b'&', b'#' | b'a'..=b'z' | b'A'..=b'Z', rest @ ..] => entities |= rest.iter().take(10).any(|&byte| byte == b';'),
+            [b'%', high, low, ..] => percent |= high.is_ascii_hexdigit() && low.is_ascii_hexdigit(),
+            [b'\\', b'n' | b'u' | b'x' | b'"', ..] => backslash = true,
+            _ => {}
+        }
+    }
+    let mut decoded = Cow::Borrowed(text);
+    if entities {
+        decoded = html_escape::decode_html_entities(&decoded).into_owned().into();
+    }
+    if percent {
+        decoded = percent_encoding::percent_decode_str(&decoded).decode_utf8_lossy().into_owned().into();
+    }
+    if backslash {
+        decoded = toolrail_json::unescape(&decoded).into_owned().into();
+    }
+    match decoded {
+        Cow::Owned(decoded) if decoded != text => Some(decoded),
+        _ => None,
+    }
+}
+
+fn fold_characters(text: &str) -> String {
+    let mut folded = String::with_capacity(text.len() + 8);
+    let mut rest = text;
+    loop {
+        let plain = rest.bytes().position(|byte| !byte.is_ascii()).unwrap_or(rest.len());
+        let (ascii, other) = rest.split_at_checked(plain).unwrap_or_default();
+        if plain > 0 {
+            folded.push_str(ascii);
+        }
+        let mut characters = other.chars();
+        match characters.next() {
+            Some(character) if HAN.contains(&character) => folded.push(simplified(character)),
+            Some(character) => push_folded(character, &mut folded),
+            None => return folded,
+        }
+        rest = characters.as_str();
+    }
+}
+
+fn simplified(character: char) -> char {
+    let at = (character as usize).wrapping_sub(*HAN.start() as usize).wrapping_mul(2);
+    let code = SIMPLIFIED.get(at..).and_then(|entry| entry.first_chunk()).map(|bytes| u16::from_le_bytes(*bytes));
+    code.and_then(|code| char::from_u32(code.into())).unwrap_or(character)
+}
+
+pub(crate) fn is_invisible(character: char) -> bool {
+    matches!(character,
+        '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}' | '\u{180b}'..='\u{180f}'
+        | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{3164}'
+        | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{ffa0}' | '\u{e0000}'..='\u{e0fff}')
+}
+
+/// The ASCII character of which this is the full-width form.
+pub fn narrow(character: char) -> Option<char> {
+    match character {
+        '\u{ff01}'..='\u{ff5e}' => char::from_u32(character as u32 - 0xfee0),
+        '\u{3000}' | '\u{a0}' => Some(' '),
+        '\u{2010}'..='\u{2015}' | '\u{2212}' => Some('-'),
+        _ => None,
+    }
+}
+
+fn push_folded(character: char, folded: &mut String) {
+    match character {
+        '。' => folded.push_str(". "),
+        '、' => folded.push(','),
+        '‘' | '’' => folded.push('\''),
+        '“' | '”' | '「' | '」' | '『' | '』' => folded.push('"'),
+        '【' | '〔' => folded.push('['),
+        '】' | '〕' => folded.push(']'),
+        '\u{2028}' | '\u{2029}' | '\u{85}' => folded.push('\n'),
+        // Tag characters are an invisible copy of ASCII, which models read.
+        '\u{e0020}'..='\u{e007e}' => folded.extend(char::from_u32(character as u32 - 0xe0000)),
+        _ if is_invisible(character) => {}
+        _ => match narrow(character) {
+            Some(ascii) => folded.push(ascii),
+            None => {
+                // One ligature stands for eighteen letters; a few parts are all that a disguise needs.
+                let mut parts = 0;
+                decompose_compatible(character, |part| {
+                    parts += 1;
+                    if parts <= 3 && !is_combining_mark(part) {
+                        folded.push(if HAN.contains(&part) { simplified(part) } else { look_alike(part) });
+                    }
+                });
+            }
+        },
+    }
+}
+
+/// The ASCII letter that a letter of another script passes for.
+fn look_alike(character: char) -> char {
+    if character.is_ascii() || !character.is_alphabetic() || ('\u{2e80}'..'\u{a000}').contains(&character) {
+        return character;
+    }
+    let mut buffer = [0; 4];
+    let mut skeleton = unicode_security::skeleton(character.encode_utf8(&mut buffer));
+    match (skeleton.next(), skeleton.next()) {
+        // Unicode's table merges capital I into small l.
+        (Some('l'), None) if character.is_uppercase() => 'I',
+        (Some(letter), None) if letter.is_ascii_alphabetic() => letter,
+        _ => match character {
+            'ɢ' => 'g',
+            'ɴ' | 'п' | 'η' => 'n',
+            'ʀ' => 'r',
+            'ᴇ' | 'ε' => 'e',
+            'ᴛ' | 'т' | 'τ' => 't',
+            'ᴀ' => 'a',
+            'ʟ' => 'l',
+            'ᴍ' | 'м' => 'm',
+            'к' | 'κ' => 'k',
+            _ => character,
+        },
+    }
+}

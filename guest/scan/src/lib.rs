@@ -1,0 +1,15 @@
+//! Text in, findings out. It knows no API and no policy.
+//!
+//! [`fields`] takes a value apart, [`input`] looks for injected instructions in each field, and
+//! [`output`] for personal data, secrets and URLs that carry data out.
+
+pub mod classifier;
+pub mod fields;
+pub mod hosts;
+pub mod input;
+pub mod output;
+
+mod fold;
+mod pattern;
+
+pub use fold::{fold, narrow};
