@@ -1,0 +1,1 @@
+"""What the test suites share: paths, processes, request builders and mock services."""
