@@ -1,0 +1,160 @@
+"""A loaded policy, and the checks that it offers."""
+
+import json
+import logging
+import os
+import secrets
+from pathlib import Path
+from typing import Any, get_args
+
+from . import _events
+from ._exchange import Exchange
+from ._instance import Limits
+from ._pool import Pool
+from ._services import APPROVER, Services
+from ._session import Session
+from ._steps import Context
+from ._types import Approver, Check, Dialect
+
+_log = logging.getLogger("toolrail")
+
+
+class Guard:
+    """Checks traffic against one policy. Share it freely between threads, tasks and forked workers.
+
+    Each check has an async twin whose name starts with `a`.
+    """
+
+    def __init__(
+        self,
+        policy_file: str | os.PathLike[str] | None = None,
+        *,
+        live: bool = True,
+        local_approval: bool = False,
+        deadline_seconds: float = 10.0,
+        memory_mib: int = 512,
+        threads: int | None = None,
+    ) -> None:
+        """Raises `PolicyError` for a mistake in the policy, or a service that it needs and lacks.
+
+        With `live=False`, a call that nobody could decide is reported as `review` and passes.
+        `local_approval` promises that calls come with an `approver`, so the policy needs no URL for one.
+        """
+        if deadline_seconds <= 0 or memory_mib <= 0 or (threads is not None and threads <= 0):
+            raise ValueError("`deadline_seconds`, `memory_mib` and `threads` must be above zero")
+        self._live = live
+        path = None if policy_file is None else Path(policy_file)
+        self._pool = Pool(path, Limits(deadline_seconds, memory_mib * 2**20), threads or os.cpu_count() or 1)
+        instance = self._pool.acquire(0)
+        try:
+            self.description: dict[str, Any] = json.loads(instance.ask_guard("describe"))
+            """The policy's digest, mode, warnings, services and rules."""
+            self._services = Services(self.description["services"])
+            if live:
+                instance.check_services(self._service_names(local_approval))
+        finally:
+            instance.lock.release()
+        for warning in self.description["warnings"]:
+            _log.warning("%s", warning)
+
+    def exchange(
+        self,
+        dialect: Dialect,
+        *,
+        request_id: str | None = None,
+        principal: str | None = None,
+        approver: Approver | None = None,
+        explain: bool = False,
+    ) -> Exchange:
+        """Begins the check of one request and its response."""
+        if dialect not in _DIALECTS:
+            raise ValueError(f"unknown dialect {dialect!r}: expected one of {', '.join(_DIALECTS)}")
+        request_id = _unicode(request_id or secrets.token_hex(8))
+        services = self._service_names(approver is not None)
+        context = Context(
+            dialect, request_id, principal and _unicode(principal), services, self._live, explain
+        )
+        is_monitor = self.description["mode"] == "monitor"
+        return Exchange(Session(self._pool, context), self._services, approver, is_monitor=is_monitor)
+
+    def check_call(
+        self,
+        tool: str,
+        arguments: object,
+        *,
+        call_id: str = "",
+        request: object = None,
+        dialect: Dialect = "openai-chat",
+        principal: str | None = None,
+        approver: Approver | None = None,
+    ) -> Check:
+        """Checks a call before it runs. `arguments` is a dict, or JSON text.
+
+        `request` is the model request that led to the call, with its results as they were before
+        redaction. It shows the user's task and where each value came from.
+        """
+        return self._check(_events.call(tool, arguments, call_id, request, dialect), principal, approver)
+
+    async def acheck_call(
+        self,
+        tool: str,
+        arguments: object,
+        *,
+        call_id: str = "",
+        request: object = None,
+        dialect: Dialect = "openai-chat",
+        principal: str | None = None,
+        approver: Approver | None = None,
+    ) -> Check:
+        event = _events.call(tool, arguments, call_id, request, dialect)
+        return await self._acheck(event, principal, approver)
+
+    def scan_result(self, tool: str, content: object, *, call_id: str = "") -> Check:
+        """Scans a tool's result before the model reads it."""
+        return self._check(_events.content("tool_result", content, tool=tool, call_id=call_id))
+
+    async def ascan_result(self, tool: str, content: object, *, call_id: str = "") -> Check:
+        return await self._acheck(_events.content("tool_result", content, tool=tool, call_id=call_id))
+
+    def scan_description(self, tool: str, definition: object) -> Check:
+        """Scans a tool's description, or its whole definition."""
+        return self._check(_events.content("tool_description", definition, tool=tool))
+
+    async def ascan_description(self, tool: str, definition: object) -> Check:
+        return await self._acheck(_events.content("tool_description", definition, tool=tool))
+
+    def check_memory_write(self, content: object) -> Check:
+        """Checks what is about to be stored, for injections and for leaks."""
+        return self._check(_events.content("memory_write", content))
+
+    async def acheck_memory_write(self, content: object) -> Check:
+        return await self._acheck(_events.content("memory_write", content))
+
+    def scan_memory_read(self, content: object, *, shared: bool = True) -> Check:
+        """Scans what a store gave back, if several users write to it."""
+        return self._check(_events.content("memory_read", content, shared=shared))
+
+    async def ascan_memory_read(self, content: object, *, shared: bool = True) -> Check:
+        return await self._acheck(_events.content("memory_read", content, shared=shared))
+
+    def _service_names(self, has_local_approver: bool) -> list[str]:
+        return [*self._services.names, APPROVER] if has_local_approver else self._services.names
+
+    def _check(
+        self, event: _events.Event, principal: str | None = None, approver: Approver | None = None
+    ) -> Check:
+        with self.exchange("event", principal=principal, approver=approver) as exchange:
+            return event.checked(exchange.pre_call(event.body))
+
+    async def _acheck(
+        self, event: _events.Event, principal: str | None = None, approver: Approver | None = None
+    ) -> Check:
+        with self.exchange("event", principal=principal, approver=approver) as exchange:
+            return event.checked(await exchange.apre_call(event.body))
+
+
+_DIALECTS = get_args(Dialect)
+
+
+def _unicode(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,75 @@
+"""What the guard returns and raises."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+Dialect = Literal["openai-chat", "openai-responses", "anthropic", "gemini", "mcp", "event"]
+Outcome = Literal["allow", "redact", "review", "deny", "error"]
+
+
+class PolicyError(ValueError):
+    """The policy can't be loaded, or this host can't serve it."""
+
+
+class GuardError(RuntimeError):
+    """The component stopped, and gave no verdict."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What to do with a request or a response."""
+
+    outcome: Outcome
+    """Of this phase alone."""
+    action: Literal["forward", "replace", "respond"]
+    report_json: str
+    """The audit record of the exchange so far."""
+    body: str = ""
+    """For `replace`, what to pass on. For `respond`, the reply to the client."""
+    status: int = 200
+    headers: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def report(self) -> dict[str, Any]:
+        report: dict[str, Any] = json.loads(self.report_json)
+        return report
+
+
+@dataclass(frozen=True)
+class Check:
+    """The verdict on one call, result or memory access."""
+
+    allowed: bool
+    outcome: Outcome
+    value: Any
+    """What to pass on: the object that was checked, or a redacted copy. `None` unless allowed."""
+    refusal: dict[str, str] | None
+    """`error` and `message`, fit to show to the model. `None` if allowed."""
+    report: dict[str, Any]
+
+    def __bool__(self) -> bool:
+        return self.allowed
+
+
+@dataclass(frozen=True)
+class ApprovalRequest:
+    """A call that waits for a person."""
+
+    tool: str
+    call_id: str
+    arguments: str
+    """As JSON text, exactly as the tool would get them."""
+    task: str
+    reasons: list[str]
+
+
+@dataclass(frozen=True)
+class Approval:
+    approved: bool
+    by: str = ""
+
+
+Approver = Callable[[ApprovalRequest], Approval]
