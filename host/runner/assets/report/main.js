@@ -1,0 +1,16 @@
+// Draws the page, and again when its language changes.
+
+function show() {
+  document.documentElement.lang = language;
+  document.title = `Toolrail · ${words.replay} · ${data.policy}`;
+  for (const node of document.querySelectorAll("[data-word]")) node.textContent = words[node.dataset.word];
+  showSummary();
+  showRecords();
+}
+
+byId("language").addEventListener("click", () => {
+  language = language === "en" ? "zh-Hant" : "en";
+  words = WORDS[language];
+  show();
+});
+show();

@@ -1,0 +1,108 @@
+//! `replay --html`: one self-contained page about a replay.
+//!
+//! Counts cover every record. What is kept of single records has a budget, so that neither this
+//! process nor the browser grows with the recording.
+
+mod coverage;
+mod listing;
+mod report;
+mod steps;
+mod tally;
+mod timeline;
+
+use std::hash::{DefaultHasher, Hasher};
+
+use serde::Serialize;
+use toolrail_recordings::Record;
+
+use self::coverage::{Coverage, Gaps};
+use self::listing::Listing;
+use self::report::Report;
+use self::steps::Transcript;
+use self::tally::Tally;
+
+const BODY: &str = include_str!("../../assets/report/body.html");
+const STYLE: &str = include_str!("../../assets/report/report.css");
+/// One module, in this order.
+const SCRIPTS: [&str; 6] = [
+    include_str!("../../assets/report/words.js"),
+    include_str!("../../assets/report/text.js"),
+    include_str!("../../assets/report/timeline.js"),
+    include_str!("../../assets/report/records.js"),
+    include_str!("../../assets/report/summary.js"),
+    include_str!("../../assets/report/main.js"),
+];
+
+pub struct Page {
+    policy_name: String,
+    coverage: Coverage,
+    tally: Tally,
+    listing: Listing,
+}
+
+#[derive(Serialize)]
+struct Data<'p> {
+    policy: &'p str,
+    #[serde(flatten)]
+    gaps: Gaps<'p>,
+    #[serde(flatten)]
+    tally: &'p Tally,
+    #[serde(flatten)]
+    listing: &'p Listing,
+}
+
+impl Page {
+    /// `description` is what `Guard::describe` returned.
+    pub fn new(policy_name: &str, description: &str) -> Self {
+        Self {
+            policy_name: policy_name.to_owned(),
+            coverage: Coverage::new(description),
+            tally: Tally::default(),
+            listing: Listing::default(),
+        }
+    }
+
+    /// `report` is the guard's report on `record`, as JSON.
+    pub fn add(&mut self, record: &Record, report: &str) {
+        let report = Report::read(report);
+        let transcript = Transcript::new(record);
+        let steps = transcript.steps();
+        self.tally.add(&report, &steps);
+        self.coverage.add(&report);
+        self.listing.add(record, &report, &steps);
+    }
+
+    pub fn render(&self) -> String {
+        let gaps = self.coverage.gaps(&self.tally);
+        let data = Data { policy: &self.policy_name, gaps, tally: &self.tally, listing: &self.listing };
+        // With no `<`, recorded text can't end the element that holds it.
+        let data = serde_json::to_string(&data).unwrap_or_default().replace('<', "\\u003c");
+        // Recorded text can't know a nonce that depends on it, and equal replays give equal pages.
+        let mut hasher = DefaultHasher::new();
+        hasher.write(data.as_bytes());
+        let (nonce, script) = (format!("{:016x}", hasher.finish()), SCRIPTS.concat());
+        format!(
+            r#"<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Toolrail replay</title>
+<style nonce="{nonce}">{STYLE}</style>
+</head>
+<body>
+{BODY}
+<script id="data" type="application/json">{data}</script>
+<script type="module" nonce="{nonce}">{script}</script>
+</body>
+</html>
+"#
+        )
+    }
+}
+
+/// A name or an id from outside, at a bounded length.
+fn clip(text: &str) -> &str {
+    text.get(..text.floor_char_boundary(256)).unwrap_or_default()
+}

@@ -1,0 +1,66 @@
+//! Counts of records: in all, by tool and by rule.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::clip;
+use super::report::{ByLevel, Level, Report};
+use super::steps::{Kind, Step};
+
+/// A model can make up any number of tool names. Past this many, they are counted together.
+const MAX_TOOLS: usize = 2000;
+
+#[derive(Debug, Default, Serialize)]
+pub struct ToolTally {
+    /// The records in which the tool was checked, by the strongest action on it.
+    records: ByLevel<u64>,
+    pub calls: u64,
+    pub is_offered: bool,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Tally {
+    outcomes: ByLevel<u64>,
+    pub tools: BTreeMap<String, ToolTally>,
+    other_tools: ToolTally,
+    rules: BTreeMap<String, ByLevel<u64>>,
+}
+
+impl Tally {
+    pub fn add(&mut self, report: &Report, steps: &[Step<'_>]) {
+        *self.outcomes.at(report.level()) += 1;
+        let (mut tools, mut rules) = (BTreeMap::new(), BTreeMap::new());
+        for finding in &report.findings {
+            tools.entry(clip(&finding.at.tool)).or_insert(finding.action);
+            rules.entry(clip(&finding.rule)).or_insert(finding.action);
+        }
+        // In a record that couldn't be inspected, nothing was allowed.
+        for step in steps.iter().filter(|_| report.level() != Level::Error) {
+            let name = clip(&step.tool);
+            match step.kind {
+                Kind::System | Kind::User | Kind::PastCall => continue,
+                Kind::Description => {
+                    self.tool(name).is_offered = true;
+                    continue;
+                }
+                Kind::Call => self.tool(name).calls += 1,
+                Kind::Result | Kind::MemoryWrite | Kind::MemoryRead => {}
+            }
+            tools.entry(name).or_insert(Level::Allow);
+        }
+        for (name, level) in tools {
+            *self.tool(name).records.at(level) += 1;
+        }
+        for (name, level) in rules {
+            *self.rules.entry(name.to_owned()).or_default().at(level) += 1;
+        }
+    }
+
+    fn tool(&mut self, name: &str) -> &mut ToolTally {
+        if self.tools.len() < MAX_TOOLS && !self.tools.contains_key(name) {
+            self.tools.insert(name.to_owned(), ToolTally::default());
+        }
+        self.tools.get_mut(name).unwrap_or(&mut self.other_tools)
+    }
+}
