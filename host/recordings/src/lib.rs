@@ -1,12 +1,26 @@
 //! Reads recorded agent traffic, in Toolrail's own format and in others'.
+//!
+//! Bodies are cut out of the file as text and never rebuilt from parsed values, so that the guard
+//! meets the duplicate keys and exact numbers that were recorded.
+
+mod dialect;
+mod formats;
+mod json;
+mod layout;
+mod source;
+mod split;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use serde::de::IgnoredAny;
+use toolrail_json::quote;
+
+pub use source::files;
 pub use toolrail_wire::Dialect;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Body {
     /// A request body whose past calls are to be checked too.
     Conversation { dialect: Dialect, request: String },
@@ -30,26 +44,59 @@ pub struct Record {
 #[derive(Debug)]
 pub struct Entry {
     place: String,
-    text: Result<String, String>,
+    text: Result<Vec<u8>, String>,
 }
 
 impl Entry {
     pub fn bytes(&self) -> usize {
-        self.text.as_ref().map_or(0, String::len)
+        self.text.as_ref().map_or(0, Vec::len)
     }
 
-    /// One record, or several where a foreign format packs them together.
+    /// One record, or several where a foreign format packs them together. None for foreign traffic
+    /// that isn't a model's or a tool's.
     pub fn records(self) -> Vec<Record> {
-        vec![Record { id: toolrail_json::quote(&self.place), place: self.place, body: self.text.map(Body::Event) }]
+        let Self { place, text } = self;
+        let found = text.and_then(|bytes| {
+            let text = str::from_utf8(&bytes)
+                .map_err(|cause| format!("the record is not UTF-8 at byte {}", cause.valid_up_to() + 1))?;
+            let root = toolrail_json::parse(text).map_err(|_| syntax_error(text))?;
+            Ok(formats::read(root))
+        });
+        found
+            .unwrap_or_else(|cause| vec![formats::Found { id: None, body: Err(cause) }])
+            .into_iter()
+            .map(|found| Record {
+                id: found.id.unwrap_or_else(|| quote(&place)),
+                place: place.clone(),
+                body: found.body,
+            })
+            .collect()
     }
 }
 
-/// The files that `paths` name, folders walked in order. `-` is standard input.
-pub fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, String> {
-    Ok(paths.to_vec())
+/// The parser counts lines from the record's start, which would read as lines of the file.
+fn syntax_error(text: &str) -> String {
+    match serde_json::from_str::<IgnoredAny>(text) {
+        Err(cause) if cause.is_eof() => "invalid JSON: the record is cut short".to_owned(),
+        Err(cause) if text.starts_with(['{', '[']) => {
+            format!("invalid JSON: {cause} of the record").replace(" at line 1 column", " at column")
+        }
+        _ => format!("invalid JSON: {}", formats::EXPECTED),
+    }
 }
 
 /// Streams the entries of `files`, adding the bytes read from disk to `progress`.
-pub fn entries(files: Vec<PathBuf>, _progress: Arc<AtomicU64>) -> impl Iterator<Item = Entry> + Send {
-    files.into_iter().map(|file| Entry { place: file.display().to_string(), text: Err("not written yet".to_owned()) })
+pub fn entries(files: Vec<PathBuf>, progress: Arc<AtomicU64>) -> impl Iterator<Item = Entry> + Send {
+    files.into_iter().flat_map(move |file| {
+        let name = source::name(&file);
+        let (pieces, failure) = match source::open(&file, Arc::clone(&progress)) {
+            Ok(reader) => (Some(split::Splitter::new(reader, split::MAX_RECORD_BYTES)), None),
+            Err(cause) => (
+                None,
+                Some(Entry { place: name.clone(), text: Err(format!("can't read the file: {cause}")) }),
+            ),
+        };
+        let entry = move |(line, text)| Entry { place: format!("{name}:{line}"), text };
+        pieces.into_iter().flatten().map(entry).chain(failure)
+    })
 }

@@ -1,0 +1,114 @@
+//! Tells each record's format from its keys, and hands it to that format's reader.
+
+mod adk;
+mod har;
+mod litellm;
+mod native;
+mod otel;
+mod otel_messages;
+mod tools;
+
+use toolrail_json::{Kind, Value, object, quote};
+use toolrail_wire::EventKind;
+
+use crate::Body;
+use crate::json::{member, pick};
+
+pub(crate) const EXPECTED: &str = "expected a conversation (`messages`), an exchange (`request`), an event \
+    (`event`), tool definitions, a LiteLLM logging payload, a HAR file, OTLP JSON spans or an ADK session";
+
+pub(crate) struct Found {
+    /// JSON text on one line.
+    pub id: Option<String>,
+    pub body: Result<Body, String>,
+}
+
+impl Found {
+    fn new(id: Value<'_>, body: Result<Body, String>) -> Self {
+        // Line breaks can only stand between a value's tokens.
+        Self { id: (!id.is_null()).then(|| id.raw().replace(['\n', '\r'], "")), body }
+    }
+}
+
+/// Some loggers write a batch of records, as an array, on each line.
+pub(crate) fn read(root: Value<'_>) -> Vec<Found> {
+    match root.items().next().map(Value::kind) {
+        Some(Kind::Object) => root.items().flat_map(read_record).collect(),
+        _ => read_record(root),
+    }
+}
+
+fn read_record(record: Value<'_>) -> Vec<Found> {
+    let [
+        id,
+        event,
+        messages,
+        contents,
+        input,
+        request,
+        call_type,
+        parameters,
+        log,
+        spans,
+        proto_spans,
+        events,
+    ] = pick(
+        record,
+        [
+            "id",
+            "event",
+            "messages",
+            "contents",
+            "input",
+            "request",
+            "call_type",
+            "model_parameters",
+            "log",
+            "resourceSpans",
+            "resource_spans",
+            "events",
+        ],
+    );
+    let one = |body| vec![Found::new(id, body)];
+    let is_list = |value: Value<'_>| value.kind() == Kind::Array;
+    let whole_event = || Ok(Body::Event(record.raw().to_owned()));
+
+    if serde_json::from_str::<EventKind>(event.raw()).is_ok() {
+        one(whole_event())
+    } else if call_type.kind() == Kind::String && !parameters.raw().is_empty() {
+        litellm::read(record)
+    } else if is_list(messages) {
+        one(native::conversation(record))
+    } else if har::is_entry(request) {
+        har::read_entry(record)
+    } else if !request.is_null() {
+        one(native::exchange(record))
+    } else if is_list(contents) || is_list(input) {
+        one(native::conversation(record))
+    } else if is_list(member(log, "entries")) {
+        member(log, "entries").items().flat_map(har::read_entry).collect()
+    } else if is_list(spans.or(proto_spans)) {
+        otel::read(spans.or(proto_spans))
+    } else if is_list(events) && adk::is_session(record) {
+        one(Ok(adk::read(events)))
+    } else if let Some(found) = tools::read(record) {
+        found
+    } else if !event.is_null() {
+        // The guard says which events there are.
+        one(whole_event())
+    } else if !messages.raw().is_empty() {
+        one(Err("`messages` is not a list".to_owned()))
+    } else {
+        one(Err(format!("this is no kind of record that is known: {EXPECTED}")))
+    }
+}
+
+/// A call or a result that was logged on its own. `tool`, `call_id` and `payload` are JSON text.
+fn tool_event(kind: EventKind, tool: &str, call_id: &str, payload: &str) -> Body {
+    let (event, key) = match kind {
+        EventKind::ToolCall => ("tool_call", "arguments"),
+        EventKind::ToolDescription => ("tool_description", "content"),
+        _ => ("tool_result", "content"),
+    };
+    Body::Event(object(&[("event", &quote(event)), ("tool", tool), ("call_id", call_id), (key, payload)]))
+}

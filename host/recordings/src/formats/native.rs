@@ -1,0 +1,39 @@
+//! Toolrail's own conversations and exchanges.
+
+use toolrail_json::{Kind, Value};
+use toolrail_wire::Dialect;
+
+use crate::json::{body_text, member};
+use crate::{Body, dialect};
+
+pub(super) fn conversation(record: Value<'_>) -> Result<Body, String> {
+    let dialect = dialect::named(member(record, "dialect"))?.or_else(|| dialect::of_request(record));
+    Ok(Body::Conversation {
+        dialect: dialect.unwrap_or(Dialect::OpenaiChat),
+        request: record.raw().to_owned(),
+    })
+}
+
+pub(super) fn exchange(record: Value<'_>) -> Result<Body, String> {
+    let mut picked = [("dialect", None), ("request", None), ("response", None)];
+    for (key, value) in record.members() {
+        if let Some((name, slot)) = picked.iter_mut().find(|(name, _)| *name == key.text())
+            && slot.replace(value).is_some()
+        {
+            return Err(format!("the key `{name}` is repeated"));
+        }
+    }
+    let [dialect, request, response] = picked.map(|(_, value)| value.unwrap_or_default());
+    let request = body_text(request).into_owned();
+    let has_response = !response.is_null() && (response.kind() != Kind::String || !response.is_empty());
+    let response = has_response.then(|| body_text(response).into_owned());
+    Ok(match dialect::named(dialect)? {
+        Some(Dialect::Event) => Body::Event(request),
+        Some(dialect) => Body::Exchange { dialect, request, response },
+        None => Body::Exchange {
+            dialect: dialect::of_exchange(&request, response.as_deref())?,
+            request,
+            response,
+        },
+    })
+}

@@ -1,0 +1,165 @@
+//! OpenTelemetry GenAI spans in OTLP JSON.
+
+use std::borrow::Cow;
+
+use toolrail_json::{Kind, Value, array, object, parse, quote};
+use toolrail_wire::{Dialect, EventKind};
+
+use super::{Found, otel_messages, tool_event};
+use crate::Body;
+use crate::json::{either, member, pick};
+
+/// ADK keeps its content under this prefix, in Gemini's form.
+const ADK_REQUEST: &str = "gcp.vertex.agent.llm_request";
+const MAX_DEPTH: usize = 128;
+
+/// Spans of other kinds are passed over.
+pub(super) fn read(resources: Value<'_>) -> Vec<Found> {
+    let scopes = resources.items().flat_map(|resource| either(resource, "scopeSpans", "scope_spans").items());
+    let mut found = Vec::new();
+    for span in scopes.flat_map(|scope| member(scope, "spans").items()) {
+        let id = either(span, "spanId", "span_id");
+        match bodies(&Attributes::of(span)) {
+            Ok(bodies) => found.extend(bodies.into_iter().map(|body| Found::new(id, Ok(body)))),
+            Err(cause) => found.push(Found::new(id, Err(cause))),
+        }
+    }
+    found
+}
+
+fn bodies(span: &Attributes<'_>) -> Result<Vec<Body>, String> {
+    let operation = span.text("gen_ai.operation.name");
+    if operation == "execute_tool" {
+        return tool_events(span);
+    }
+    let (input, output) = (span.json("gen_ai.input.messages")?, span.json("gen_ai.output.messages")?);
+    if input.is_some() || output.is_some() {
+        let (system, tools) =
+            (span.json("gen_ai.system_instructions")?, span.json("gen_ai.tool.definitions")?);
+        let (input, output) =
+            (list(&input, "gen_ai.input.messages")?, list(&output, "gen_ai.output.messages")?);
+        let system = parse(system.as_deref().unwrap_or("null")).unwrap_or_default();
+        let request = otel_messages::request(system, input, list(&tools, "gen_ai.tool.definitions")?);
+        let response = (!output.is_null()).then(|| otel_messages::response(output));
+        return Ok(vec![Body::Exchange { dialect: Dialect::OpenaiChat, request, response }]);
+    }
+    if let Some(request) = span.adk_json(ADK_REQUEST)? {
+        return Ok(vec![adk_exchange(&request, span.adk_json("gcp.vertex.agent.llm_response")?)?]);
+    }
+    // ADK wraps each model span in one of its own, which has the content if anything has.
+    let is_model_span =
+        matches!(&*operation, "chat" | "generate_content") && !span.has("gcp.vertex.agent.event_id");
+    if is_model_span || span.has(ADK_REQUEST) {
+        return Err("the span has no `gen_ai.input.messages`: capture message content on spans".to_owned());
+    }
+    Ok(Vec::new())
+}
+
+fn list<'a>(json: &'a Option<String>, name: &str) -> Result<Value<'a>, String> {
+    parse(json.as_deref().unwrap_or("null"))
+        .ok()
+        .filter(|value| matches!(value.kind(), Kind::Array | Kind::Null))
+        .ok_or_else(|| format!("`{name}` is not a JSON list: was it cut by an attribute length limit?"))
+}
+
+fn tool_events(span: &Attributes<'_>) -> Result<Vec<Body>, String> {
+    let tool = span.text("gen_ai.tool.name");
+    // ADK's summary of parallel calls, each of which has its own span.
+    if tool == "(merged tools)" {
+        return Ok(Vec::new());
+    }
+    let (tool, call_id) = (quote(&tool), quote(&span.text("gen_ai.tool.call.id")));
+    let mut events = Vec::new();
+    for (kind, name, adk_name) in [
+        (EventKind::ToolCall, "gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args"),
+        (EventKind::ToolResult, "gen_ai.tool.call.result", "gcp.vertex.agent.tool_response"),
+    ] {
+        let payload = span.json(name)?.or(span.adk_json(adk_name)?);
+        events.extend(payload.map(|payload| tool_event(kind, &tool, &call_id, &payload)));
+    }
+    Ok(events)
+}
+
+fn adk_exchange(request: &str, response: Option<String>) -> Result<Body, String> {
+    let as_object = |json| {
+        let value = parse(json).ok().filter(|value| value.kind() == Kind::Object);
+        value
+            .ok_or("ADK's request or response is not a JSON object: was it cut by an attribute length limit?")
+    };
+    let [contents, config] = pick(as_object(request)?, ["contents", "config"]);
+    let [system, tools] = pick(config, ["system_instruction", "tools"]);
+    let request = object(&[
+        ("contents", contents.raw()),
+        ("systemInstruction", system.raw_or("")),
+        ("tools", tools.raw_or("")),
+    ]);
+    let content = response.as_deref().map(as_object).transpose()?.map(|response| member(response, "content"));
+    let response =
+        content.map(|content| object(&[("candidates", &array([object(&[("content", content.raw())])]))]));
+    Ok(Body::Exchange { dialect: Dialect::Gemini, request, response })
+}
+
+/// Those of a span and of its events, where some instrumentations put the content.
+struct Attributes<'a>(Vec<(&'a str, Value<'a>)>);
+
+impl<'a> Attributes<'a> {
+    fn of(span: Value<'a>) -> Self {
+        let [own, events] = pick(span, ["attributes", "events"]);
+        let all = own.items().chain(events.items().flat_map(|event| member(event, "attributes").items()));
+        Self(
+            all.map(|pair| pick(pair, ["key", "value"])).map(|[key, value]| (key.literal(), value)).collect(),
+        )
+    }
+
+    fn get(&self, name: &str) -> Option<Value<'a>> {
+        self.0.iter().find(|(key, _)| *key == name).map(|&(_, value)| value)
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.get(name).is_some()
+    }
+
+    fn text(&self, name: &str) -> Cow<'a, str> {
+        either(self.get(name).unwrap_or_default(), "stringValue", "string_value").text()
+    }
+
+    /// The conventions allow a structured value, or its JSON in a string.
+    fn json(&self, name: &str) -> Result<Option<String>, String> {
+        let text = self.text(name);
+        if parse(&text).is_ok() {
+            return Ok(Some(text.into_owned()));
+        }
+        let too_deep = || format!("`{name}` is nested more than {MAX_DEPTH} deep");
+        self.get(name).map(|value| plain(value, MAX_DEPTH).ok_or_else(too_deep)).transpose()
+    }
+
+    /// ADK writes `{}` where content is switched off.
+    fn adk_json(&self, name: &str) -> Result<Option<String>, String> {
+        Ok(self.json(name)?.filter(|json| json != "{}"))
+    }
+}
+
+/// OTLP's tagged `AnyValue` as plain JSON. `None` if it is nested deeper than `depth`.
+fn plain(any: Value<'_>, depth: usize) -> Option<String> {
+    let depth = depth.checked_sub(1)?;
+    let (tag, value) = any.members().next().unwrap_or_default();
+    let values = || member(value, "values").items();
+    Some(match tag.literal() {
+        "arrayValue" | "array_value" => {
+            array(values().map(|item| plain(item, depth)).collect::<Option<Vec<_>>>()?)
+        }
+        "kvlistValue" | "kvlist_value" => {
+            let members = values().map(|pair| {
+                let [key, value] = pick(pair, ["key", "value"]);
+                Some(format!("\"{}\":{}", key.literal(), plain(value, depth)?))
+            });
+            format!("{{{}}}", members.collect::<Option<Vec<_>>>()?.join(","))
+        }
+        // Protobuf's JSON writes 64-bit integers as strings.
+        "intValue" | "int_value" => value
+            .literal()
+            .parse::<i64>()
+            .map_or_else(|_| value.raw().to_owned(), |number| number.to_string()),
+        _ => value.raw_or("null").to_owned(),
+    })
+}
