@@ -1,0 +1,51 @@
+// Runs the conformance cases through jco. The lines in and out are those of guest/engine/examples/native.rs.
+import { hooks } from "./dist/toolrail.js";
+
+function converse(exchange, { request, response, chunks }) {
+  const result = { report: null, steps: [] };
+  function take(phase, { emit, next }) {
+    if (next.tag !== "done") {
+      result.steps.push({ phase, emit });
+      return null;
+    }
+    const { action, report } = next.val;
+    const details = {
+      forward: {},
+      replace: { body: action.val },
+      respond: { status: action.val?.status, body: action.val?.body },
+    };
+    result.report = JSON.parse(report);
+    result.steps.push({ phase, emit, action: action.tag, ...details[action.tag] });
+    return action.tag;
+  }
+  if (take("request", exchange.preCall(request)) !== "respond") {
+    if (typeof response === "string") take("response", exchange.postCall(response));
+    chunks?.some((chunk, index) => take("response", exchange.postCallChunk(chunk, index === chunks.length - 1)));
+  }
+  return result;
+}
+
+function run({ policy, lists = {}, dialect, live, ...bodies }) {
+  const sources = Object.entries(lists).map(([name, text]) => ({ name, text }));
+  let guard;
+  try {
+    guard = hooks.Guard.load({ name: "policy.yaml", text: policy }, sources);
+  } catch (error) {
+    // A WIT error has a payload, and a trap has none.
+    if (error.payload === undefined) throw error;
+    return { error: error.payload };
+  }
+  const exchange = guard.begin({ dialect, requestId: "case", services: [], live, explain: false });
+  const result = converse(exchange, bodies);
+  exchange[Symbol.dispose]();
+  guard[Symbol.dispose]();
+  return result;
+}
+
+// Only a line feed ends a line: JSON may hold U+2028 as it is.
+let unread = "";
+for await (const piece of process.stdin.setEncoding("utf8")) {
+  const lines = (unread + piece).split("\n");
+  unread = lines.pop();
+  for (const line of lines) console.log(JSON.stringify(run(JSON.parse(line))));
+}
