@@ -2,7 +2,17 @@
 
 from ._exchange import Exchange
 from ._guard import Guard
-from ._types import Approval, ApprovalRequest, Check, Dialect, GuardError, Outcome, PolicyError, Verdict
+from ._types import (
+    Approval,
+    ApprovalRequest,
+    Check,
+    Dialect,
+    GuardError,
+    Outcome,
+    PolicyError,
+    UncheckedRoute,
+    Verdict,
+)
 
 __all__ = [
     "Approval",
@@ -14,5 +24,6 @@ __all__ = [
     "GuardError",
     "Outcome",
     "PolicyError",
+    "UncheckedRoute",
     "Verdict",
 ]

@@ -1,10 +1,13 @@
 """One call, result or memory access, in the guest's `event` dialect."""
 
 import json
+import logging
 from dataclasses import dataclass
 
-from ._json import to_json
+from ._json import data_to_json, to_json
 from ._types import Check, Dialect, Verdict
+
+_audit = logging.getLogger("toolrail.audit")
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,7 @@ class Event:
     """The guest got the value as a string of JSON, and gives it back so."""
 
     def checked(self, verdict: Verdict) -> Check:
+        _audit.log(logging.INFO if verdict.outcome == "allow" else logging.WARNING, "%s", verdict.report_json)
         if verdict.action == "respond":
             return Check(False, verdict.outcome, None, json.loads(verdict.body), verdict.report)
         value = self.value
@@ -28,13 +32,13 @@ def call(tool: str, arguments: object, call_id: str, request: object, dialect: D
     # As text, arguments that aren't strict JSON are the call's fault, and not an unreadable event.
     text = arguments if isinstance(arguments, str) else to_json(arguments)
     fields = {"tool": tool, "call_id": call_id, "arguments": text, "dialect": dialect, "request": request}
-    return Event(to_json({"event": "tool_call", **fields}), arguments, not isinstance(arguments, str))
+    return Event(data_to_json({"event": "tool_call", **fields}), arguments, not isinstance(arguments, str))
 
 
 def content(kind: str, value: object, **fields: object) -> Event:
     try:
-        body = to_json({"event": kind, "content": value, **fields})
+        body = data_to_json({"event": kind, "content": value, **fields})
     except (TypeError, ValueError):
         # JSON has no tuple keys and no cycles. The guest reads a repr too.
-        body = to_json({"event": kind, "content": repr(value), **fields})
+        body = data_to_json({"event": kind, "content": repr(value), **fields})
     return Event(body, value)

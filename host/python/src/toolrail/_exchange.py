@@ -126,6 +126,8 @@ class Exchange:
             return self._session.abort(400, "the body is not valid UTF-8")
 
     def _chunk(self, chunk: str | bytes | None) -> _Work:
+        if not isinstance(chunk, str | bytes | None):
+            return partial(self._session.abort, 400, f"a chunk has the unknown type `{type(chunk).__name__}`")
         self._session.reserve(len(chunk or ""))
         return partial(self._hand_over_chunk, chunk or b"", chunk is None)
 

@@ -5,7 +5,7 @@ import logging
 import os
 import secrets
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from . import _events
 from ._exchange import Exchange
@@ -14,7 +14,7 @@ from ._pool import Pool
 from ._services import APPROVER, Services
 from ._session import Session
 from ._steps import Context
-from ._types import Approver, Check, Dialect
+from ._types import Approver, Check, Dialect, UncheckedRoute
 
 _log = logging.getLogger("toolrail")
 
@@ -56,6 +56,17 @@ class Guard:
             instance.lock.release()
         for warning in self.description["warnings"]:
             _log.warning("%s", warning)
+
+    def route(self, method: str, path: str) -> Dialect | None:
+        """The dialect of an HTTP route, or `None` if it passes unchecked. Raises `UncheckedRoute`."""
+        instance = self._pool.acquire(0)
+        try:
+            route = instance.ask_guard("route", method, _unicode(path))
+        finally:
+            instance.lock.release()
+        if route is None or isinstance(route, str):
+            return cast(Dialect | None, route)
+        raise UncheckedRoute(json.loads(route.body)["error"]["message"])
 
     def exchange(
         self,

@@ -7,7 +7,25 @@ from collections.abc import Mapping, Set
 
 
 def to_json(value: object) -> str:
-    text = _encoder.encode(value)
+    """`NaN` stays as it is, so the guest refuses a call that holds one."""
+    return _as_unicode(_encode(value))
+
+
+def data_to_json(value: object) -> str:
+    """For results, which are never refused for their shape: `NaN` becomes a string."""
+    try:
+        return _as_unicode(_encode(value, allow_nan=False))
+    except ValueError:
+        return to_json(json.loads(_encode(value), parse_constant=str))
+
+
+def _encode(value: object, *, allow_nan: bool = True) -> str:
+    return json.dumps(
+        value, ensure_ascii=False, allow_nan=allow_nan, separators=(",", ":"), default=_simplify
+    )
+
+
+def _as_unicode(text: str) -> str:
     # The guest takes only Unicode. This writes half a surrogate pair as JSON's own escape.
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
@@ -28,6 +46,3 @@ def _simplify(value: object) -> object:
             return value.decode(errors="replace")
         case _:
             return str(value)
-
-
-_encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_simplify)

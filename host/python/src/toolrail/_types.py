@@ -10,12 +10,17 @@ Dialect = Literal["openai-chat", "openai-responses", "anthropic", "gemini", "mcp
 Outcome = Literal["allow", "redact", "review", "deny", "error"]
 
 
-class PolicyError(ValueError):
+# Not a ValueError: on one of those, LiteLLM starts without the guardrail.
+class PolicyError(Exception):
     """The policy can't be loaded, or this host can't serve it."""
 
 
 class GuardError(RuntimeError):
     """The component stopped, and gave no verdict."""
+
+
+class UncheckedRoute(Exception):
+    """The guard can't check this route, and the policy doesn't exempt it."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,52 @@
+"""Approval by ADK's own confirmation, for one exact call, once."""
+
+import hashlib
+import json
+import threading
+from collections import deque
+from typing import Any
+
+from google.adk.events import Event
+from google.adk.tools.tool_context import ToolContext
+
+from .._types import Approval
+
+# The session records a use only when the tool has returned. This covers the time until then.
+_used: deque[tuple[str, str]] = deque(maxlen=10_000)
+_using = threading.Lock()
+
+
+def ask(context: ToolContext, tool: str, arguments: dict[str, Any], hint: str) -> None:
+    context.request_confirmation(hint=hint, payload=_payload(tool, arguments))
+    context.actions.skip_summarization = True
+
+
+def take_answer(context: ToolContext, tool: str, arguments: dict[str, Any]) -> Approval | None:
+    """The person's answer, if Toolrail asked about this very call."""
+    call_id, answer = context.function_call_id, context.tool_confirmation
+    if answer is None or call_id is None:
+        return None
+    # The payload in the answer is the client's word. The one in the session is ours.
+    question = _open_question(context.session.events, call_id)
+    if not question or question.actions.requested_tool_confirmations[call_id].payload != _payload(
+        tool, arguments
+    ):
+        return None
+    with _using:
+        is_spent = (question.id, call_id) in _used
+        _used.append((question.id, call_id))
+    return Approval(answer.confirmed is True and not is_spent, context.user_id)
+
+
+def _open_question(events: list[Event], call_id: str) -> Event | None:
+    for event in reversed(events):
+        if call_id in event.actions.requested_tool_confirmations:
+            return event
+        if any(response.id == call_id for response in event.get_function_responses()):
+            break
+    return None
+
+
+def _payload(tool: str, arguments: dict[str, Any]) -> dict[str, str]:
+    call = json.dumps([tool, arguments], sort_keys=True, default=repr)
+    return {"toolrail_call": hashlib.sha256(call.encode()).hexdigest()}

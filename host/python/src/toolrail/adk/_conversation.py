@@ -1,0 +1,70 @@
+"""A session as a Gemini request, from which the guest learns the user's task and each value's origin."""
+
+import secrets
+from collections.abc import Iterator
+from typing import Any
+from weakref import WeakValueDictionary
+
+from google.adk.events import Event
+from google.adk.sessions import Session
+from google.adk.tools.base_tool import BaseTool
+from google.adk.tools.tool_context import ToolContext
+
+from ._originals import Originals
+
+# An `AgentTool` runs its agent in a new session, and copies the state into it. `temp:` is never stored.
+_CALLERS = "temp:toolrail_callers"
+_ADK_OWN_CALLS = ("adk_request_confirmation", "adk_request_credential")
+_sessions: WeakValueDictionary[str, Session] = WeakValueDictionary()
+
+
+def hand_down(context: ToolContext) -> None:
+    """Lets the calls of the agent that is about to run be checked against this conversation."""
+    token = secrets.token_hex(16)
+    _sessions[token] = context.session
+    context.state[_CALLERS] = [*_caller_tokens(context), token]
+
+
+def is_nested(context: ToolContext) -> bool:
+    return bool(_caller_tokens(context))
+
+
+def request_for(tool: BaseTool, context: ToolContext, originals: Originals) -> dict[str, Any]:
+    contents: list[dict[str, Any]] = []
+    sessions = [*map(_sessions.get, _caller_tokens(context)), context.session]
+    for depth, session in enumerate(sessions):
+        for event in session.events if session else ():
+            # In a sub-agent's session or branch, the "user" is the model that called it.
+            is_user = event.author == "user" and depth == 0 and not event.branch
+            if session and (parts := list(_parts(event, is_user, session, originals))):
+                contents.append({"role": "user" if is_user else "model", "parts": parts})
+    declaration = {"name": tool.name, "description": tool.description}
+    request = {"contents": contents, "tools": [{"functionDeclarations": [declaration]}]}
+    # As its author wrote it, without the state that ADK fills in, which a model may have written.
+    instruction = getattr(context.get_invocation_context().agent, "instruction", None)
+    if isinstance(instruction, str):
+        return request | {"systemInstruction": {"parts": [{"text": instruction}]}}
+    return request
+
+
+def _caller_tokens(context: ToolContext) -> list[str]:
+    tokens: list[str] = []
+    for token in context.state.get(_CALLERS, ()):
+        if (session := _sessions.get(token)) and session.id == context.session.id:
+            break
+        tokens.append(token)
+    return tokens
+
+
+def _parts(event: Event, is_user: bool, session: Session, originals: Originals) -> Iterator[dict[str, Any]]:
+    for part in (event.content.parts or ()) if event.content else ():
+        call, result = part.function_call, part.function_response
+        if part.text and is_user:
+            yield {"text": part.text}
+        elif call and call.name not in _ADK_OWN_CALLS:
+            yield {"functionCall": {"id": call.id, "name": call.name, "args": call.args or {}}}
+        elif result and result.name not in _ADK_OWN_CALLS:
+            if result.id in event.actions.requested_tool_confirmations:
+                continue
+            for response in originals.behind(session, result.id, result.response or {}):
+                yield {"functionResponse": {"id": result.id, "name": result.name, "response": response}}

@@ -1,0 +1,259 @@
+"""The hooks that the LiteLLM proxy calls."""
+
+import contextlib
+import json
+import logging
+import time
+from collections.abc import AsyncGenerator, Iterator
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from litellm.exceptions import GuardrailRaisedException
+from litellm.integrations.custom_guardrail import CustomGuardrail
+from litellm.types.guardrails import GuardrailEventHooks as Hook
+from litellm.types.llms.openai import ResponsesAPIResponse
+from litellm.types.utils import GuardrailStatus, ModelResponse
+
+from .._exchange import Exchange
+from .._guard import Guard
+from .._json import data_to_json
+from .._types import Check, Dialect, PolicyError, UncheckedRoute, Verdict
+from . import _mcp, _routes
+from ._responses import StreamCodec, body_of, rebuilt
+
+_log = logging.getLogger("toolrail")
+_STREAM_HOOK = "async_post_call_streaming_iterator_hook"
+_GUARD_OPTIONS = ("deadline_seconds", "memory_mib", "threads")
+_TYPED_RESPONSES: dict[type, Dialect] = {
+    ModelResponse: "openai-chat",
+    ResponsesAPIResponse: "openai-responses",
+}
+
+
+class ToolrailGuardrail(CustomGuardrail):
+    """Checks tool results and descriptions before each model call, and tool calls after it."""
+
+    def __init__(
+        self, policy_file: str | None = None, allow_pass_through_tools: bool = False, **kwargs: Any
+    ) -> None:
+        try:
+            options = {name: kwargs.pop(name) for name in _GUARD_OPTIONS if name in kwargs}
+            self.guard = Guard(policy_file, **options)
+            super().__init__(**kwargs)
+        except (TypeError, ValueError) as error:
+            # On these two, LiteLLM would start without the guardrail.
+            raise PolicyError(f"the guardrail's settings are wrong: {error}") from error
+        if not all(map(self._event_hook_is_event_type, (Hook.pre_call, Hook.post_call))):
+            raise PolicyError("the guardrail needs `mode: [pre_call, post_call]`")
+        self._allows_pass_through_tools = allow_pass_through_tools is True
+        self._is_monitor = self.guard.description["mode"] == "monitor"
+        # By the request's logging object. A client can choose `litellm_call_id`, so two may share one.
+        self._open: WeakKeyDictionary[object, tuple[Dialect, Exchange]] = WeakKeyDictionary()
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        # LiteLLM looks for this hook on the leaf class alone.
+        setattr(cls, _STREAM_HOOK, getattr(cls, _STREAM_HOOK))
+
+    def should_run_guardrail(self, data: Any, event_type: Hook) -> bool:
+        """The MCP gateway needs no mode of its own."""
+        event_type = Hook.pre_call if event_type == Hook.pre_mcp_call else event_type
+        return super().should_run_guardrail(data, event_type)
+
+    async def async_pre_call_hook(
+        self, user_api_key_dict: Any, cache: Any, data: dict[str, Any], call_type: str
+    ) -> dict[str, Any]:
+        with self._failing_closed():
+            if call_type == "call_mcp_tool":
+                await self._check_mcp_call(data, user_api_key_dict)
+            elif call_type == "list_mcp_tools":
+                await self._check_mcp_definition(data)
+            elif dialect := self._dialect_of_request(call_type, data, user_api_key_dict):
+                await self._check_request(dialect, data, user_api_key_dict)
+        return data
+
+    async def async_post_call_success_hook(
+        self, data: dict[str, Any], user_api_key_dict: Any, response: Any
+    ) -> Any:
+        with self._failing_closed():
+            if opened := self._take_exchange(data, user_api_key_dict, response):
+                started = time.time()
+                with opened[1] as exchange:
+                    verdict = await exchange.apost_call(body_of(response))
+                self._enforce(verdict, data, Hook.post_call, started)
+                if verdict.action != "forward":
+                    return rebuilt(response, verdict.body)
+        return response
+
+    async def async_post_call_streaming_iterator_hook(
+        self, user_api_key_dict: Any, response: Any, request_data: dict[str, Any]
+    ) -> AsyncGenerator[Any, None]:
+        chunks = aiter(response)
+        opened = self._take_exchange(request_data, user_api_key_dict, response)
+        if opened is None:
+            async for chunk in chunks:
+                yield chunk
+            return
+        dialect, exchange = opened
+        codec, started = StreamCodec(dialect), time.time()
+        with exchange:
+            async with contextlib.aclosing(exchange.astream(codec.events(chunks))) as checked:
+                async for events in checked:
+                    if exchange.verdict:
+                        # Before the last events, at which a client may hang up.
+                        self._record(exchange.verdict, request_data, Hook.post_call, started)
+                        started = 0
+                    for chunk in codec.chunks(events):
+                        yield chunk
+        if exchange.verdict and started:
+            self._record(exchange.verdict, request_data, Hook.post_call, started)
+        if exchange.verdict and exchange.verdict.outcome != "error":
+            # LiteLLM counts the spend when the provider's stream runs out.
+            async for _ in chunks:
+                pass
+
+    async def async_post_call_failure_hook(self, request_data: dict[str, Any], *_: Any, **__: Any) -> None:
+        if (call := request_data.get("litellm_logging_obj")) and (opened := self._open.pop(call, None)):
+            opened[1].close()
+
+    async def async_post_mcp_tool_call_hook(
+        self, kwargs: dict[str, Any], response_obj: Any, start_time: Any, end_time: Any
+    ) -> None:
+        # LiteLLM calls this on every guardrail, even one that the call didn't ask for.
+        tool = kwargs.get(self._mcp_mark)
+        if tool is None and not self.default_on:
+            return
+        # `response_obj` is a copy without the structured content, so the result itself is edited.
+        result, started = kwargs["original_response"], time.time()
+        try:
+            with self.guard.exchange("openai-chat", request_id=kwargs.get("litellm_call_id")) as exchange:
+                verdict = await exchange.apre_call(_mcp.result_as_request(tool or "", result))
+            self._record(verdict, kwargs.get("litellm_params", {}), Hook.post_mcp_call, started)
+            if verdict.action == "replace":
+                _mcp.put_result(result, verdict.body)
+            elif verdict.action == "respond":
+                _mcp.withhold_result(result, _message_of(verdict))
+        except Exception:
+            # LiteLLM would log the exception and deliver the result.
+            _log.exception("the check of an MCP result failed")
+            if not self._is_monitor:
+                _mcp.withhold_result(result, "Toolrail could not check the result.")
+
+    def _dialect_of_request(self, call_type: str, data: dict[str, Any], key: Any) -> Dialect | None:
+        if call_type in _routes.DIALECTS or _routes.has_no_tools(call_type):
+            return _routes.DIALECTS.get(call_type)
+        path = getattr(key, "request_route", None) or f"/{call_type}"
+        dialect = self.guard.route(_routes.method_of(call_type), path)
+        has_tools = dialect == "mcp" or data.get("tools") or data.get("functions")
+        if dialect and has_tools and not (self._allows_pass_through_tools or self._is_monitor):
+            raise UncheckedRoute(
+                "Toolrail refused the request: LiteLLM doesn't show it the tool calls of a pass-through "
+                "route. Use LiteLLM's own route for this API, or set `allow_pass_through_tools`."
+            )
+        return dialect if dialect in _routes.REQUEST_KEYS else None
+
+    async def _check_request(self, dialect: Dialect, data: dict[str, Any], key: Any) -> None:
+        started = time.time()
+        request = {name: data[name] for name in _routes.REQUEST_KEYS[dialect] if name in data}
+        with contextlib.ExitStack() as cleanup:
+            exchange = cleanup.enter_context(self._begin(dialect, data, key))
+            verdict = await exchange.apre_call(data_to_json(request))
+            self._enforce(verdict, data, Hook.pre_call, started)
+            if verdict.action == "replace":
+                data.update(json.loads(verdict.body))
+            # It stays open because it holds the results as they were, which value origin needs.
+            if call := data.get("litellm_logging_obj"):
+                self._open[call] = (dialect, exchange)
+                cleanup.pop_all()
+
+    def _take_exchange(
+        self, data: dict[str, Any], key: Any, response: object
+    ) -> tuple[Dialect, Exchange] | None:
+        if (call := data.get("litellm_logging_obj")) and (opened := self._open.pop(call, None)):
+            return opened
+        # A reply with no request is checked with its history missing. Other routes were decided earlier.
+        dialect = _TYPED_RESPONSES.get(type(response))
+        with contextlib.suppress(UncheckedRoute):
+            dialect = dialect or self.guard.route("POST", getattr(key, "request_route", None) or "/")
+        return (dialect, self._begin(dialect, data, key)) if dialect in _routes.REQUEST_KEYS else None
+
+    def _begin(self, dialect: Dialect, data: dict[str, Any], key: Any) -> Exchange:
+        return self.guard.exchange(dialect, request_id=data.get("litellm_call_id"), principal=_principal(key))
+
+    async def _check_mcp_call(self, data: dict[str, Any], key: Any) -> None:
+        tool, started = data["mcp_tool_name"], time.time()
+        arguments = data.get("modified_arguments") or data.get("mcp_arguments") or {}
+        check = await self.guard.acheck_call(tool, arguments, principal=_principal(key))
+        self._enforce(check, data, Hook.pre_mcp_call, started)
+        if check.value is not arguments:
+            data["modified_arguments"] = check.value
+        if call := data.get("litellm_logging_obj"):
+            call.model_call_details[self._mcp_mark] = tool
+
+    async def _check_mcp_definition(self, data: dict[str, Any]) -> None:
+        definition, started = _mcp.definition_in(data), time.time()
+        check = await self.guard.ascan_description(data["mcp_tool_name"], definition)
+        self._enforce(check, data, Hook.pre_mcp_call, started)
+        if check.value is not definition:
+            _mcp.put_definition(data, check.value)
+
+    @property
+    def _mcp_mark(self) -> str:
+        return f"toolrail_tool:{self.guardrail_name}"
+
+    def _enforce(self, verdict: Verdict | Check, data: dict[str, Any], hook: Hook, started: float) -> None:
+        self._record(verdict, data, hook, started)
+        is_policy = verdict.outcome != "error"
+        if isinstance(verdict, Check) and verdict.refusal:
+            raise self._refusal(verdict.refusal["message"], is_policy=is_policy)
+        if isinstance(verdict, Verdict) and verdict.status >= 400:
+            raise self._refusal(_message_of(verdict), verdict.status, is_policy=is_policy)
+
+    def _record(self, verdict: Verdict | Check, data: dict[str, Any], hook: Hook, started: float) -> None:
+        status: GuardrailStatus = "guardrail_flagged" if verdict.report["findings"] else "success"
+        if verdict.outcome == "error":
+            status = "guardrail_failed_to_respond"
+        elif verdict.outcome != "allow" and not self._is_monitor:
+            status = "guardrail_intervened"
+        now = time.time()
+        self.add_standard_logging_guardrail_information_to_request_data(
+            guardrail_json_response=verdict.report,
+            request_data=data,
+            guardrail_status=status,
+            start_time=started,
+            end_time=now,
+            duration=now - started,
+            guardrail_provider="toolrail",
+            event_type=hook,
+        )
+
+    def _refusal(self, message: str, status: int = 400, *, is_policy: bool = False) -> Exception:
+        return GuardrailRaisedException(
+            guardrail_name=self.guardrail_name,
+            message=message,
+            should_wrap_with_default_message=False,
+            status_code=status,
+            blocked_content=is_policy,
+        )
+
+    @contextlib.contextmanager
+    def _failing_closed(self) -> Iterator[None]:
+        """LiteLLM turns any other exception into a 500, which clients retry."""
+        try:
+            yield
+        except GuardrailRaisedException:
+            raise
+        except UncheckedRoute as refusal:
+            raise self._refusal(str(refusal)) from None
+        except Exception as error:
+            _log.exception("a check failed")
+            if not self._is_monitor:
+                raise self._refusal(f"Toolrail could not check this: {type(error).__name__}.") from error
+
+
+def _principal(key: Any) -> str | None:
+    return getattr(key, "user_id", None) or getattr(key, "key_alias", None)
+
+
+def _message_of(verdict: Verdict) -> str:
+    return str(json.loads(verdict.body)["error"]["message"])
