@@ -115,6 +115,13 @@ def test_invisible_characters_are_made_visible(approver, visit):
     expect(page.get_by_text("These arguments hold invisible characters")).to_be_visible()
 
 
+def test_a_flood_of_invisible_characters_is_named_in_full(approver, visit):
+    approver.submit(arguments=json.dumps({"memo": "a\u200b" * 20_000}))
+    page = visit(approver.inbox_url).page
+    assert page.locator(".value").text_content().count("U+200B") == 20_000
+    assert page.locator("main *").count() < 500
+
+
 def test_hostile_markup_stays_text(approver, visit):
     texts = dict.fromkeys(("tool", "task", "principal", "call_id", "request_id"), HOSTILE_MARKUP)
     approver.submit(**texts, arguments=json.dumps({HOSTILE_MARKUP: HOSTILE_MARKUP}), reasons=[HOSTILE_MARKUP])

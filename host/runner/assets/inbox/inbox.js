@@ -8,8 +8,9 @@ const LINGER_MS = 2500;
 /** Buttons ignore clicks for this long after they appear or move: the click was meant for something else. */
 const ARMING_MS = 600;
 const URGENT_MS = 30_000;
-/** Arguments with more values than this are shown as their JSON text. */
+/** Arguments with more values, or more text in their paths, are shown as their JSON text. */
 const MAX_ROWS = 2000;
+const MAX_PATH_CHARACTERS = 200_000;
 const TOKEN_KEY = "toolrail.token";
 const LANGUAGE_KEY = "toolrail.language";
 
@@ -106,6 +107,8 @@ function element(tag, className, ...children) {
 
 /** A run of tag characters, or of one character that draws nothing, reorders text or passes for a space. */
 const INVISIBLE = /([\u{E0020}-\u{E007E}]+)|(?![\n \u3000])([\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Z}\p{DI}\u2800])\2*/gu;
+/** Past this many in one text, they are named in plain text, since more elements would stall the page. */
+const MAX_TAGS = 200;
 
 function nameOfInvisible([run, tags, character]) {
   if (tags) return `${words.hiddenText}: ${tags.replace(/./gu, (tag) => String.fromCharCode(tag.codePointAt(0) - 0xe0000))}`;
@@ -118,19 +121,21 @@ function visible(text) {
   const node = element("bdi");
   node.dir = "ltr";
   let end = 0;
+  let tags = 0;
   for (const match of text.matchAll(INVISIBLE)) {
+    if (++tags > MAX_TAGS) break;
     node.append(text.slice(end, match.index), element("span", "invisible", nameOfInvisible(match)));
     end = match.index + match[0].length;
   }
-  node.append(text.slice(end));
+  node.append(text.slice(end).replace(INVISIBLE, (...match) => `⟨${nameOfInvisible(match)}⟩`));
   return node;
 }
 
 /** A reason, whose names stand in backticks. */
 function sentence(text) {
-  const pieces = text.split(/`([^`]+)`/, 41);
-  if (pieces.length === 41) return visible(text);
-  return element("span", "", ...pieces.map((piece, index) => (index % 2 ? element("code", "", visible(piece)) : visible(piece))));
+  const pieces = text.split(/`([^`]+)`/);
+  if (pieces.length > MAX_TAGS) return visible(text);
+  return element("span", "sentence", ...pieces.map((piece, index) => (index % 2 ? element("code", "", visible(piece)) : visible(piece))));
 }
 
 function countdown(milliseconds) {
@@ -142,7 +147,7 @@ function countdown(milliseconds) {
 
 function timestamp(milliseconds) {
   const date = new Date(milliseconds);
-  const node = element("time", "", date.toLocaleString(language, { dateStyle: "medium", timeStyle: "medium", hour12: false }));
+  const node = element("time", "", date.toLocaleString(language, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" }));
   node.dateTime = date.toISOString();
   return node;
 }
@@ -164,13 +169,18 @@ function pathOf(steps) {
 function leaves(json) {
   JSON.parse(json);
   const [found, steps] = [[], []];
+  let room = MAX_PATH_CHARACTERS;
   for (const [token] of json.matchAll(JSON_TOKEN)) {
     const last = steps.length - 1;
     if (token === "{" || token === "[") steps.push(token === "[" ? 0 : null);
     else if (token === "}" || token === "]") steps.pop();
     else if (token === ",") steps[last] = typeof steps[last] === "number" ? steps[last] + 1 : null;
     else if (steps[last] === null) steps[last] = JSON.parse(token);
-    else if (token !== ":" && found.push({ path: pathOf(steps), token }) > MAX_ROWS) return null;
+    else if (token !== ":") {
+      const path = pathOf(steps);
+      room -= path.length;
+      if (found.push({ path, token }) > MAX_ROWS || room < 0) return null;
+    }
   }
   return found;
 }

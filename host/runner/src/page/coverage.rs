@@ -55,6 +55,10 @@ impl Coverage {
         serde_json::from_str(description).unwrap_or_default()
     }
 
+    pub fn named_tools(&self) -> impl Iterator<Item = &str> {
+        self.tools.iter().map(|entry| entry.tool.as_str()).filter(|name| !name.contains(['*', '?']))
+    }
+
     pub fn add(&mut self, report: &Report) {
         for finding in report.findings.iter().filter(|finding| finding.at.is_outgoing()) {
             let is_of_argument_rule = self.rules_of(&finding.at.tool).any(|rule| rule.rule == finding.rule);

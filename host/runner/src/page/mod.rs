@@ -54,12 +54,9 @@ struct Data<'p> {
 impl Page {
     /// `description` is what `Guard::describe` returned.
     pub fn new(policy_name: &str, description: &str) -> Self {
-        Self {
-            policy_name: policy_name.to_owned(),
-            coverage: Coverage::new(description),
-            tally: Tally::default(),
-            listing: Listing::default(),
-        }
+        let coverage = Coverage::new(description);
+        let tally = Tally::new(coverage.named_tools());
+        Self { policy_name: policy_name.to_owned(), coverage, tally, listing: Listing::default() }
     }
 
     /// `report` is the guard's report on `record`, as JSON.

@@ -28,6 +28,12 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// `tools` get counts of their own, however many other names come first.
+    pub fn new<'t>(tools: impl Iterator<Item = &'t str>) -> Self {
+        let tools = tools.map(|name| (name.to_owned(), ToolTally::default())).collect();
+        Self { tools, ..Self::default() }
+    }
+
     pub fn add(&mut self, report: &Report, steps: &[Step<'_>]) {
         *self.outcomes.at(report.level()) += 1;
         let (mut tools, mut rules) = (BTreeMap::new(), BTreeMap::new());
