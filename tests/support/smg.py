@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -102,6 +103,9 @@ class Smg(Server):
         reply = self.client.post("/wasm", json={"modules": [module]})
         assert reply.is_success, reply.text
         self.modules.append(reply.json()["modules"][0]["add_result"]["Success"])
+        # Each of SMG's threads, four at most, compiles the plugin again for its first request.
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda _: self.client.post("/v1/chat/completions", content="{"), range(4)))
 
     def is_ready(self):
         with suppress(httpx.TransportError):
@@ -129,7 +133,7 @@ def launch(upstream):
         inside = (*NSENTER, "--target", process.popen.pid, *BRIDGE)
         stack.enter_context(Process(*inside, f"{inward}={GATEWAY_PORT}", f"{WORKER_PORT}={outward}"))
         url = f"http://127.0.0.1:{port}"
-        client = stack.enter_context(httpx.Client(base_url=url, timeout=120, trust_env=False))
+        client = stack.enter_context(httpx.Client(base_url=url, timeout=300, trust_env=False))
         gateway = Smg(url, process, folder, client)
         # On SIGTERM it would spend seconds draining.
         stack.callback(process.kill)
