@@ -10,7 +10,7 @@ from typing import Self
 
 from ._services import Services
 from ._session import Session
-from ._steps import Answer, Step, to_record
+from ._steps import Answer, Step
 from ._types import Approver, GuardError, Verdict
 
 _MAX_BODY_BYTES = 32 * 2**20
@@ -141,7 +141,7 @@ class Exchange:
         return self._session.step("post-call-chunk", text, is_last)
 
     def _resume(self, answers: list[Answer]) -> _Work:
-        return partial(self._session.step, "resume", [to_record(answer) for answer in answers])
+        return partial(self._session.step, "resume", answers)
 
     def _finish(self, work: _Work) -> Verdict:
         step = work()

@@ -61,12 +61,12 @@ class Guard:
         """The dialect of an HTTP route, or `None` if it passes unchecked. Raises `UncheckedRoute`."""
         instance = self._pool.acquire(0)
         try:
-            route = instance.ask_guard("route", method, _unicode(path))
+            case, payload = instance.ask_guard("route", method, _unicode(path))
         finally:
             instance.lock.release()
-        if route is None or isinstance(route, str):
-            return cast(Dialect | None, route)
-        raise UncheckedRoute(json.loads(route.body)["error"]["message"])
+        if case == "refuse":
+            raise UncheckedRoute(json.loads(payload["body"])["error"]["message"])
+        return cast(Dialect | None, payload)
 
     def exchange(
         self,

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from wasmtime import Store, WasmtimeError
-from wasmtime.component import Func, Linker, ResourceAny
+from wasmtime.component import Linker, ResourceAny
 
+from ._function import Function
 from ._runtime import runtime
 from ._types import GuardError, PolicyError
 
@@ -44,7 +45,7 @@ class Instance:
             self._exports = Linker(self._runtime.engine).instantiate(self._store, self._runtime.component)
         except WasmtimeError as error:
             raise GuardError(f"the guard can't start within {self._memory_limit()}: {error}") from error
-        self._functions: dict[str, Func] = {}
+        self._functions: dict[str, Function] = {}
         self._guard: ResourceAny | None = None
         self._bytes_by_exchange: dict[ResourceAny, int] = {}
         self._closed: deque[ResourceAny] = deque()
@@ -87,28 +88,27 @@ class Instance:
         try:
             while self._closed:
                 self._closed.popleft().drop(self._store)
-            return function(self._store, *arguments)
+            return function(*arguments)
         except WasmtimeError as error:
             self.is_dead = True
             if time.monotonic() - started >= seconds:
                 raise GuardError(f"the check ran past its deadline of {seconds:g} s") from error
             raise GuardError(f"the check failed, or needed more than {self._memory_limit()}") from error
 
-    def _find(self, name: str) -> Func:
+    def _find(self, name: str) -> Function:
         interface = self._exports.get_export_index(self._store, _INTERFACE)
         index = self._exports.get_export_index(self._store, name, interface)
         function = None if index is None else self._exports.get_func(self._store, index)
         if function is None:
             raise GuardError(f"the component has no `{name}`")
-        self._functions[name] = function
-        return function
+        return self._functions.setdefault(name, Function(self._store, function))
 
     def _memory_limit(self) -> str:
         return f"the memory limit of {self._limits.memory_bytes / 2**20:g} MiB"
 
 
-def _unless_refused(result: Any) -> Any:
-    # The binding gives a `result` without its tag, and each of our errors is a string.
-    if isinstance(result, str):
-        raise PolicyError(result)
-    return result
+def _unless_refused(result: tuple[str, Any]) -> Any:
+    case, payload = result
+    if case == "error":
+        raise PolicyError(payload)
+    return payload

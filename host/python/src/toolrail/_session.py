@@ -8,7 +8,7 @@ from wasmtime.component import ResourceAny
 
 from ._instance import Instance
 from ._pool import Pool
-from ._steps import Context, Step, read_step, to_record
+from ._steps import Context, Step, read_step
 from ._types import GuardError
 
 # Checking this much takes about a millisecond. For less, a hop to a thread costs more than it frees.
@@ -79,7 +79,7 @@ class Session:
             instance = self._pool.acquire(self._size)
         try:
             if opened is None:
-                opened = self._open = instance, instance.ask_guard("begin", to_record(self._context))
+                opened = self._open = instance, instance.ask_guard("begin", self._context)
             instance.hold(opened[1], self._size)
             return instance.ask_exchange(opened[1], method, *arguments)
         finally:

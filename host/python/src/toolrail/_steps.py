@@ -1,10 +1,9 @@
 """The component's records, as Python values."""
 
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import Any
 
-from ._types import Dialect, Verdict
+from ._types import Dialect, Outcome, Verdict
 
 
 @dataclass(frozen=True)
@@ -44,32 +43,15 @@ class Step:
     verdict: Verdict | None = None
 
 
-def to_record(value: Context | Answer) -> object:
-    return SimpleNamespace(**{name.replace("_", "-"): field for name, field in vars(value).items()})
+def read_step(step: dict[str, Any]) -> Step:
+    case, payload = step["next"]
+    if case == "wait":
+        return Step(step["emit"], needs=tuple(Need(**need) for need in payload))
+    return Step(step["emit"], verdict=_read_verdict(**payload) if case == "done" else None)
 
 
-def read_step(step: Any) -> Step:
-    # The binding tags a variant only where the payloads' types don't tell its cases apart.
-    match step.next:
-        case None:
-            return Step(step.emit)
-        case list(needs):
-            return Step(step.emit, needs=tuple(map(_read_need, needs)))
-        case verdict:
-            return Step(step.emit, verdict=_read_verdict(verdict))
-
-
-def _read_need(need: Any) -> Need:
-    return Need(**{name.replace("-", "_"): field for name, field in vars(need).items()})
-
-
-def _read_verdict(verdict: Any) -> Verdict:
-    match verdict.action:
-        case None:
-            return Verdict(verdict.outcome, "forward", verdict.report)
-        case str(body):
-            return Verdict(verdict.outcome, "replace", verdict.report, body)
-        case reply:
-            return Verdict(
-                verdict.outcome, "respond", verdict.report, reply.body, reply.status, dict(reply.headers)
-            )
+def _read_verdict(outcome: Outcome, action: tuple[Any, Any], report: str) -> Verdict:
+    case, payload = action
+    if case == "respond":
+        return Verdict(outcome, case, report, payload["body"], payload["status"], dict(payload["headers"]))
+    return Verdict(outcome, case, report, payload or "")
