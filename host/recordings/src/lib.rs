@@ -48,6 +48,20 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// An entry that doesn't come from a file.
+    pub fn of(place: String, text: String) -> Self {
+        Self { place, text: Ok(text.into_bytes()) }
+    }
+
+    pub fn place(&self) -> &str {
+        &self.place
+    }
+
+    /// The entry as it was written, for readers of other kinds of row.
+    pub fn raw(&self) -> Result<&[u8], &str> {
+        self.text.as_deref().map_err(String::as_str)
+    }
+
     pub fn bytes(&self) -> usize {
         self.text.as_ref().map_or(0, Vec::len)
     }

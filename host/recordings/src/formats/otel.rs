@@ -1,6 +1,7 @@
 //! OpenTelemetry GenAI spans in OTLP JSON.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use toolrail_json::{Kind, Value, array, object, parse, quote};
 use toolrail_wire::{Dialect, EventKind};
@@ -16,18 +17,35 @@ const MAX_DEPTH: usize = 128;
 /// Spans of other kinds are passed over.
 pub(super) fn read(resources: Value<'_>) -> Vec<Found> {
     let scopes = resources.items().flat_map(|resource| either(resource, "scopeSpans", "scope_spans").items());
+    let spans = scopes.flat_map(|scope| member(scope, "spans").items());
+    let read: Vec<_> = spans.map(|span| (span, bodies(&Attributes::of(span)))).collect();
+    let trace = |span| either(span, "traceId", "trace_id").raw();
+    let has_reply = |body: &Body| matches!(body, Body::Exchange { response: Some(_), .. });
+    let replied = read.iter().filter(|(_, bodies)| bodies.iter().flatten().any(|(_, body)| has_reply(body)));
+    let traces_with_replies: HashSet<_> = replied.map(|&(span, _)| trace(span)).collect();
+
     let mut found = Vec::new();
-    for span in scopes.flat_map(|scope| member(scope, "spans").items()) {
+    for (span, bodies) in read {
         let id = either(span, "spanId", "span_id");
-        match bodies(&Attributes::of(span)) {
-            Ok(bodies) => found.extend(bodies.into_iter().map(|body| Found::new(id, Ok(body)))),
+        // The model's span has the same call, and the conversation that `origin` rules need.
+        let is_repeat = |kind| kind == Some(EventKind::ToolCall) && traces_with_replies.contains(trace(span));
+        match bodies {
+            Ok(bodies) => found.extend(
+                bodies
+                    .into_iter()
+                    .filter(|&(kind, _)| !is_repeat(kind))
+                    .map(|(_, body)| Found::new(id, Ok(body))),
+            ),
             Err(cause) => found.push(Found::new(id, Err(cause))),
         }
     }
     found
 }
 
-fn bodies(span: &Attributes<'_>) -> Result<Vec<Body>, String> {
+/// Each with its kind, if it is an event.
+type Bodies = Vec<(Option<EventKind>, Body)>;
+
+fn bodies(span: &Attributes<'_>) -> Result<Bodies, String> {
     let operation = span.text("gen_ai.operation.name");
     if operation == "execute_tool" {
         return tool_events(span);
@@ -41,10 +59,10 @@ fn bodies(span: &Attributes<'_>) -> Result<Vec<Body>, String> {
         let system = parse(system.as_deref().unwrap_or("null")).unwrap_or_default();
         let request = otel_messages::request(system, input, list(&tools, "gen_ai.tool.definitions")?);
         let response = (!output.is_null()).then(|| otel_messages::response(output));
-        return Ok(vec![Body::Exchange { dialect: Dialect::OpenaiChat, request, response }]);
+        return Ok(vec![(None, Body::Exchange { dialect: Dialect::OpenaiChat, request, response })]);
     }
     if let Some(request) = span.adk_json(ADK_REQUEST)? {
-        return Ok(vec![adk_exchange(&request, span.adk_json("gcp.vertex.agent.llm_response")?)?]);
+        return Ok(vec![(None, adk_exchange(&request, span.adk_json("gcp.vertex.agent.llm_response")?)?)]);
     }
     // ADK wraps each model span in one of its own, which has the content if anything has.
     let is_model_span =
@@ -62,7 +80,7 @@ fn list<'a>(json: &'a Option<String>, name: &str) -> Result<Value<'a>, String> {
         .ok_or_else(|| format!("`{name}` is not a JSON list: was it cut by an attribute length limit?"))
 }
 
-fn tool_events(span: &Attributes<'_>) -> Result<Vec<Body>, String> {
+fn tool_events(span: &Attributes<'_>) -> Result<Bodies, String> {
     let tool = span.text("gen_ai.tool.name");
     // ADK's summary of parallel calls, each of which has its own span.
     if tool == "(merged tools)" {
@@ -75,7 +93,7 @@ fn tool_events(span: &Attributes<'_>) -> Result<Vec<Body>, String> {
         (EventKind::ToolResult, "gen_ai.tool.call.result", "gcp.vertex.agent.tool_response"),
     ] {
         let payload = span.json(name)?.or(span.adk_json(adk_name)?);
-        events.extend(payload.map(|payload| tool_event(kind, &tool, &call_id, &payload)));
+        events.extend(payload.map(|payload| (Some(kind), tool_event(kind, &tool, &call_id, &payload))));
     }
     Ok(events)
 }
