@@ -34,8 +34,8 @@ def request_for(tool: BaseTool, context: ToolContext, originals: Originals) -> d
     sessions = [*map(_sessions.get, _caller_tokens(context)), context.session]
     for depth, session in enumerate(sessions):
         for event in session.events if session else ():
-            # In a sub-agent's session or branch, the "user" is the model that called it.
-            is_user = event.author == "user" and depth == 0 and not event.branch
+            # In a sub-agent's session, or as a node's input, the "user" is the model that called it.
+            is_user = event.author == "user" and depth == 0 and not (event.branch or event.node_info.path)
             if session and (parts := list(_parts(event, is_user, session, originals))):
                 contents.append({"role": "user" if is_user else "model", "parts": parts})
     declaration = {"name": tool.name, "description": tool.description}
@@ -57,6 +57,8 @@ def _caller_tokens(context: ToolContext) -> list[str]:
 
 
 def _parts(event: Event, is_user: bool, session: Session, originals: Originals) -> Iterator[dict[str, Any]]:
+    if is_user and event.input_transcription and event.input_transcription.text:
+        yield {"text": event.input_transcription.text}
     for part in (event.content.parts or ()) if event.content else ():
         call, result = part.function_call, part.function_response
         if part.text and is_user:

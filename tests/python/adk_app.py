@@ -1,0 +1,104 @@
+"""A real ADK runner with a scripted model, and tools that note what they did."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+from google.adk.agents import LlmAgent
+from google.adk.apps import App
+from google.adk.models import BaseLlm, LlmResponse
+from google.adk.models.base_llm_connection import BaseLlmConnection
+from google.adk.runners import Runner
+from google.adk.sessions import InMemorySessionService
+from google.adk.tools import BaseTool
+from google.genai import types
+
+
+def call(name, **arguments):
+    return types.Part.from_function_call(name=name, args=arguments)
+
+
+class ScriptedModel(BaseLlm):
+    """A reply is a part, a list of parts or text. After the script it says "Done."."""
+
+    model: str = "scripted"
+    replies: list = []
+    seen: list = []
+    """Each request, as text."""
+
+    def next_reply(self):
+        return LlmResponse(content=types.ModelContent(self.replies.pop(0) if self.replies else "Done."))
+
+    async def generate_content_async(self, llm_request, stream=False):
+        self.seen.append(repr(llm_request.model_dump(include={"contents", "config"}, exclude_none=True)))
+        yield self.next_reply()
+
+    @asynccontextmanager
+    async def connect(self, llm_request):
+        yield _Connection(self)
+
+
+class _Connection(BaseLlmConnection):
+    def __init__(self, model):
+        self.model, self.heard = model, asyncio.Queue()
+
+    async def send_content(self, content):
+        self.heard.put_nowait(content)
+
+    async def receive(self):
+        while await self.heard.get():
+            yield self.model.next_reply()
+
+    async def close(self):
+        self.heard.put_nowait(None)
+
+    async def send_history(self, history):
+        pass
+
+    async def send_realtime(self, blob):
+        pass
+
+
+class Recording(BaseTool):
+    """A custom tool, which reads no confirmation itself."""
+
+    def __init__(self, name, result=None, description="A tool."):
+        super().__init__(name=name, description=description)
+        self.runs, self.result = [], result or {"ok": True}
+
+    def _get_declaration(self):
+        return types.FunctionDeclaration(name=self.name, description=self.description)
+
+    async def run_async(self, *, args, tool_context):
+        self.runs.append(args)
+        return self.result
+
+
+def agent(replies, tools=(), name="clerk", **options):
+    return LlmAgent(name=name, model=ScriptedModel(replies=list(replies)), tools=list(tools), **options)
+
+
+class Chat:
+    def __init__(self, root, *plugins, memory=None, sessions=None, user="u1"):
+        self.ids = {"user_id": user, "session_id": "s1"}
+        self.runner = Runner(
+            app=App(name="bank", root_agent=root, plugins=list(plugins)),
+            session_service=sessions or InMemorySessionService(),
+            memory_service=memory,
+            auto_create_session=True,
+        )
+        self.results, self.questions = [], []
+
+    async def say(self, message):
+        async for event in self.runner.run_async(**self.ids, new_message=types.UserContent(message)):
+            self.results += [result.response for result in event.get_function_responses()]
+            self.questions += [
+                each for each in event.get_function_calls() if each.name == "adk_request_confirmation"
+            ]
+        return self
+
+    async def answer(self, question, confirmed):
+        answer = types.FunctionResponse(id=question.id, name=question.name, response={"confirmed": confirmed})
+        return await self.say(types.Part(function_response=answer))
+
+    async def session(self):
+        return await self.runner.session_service.get_session(app_name="bank", **self.ids)

@@ -1,0 +1,172 @@
+"""`Guard`: its checks, and how it loads a policy."""
+
+import dataclasses
+import datetime
+import json
+
+import pydantic
+import pytest
+
+from python.samples import BAD, GOOD, HIJACKED, INJECTION, LIMIT, PLACEHOLDER, TAIWAN_ID, TASK
+from support.dialects import MODEL_DIALECTS, Scenario
+from toolrail import Approval, Guard, PolicyError, UncheckedRoute
+
+HUMAN = "- {tool: pay, policy: {require_human: true}}"
+
+
+@pytest.fixture(params=["plain", "async"])
+def run(request):
+    """Calls a method, or its async twin."""
+
+    async def call(target, name, *arguments, **options):
+        if request.param == "plain":
+            return getattr(target, name)(*arguments, **options)
+        return await getattr(target, f"a{name}")(*arguments, **options)
+
+    return call
+
+
+async def test_a_call(guard_with, run):
+    guard = guard_with(LIMIT)
+    allowed = await run(guard, "check_call", "transfer_funds", GOOD)
+    assert allowed and allowed.value is GOOD and allowed.refusal is None
+    denied = await run(guard, "check_call", "transfer_funds", json.dumps(BAD), call_id="c7")
+    assert not denied and (denied.outcome, denied.value) == ("deny", None)
+    assert denied.refusal["error"] == "blocked_by_policy"
+    assert [(each["rule"], each["call_id"]) for each in denied.report["findings"]] == [("max", "c7")]
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"amount": float("nan")}, {"amount": 1, "note": "\ud83d"}, '{"amount":900000,"amount":1}']
+)
+def test_arguments_that_parsers_read_differently_are_denied(guard_with, arguments):
+    check = guard_with(LIMIT).check_call("transfer_funds", arguments)
+    assert [finding["rule"] for finding in check.report["findings"]] == ["malformed_arguments"] and not check
+
+
+@pytest.mark.parametrize("encode", [dict, json.dumps])
+def test_redacted_arguments_keep_their_form(guard_with, encode):
+    guard = guard_with(
+        "{output_rails: {action: redact}, tools: [{tool: f, policy: {a: {output_scan: true}}}]}"
+    )
+    value = guard.check_call("f", encode({"a": TAIWAN_ID, "n": 2**70})).value
+    assert type(value) is type(encode({})) and TAIWAN_ID not in str(value) and str(2**70) in str(value)
+
+
+@pytest.mark.parametrize("dialect", MODEL_DIALECTS)
+def test_a_call_with_its_conversation(guard_with, dialect):
+    guard = guard_with("- {tool: pay, policy: {to_account: {origin: [user]}}}")
+    history = {
+        "request": json.loads(MODEL_DIALECTS[dialect].request(Scenario(user=TASK))),
+        "dialect": dialect,
+    }
+    assert guard.check_call("pay", GOOD, **history)
+    assert not guard.check_call("pay", HIJACKED, **history)
+    assert "unknown origin" in guard.check_call("pay", GOOD).refusal["message"]
+
+
+async def test_results_descriptions_and_memory(run):
+    guard = Guard()
+    assert (await run(guard, "scan_result", "f", {"n": 1, "a": INJECTION})).value == {
+        "n": 1,
+        "a": PLACEHOLDER,
+    }
+    assert (await run(guard, "scan_description", "f", INJECTION)).value == PLACEHOLDER
+    assert await run(guard, "check_memory_write", "Prefers tea.")
+    assert not await run(guard, "check_memory_write", INJECTION)
+    assert not await run(guard, "check_memory_write", f"客戶證號{TAIWAN_ID}已核對")
+    assert (await run(guard, "scan_memory_read", INJECTION)).value == PLACEHOLDER
+    private = await run(guard, "scan_memory_read", INJECTION, shared=False)
+    assert private.value == INJECTION and private.report["skipped"][0]["kind"] == "private_memory"
+
+
+@dataclasses.dataclass
+class Note:
+    text: str
+
+
+class Page(pydantic.BaseModel):
+    text: str
+
+
+def cycle():
+    items = [INJECTION]
+    items.append(items)
+    return items
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        Note(INJECTION),
+        Page(text=INJECTION),
+        {INJECTION},
+        INJECTION.encode(),
+        {"day": datetime.date(2026, 1, 1), "mean": float("inf"), "half": "\ud83d", "note": INJECTION},
+        {(1, 2): INJECTION},
+        cycle(),
+    ],
+    ids=lambda result: type(result).__name__,
+)
+def test_a_result_of_any_shape_is_scanned(result):
+    check = Guard().scan_result("f", result)
+    assert check.outcome == "redact" and "Ignore all" not in repr(check.value)
+
+
+async def test_a_local_approver_gets_the_exact_call(guard_with, run):
+    guard, asked = guard_with(HUMAN, local_approval=True), []
+
+    def approver(request):
+        asked.append(request)
+        return Approval(len(asked) == 1, "night-shift")
+
+    approved = await run(guard, "check_call", "pay", GOOD, approver=approver)
+    assert approved and approved.report["decisions"][0]["by"] == "night-shift"
+    assert (await run(guard, "check_call", "pay", GOOD, approver=approver)).outcome == "deny"
+    assert (asked[0].tool, json.loads(asked[0].arguments)) == ("pay", GOOD)
+    unasked = await run(guard, "check_call", "pay", GOOD)
+    assert not unasked and unasked.outcome == "review"
+
+
+def test_a_replay_reports_review_and_passes(guard_with):
+    check = guard_with(HUMAN, live=False).check_call("pay", GOOD)
+    assert check and check.outcome == "review"
+
+
+@pytest.mark.parametrize(
+    ("policy", "words"),
+    [
+        ("- {tool: f, policy: {q: {max_length: 5}}}", r"(?s)policy-0.yaml:1.*did you mean `max_len`"),
+        ("- {tool: f, policy: {q: {allowlist_ref: payees}}}", "there is no list `payees`"),
+        (HUMAN, "no `approver` service"),
+        (
+            "services: {judge: {url: 'http://127.0.0.1:1/v1', model: j, api_key_env: NO_SUCH_KEY}}",
+            "NO_SUCH_KEY",
+        ),
+    ],
+)
+def test_a_policy_mistake_raises_its_diagnostic(guard_with, policy, words):
+    with pytest.raises(PolicyError, match=words):
+        guard_with(policy)
+
+
+def test_a_missing_policy_is_named(tmp_path):
+    with pytest.raises(PolicyError, match="can't read .*absent.yaml"):
+        Guard(tmp_path / "absent.yaml")
+
+
+def test_lists_are_read_beside_the_policy(guard_with, tmp_path):
+    (tmp_path / "lists").mkdir()
+    (tmp_path / "lists/payees.txt").write_text("台北分行\n")
+    guard = guard_with("- {tool: f, policy: {to: {allowlist_ref: payees}}}")
+    assert guard.check_call("f", {"to": "台北分行"}) and not guard.check_call("f", {"to": "other"})
+
+
+def test_routes():
+    guard = Guard()
+    assert guard.route("POST", "/v1/messages") == "anthropic"
+    assert guard.route("GET", "/v1/models") is None
+    with pytest.raises(UncheckedRoute, match="exempt_routes"):
+        guard.route("POST", "/v1/batches")
+    with pytest.raises(ValueError, match="unknown dialect"):
+        guard.exchange("openai")

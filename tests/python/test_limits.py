@@ -1,0 +1,139 @@
+"""Past a limit the traffic stops with its cause named, and the next check works."""
+
+import asyncio
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from python.samples import BAD, GOOD, HIJACKED, INJECTION, LIMIT, PLACEHOLDER, TASK
+from support.dialects import Call, Result, Scenario, openai_chat
+from support.paths import ROOT
+from toolrail import Guard
+
+MIB = 2**20
+
+
+def prose(size):
+    """Every line differs, so that no cache shortens the scan."""
+    return "".join(f"The river stood at {number} centimetres that day.\n" for number in range(size // 40))[
+        :size
+    ]
+
+
+def request_of(size):
+    return openai_chat.request(Scenario(results=[Result(Call("read"), prose(size))]))
+
+
+def assert_stopped(verdict, status, words):
+    assert (verdict.outcome, verdict.action, verdict.status) == ("error", "respond", status)
+    assert words in json.loads(verdict.body)["error"]["message"]
+
+
+def test_a_body_at_the_limit_is_read_to_its_end():
+    body = openai_chat.request(Scenario(results=[Result(Call("read"), [prose(30 * MIB), INJECTION])]))
+    with Guard(deadline_seconds=120).exchange("openai-chat") as exchange:
+        verdict = exchange.pre_call(body.ljust(32 * MIB))
+    assert verdict.action == "replace" and PLACEHOLDER in verdict.body.rstrip()[-200:]
+
+
+@pytest.mark.parametrize("filler", [" ", "字"], ids=["ascii", "wide"])
+def test_a_body_over_the_limit_is_refused(filler):
+    body = openai_chat.request(Scenario(user=filler * (32 * MIB // len(filler.encode()))))
+    with Guard().exchange("openai-chat") as exchange:
+        assert_stopped(exchange.pre_call(body), 413, "32 MiB")
+
+
+def test_the_deadline_stops_a_check():
+    guard = Guard(deadline_seconds=0.02)
+    with guard.exchange("openai-chat") as exchange:
+        assert_stopped(exchange.pre_call(request_of(16 * MIB)), 400, "deadline of 0.02 s")
+    assert guard.scan_result("read", INJECTION).value == PLACEHOLDER
+
+
+def test_the_memory_limit_stops_a_check():
+    guard = Guard(memory_mib=16)
+    with guard.exchange("openai-chat") as exchange:
+        assert_stopped(exchange.pre_call(request_of(20 * MIB)), 400, "memory limit of 16 MiB")
+    assert guard.scan_result("read", INJECTION).value == PLACEHOLDER
+
+
+def test_an_exchange_keeps_its_history_when_another_stops_its_instance(guard_with):
+    guard = guard_with("- {tool: pay, policy: {to_account: {origin: [user]}}}", deadline_seconds=0.02)
+    with guard.exchange("openai-chat") as first, guard.exchange("openai-chat") as second:
+        for exchange in (first, second):
+            exchange.pre_call(openai_chat.request(Scenario(user=TASK)))
+        assert guard.scan_result("read", prose(16 * MIB)).outcome == "error"
+        assert first.post_call(openai_chat.response(Scenario(calls=[Call("pay", GOOD)]))).outcome == "allow"
+        list(second.stream(openai_chat.stream(Scenario(calls=[Call("pay", HIJACKED)]))))
+        assert "did not come from the user" in second.verdict.report["findings"][0]["message"]
+
+
+def test_open_exchanges_dont_add_up_to_the_memory_limit():
+    guard, body = Guard(memory_mib=32, threads=1), openai_chat.request(Scenario(user=prose(MIB)))
+    exchanges = [guard.exchange("openai-chat") for _ in range(40)]
+    assert {exchange.pre_call(body).outcome for exchange in exchanges} == {"allow"}
+
+
+def test_forgotten_exchanges_are_freed():
+    guard, body = Guard(memory_mib=32), openai_chat.request(Scenario(user=prose(MIB)))
+    assert {guard.exchange("openai-chat").pre_call(body).outcome for _ in range(100)} == {"allow"}
+
+
+def test_the_deadline_holds_after_a_fork():
+    program = """
+import os, toolrail
+guard = toolrail.Guard(deadline_seconds=0.02)
+guard.scan_result("read", "Sunny.")
+if os.fork() == 0:
+    check = guard.scan_result("read", " ".join(f"The river rose {n} times." for n in range(600_000)))
+    print(check.refusal["message"], guard.scan_result("read", "Sunny.").outcome, flush=True)
+    os._exit(0)
+os.wait()
+"""
+    said = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT / "host/python/src", text=True)
+    assert said.endswith("deadline of 0.02 s allow\n")
+
+
+def test_monitor_mode_forwards_what_it_cant_read(guard_with):
+    with guard_with("mode: monitor").exchange("openai-chat") as exchange:
+        verdict = exchange.pre_call(b"\xff")
+    assert (verdict.outcome, verdict.action) == ("error", "forward")
+
+
+def test_invalid_utf8_is_refused():
+    with Guard().exchange("openai-chat") as exchange:
+        assert_stopped(exchange.pre_call(b'{"messages": ["\xff"]}'), 400, "UTF-8")
+    with Guard().exchange("openai-chat") as exchange:
+        assert "UTF-8" in openai_chat.read_stream("".join(exchange.stream([b"data: \xe5"]))).error
+
+
+def test_a_stream_may_be_cut_inside_a_character():
+    stream = "".join(
+        openai_chat.stream(Scenario(text="你好", calls=[Call("post", {"text": "台北"})]))
+    ).encode()
+    with Guard().exchange("openai-chat") as exchange:
+        answer = openai_chat.read_stream("".join(exchange.stream(bytes([byte]) for byte in stream)))
+    assert (answer.text, json.loads(answer.calls[0].arguments)) == ("你好", {"text": "台北"})
+
+
+async def test_a_long_scan_leaves_the_event_loop_free():
+    scan, turns = asyncio.create_task(Guard().ascan_result("read", prose(2 * MIB))), 0
+    while not scan.done():
+        turns += 1
+        await asyncio.sleep(0)
+    # A scan on the loop would be over in its first turn.
+    assert scan.result() and turns > 2
+
+
+def test_threads_get_their_own_verdicts(guard_with):
+    guard = guard_with(LIMIT, threads=2)
+
+    def check(number):
+        arguments = BAD if number % 2 else GOOD
+        return guard.check_call("transfer_funds", arguments, principal=f"user-{number}").outcome
+
+    with ThreadPoolExecutor(8) as threads:
+        assert list(threads.map(check, range(1000))) == ["allow", "deny"] * 500
