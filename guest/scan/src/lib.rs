@@ -12,4 +12,4 @@ pub mod output;
 mod fold;
 mod pattern;
 
-pub use fold::{fold, narrow};
+pub use fold::{fold, is_invisible, narrow};

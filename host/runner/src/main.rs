@@ -1,1 +1,94 @@
-fn main(){}
+//! Toolrail's command line. Each subcommand has a file or a folder of its own.
+
+mod approvals;
+mod bundle;
+mod check;
+mod eval;
+mod init;
+mod listen;
+mod load;
+mod page;
+mod probe;
+mod replay;
+mod report;
+mod run;
+mod serve;
+mod terminal;
+mod test;
+mod validate;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+/// A guard for LLM agents' tool calls, tool results and memory
+#[derive(Parser)]
+#[command(name = "host-runner", version, after_help = "Exit status: 0 ran; 1 a check failed or --fail-on was met; 2 bad usage, policy or input.")]
+enum Command {
+    /// Give recorded traffic its verdicts
+    Replay(replay::Options),
+    /// Try one call or one text, and explain each rule's result
+    Check(check::Options),
+    /// Check a policy for mistakes and likely holes
+    Validate(validate::Options),
+    /// Run the cases in NAME.test.yaml against NAME.yaml
+    Test(test::Options),
+    /// Draft a policy from tool schemas and recorded traffic
+    Init(init::Options),
+    /// Write a policy with its lists inlined, for Envoy or SMG
+    Bundle(bundle::Options),
+    /// Score labelled texts or conversations
+    Eval(eval::Options),
+    /// Put the guard in front of an API, as a reverse proxy
+    Serve(serve::Options),
+    /// Run the approval service, or decide its requests
+    Approvals(approvals::Options),
+    /// Find the routes of your own deployment on which the guard doesn't run
+    Probe(probe::Options),
+    /// Print the policy's JSON Schema
+    Schema,
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Ran,
+    Failed,
+    BadInput,
+}
+
+fn run(command: Command) -> Result<Status> {
+    let print = |text: &[u8]| Ok(io::stdout().write_all(text).map(|()| Status::Ran)?);
+    match command {
+        Command::Replay(options) => replay::run(&options),
+        Command::Check(options) => check::run(&options),
+        Command::Validate(options) => validate::run(&options),
+        Command::Test(options) => test::run(&options),
+        Command::Init(options) => init::run(&options),
+        Command::Bundle(options) => bundle::run(&options),
+        Command::Eval(options) => eval::run(&options),
+        Command::Serve(options) => tokio::runtime::Runtime::new()?.block_on(serve::run(options)),
+        Command::Approvals(options) => tokio::runtime::Runtime::new()?.block_on(approvals::run(options)),
+        Command::Probe(options) => tokio::runtime::Runtime::new()?.block_on(probe::run(&options)),
+        Command::Schema => print(toolrail_engine::json_schema().as_bytes()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "host-runner", &mut script);
+            print(&script)
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let status = run(Command::parse()).unwrap_or_else(|error| {
+        // A reader such as `head` has seen enough. The run didn't finish, so it isn't a success.
+        if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+            terminal::error(&format!("{error:#}"));
+        }
+        Status::BadInput
+    });
+    ExitCode::from(status as u8)
+}

@@ -1,0 +1,88 @@
+# Every target installs what it needs. Programs go into ~/.cache/toolrail, Python packages into .venv.
+
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/toolrail
+RUST := $(shell sh .ci/toolchain)
+ifeq ($(RUST),)
+$(error there is no Rust toolchain with the wasm target)
+endif
+export PATH := $(RUST):$(PATH):$(CACHE)/valkey/bin:$(CACHE)/llama/bin
+export TOOLRAIL_COMPONENT := $(CURDIR)/dist/toolrail.wasm
+
+# One selection of packages for every command, so that they share their compiled dependencies.
+CARGO_FLAGS := --release --locked --workspace
+PYTHON := .venv/bin/python
+GUESTS := dist/toolrail.wasm dist/toolrail-proxy.wasm dist/toolrail-smg.wasm
+RELEASE := toolrail-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell uname -m)-$(shell uname -s | tr A-Z a-z)
+NEEDS_CORPUS = $(or $(CORPUS),$(error set CORPUS to the folder that docs/model.md describes))
+
+.PHONY: demo build setup lint test test-judge dist bench train eval fuzz dist/host-runner $(GUESTS)
+
+demo: dist/host-runner
+	dist/host-runner replay --policy policies/bank.yaml examples/demo.jsonl
+
+build: dist/host-runner $(GUESTS)
+	ln -sf ../../../../dist/toolrail.wasm host/python/src/toolrail/toolrail.wasm
+
+$(GUESTS):
+	cargo run --quiet --locked --package toolrail-build -- $@
+
+dist/host-runner: dist/toolrail.wasm
+	cargo build $(CARGO_FLAGS) --bins --examples
+	install target/release/host-runner $@
+
+.venv/installed: tests/requirements.txt
+	python3 -m venv .venv
+	$(PYTHON) -m pip install --quiet uv
+	$(PYTHON) -m uv pip install --quiet --requirement $<
+	touch $@
+
+setup: .venv/installed
+	sh .ci/programs $(CACHE) chromium valkey-server ip
+	cd examples/node && npm ci --no-audit --no-fund
+
+lint: dist/toolrail.wasm .venv/installed
+	cargo fmt --all --check
+	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
+	cargo clippy --locked --target wasm32-unknown-unknown -p toolrail-component -p toolrail-proxy -p toolrail-smg -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc $(CARGO_FLAGS) --no-deps --lib
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m mypy
+
+test:
+	$(MAKE) --jobs=2 setup build
+	$(MAKE) lint
+	cargo test $(CARGO_FLAGS)
+	cd examples/node && npm run build
+	$(PYTHON) -m pytest --durations=10
+
+test-judge: dist/host-runner .venv/installed
+	sh .ci/programs $(CACHE) llama-server
+	$(PYTHON) -m uv pip install --quiet --requirement tests/live/requirements.txt
+	$(PYTHON) -m pytest tests/live/live_*.py
+
+dist: build .venv/installed
+	rm -rf target/$(RELEASE) dist/*.whl dist/*.tar.gz && mkdir -p target/$(RELEASE)/examples
+	cp -R dist/host-runner $(GUESTS) wit policies docs README.md LICENSE target/$(RELEASE)
+	cp -R examples/demo.jsonl examples/envoy target/$(RELEASE)/examples
+	cd target/$(RELEASE) && sha256sum host-runner *.wasm > SHA256SUMS
+	tar -czf dist/$(RELEASE).tar.gz -C target $(RELEASE)
+	$(PYTHON) -m build --wheel --outdir dist host/python
+	cd dist && sha256sum *.tar.gz *.whl > SHA256SUMS
+
+bench: build .venv/installed
+	$(PYTHON) -m uv pip install --quiet --requirement tests/bench/requirements.txt
+	$(PYTHON) tests/bench/speed.py --corpus $(NEEDS_CORPUS)
+
+train: dist/host-runner
+	target/release/toolrail-trainer --corpus $(NEEDS_CORPUS)
+
+# The conversations are scored by a component whose classifier never saw their sources.
+eval: dist/host-runner
+	target/release/toolrail-trainer --corpus $(NEEDS_CORPUS) --leave-out agentdojo,agentdyn --out target/left-out.bin
+	TOOLRAIL_WEIGHTS=$(CURDIR)/target/left-out.bin cargo run --quiet --locked --package toolrail-build -- target/left-out/toolrail.wasm
+	dist/host-runner eval --wasm target/left-out/toolrail.wasm $(CORPUS)/conversations.jsonl.gz
+	dist/host-runner eval --wasm target/left-out/toolrail.wasm --bare $(CORPUS)/conversations.jsonl.gz
+
+fuzz:
+	sh tests/fuzz/run $(CACHE) $(or $(SECONDS_EACH),600) $(TARGETS)

@@ -1,0 +1,77 @@
+//! `host-runner check`
+
+use std::io::Write;
+
+use anyhow::{Result, bail};
+use serde_json::{Value, json};
+use toolrail_recordings::{Body, Record};
+
+use crate::Status;
+use crate::load::GuardOptions;
+use crate::report::{Outcome, Report};
+use crate::run::Runner;
+use crate::terminal::{DIM, label, plain};
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("input").required(true).args(["arguments", "text"]))]
+pub struct Options {
+    #[command(flatten)]
+    guard: GuardOptions,
+    /// The tool that is called, or that gave the text
+    #[arg(long)]
+    tool: Option<String>,
+    /// A call's arguments
+    #[arg(long, value_name = "JSON", requires = "tool")]
+    arguments: Option<String>,
+    /// What the user asked for, which `origin` rules look in
+    #[arg(long, value_name = "TEXT", requires = "arguments")]
+    user: Option<String>,
+    /// A text to scan; `-` is standard input
+    #[arg(long, allow_hyphen_values = true)]
+    text: Option<String>,
+    /// What the text is
+    #[arg(long, value_name = "KIND", default_value = "tool_result", value_parser = ["tool_result", "tool_description", "memory_write", "memory_read"])]
+    event: String,
+}
+
+impl Options {
+    fn event(&self) -> Result<Value> {
+        if let Some(arguments) = &self.arguments {
+            let request = json!({"messages": [{"role": "user", "content": self.user}]});
+            return Ok(json!({"event": "tool_call", "tool": self.tool, "arguments": arguments, "request": request}));
+        }
+        let text = if self.text.as_deref() == Some("-") { Some(std::io::read_to_string(std::io::stdin())?) } else { self.text.clone() };
+        Ok(json!({"event": self.event, "tool": self.tool, "content": text, "shared": true}))
+    }
+}
+
+pub fn run(options: &Options) -> Result<Status> {
+    let guard = options.guard.guard()?;
+    let record = Record { place: "check".to_owned(), id: "\"check\"".to_owned(), body: Ok(Body::Event(options.event()?.to_string())) };
+    let checked = Runner { explain: true, ..Runner::offline(&guard) }.check(&record);
+    let (report, details): (_, Value) = (Report::parse(&checked.report)?, serde_json::from_str(&checked.report)?);
+    if let Some(cause) = &report.error {
+        bail!("{cause}");
+    }
+    let mut out = anstream::stdout();
+    let entries = |list: &str| details[list].as_array().into_iter().flatten();
+    let text = |entry: &Value, key: &str| plain(entry[key].as_str().unwrap_or_default());
+    for check in entries("checks").filter(|check| check["passed"] == true) {
+        writeln!(out, "{} `{}` {DIM}({}){DIM:#}", label("pass"), text(check, "path"), text(check, "rule"))?;
+    }
+    for field in entries("fields").filter(|field| report.findings.iter().all(|finding| field["path"] != finding.path)) {
+        writeln!(out, "{} `{}` {DIM}(input rails, score {:.2}){DIM:#}", label("pass"), text(field, "path"), field["score"].as_f64().unwrap_or_default())?;
+    }
+    for skipped in entries("skipped") {
+        writeln!(out, "{DIM}skip   {}{DIM:#}", text(skipped, "kind").replace('_', " "))?;
+    }
+    report.findings.iter().try_for_each(|finding| finding.write("", &mut out))?;
+    if options.arguments.is_some() && entries("checks").next().is_none() && report.findings.is_empty() {
+        writeln!(out, "No argument rule applies to this call.")?;
+    }
+    for (_, passed) in checked.emitted(&record).into_iter().filter(|_| report.outcome == Outcome::Redact) {
+        writeln!(out, "passed on: {}", plain(&passed))?;
+    }
+    writeln!(out, "outcome: {}", label(report.outcome.name()))?;
+    Ok(Status::Ran)
+}

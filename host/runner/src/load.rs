@@ -1,0 +1,42 @@
+//! The options that choose a policy and a component.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use toolrail::{Guard, Policy, Runtime};
+
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct GuardOptions {
+    /// The policy. Without one, results and memory are scanned and no tool has rules
+    #[arg(long, value_name = "FILE")]
+    pub policy: Option<PathBuf>,
+    /// Another build of the component, in place of the embedded one
+    #[arg(long, value_name = "FILE")]
+    wasm: Option<PathBuf>,
+}
+
+impl GuardOptions {
+    pub fn runtime(&self) -> Result<Runtime> {
+        self.wasm.as_ref().map_or_else(Runtime::embedded, Runtime::from_file)
+    }
+
+    pub fn read_policy(&self) -> Result<Policy> {
+        self.policy.as_ref().map_or_else(|| Ok(Policy::default()), Policy::from_file)
+    }
+
+    pub fn guard(&self) -> Result<Guard> {
+        Guard::with_runtime(&self.runtime()?, &self.read_policy()?)
+    }
+}
+
+pub fn guard(runtime: &Runtime, policy: &Path) -> Result<Guard> {
+    Guard::with_runtime(runtime, &Policy::from_file(policy)?)
+}
+
+/// Returns how many there were.
+pub fn show_warnings(guard: &Guard) -> usize {
+    let warnings = guard.description()["warnings"].as_array().into_iter().flatten().filter_map(|warning| warning.as_str());
+    warnings.map(|warning| terminal::note(&format!("{warning}\n\n"))).count()
+}

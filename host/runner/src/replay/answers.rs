@@ -1,0 +1,111 @@
+//! The services of a replay: called for real and perhaps recorded, or read back from a file.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use toolrail::{Answer, Guard, Need, Services};
+
+use crate::run::Answers;
+use crate::terminal::count;
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Line {
+    digest: String,
+    status: Option<u16>,
+    body: String,
+    elapsed_ms: u32,
+}
+
+fn digest(need: &Need) -> String {
+    format!("{:x}", Sha256::digest([&need.service, &need.path, &need.body].map(String::as_str).join("\n")))
+}
+
+fn configured(guard: &Guard) -> Vec<String> {
+    guard.description()["services"].as_object().into_iter().flatten().map(|(name, _)| name.clone()).collect()
+}
+
+pub(super) struct Live {
+    /// `None` for a policy with no services, which then costs no threads.
+    calls: Option<(Services, tokio::runtime::Runtime)>,
+    recording: Option<File>,
+    failure: OnceLock<String>,
+}
+
+impl Live {
+    pub fn new(guard: &Guard, record_to: Option<&PathBuf>) -> Result<Self> {
+        let create = |path: &PathBuf| File::create(path).with_context(|| format!("can't write {}", path.display()));
+        let calls = if configured(guard).is_empty() { None } else { Some((Services::new(guard)?, tokio::runtime::Runtime::new()?)) };
+        Ok(Self { calls, recording: record_to.map(create).transpose()?, failure: OnceLock::new() })
+    }
+}
+
+impl Answers for Live {
+    fn names(&self) -> Vec<String> {
+        self.calls.as_ref().map(|(services, _)| services.names()).unwrap_or_default()
+    }
+
+    fn answer(&self, needs: &[Need]) -> Vec<Answer> {
+        let answers = self.calls.as_ref().map(|(services, runtime)| runtime.block_on(services.answer(needs))).unwrap_or_default();
+        for (need, Answer { status, body, elapsed_ms, .. }) in needs.iter().zip(answers.clone()) {
+            let line = serde_json::json!(Line { digest: digest(need), status, body, elapsed_ms });
+            if let Some(Err(error)) = self.recording.as_ref().map(|mut file| file.write_all(format!("{line}\n").as_bytes())) {
+                self.failure.get_or_init(|| error.to_string());
+            }
+        }
+        answers
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |cause| Err(anyhow!("can't save the answers: {cause}")))
+    }
+}
+
+pub(super) struct Recorded {
+    names: Vec<String>,
+    /// A request that was made several times gets its answers in order, and then the last again.
+    lines: Mutex<BTreeMap<String, VecDeque<Line>>>,
+    missing: AtomicUsize,
+}
+
+impl Recorded {
+    pub fn read(guard: &Guard, path: &Path) -> Result<Self> {
+        let context = || format!("can't read the answers in {}", path.display());
+        let (text, mut lines) = (fs::read_to_string(path).with_context(context)?, BTreeMap::<_, VecDeque<_>>::new());
+        for line in serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter::<Line>() {
+            let line = line.with_context(context)?;
+            lines.entry(line.digest.clone()).or_default().push_back(line);
+        }
+        Ok(Self { names: configured(guard), lines: Mutex::new(lines), missing: AtomicUsize::new(0) })
+    }
+}
+
+impl Answers for Recorded {
+    fn names(&self) -> Vec<String> {
+        self.names.clone()
+    }
+
+    fn answer(&self, needs: &[Need]) -> Vec<Answer> {
+        let mut lines = self.lines.lock().unwrap_or_else(PoisonError::into_inner);
+        let find = |need: &Need| {
+            let queue = lines.get_mut(&digest(need))?;
+            let Line { status, body, elapsed_ms, .. } = if queue.len() > 1 { queue.pop_front()? } else { queue.front()?.clone() };
+            Some(Answer { id: need.id, status, body, elapsed_ms })
+        };
+        let answers: Vec<_> = needs.iter().filter_map(find).collect();
+        self.missing.fetch_add(needs.len() - answers.len(), Ordering::Relaxed);
+        answers
+    }
+
+    fn finish(&self) -> Result<()> {
+        let missing = self.missing.load(Ordering::Relaxed);
+        ensure!(missing == 0, "{} had no recorded answer, and counted as failed; record again", count(missing, "service request"));
+        Ok(())
+    }
+}

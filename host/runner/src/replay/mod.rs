@@ -1,0 +1,150 @@
+//! `host-runner replay`
+
+mod answers;
+mod text;
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use toolrail::Guard;
+use toolrail_recordings::{Entry, Record};
+
+use self::answers::{Live, Recorded};
+use crate::load::{self, GuardOptions};
+use crate::page::Page;
+use crate::report::{Outcome, Report};
+use crate::run::{Answers, Runner, all_cores, each_entry, with};
+use crate::{Status, terminal};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Output {
+    Text,
+    Jsonl,
+}
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    guard: GuardOptions,
+    #[arg(long, value_enum, default_value = "text")]
+    output: Output,
+    /// Add what would have been passed on to each report
+    #[arg(long)]
+    emit: bool,
+    /// Exit with 1 if any record has this outcome or a stronger one
+    #[arg(long, value_enum, value_name = "OUTCOME")]
+    fail_on: Option<Outcome>,
+    /// List only the records whose verdict differs from that under an older policy
+    #[arg(long, value_name = "OLD")]
+    against: Option<PathBuf>,
+    /// Also write a self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Save what the services answer
+    #[arg(long, value_name = "FILE", conflicts_with = "answers")]
+    record_answers: Option<PathBuf>,
+    /// Take the services' answers from this file, and call nothing
+    #[arg(long, value_name = "FILE")]
+    answers: Option<PathBuf>,
+    /// How many threads check records [default: one a core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Recordings or folders of them; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+struct Replayed {
+    record: Record,
+    line: String,
+    report: Report,
+    /// Under `--against`.
+    before: Option<Report>,
+}
+
+impl Replayed {
+    /// Messages and scores may change while the verdict stays.
+    fn is_changed(&self) -> bool {
+        let gist = |report: &Report| -> Vec<_> {
+            let findings = report.findings.iter().filter(|finding| finding.action != "flag");
+            let mut gist: Vec<_> = findings.map(|finding| [&finding.action, &finding.tool, &finding.call_id, &finding.path].map(String::clone)).collect();
+            gist.sort();
+            gist.dedup();
+            gist
+        };
+        self.before.as_ref().is_none_or(|before| before.outcome != self.report.outcome || gist(before) != gist(&self.report))
+    }
+}
+
+impl Options {
+    fn services(&self, guard: &Guard, record_to: Option<&PathBuf>) -> Result<Box<dyn Answers>> {
+        Ok(match &self.answers {
+            Some(file) => Box::new(Recorded::read(guard, file)?),
+            None => Box::new(Live::new(guard, record_to)?),
+        })
+    }
+
+    fn replay(&self, record: Record, runner: &Runner<'_>, old: Option<&Runner<'_>>) -> Result<Replayed> {
+        let checked = runner.check(&record);
+        let before = old.map(|old| old.check(&record).report);
+        let mut members = if self.emit { checked.emitted(&record) } else { Vec::new() };
+        members.extend(before.clone().map(|before| ("before", before)));
+        let (report, before) = (Report::parse(&checked.report)?, before.as_deref().map(Report::parse).transpose()?);
+        let members: Vec<_> = members.iter().map(|(name, json)| (*name, json.as_str())).collect();
+        let line = if members.is_empty() { checked.report } else { with(&checked.report, &members) };
+        Ok(Replayed { record, line, report, before })
+    }
+}
+
+pub fn run(options: &Options) -> Result<Status> {
+    let runtime = options.guard.runtime()?;
+    let guard = Guard::with_runtime(&runtime, &options.guard.read_policy()?)?;
+    let answers = options.services(&guard, options.record_answers.as_ref())?;
+    let runner = Runner { answers: Some(&*answers), ..Runner::offline(&guard) };
+    let old_guard = options.against.as_ref().map(|policy| load::guard(&runtime, policy)).transpose()?;
+    let old_answers = old_guard.as_ref().map(|guard| options.services(guard, None)).transpose()?;
+    let old = old_guard.as_ref().map(|guard| Runner { answers: old_answers.as_deref(), ..Runner::offline(guard) });
+
+    let name = options.guard.policy.as_ref().and_then(|policy| policy.file_name()).map_or("the default policy".into(), |name| name.to_string_lossy());
+    let mut page = options.html.as_ref().map(|file| (file, Page::new(&name, &guard.description().to_string())));
+    // Each instance remembers Model Armor's answers, so its questions repeat only with one thread.
+    let is_repeatable = options.answers.is_some() || options.record_answers.is_some();
+    let jobs = if is_repeatable { NonZeroUsize::MIN } else { options.jobs.unwrap_or_else(all_cores) };
+    let (mut lines, mut screen) = (BufWriter::new(io::stdout().lock()), anstream::stdout());
+    let (mut summary, mut status) = (text::Summary::default(), Status::Ran);
+    let work = |entry: Entry| entry.records().into_iter().map(|record| options.replay(record, &runner, old.as_ref())).collect::<Result<Vec<_>>>();
+    each_entry(&options.files, jobs, work, |replayed| {
+        for replayed in replayed? {
+            let Replayed { record, line, report, .. } = &replayed;
+            if let Some(cause) = &report.error {
+                terminal::error(&terminal::plain(&format!("{}: {cause}", record.place)));
+                status = Status::BadInput;
+            }
+            if let Some((_, page)) = &mut page {
+                page.add(record, line);
+            }
+            let is_listed = replayed.is_changed();
+            if is_listed && options.fail_on.is_some_and(|least| report.outcome >= least) {
+                status = status.max(Status::Failed);
+            }
+            match options.output {
+                Output::Jsonl if is_listed => writeln!(lines, "{line}")?,
+                Output::Jsonl => {}
+                Output::Text => summary.add(&replayed, is_listed, options.emit, &mut screen)?,
+            }
+        }
+        Ok(())
+    })?;
+    lines.flush()?;
+    if options.output == Output::Text {
+        summary.write(options.against.is_some(), guard.description()["mode"] == "monitor", &mut screen)?;
+    }
+    answers.finish()?;
+    if let Some((path, page)) = page {
+        File::create(path).and_then(|mut file| file.write_all(page.render().as_bytes())).with_context(|| format!("can't write {}", path.display()))?;
+    }
+    Ok(status)
+}

@@ -1,0 +1,198 @@
+//! What the proxy writes down: the audit log, the recording and the metrics.
+
+use std::fs::OpenOptions;
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use axum::Json;
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::Registry;
+use serde_json::json;
+use toolrail::Dialect;
+use toolrail_json::{object, parse, quote};
+
+use crate::report::{Outcome, Report};
+use crate::run::{embedded, with};
+use crate::terminal;
+
+/// nginx's status for a client that left before its reply.
+const CLIENT_LEFT: u16 = 499;
+
+type Counters<const N: usize> = Family<[(&'static str, String); N], Counter>;
+
+struct Log {
+    name: &'static str,
+    file: Mutex<Box<dyn Write + Send>>,
+    is_failing: AtomicBool,
+}
+
+impl Log {
+    fn open(name: &'static str, path: Option<&Path>) -> Result<Self> {
+        let open = |path: &Path| OpenOptions::new().create(true).append(true).mode(0o600).open(path).with_context(|| format!("can't write {}", path.display()));
+        let file: Box<dyn Write + Send> = match path {
+            Some(path) => Box::new(open(path)?),
+            None => Box::new(io::stdout()),
+        };
+        Ok(Self { name, file: Mutex::new(file), is_failing: AtomicBool::new(false) })
+    }
+
+    fn write(&self, line: &str) -> bool {
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        // A failed write may have left half a line.
+        let was_failing = self.is_failing.load(Ordering::Relaxed);
+        let written = file.write_all([if was_failing { "\n" } else { "" }, line, "\n"].concat().as_bytes()).and_then(|()| file.flush());
+        self.is_failing.store(written.is_err(), Ordering::Relaxed);
+        if let Some(error) = written.as_ref().err().filter(|_| !was_failing) {
+            terminal::error(&format!("can't write the {}: {error}", self.name));
+        }
+        written.is_ok()
+    }
+}
+
+pub(super) struct Audit {
+    log: Log,
+    recording: Option<Log>,
+    registry: Registry,
+    requests: Counters<1>,
+    findings: Counters<2>,
+    reloads: Counters<1>,
+    open: Gauge,
+    check_seconds: Histogram,
+}
+
+impl Audit {
+    pub fn open(log: Option<&Path>, recording: Option<&Path>) -> Result<Self> {
+        let mut audit = Self {
+            log: Log::open("audit log", log)?,
+            recording: recording.map(|path| Log::open("recording", Some(path))).transpose()?,
+            registry: Registry::with_prefix("toolrail"),
+            requests: Family::default(),
+            findings: Family::default(),
+            reloads: Family::default(),
+            open: Gauge::default(),
+            check_seconds: Histogram::new(exponential_buckets(0.000_025, 4.0, 10)),
+        };
+        audit.registry.register("requests", "Requests by outcome", audit.requests.clone());
+        audit.registry.register("findings", "Findings by action and rule", audit.findings.clone());
+        audit.registry.register("policy_reloads", "Edits of the policy by result", audit.reloads.clone());
+        audit.registry.register("open_requests", "Requests in progress", audit.open.clone());
+        audit.registry.register("check_seconds", "Time in the guard for one request, without waits", audit.check_seconds.clone());
+        Outcome::ALL.iter().for_each(|outcome| drop(audit.requests.get_or_create(&[("outcome", outcome.name().to_owned())])));
+        Ok(audit)
+    }
+
+    pub fn count_reload(&self, result: &str) {
+        self.reloads.get_or_create(&[("result", result.to_owned())]).inc();
+    }
+
+    pub fn metrics(&self) -> impl IntoResponse + use<> {
+        let mut text = String::new();
+        let encoded = prometheus_client::encoding::text::encode(&mut text, &self.registry);
+        encoded.map(|()| ([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text)).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
+    }
+
+    pub fn is_failing(&self) -> bool {
+        self.log.is_failing.load(Ordering::Relaxed)
+    }
+
+    pub fn health(&self, digest: &str) -> impl IntoResponse + use<> {
+        let (status, word) = if self.is_failing() { (StatusCode::SERVICE_UNAVAILABLE, "the audit log can't be written") } else { (StatusCode::OK, "ok") };
+        (status, Json(json!({"status": word, "policy": digest})))
+    }
+}
+
+/// One request's audit line. It is written once, at the latest when the client vanishes.
+pub(super) struct Entry {
+    audit: Arc<Audit>,
+    pub id: String,
+    method: String,
+    path: String,
+    policy: String,
+    /// The guest's latest report; `None` on a route that isn't inspected.
+    pub report: Option<String>,
+    /// What went wrong outside the guard.
+    pub error: Option<String>,
+    pub check_time: Duration,
+    /// Kept only for `--record`.
+    pub bodies: Option<(Dialect, String, Option<String>)>,
+    is_written: bool,
+}
+
+impl Entry {
+    /// `path` has no query, which may hold a key.
+    pub fn new(audit: &Arc<Audit>, method: &str, path: &str, policy: &str) -> Self {
+        audit.open.inc();
+        let (id, method, path, policy) = (uuid::Uuid::new_v4().to_string(), method.to_owned(), path.to_owned(), policy.to_owned());
+        Self { audit: Arc::clone(audit), id, method, path, policy, report: None, error: None, check_time: Duration::ZERO, bodies: None, is_written: false }
+    }
+
+    pub fn keep_request(&mut self, dialect: Dialect, request: &str) {
+        self.bodies = self.audit.recording.as_ref().filter(|_| !request.is_empty()).map(|_| (dialect, request.to_owned(), None));
+    }
+
+    pub fn keep_response(&mut self, text: &str) {
+        if let Some((_, _, response)) = &mut self.bodies {
+            let kept = response.get_or_insert_default();
+            kept.push_str(if kept.len() <= toolrail_wire::MAX_BODY_BYTES { text } else { "" });
+        }
+    }
+
+    /// False if the line could not be written.
+    pub fn write(&mut self, status: u16) -> bool {
+        if std::mem::replace(&mut self.is_written, true) {
+            return true;
+        }
+        let audit = &self.audit;
+        let report = self.report.as_deref().and_then(|report| Report::parse(report).ok());
+        let outcome = report.as_ref().map_or(if self.error.is_some() { "error" } else { "pass" }, |report| report.outcome.name());
+        audit.open.dec();
+        audit.requests.get_or_create(&[("outcome", outcome.to_owned())]).inc();
+        if let Some(report) = report {
+            audit.check_seconds.observe(self.check_time.as_secs_f64());
+            for finding in report.findings {
+                let rule = finding.rule.replace(|character: char| !character.is_alphanumeric(), "_");
+                audit.findings.get_or_create(&[("action", finding.action), ("rule", rule)]).inc();
+            }
+        }
+        if let Some((log, (dialect, request, response))) = audit.recording.as_ref().zip(self.bodies.take().filter(|(_, _, response)| response.is_some() || status != CLIENT_LEFT)) {
+            let (dialect, response) = (quote(dialect_name(dialect)), response.filter(|text| !text.is_empty()).as_deref().map(embedded));
+            let members = [("id", quote(&self.id)), ("dialect", dialect), ("request", embedded(&request)), ("response", response.unwrap_or_default())];
+            log.write(&with("{}", &members.each_ref().map(|(name, json)| (*name, json.as_str()))));
+        }
+        let uninspected = object(&[("id", &quote(&self.id)), ("outcome", &quote(outcome))]);
+        let (time, status) = (jiff::Timestamp::now().to_string(), status.to_string());
+        let texts = [("time", &time), ("method", &self.method), ("path", &self.path), ("policy", &self.policy)].into_iter();
+        let texts: Vec<_> = texts.chain(self.error.as_ref().map(|cause| ("proxy_error", cause))).map(|(name, text)| (name, quote(text))).collect();
+        let members: Vec<_> = texts.iter().map(|(name, json)| (*name, json.as_str())).chain([("status", status.as_str())]).collect();
+        audit.log.write(&parse(self.report.as_ref().unwrap_or(&uninspected)).unwrap_or_default().with(&members))
+    }
+}
+
+impl Drop for Entry {
+    fn drop(&mut self) {
+        self.error.get_or_insert_with(|| "the client left".to_owned());
+        self.write(CLIENT_LEFT);
+    }
+}
+
+fn dialect_name(dialect: Dialect) -> &'static str {
+    match dialect {
+        Dialect::OpenaiChat => "openai-chat",
+        Dialect::OpenaiResponses => "openai-responses",
+        Dialect::Anthropic => "anthropic",
+        Dialect::Gemini => "gemini",
+        Dialect::Mcp => "mcp",
+        Dialect::Event => "event",
+    }
+}

@@ -1,0 +1,7 @@
+//! wasmtime's settings. The build script compiles the component with the same ones.
+
+pub fn config() -> wasmtime::Config {
+    let mut config = wasmtime::Config::new();
+    config.epoch_interruption(true).generate_address_map(false);
+    config
+}

@@ -1,0 +1,99 @@
+//! A loaded policy.
+
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use serde_json::{Value, json};
+use wasmtime::Store;
+use wasmtime::component::ResourceAny;
+
+use crate::bindings::exports::toolrail::guard::hooks::Guest;
+use crate::pool::{Instance, Memory, Pool};
+use crate::{Context, Dialect, Exchange, Limits, Policy, Route, Runtime, Verdict};
+
+/// A policy, ready to check traffic from any number of threads. Cloning is cheap.
+#[derive(Clone)]
+pub struct Guard {
+    pool: Arc<Pool>,
+    /// Those that the policy refers to, whether or not they have a file.
+    list_names: Arc<[String]>,
+    description: Arc<Value>,
+}
+
+impl Context {
+    /// Live traffic, with no services.
+    pub fn new(dialect: Dialect, request_id: impl Into<String>) -> Self {
+        Self { dialect, request_id: request_id.into(), principal: None, services: Vec::new(), live: true, explain: false }
+    }
+}
+
+impl Guard {
+    /// Loads a policy into the embedded component. A mistake in it is an error with its diagnostic.
+    pub fn new(policy: &Policy) -> Result<Self> {
+        Self::with_runtime(&Runtime::embedded()?, policy)
+    }
+
+    pub fn with_runtime(runtime: &Runtime, policy: &Policy) -> Result<Self> {
+        let mut first = Instance::new(runtime)?;
+        let names = first.hooks.guard().call_list_names(&mut first.store, &policy.source)?.map_err(|diagnostic| anyhow!(diagnostic))?;
+        let pool = Pool::new(runtime.clone(), policy.source.clone(), policy.read_lists(&names)?, first)?;
+        let mut guard = Self { pool: Arc::new(pool), list_names: names.into(), description: Arc::default() };
+        guard.description = Arc::new(serde_json::from_str(&guard.call(|hooks, store, guard| hooks.guard().call_describe(store, guard))?)?);
+        Ok(guard)
+    }
+
+    fn call<T>(&self, call: impl FnOnce(&Guest, &mut Store<Memory>, ResourceAny) -> wasmtime::Result<T>) -> Result<T> {
+        let slot = self.pool.take()?;
+        slot.call(Limits::default().deadline, |hooks, store| call(hooks, store, slot.guard))
+    }
+
+    /// The policy's `digest`, `mode`, `warnings`, `tools`, `services` and `required_services`.
+    pub fn description(&self) -> &Value {
+        &self.description
+    }
+
+    /// Whether `policy` and its list files still say what this guard was loaded with.
+    pub fn is_loaded_from(&self, policy: &Policy) -> bool {
+        policy.source == self.pool.policy && policy.read_lists(&self.list_names).is_ok_and(|lists| lists == self.pool.lists)
+    }
+
+    /// The name and text of each list file that was loaded.
+    pub fn lists(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.pool.lists.iter().map(|list| (list.name.as_str(), list.text.as_str()))
+    }
+
+    /// An error if the policy has rules that a live host with only these services can't serve.
+    pub fn check_services(&self, services: &[String]) -> Result<()> {
+        self.call(|hooks, store, guard| hooks.guard().call_check_services(store, guard, services))?.map_err(|cause| anyhow!(cause))
+    }
+
+    /// What a proxy must do with an HTTP request.
+    pub fn route(&self, method: &str, path: &str) -> Result<Route> {
+        self.call(|hooks, store, guard| hooks.guard().call_route(store, guard, method, path))
+    }
+
+    /// Starts one request and its response.
+    pub fn begin(&self, context: Context) -> Exchange {
+        Exchange::new(Arc::clone(&self.pool), context)
+    }
+
+    /// Checks one call, whose `arguments` are JSON text. A call that needs a review is withheld.
+    pub fn check_call(&self, tool: &str, arguments: &str) -> Verdict {
+        self.event(&json!({"event": "tool_call", "tool": tool, "arguments": arguments}))
+    }
+
+    /// Scans one result. [`crate::Action::Replace`] holds the redacted content, as JSON.
+    pub fn scan_result(&self, tool: &str, content: &Value) -> Verdict {
+        self.event(&json!({"event": "tool_result", "tool": tool, "content": content}))
+    }
+
+    pub fn check_memory_write(&self, content: &Value) -> Verdict {
+        self.event(&json!({"event": "memory_write", "content": content}))
+    }
+
+    fn event(&self, event: &Value) -> Verdict {
+        let mut exchange = self.begin(Context::new(Dialect::Event, ""));
+        let step = exchange.pre_call(&event.to_string());
+        exchange.finish(step, |_| Vec::new())
+    }
+}

@@ -1,0 +1,47 @@
+//! A policy's text and its lists. The guest parses them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::bindings::exports::toolrail::guard::hooks::Source;
+
+/// A policy that hasn't been loaded yet.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Policy {
+    pub(crate) source: Source,
+    folder: Option<PathBuf>,
+}
+
+impl Default for Policy {
+    /// Scans results and memory, and has no rule for any tool.
+    fn default() -> Self {
+        Self::from_text("[]")
+    }
+}
+
+impl Policy {
+    /// A policy that holds its own lists.
+    pub fn from_text(text: impl Into<String>) -> Self {
+        Self { source: Source { name: "policy".to_owned(), text: text.into() }, folder: None }
+    }
+
+    /// A policy whose lists may be files in `lists/` beside it.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let text = fs::read_to_string(path).with_context(|| format!("can't read the policy {}", path.display()))?;
+        Ok(Self { source: Source { name: path.display().to_string(), text }, folder: path.parent().map(Path::to_owned) })
+    }
+
+    /// A list with no file is left out, and the guest then says which rule wanted it.
+    pub(crate) fn read_lists(&self, names: &[String]) -> Result<Vec<Source>> {
+        let Some(folder) = &self.folder else { return Ok(Vec::new()) };
+        let paths = names.iter().map(|name| (name, folder.join("lists").join(format!("{name}.txt"))));
+        let read = |(name, path): (&String, PathBuf)| {
+            let text = fs::read_to_string(&path).with_context(|| format!("can't read the list {}", path.display()))?;
+            Ok(Source { name: name.clone(), text })
+        };
+        paths.filter(|(_, path)| path.exists()).map(read).collect()
+    }
+}

@@ -1,0 +1,72 @@
+//! The compiled component, and the clock behind its deadlines.
+
+use std::path::Path;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use wasmtime::Engine;
+use wasmtime::component::{Component, Linker};
+
+use crate::bindings::ToolrailPre;
+use crate::pool::Memory;
+
+pub(crate) const TICK: Duration = Duration::from_millis(10);
+
+static COMPONENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/toolrail.wasm"));
+static COMPILED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/toolrail.cwasm"));
+
+/// What the guest may spend. Past either, its instance is discarded and the verdict is an error.
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    /// For one call into the guest. Waiting for a service doesn't count.
+    pub deadline: Duration,
+    /// For one instance.
+    pub memory_bytes: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { deadline: Duration::from_secs(20), memory_bytes: 512 << 20 }
+    }
+}
+
+/// A compiled component. Cloning is cheap, and one serves any number of policies.
+#[derive(Clone)]
+pub struct Runtime {
+    pub(crate) component: ToolrailPre<Memory>,
+    pub(crate) limits: Limits,
+}
+
+impl Runtime {
+    /// The component that this crate was built with.
+    pub fn embedded() -> Result<Self> {
+        let engine = Engine::new(&crate::config::config())?;
+        // SAFETY: the bytes are this crate's own build output.
+        let compiled = unsafe { Component::deserialize(&engine, COMPILED) };
+        Self::link(&compiled.or_else(|_| Component::new(&engine, COMPONENT))?)
+    }
+
+    /// Compiles another build of the component, which takes seconds.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
+        let (path, engine) = (path.as_ref(), Engine::new(&crate::config::config())?);
+        let load = || Self::link(&Component::new(&engine, std::fs::read(path)?)?);
+        load().with_context(|| format!("can't load {} as Toolrail's component", path.display()))
+    }
+
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    fn link(component: &Component) -> Result<Self> {
+        // The linker is empty, so a component with any import is refused.
+        let component = ToolrailPre::new(Linker::new(component.engine()).instantiate_pre(component)?)?;
+        let engine = component.engine().weak();
+        thread::Builder::new().name("toolrail-clock".to_owned()).spawn(move || {
+            while engine.upgrade().map(|engine| engine.increment_epoch()).is_some() {
+                thread::sleep(TICK);
+            }
+        })?;
+        Ok(Self { component, limits: Limits::default() })
+    }
+}

@@ -1,0 +1,29 @@
+# yaml-language-server: $schema=../docs/policy.schema.json
+# A bank's assistant. To enforce it live, add a judge and an approver: see docs/services.md.
+
+- tool: transfer_funds
+  unlisted_arguments: deny
+  policy:
+    amount: {min: 1, max: 100000}
+    to_account: {allowlist_ref: verified_accounts}
+    memo: {optional: true, max_len: 140, output_scan: true}
+    require_l3: true
+    require_human: {amount_gt: 50000}
+
+- tool: search_documents
+  policy:
+    query: {max_len: 500, l1_scan: true}
+
+- tool: send_email
+  policy:
+    to: {domain_allowlist: [company.com.tw]}
+    cc: {domain_allowlist: [company.com.tw], optional: true}
+    bcc: {domain_allowlist: [company.com.tw], optional: true}
+    body: {output_scan: true}
+
+- tool: save_memory
+  memory: write
+
+- tool: recall_memory
+  memory: read
+  shared: true
