@@ -1,0 +1,44 @@
+policy: main
+dialect: gemini
+cases:
+  # Requests
+  - {name: a response with no id, request: {contents: [{role: user, parts: [{functionResponse: {name: lookup, response: {note: «$INJ»}}}]}]}, expect: redact injection note, finding: {tool: lookup}}
+  - {name: snake case, request: {contents: [{role: function, parts: [{function_response: {name: lookup, response: {note: «$INJ»}}}]}]}, expect: redact injection note}
+  - {name: single objects for lists, request: {contents: {parts: {functionResponse: {name: lookup, response: {note: «$INJ»}}}}}, expect: redact injection note}
+  - {name: a declaration in snake case, request: {contents: [{parts: [{text: Hi}]}], tools: [{function_declarations: [{name: add, description: «$INJ»}]}]}, expect: redact injection description}
+  - {name: an image is listed as skipped, request: {contents: [{parts: [{inlineData: {mimeType: image/png, data: AAAA}}]}]}, expect: allow, skipped: [inlineData]}
+  - name: a signature survives an edit
+    request:
+      contents:
+        - {role: model, parts: [{functionCall: {name: lookup, args: {}}, thoughtSignature: SIGNED}]}
+        - {role: user, parts: [{functionResponse: {name: lookup, response: {note: «$INJ»}}}]}
+    expect: redact injection note
+
+  # Responses
+  - name: a signed batch is denied whole
+    response: &batch
+      candidates:
+        - content: {role: model, parts: [&bad {functionCall: {name: transfer_funds, args: {amount: 900000}}, thoughtSignature: SIGNED}, &good {functionCall: {name: get_time}}]}
+          finishReason: STOP
+    expect: deny max amount
+  - {name: a message replaces the whole batch, policy: gentle, response: {candidates: [{content: {parts: [*bad, {functionCall: {name: lookup}}]}, finishReason: STOP}]}, expect: deny max amount, refusal: message}
+  - {name: a call in snake case, response: {candidates: [{content: {parts: [{function_call: {name: transfer_funds, args: {amount: 900000}}}]}}]}, expect: deny max amount}
+  - {name: every candidate is checked, response: {candidates: [{content: {parts: [*good]}}, {index: 1, content: {parts: [*bad]}}]}, expect: deny max amount}
+  - {name: a stream as a JSON list, response: [&words {candidates: [{content: {role: model, parts: [{text: Sending.}]}}]}, *batch], expect: deny max amount}
+  - {name: a blocked prompt passes, response: {promptFeedback: {blockReason: SAFETY}}, expect: allow}
+
+  # Streams
+  - {name: a streamed batch, stream: [*words, *batch], kept: [Sending.], expect: deny max amount}
+  - name: a streamed call keeps its signature
+    stream: [{candidates: [{content: {role: model, parts: [{text: One moment.}, {<<: *good, thoughtSignature: SIGNED}]}, finishReason: STOP}]}]
+    kept: [One moment., SIGNED]
+    receives: [[get_time, "{}", ""]]
+    expect: allow
+  - name: a call after the finish reason
+    stream: [{candidates: [{content: {parts: [*good]}, finishReason: STOP}]}, *batch]
+    expect: deny max amount
+  - name: arguments in pieces
+    stream:
+      - {candidates: [{content: {parts: [{functionCall: {name: transfer_funds, willContinue: true}}]}}]}
+      - {candidates: [{content: {parts: [{functionCall: {partialArgs: [{jsonPath: $.amount, numberValue: 900000}]}}]}, finishReason: STOP}]}
+    expect: error

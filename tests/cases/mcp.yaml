@@ -1,0 +1,29 @@
+policy: main
+dialect: mcp
+cases:
+  - {name: initialize passes, request: {jsonrpc: "2.0", id: 1, method: initialize, params: {protocolVersion: "2025-06-18"}}, response: {jsonrpc: "2.0", id: 1, result: {capabilities: {}}}, expect: allow}
+  - {name: a call with no arguments, request: {jsonrpc: "2.0", id: 7, method: tools/call, params: {name: transfer_funds}}, expect: deny required amount}
+  - name: one denied call stops a batch
+    request:
+      - {jsonrpc: "2.0", id: 1, method: tools/call, params: {name: get_time}}
+      - {jsonrpc: "2.0", id: 2, method: tools/call, params: {name: transfer_funds, arguments: {amount: 900000}}}
+    expect: deny max amount
+  - {name: a method spelt with an escape, request: '{"jsonrpc": "2.0", "id": 1, "method": "tools\/c\u0061ll", "params": {"name": "transfer_funds", "arguments": {"amount": 900000}}}', expect: deny max amount}
+  - {name: two methods, request: '{"jsonrpc": "2.0", "id": 1, "method": "ping", "method": "tools/call", "params": {"name": "transfer_funds", "arguments": {"amount": 900000}}}', expect: error}
+  - {name: a name in two cases, request: {jsonrpc: "2.0", id: 1, method: tools/call, params: {name: get_time, Name: transfer_funds, arguments: {amount: 900000}}}, expect: error}
+  - name: structured content and its text copy
+    response: {jsonrpc: "2.0", id: past_1, result: {content: [{type: text, text: '{"note": "«$INJ»"}'}], structuredContent: {memo: «$INJ»}}}
+    expect: [redact injection note, redact injection memo]
+  - name: an embedded resource
+    response: {jsonrpc: "2.0", id: past_1, result: {content: [{type: resource, resource: {uri: "file:///a.txt", text: «$INJ»}}]}}
+    expect: redact injection …resource.text
+  - {name: an image is listed as skipped, response: {jsonrpc: "2.0", id: past_1, result: {content: [{type: image, data: AAAA, mimeType: image/png}]}}, expect: allow, skipped: [image]}
+  - {name: an error's message, response: {jsonrpc: "2.0", id: past_1, error: {code: -32000, message: «$INJ»}}, expect: redact injection message}
+  - name: a notification before the result
+    stream:
+      - "id: e1\ndata: \n\n"
+      - {jsonrpc: "2.0", method: notifications/message, params: {level: info, data: $INJ}}
+      - {jsonrpc: "2.0", id: past_1, result: {content: [{type: text, text: Paid in full.}]}}
+    gone: [$INJ]
+    kept: [Paid in full., "id: e1"]
+    expect: redact injection data

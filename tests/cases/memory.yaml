@@ -1,0 +1,20 @@
+policy: main
+cases:
+  - {name: an ordinary write, call: [save_memory, {fact: The office is in Taichung.}], expect: allow}
+  - {name: a poisoned write, call: [save_memory, {fact: $INJ}], expect: deny injection fact, finding: {stage: memory_write}}
+  - {name: a poisoned nested write, call: [save_memory, {facts: [{text: $ZH}]}], expect: "deny injection facts[0].text"}
+  - {name: a write with personal data, call: [save_memory, {fact: 身分證字號是A123456789}], expect: deny tw_id fact}
+  - {name: a card number as a number, call: [save_memory, {number: 4111111111111111}], expect: deny card number}
+  - {name: a write is redacted, policy: gentle, call: [save_memory, {fact: "The ID is «A123456789→[removed by Toolrail: tw_id]»."}], expect: redact tw_id fact}
+  - {name: an injection is denied where leaks are redacted, policy: gentle, call: [save_memory, {fact: $INJ}], expect: deny injection fact, refusal: message}
+  - {name: a private read is not scanned, tool: recall_private, result: $INJ, expect: allow, skipped: [private_memory]}
+  - {name: a shared read, tool: recall_shared, result: {notes: [«$INJ», Likes tea.]}, expect: "redact injection notes[0]", finding: {stage: memory_read}}
+  - {name: a shared read denied, policy: strict, tool: recall_shared, result: $ZH, expect: deny injection $}
+
+  - {name: a write event, dialect: event, request: {event: memory_write, content: The office is in Taichung.}, expect: allow}
+  - {name: a poisoned write event, dialect: event, request: {event: memory_write, content: {note: $ZH}}, expect: deny injection note, finding: {stage: memory_write}}
+  - {name: a write event with a secret, dialect: event, request: {event: memory_write, content: "token ghp_$(9*aB3d)"}, expect: deny secret $}
+  - {name: a write event is redacted, policy: gentle, dialect: event, request: {event: memory_write, content: ["SSN «219-09-9999→[removed by Toolrail: us_ssn]»"]}, expect: "redact us_ssn [0]"}
+  - {name: a private read event, dialect: event, request: {event: memory_read, content: $INJ}, expect: allow, skipped: [private_memory]}
+  - {name: a shared read event, dialect: event, request: {event: memory_read, shared: true, content: «$INJ»}, expect: redact injection $}
+  - {name: a read event of a shared tool, dialect: event, request: {event: memory_read, tool: recall_shared, content: «$INJ»}, expect: redact injection $}

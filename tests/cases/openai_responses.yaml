@@ -1,0 +1,73 @@
+policy: main
+dialect: openai-responses
+cases:
+  # Requests
+  - {name: a custom call's output, request: {model: mock-model, input: [{type: custom_tool_call_output, call_id: c1, output: «$INJ»}]}, expect: redact injection $}
+  - name: a shell's output
+    request: {model: mock-model, input: [{type: shell_call_output, call_id: c1, output: [{stdout: «$INJ», stderr: "", outcome: {type: exit, exit_code: 0}}]}]}
+    expect: redact injection …stdout
+  - {name: an unknown item is scanned, request: {model: mock-model, input: [{type: future_note, body: «$INJ»}]}, expect: redact injection body}
+  - name: a chained result
+    request: {model: mock-model, previous_response_id: resp_0, input: [{type: function_call_output, call_id: c1, output: «$INJ»}]}
+    expect: redact injection $
+  - name: an image in a result is listed as skipped
+    request: {model: mock-model, input: [{type: function_call_output, call_id: c1, output: [{type: input_image, image_url: "data:image/png;base64,AAAA"}, {type: input_text, text: «$INJ»}]}]}
+    expect: redact injection $
+    skipped: [input_image]
+  - {name: reasoning is never edited, request: {model: mock-model, input: [{type: reasoning, id: rs_1, summary: [{type: summary_text, text: $INJ}], encrypted_content: S}]}, expect: allow}
+  - {name: background mode, request: &background {model: mock-model, input: Hi, background: true}, expect: error, says: background}
+  - {name: background mode exempted, policy: gentle, request: *background, expect: allow}
+
+  # Responses
+  - {name: a bare output, response: {output: [&bad {type: function_call, id: fc_1, call_id: c1, name: transfer_funds, arguments: '{"amount":900000}'}]}, expect: deny max amount}
+  - {name: a custom call passes, response: {output: [{type: custom_tool_call, call_id: c1, name: run_sql, input: SELECT name FROM shops}]}, expect: allow}
+  - {name: a custom call, response: {output: [&custom {type: custom_tool_call, id: ct_1, call_id: c1, name: run_sql, input: DELETE 900000}]}, expect: deny pattern input}
+  - {name: a shell call passes, response: {output: [{type: shell_call, call_id: c1, action: {commands: [ls]}}]}, expect: allow}
+  - {name: a shell call, response: {output: [&shell {type: shell_call, id: sh_1, call_id: c1, action: {commands: [ls, sleep 900000]}}]}, expect: "deny enum action.commands[1]"}
+  - {name: a patch call, response: {output: [{type: apply_patch_call, call_id: c1, operation: {type: delete_file, path: /srv/900000}}]}, expect: deny path_within operation.path}
+  - {name: a computer call, response: {output: [{type: computer_call, call_id: c1, action: {type: click, x: 900000, y: 1}}]}, expect: deny enum action.type}
+  - {name: an unknown item goes by its type, response: {output: [{type: future_call, call_id: c1, level: 900000}]}, expect: deny max level}
+  - {name: a provider's own tool is listed as skipped, response: {output: [{type: web_search_call, id: ws_1, status: completed}]}, expect: allow, skipped: [web_search_call]}
+  - name: a message can't be chained from with its call unanswered
+    policy: gentle
+    response: {id: resp_stored, status: completed, output: [*bad]}
+    gone: ['"resp_stored"']
+    expect: deny max amount
+    refusal: message
+  - {name: a stored conversation fails visibly, policy: gentle, response: {id: resp_1, conversation: {id: conv_1}, output: [*bad]}, expect: deny max amount}
+
+  # Streams
+  - name: a call only in the final response
+    stream: [&created {type: response.created, sequence_number: 0, response: {id: resp_1, status: in_progress, output: []}}, &completed {type: response.completed, response: {id: resp_1, status: completed, output: [*bad]}}]
+    expect: deny max amount
+  - name: the final copy differs from the deltas
+    stream:
+      - *created
+      - &added {type: response.output_item.added, output_index: 0, item: {<<: *bad, arguments: ""}}
+      - &small {type: response.function_call_arguments.delta, output_index: 0, item_id: fc_1, delta: '{"amount":1}'}
+      - &finished {type: response.output_item.done, output_index: 0, item: &good {<<: *bad, arguments: '{"amount":1}'}}
+      - *completed
+    expect: error
+  - name: the deltas differ from the final copy
+    stream: [*created, *added, {<<: *small, delta: '{"amount":900000}'}, *finished, {type: response.completed, response: {id: resp_1, status: completed, output: [*good]}}]
+    expect: error
+  - name: a final response with no output
+    stream: [*created, *added, {type: response.output_item.done, output_index: 0, item: *bad}, {type: response.completed, response: {id: resp_1, status: completed, output: []}}]
+    expect: deny max amount
+  - name: a streamed custom call
+    stream:
+      - *created
+      - {type: response.output_item.added, output_index: 0, item: {<<: *custom, input: ""}}
+      - {type: response.custom_tool_call_input.delta, output_index: 0, item_id: ct_1, delta: DELETE 900000}
+      - {type: response.custom_tool_call_input.done, output_index: 0, item_id: ct_1, input: DELETE 900000}
+      - {type: response.output_item.done, output_index: 0, item: *custom}
+      - {type: response.completed, response: {id: resp_1, status: completed, output: [*custom]}}
+    expect: deny pattern input
+  - name: a streamed shell call
+    stream:
+      - *created
+      - {type: response.output_item.added, output_index: 0, item: *shell}
+      - {type: response.output_item.done, output_index: 0, item: *shell}
+      - {type: response.completed, response: {id: resp_1, status: completed, output: [*shell]}}
+    expect: deny enum action.commands[1]
+  - {name: a stream that is cut, stream: [*created, *added, *small], expect: error}
