@@ -2,7 +2,7 @@ policy: main
 dialect: event
 cases:
   - {name: arguments as text, request: {event: tool_call, tool: transfer_funds, arguments: '{"amount": 900000}'}, expect: deny max amount}
-  - {name: no arguments, request: {event: tool_call, tool: get_time}, expect: allow}
+  - {name: no arguments, request: {event: tool_call, tool: transfer_funds}, expect: deny required amount}
   - {name: a result with no tool, request: {event: tool_result, content: [1, {note: «$INJ»}]}, expect: "redact injection [1].note"}
   - {name: a description as text, request: {event: tool_description, content: «$ZH»}, expect: redact injection $}
   - {name: an origin with no history, policy: origin, request: {event: tool_call, tool: pay, arguments: {account: 700-0001234}}, expect: deny origin account, says: unknown}

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from support.dialects import Call, event, gemini, mcp
-from support.dialects.text import dumps, loads, pieces, read_sse
+from support.dialects.text import dumps, loads, members_of, pieces, read_sse
 
 _OUTCOMES = ["allow", "redact", "review", "deny", "error"]
 _DENIED_AMOUNT = "900000"
@@ -25,12 +25,14 @@ class Seen:
     """What the client got."""
     status: int | None = 200
     is_live: bool = True
+    is_rebuilt: bool = False
+    """The gateway writes each request anew from its own types."""
 
 
 def event_payload(body):
     """The part of an event that is passed on."""
-    members = loads(body)
-    return dumps(members.get("arguments", members.get("content")))
+    members = dict(members_of(body))
+    return members.get("arguments", members.get("content"))
 
 
 def check(trial, seen):
@@ -102,7 +104,8 @@ def _check_report(trial, report, outcome, expected):
         assert [each["kind"] for each in report["skipped"]] == case.get("skipped", [])
     if "fields" in case:
         assert [each["path"] for each in report["fields"] if "score" in each] == case["fields"]
-    assert not [value for value in _values(trial) if _holds(dumps(report["findings"]), value)]
+    findings = dumps(report["findings"])
+    assert not [value for value in _values(trial) if _holds(findings, value)]
 
 
 def _leaves(value):
@@ -139,6 +142,13 @@ def _comparable(calls):
     return [replace(call, arguments=dumps(loads(call.arguments or "{}"))) for call in calls]
 
 
+def _conversation(request):
+    body = json.loads(
+        request, object_hook=lambda members: {k: v for k, v in members.items() if v is not None}
+    )
+    return body["messages"], body.get("tools")
+
+
 def _check_passed(trial, seen):
     case = trial.case.given
     is_exact = "gone" not in case
@@ -147,9 +157,11 @@ def _check_passed(trial, seen):
     if trial.dialect is event:
         assert not is_exact or seen.passed_on == event_payload(trial.edited.request)
         return
-    if is_exact:
+    if is_exact and seen.is_rebuilt:
+        assert _conversation(seen.passed_on) == _conversation(trial.edited.request)
+    elif is_exact:
         assert seen.passed_on == trial.edited.request
-    else:
+    elif not seen.is_rebuilt:
         assert json.loads(seen.passed_on).keys() == json.loads(trial.sent.request).keys()
     if not trial.is_streamed:
         assert not is_exact or seen.reply == trial.edited.reply

@@ -12,22 +12,24 @@ from conformance.trials import trials_of
 RUNS = [
     pytest.param(host, case, id=f"{host.name}-{case.id}")
     for host in HOSTS
-    for case in sorted(CASES, key=lambda case: case.policy.name)
+    for case in CASES
     if any(map(host.takes, trials_of(case)))
 ]
 
 
 @pytest.fixture(scope="module")
 def batch(request):
-    """Runs all the selected cases of one host and policy at once, since a host is slow to start."""
+    """Runs all of a host's selected cases at once, since a host is slow to start."""
     selected = [item.callspec.params for item in request.session.items if item.path == request.path]
 
     @lru_cache(maxsize=1)
-    def run(host, policy):
-        cases = [each["case"] for each in selected if each["host"] == host and each["case"].policy == policy]
-        trials = [trial for case in cases for trial in trials_of(case) if host.takes(trial)]
+    def run(host):
+        groups = {}
+        for case in (each["case"] for each in selected if each["host"] == host):
+            groups.setdefault(case.policy, []).extend(filter(host.takes, trials_of(case)))
+        trials = [trial for group in groups.values() for trial in group]
         try:
-            return dict(zip(trials, host.run(policy, trials), strict=True))
+            return dict(zip(trials, host.run(groups), strict=True))
         except Exception as error:  # Remembered, so that a broken host is not started again for each case.
             return error
 
@@ -36,9 +38,9 @@ def batch(request):
 
 @pytest.mark.parametrize(("host", "case"), RUNS)
 def test_case(host, case, batch):
-    seen = batch(host, case.policy)
+    seen = batch(host)
     if isinstance(seen, Exception):
-        pytest.fail(f"{host.name} could not run the policy `{case.policy.name}`: {seen!r}")
+        pytest.fail(f"{host.name} could not run: {type(seen).__name__}: {seen}", pytrace=False)
     for trial in filter(host.takes, trials_of(case)):
         try:
             check(trial, seen[trial])

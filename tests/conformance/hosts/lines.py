@@ -1,16 +1,31 @@
-"""Hosts that take a trial a line on standard input. guest/engine/examples/native.rs has the protocol."""
+"""Hosts that take an exchange a line on standard input. guest/engine/examples/native.rs has the protocol."""
 
 import json
 import subprocess
 
 from conformance.checks import Seen, event_payload
 from support.dialects import event
-from support.paths import COMPONENT, NATIVE, ROOT, built
+from support.paths import NATIVE, ROOT, built
 
 
-def seen_in(trial, report, steps, is_live):
+def converse(exchanges, argv=None):
+    """The report and the steps of each (policy, dialect, traffic). With no `argv`, it runs natively."""
+    lines = (
+        {"policy": policy.text, "lists": policy.lists, "live": policy.can_go_live, "dialect": dialect.NAME}
+        | vars(traffic)
+        for policy, dialect, traffic in exchanges
+    )
+    text = "".join(json.dumps(line) + "\n" for line in lines)
+    done = subprocess.run(argv or [built(NATIVE)], input=text.encode(), capture_output=True, timeout=300)
+    assert done.returncode == 0, done.stderr.decode()
+    results = [json.loads(line) for line in done.stdout.splitlines()]
+    assert not {result["error"] for result in results if "error" in result}, "a policy did not load"
+    return results
+
+
+def seen_in(trial, report, steps):
     """What a host that obeys these steps would pass on."""
-    first, last = steps[0], steps[-1]
+    first, last, is_live = steps[0], steps[-1], trial.case.policy.can_go_live
     if first["action"] == "respond":
         return Seen(report, None, first["body"], first["status"], is_live)
     if trial.dialect is event:
@@ -21,23 +36,15 @@ def seen_in(trial, report, steps, is_live):
     return Seen(report, passed_on, last.get("body", trial.sent.response), last.get("status", 200), is_live)
 
 
-def _run(argv, policy, trials):
-    shared = {"policy": policy.text, "lists": policy.lists, "live": policy.can_go_live}
-    lines = "".join(
-        json.dumps(shared | {"dialect": each.dialect.NAME} | vars(each.sent)) + "\n" for each in trials
-    )
-    done = subprocess.run(argv, input=lines.encode(), capture_output=True, timeout=300)
-    assert done.returncode == 0, done.stderr.decode()
-    for trial, line in zip(trials, done.stdout.splitlines(), strict=True):
-        result = json.loads(line)
-        assert "error" not in result, result["error"]
-        yield seen_in(trial, result["report"], result["steps"], policy.can_go_live)
+def _run(groups, argv):
+    trials = [trial for group in groups.values() for trial in group]
+    results = converse(((trial.case.policy, trial.dialect, trial.sent) for trial in trials), argv)
+    return [seen_in(trial, **result) for trial, result in zip(trials, results, strict=True)]
 
 
-def native(policy, trials):
-    return _run([built(NATIVE)], policy, trials)
+def native(groups):
+    return _run(groups, None)
 
 
-def node(policy, trials):
-    built(COMPONENT)
-    return _run(["node", ROOT / "examples/node/conformance.mjs"], policy, trials)
+def node(groups):
+    return _run(groups, ["node", ROOT / "examples/node/conformance.mjs"])

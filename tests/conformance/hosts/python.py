@@ -9,13 +9,18 @@ def _step(verdict):
     return {"emit": "", "action": verdict.action, "status": verdict.status} | body
 
 
-def python(policy, trials):
-    guard = Guard(policy.file, live=policy.can_go_live, deadline_seconds=60)
-    for trial in trials:
-        with guard.exchange(trial.dialect.NAME) as exchange:
-            steps = [_step(exchange.pre_call(trial.sent.request))]
-            if steps[0]["action"] != "respond" and trial.is_streamed:
-                steps += [{"emit": text} for text in exchange.stream(trial.sent.chunks)]
-            elif steps[0]["action"] != "respond" and trial.sent.response is not None:
-                steps.append(_step(exchange.post_call(trial.sent.response)))
-            yield seen_in(trial, exchange.verdict.report, steps, policy.can_go_live)
+def _converse(exchange, traffic):
+    yield (first := _step(exchange.pre_call(traffic.request)))
+    if first["action"] != "respond" and traffic.chunks is not None:
+        yield from ({"emit": text} for text in exchange.stream(traffic.chunks))
+    elif first["action"] != "respond" and traffic.response is not None:
+        yield _step(exchange.post_call(traffic.response))
+
+
+def guard(groups):
+    for policy, trials in groups.items():
+        loaded = Guard(policy.file, live=policy.can_go_live, deadline_seconds=60)
+        for trial in trials:
+            with loaded.exchange(trial.dialect.NAME) as exchange:
+                steps = list(_converse(exchange, trial.sent))
+                yield seen_in(trial, exchange.verdict.report, steps)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 
@@ -12,20 +13,34 @@ class Raw:
     text: str
 
 
+_KEY = re.compile(r'\s*[{,]\s*"(\w+)"\s*:\s*')
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
+
 def dumps(value):
     if isinstance(value, Raw):
         return value.text
+    # A lone surrogate has no UTF-8 form, and this handler writes it as JSON would escape it.
+    with suppress(TypeError):
+        return _encode(value).encode(errors="backslashreplace").decode()
     if isinstance(value, dict):
         return "{" + ", ".join(f"{dumps(key)}: {dumps(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(dumps, value)) + "]"
-    # A lone surrogate has no UTF-8 form, and this handler writes it as JSON would escape it.
-    return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
+    raise TypeError(f"{value!r} has no JSON form")
 
 
 def loads(text):
     """Fractions stay `Raw`, so that `dumps` gives back every digit."""
     return json.loads(text, parse_float=Raw)
+
+
+def members_of(text):
+    """Each member of an object, as it was written."""
+    at, decoder = 0, json.JSONDecoder()
+    while key := _KEY.match(text, at):
+        _, at = decoder.raw_decode(text, key.end())
+        yield key[1], text[key.end() : at]
 
 
 def is_object(text):
