@@ -135,7 +135,8 @@ def test_findings_with_no_field_of_their_own_are_shown(tmp_path, visit):
     page = visit(replay_page(tmp_path, records)).page
     expect(story(page, "lacking").locator(".fields.marked > .note")).to_contain_text("to_account is missing")
     expect(story(page, "broken").locator(".marked > .text")).to_have_text('{"amount": ')
-    expect(story(page, "in-a-key").locator(".marked > .text")).to_have_text(INJECTION)
+    # A key that is no plain name shares the path `*` with its value.
+    expect(story(page, "in-a-key").locator(".marked > .text")).to_have_text([INJECTION, "2"])
     expect(story(page, "remembered").locator(".memory_write .marked > .text")).to_have_text(INJECTION)
 
 

@@ -293,7 +293,7 @@ class Card {
     if (this.settledAt !== null) return;
     this.settledAt = performance.now();
     const hadFocus = this.footer.contains(document.activeElement);
-    this.footer.style.height = `${this.footer.offsetHeight}px`;
+    this.footer.style.height = `${this.footer.getBoundingClientRect().height}px`;
     for (const button of this.buttons) button.remove();
     this.problem.textContent = "";
     this.footer.append(element("p", "ending", badge(request?.status ?? "gone"), request && deciderView(request)));
