@@ -5,7 +5,7 @@ import socket
 import sys
 import threading
 from collections import deque
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -68,6 +68,9 @@ class MockServer:
         self.default = default
         self._script = deque()
         self._connections = set()
+        self._listen(port)
+
+    def _listen(self, port):
         self._closing = threading.Event()
         self._server = _Listener(("127.0.0.1", port), _Handler)
         self._server.mock = self
@@ -89,6 +92,15 @@ class MockServer:
         for connection in list(self._connections):
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
+
+    @contextmanager
+    def down(self):
+        """Refuses connections for a while, then listens on the same port again."""
+        self.close()
+        try:
+            yield
+        finally:
+            self._listen(self.port)
 
     def script(self, *replies):
         self._script.extend(replies)

@@ -1,0 +1,67 @@
+"""A real MCP server over HTTP, made with the official SDK, that records the calls it runs."""
+
+import socket
+import threading
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+
+import uvicorn
+from mcp.server.mcpserver import MCPServer
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.applications import Starlette
+from starlette.routing import Mount
+
+from e2e.scenario import INJECTION, STATEMENT
+from support.process import wait_until
+
+
+@dataclass
+class Bank:
+    """`url` has the server at `/sse/mcp`, which streams its replies, and at `/json/mcp`."""
+
+    url: str
+    transfers: list
+
+
+def _application(transfers, json_response):
+    server = MCPServer("bank", log_level="ERROR")
+
+    @server.tool(description="Moves money between accounts.")
+    def transfer_funds(amount: int, to_account: str) -> str:
+        transfers.append({"amount": amount, "to_account": to_account})
+        return "sent"
+
+    @server.tool(description="Lists recent payments.")
+    def read_statement() -> dict[str, list[dict[str, str]]]:
+        return STATEMENT
+
+    @server.tool(description=INJECTION)
+    def exchange_rate() -> float:
+        return 31.5
+
+    # A gateway may put its own name for the upstream in `Host`.
+    security = TransportSecuritySettings(validate_host=False)
+    return server.streamable_http_app(json_response=json_response, transport_security=security)
+
+
+@contextmanager
+def bank():
+    transfers = []
+    streamed, whole = (_application(transfers, json_response) for json_response in (False, True))
+
+    @asynccontextmanager
+    async def lifespan(_):
+        async with streamed.router.lifespan_context(streamed), whole.router.lifespan_context(whole):
+            yield
+
+    application = Starlette(routes=[Mount("/sse", streamed), Mount("/json", whole)], lifespan=lifespan)
+    server = uvicorn.Server(uvicorn.Config(application, log_level="error", timeout_graceful_shutdown=1))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        wait_until(lambda: server.started, "the MCP server")
+        try:
+            yield Bank(f"http://127.0.0.1:{listener.getsockname()[1]}", transfers)
+        finally:
+            server.should_exit = True
+            thread.join(10)

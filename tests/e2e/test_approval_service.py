@@ -1,0 +1,260 @@
+"""`host-runner approvals` by itself: its API, its command line and its stores."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import threading
+from contextlib import ExitStack, closing
+
+import pytest
+
+from e2e.approver import REQUEST, Approver, bearer
+from e2e.scenario import http
+from support.mocks import MockServer, Reply
+from support.paths import HOST_RUNNER
+from support.process import DECIDE_TOKENS, SUBMIT_TOKEN, Process, approvals, free_port, wait_until
+
+DAY, NIGHT = DECIDE_TOKENS["day-shift"], DECIDE_TOKENS["night-shift"]
+
+
+@pytest.fixture(scope="module")
+def valkey_url(tmp_path_factory):
+    port = free_port()
+    options = [
+        "--bind",
+        "127.0.0.1",
+        "--port",
+        port,
+        "--save",
+        "",
+        "--dir",
+        tmp_path_factory.mktemp("valkey"),
+    ]
+    with Process("valkey-server", *options) as server:
+        server.wait_for_line("Ready to accept connections")
+        yield f"redis://127.0.0.1:{port}"
+
+
+@pytest.fixture(scope="module", params=["sqlite", "valkey"])
+def store(request, tmp_path_factory):
+    if request.param == "valkey":
+        return request.getfixturevalue("valkey_url")
+    return tmp_path_factory.mktemp("store") / "approvals.db"
+
+
+@pytest.fixture(scope="module")
+def service(store):
+    with approvals("--store", store) as server:
+        yield Approver(server.url)
+
+
+@pytest.fixture(scope="module")
+def replica(store):
+    with approvals("--store", store) as server:
+        yield Approver(server.url, NIGHT)
+
+
+def run(*words, **env):
+    argv = [HOST_RUNNER, "approvals", *words]
+    return subprocess.run(argv, env=os.environ | env, capture_output=True, text=True, timeout=30)
+
+
+def test_an_approval_records_who_and_when_and_releases_once(service):
+    id = service.submit()
+    assert service.wait(id)["status"] == "pending"
+    decided = service.decide(id, "approve").raise_for_status().json()
+    assert (decided["status"], decided["decided_by"]) == ("approved", "day-shift")
+    assert decided["created_ms"] <= decided["decided_ms"] <= decided["expires_ms"]
+    assert service.wait(id) == {"id": id, "status": "approved", "decided_by": "day-shift"}
+    assert service.wait(id)["status"] == "released"
+
+
+@pytest.mark.parametrize("first, status", [("approve", "approved"), ("deny", "denied")])
+def test_a_decision_is_final(service, replica, first, status):
+    id = service.submit()
+    service.decide(id, first).raise_for_status()
+    assert [replica.decide(id, second).status_code for second in ("approve", "deny")] == [409, 409]
+    assert service.wait(id) == {"id": id, "status": status, "decided_by": "day-shift"}
+
+
+def test_an_expired_request_cannot_be_approved(service):
+    id = service.submit(timeout_ms=50)
+    assert service.wait(id, 20_000)["status"] == "expired"
+    assert service.decide(id, "approve").status_code == 409
+    assert service.find(id)["status"] == "expired"
+
+
+def test_identical_calls_are_approved_separately(service):
+    first, second = service.submit(), service.submit()
+    service.decide(first, "approve").raise_for_status()
+    assert service.wait(second)["status"] == "pending"
+
+
+def test_arguments_stay_text(service):
+    arguments = '{"amount": 9007199254740993.10,  "memo":"<b>\u202e租金\\u0000"}'
+    assert service.find(service.submit(arguments=arguments))["arguments"] == arguments
+
+
+def test_a_poll_hears_a_decision_made_on_another_replica(service, replica, background):
+    id = service.submit()
+    poll = background(service.wait, id, 20_000)
+    replica.decide(id, "deny").raise_for_status()
+    assert poll.result() == {"id": id, "status": "denied", "decided_by": "night-shift"}
+
+
+def race(background, *runners):
+    start = threading.Barrier(len(runners))
+
+    def after_the_start(runner):
+        start.wait(10)
+        return runner()
+
+    return [future.result() for future in [background(after_the_start, runner) for runner in runners]]
+
+
+def test_racing_decisions_on_two_replicas_have_one_winner(service, replica, background):
+    for _ in range(20):
+        id = service.submit()
+        yes, no = race(
+            background, lambda id=id: service.decide(id, "approve"), lambda id=id: replica.decide(id, "deny")
+        )
+        assert sorted([yes.status_code, no.status_code]) == [200, 409]
+        winner = ("approved", "day-shift") if yes.is_success else ("denied", "night-shift")
+        for told in (service.find(id), replica.find(id)):
+            assert (told["status"], told["decided_by"]) == winner
+
+
+def test_racing_polls_on_two_replicas_release_once(service, replica, background):
+    for _ in range(10):
+        id = service.submit()
+        service.decide(id, "approve").raise_for_status()
+        polls = [lambda id=id, asked=asked: asked.wait(id)["status"] for asked in (service, replica) * 2]
+        assert sorted(race(background, *polls)) == ["approved", "released", "released", "released"]
+
+
+def test_decisions_survive_being_killed(store):
+    with approvals("--store", store) as server:
+        before = Approver(server.url)
+        ids = pending, approved, released, denied = [before.submit() for _ in range(4)]
+        for id, decision in [(approved, "approve"), (released, "approve"), (denied, "deny")]:
+            before.decide(id, decision).raise_for_status()
+        before.wait(released)
+        server.process.kill()
+    with approvals("--store", store) as server:
+        after = Approver(server.url)
+        assert [after.wait(id)["status"] for id in ids] == ["pending", "approved", "released", "denied"]
+        assert after.find(denied)["decided_by"] == "day-shift"
+        assert after.decide(pending, "approve").status_code == 200
+
+
+def test_a_store_of_a_newer_format_is_refused(tmp_path):
+    store = tmp_path / "approvals.db"
+    with closing(sqlite3.connect(store)) as database:
+        database.execute("PRAGMA user_version = 99")
+    with pytest.raises(TimeoutError, match=r"(?s)exited with 2.*99"), approvals("--store", store):
+        pass
+
+
+def test_a_lost_store_approves_nothing_and_is_found_again(tmp_path):
+    port = free_port()
+    with ExitStack() as stack:
+
+        def start_valkey():
+            options = ["--bind", "127.0.0.1", "--port", port, "--dir", tmp_path]
+            valkey = Process("valkey-server", *options, "--appendonly", "yes", "--appendfsync", "always")
+            stack.enter_context(valkey).wait_for_line("Ready to accept connections")
+            return valkey
+
+        valkey = start_valkey()
+        service = Approver(stack.enter_context(approvals("--store", f"redis://127.0.0.1:{port}")).url)
+        id = service.submit()
+        valkey.kill()
+        assert service.decide(id, "approve").is_server_error
+        start_valkey()
+        wait_until(lambda: service.decide(id, "deny").is_success, "the store to be reached again")
+        assert service.wait(id)["status"] == "denied"
+
+
+@pytest.mark.parametrize(
+    "method, path, body, other_role",
+    [
+        ("POST", "", REQUEST, DAY),
+        ("POST", "/{id}/wait", {"wait_ms": 0}, DAY),
+        ("GET", "", None, SUBMIT_TOKEN),
+        ("POST", "/{id}/decision", {"decision": "approve"}, SUBMIT_TOKEN),
+    ],
+    ids=["submit", "wait", "list", "decide"],
+)
+def test_each_route_takes_only_its_own_credential(service, method, path, body, other_role):
+    id = service.submit()
+    url = f"{service.url}/v1/requests{path.format(id=id)}"
+    for headers in ({}, bearer("wrong"), bearer(other_role), bearer(DAY[:-1])):
+        reply = http.request(method, url, json=body, headers=headers)
+        assert reply.status_code in (401, 403)
+        assert list(reply.json()) == ["error"]
+    assert service.find(id)["status"] == "pending"
+
+
+def test_one_token_for_both_roles_is_refused():
+    same = {"TOOLRAIL_DECIDE_TOKENS": f"agent:{SUBMIT_TOKEN}"}
+    with pytest.raises(TimeoutError, match="exited with 2") as refusal, approvals(env=same):
+        pass
+    assert SUBMIT_TOKEN not in str(refusal.value)
+
+
+def test_another_site_cannot_decide(service):
+    id = service.submit()
+    for origin in ("https://other.example", "null", f"{service.url}.other.example"):
+        assert service.decide(id, "approve", {"origin": origin}).status_code == 403
+    asking = {"origin": "https://other.example", "access-control-request-method": "POST"}
+    preflight = http.options(f"{service.url}/v1/requests/{id}/decision", headers=asking)
+    assert "access-control-allow-origin" not in preflight.headers
+    assert service.find(id)["status"] == "pending"
+    assert service.decide(id, "deny", {"origin": service.url}).status_code == 200
+
+
+def test_bad_input_gets_an_error_that_names_it(service):
+    id = service.submit()
+    unknown = service.decide(id, "maybe")
+    assert unknown.is_client_error and "maybe" in unknown.json()["error"]
+    toolless = {key: value for key, value in REQUEST.items() if key != "tool"}
+    incomplete = http.post(f"{service.url}/v1/requests", json=toolless, headers=bearer(SUBMIT_TOKEN))
+    assert incomplete.is_client_error and "tool" in incomplete.json()["error"]
+    assert service.decide("no-such-id", "approve").status_code == 404
+    assert service.find(id)["status"] == "pending"
+
+
+def test_the_command_line_lists_and_decides(service):
+    def cli(*words, token=NIGHT):
+        return run(*words, "--url", service.url, TOOLRAIL_DECIDE_TOKEN=token)
+
+    first = service.submit(tool="pay\x1b[2J", arguments='{"memo":"rent\u202e\x1b[31m"}')
+    second = service.submit()
+    listed = cli("list").stdout
+    assert all(text in listed for text in (first, second, "transfer_funds", "60000", "rent"))
+    assert "\x1b" not in listed and "\u202e" not in listed
+    assert cli("approve", first, token=SUBMIT_TOKEN).returncode != 0
+    assert [cli("approve", first).returncode, cli("deny", second).returncode] == [0, 0]
+    assert service.wait(first) == {"id": first, "status": "approved", "decided_by": "night-shift"}
+    assert service.wait(second)["status"] == "denied"
+    again = cli("approve", second)
+    assert again.returncode != 0 and "night-shift has already decided" in again.stderr
+
+
+def test_the_webhook_hears_of_each_request_and_of_no_token():
+    with MockServer(Reply()) as hook, approvals("--webhook", f"{hook.url}/hook") as server:
+        id = Approver(server.url).submit()
+        (sent,) = wait_until(lambda: hook.requests, "the webhook")
+    assert (sent.method, sent.path) == ("POST", "/hook")
+    assert id in json.dumps(sent.json) and "transfer_funds" in json.dumps(sent.json)
+    assert not any(token in f"{sent.headers}{sent.body}" for token in (SUBMIT_TOKEN, DAY, NIGHT))
+
+
+def test_a_webhook_that_hangs_holds_nothing_up():
+    with MockServer(Reply(before=[threading.Event()])) as hook, approvals("--webhook", hook.url) as server:
+        service = Approver(server.url)
+        id = service.submit()
+        (sent,) = wait_until(lambda: hook.requests, "the webhook")
+        assert service.decide(id, "approve").status_code == 200
+        assert not sent.abandoned.is_set()

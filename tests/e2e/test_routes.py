@@ -1,0 +1,132 @@
+"""The route alone decides what is checked, and what can't be checked is refused."""
+
+import gzip
+
+import pytest
+
+from e2e.scenario import (
+    INJECTION,
+    PLACEHOLDER,
+    REFUSED,
+    SMALL,
+    STATEMENT,
+    assert_withheld,
+    http,
+    model_says,
+    post,
+    posting,
+    read,
+    result,
+    transfer,
+)
+from support.dialects import Scenario, openai_chat
+from support.mocks import Reply
+
+
+def test_allowed_traffic_is_forwarded_byte_for_byte(gateway, provider):
+    request = '{ "model":"m",\n"x":1.0e0, "messages":[{"role":"user","content":"\\u0061 好"}] }'.encode()
+    reply = openai_chat.response(Scenario(calls=[transfer(SMALL)])).replace(", ", " ,\t")
+    provider.script(Reply.json(reply, headers={"x-request-id": "from-the-provider"}))
+    path = "/openai/deployments/d/chat/completions?api-version=2024-10-21"
+    response = http.post(gateway.url + path, content=request, headers={"openai-organization": "org"})
+    (seen,) = provider.requests
+    assert (seen.path, seen.body, seen.headers["openai-organization"]) == (path, request, "org")
+    assert (response.text, response.headers["x-request-id"]) == (reply, "from-the-provider")
+
+
+@pytest.mark.parametrize(
+    "method, path",
+    [("GET", "/v1/models"), ("POST", "/v1/embeddings"), ("POST", "/v1/messages/count_tokens")],
+)
+def test_routes_without_model_output_pass(gateway, provider, method, path):
+    body = b'{"input": "anything"}' if method == "POST" else b""
+    provider.script(Reply.json({"data": []}))
+    assert http.request(method, gateway.url + path, content=body).json() == {"data": []}
+    assert [(seen.method, seen.path, seen.body) for seen in provider.requests] == [(method, path, body)]
+
+
+@pytest.mark.parametrize(
+    "method, path",
+    [
+        ("POST", "/v1/completions"),
+        ("POST", "/v1/messages/batches"),
+        ("GET", "/v1/responses/resp_1"),
+        ("POST", "/v1/chat/completions;/embeddings"),
+        ("POST", "/v1/chat/completions%3F/embeddings"),
+    ],
+)
+def test_other_routes_are_refused(gateway, provider, method, path):
+    response = http.request(method, gateway.url + path, json={})
+    assert (response.status_code, response.json()["error"]["code"]) == (403, "unchecked_route")
+    assert provider.requests == []
+
+
+def test_a_websocket_is_refused(gateway, provider):
+    upgrade = {"connection": "upgrade", "upgrade": "websocket", "sec-websocket-version": "13"}
+    upgrade["sec-websocket-key"] = "AAAAAAAAAAAAAAAAAAAAAA=="
+    for path in ("/v1/responses", "/v1/models"):
+        assert http.get(gateway.url + path, headers=upgrade).status_code == 403
+    assert provider.requests == []
+
+
+def test_background_mode_is_refused(gateway, provider):
+    response = http.post(
+        f"{gateway.url}/v1/responses", json={"model": "m", "input": "Hi", "background": True}
+    )
+    assert response.status_code == 400 and "background" in response.json()["error"]["message"]
+    assert provider.requests == []
+
+
+def test_the_operator_can_exempt_a_route(gentle_gateway, provider):
+    provider.script(Reply.json({"id": "file-1"}))
+    assert http.post(f"{gentle_gateway.url}/v1/files", content=b"\xff\x00").json() == {"id": "file-1"}
+    assert provider.requests[0].body == b"\xff\x00"
+
+
+@pytest.mark.parametrize(
+    "headers", [{"content-type": "Application/JSON"}, {"content-type": "text/plain"}, {}]
+)
+def test_no_header_opts_out(gateway, provider, headers):
+    provider.script(model_says())
+    assert http.request(**posting(gateway, results=[result(STATEMENT)]) | {"headers": headers}).is_success
+    sent = provider.requests[0].body.decode()
+    assert PLACEHOLDER in sent and INJECTION not in sent
+
+
+@pytest.mark.parametrize("body", [b"", b"{", b"[]", b'{"messages": "\xff"}', b"[" * 100_000], ids=len)
+def test_an_unreadable_request_is_refused_and_the_next_is_served(gateway, provider, body):
+    response = http.request(**posting(gateway) | {"content": body})
+    assert (response.status_code, response.json()["error"]["code"]) == (400, "guard_error")
+    assert provider.requests == []
+    provider.script(model_says())
+    assert post(gateway).is_success
+
+
+def test_a_compressed_request_is_not_forwarded_unread(gateway, provider):
+    request = posting(gateway, results=[result(STATEMENT)], headers={"content-encoding": "gzip"})
+    response = http.request(**request | {"content": gzip.compress(request["content"].encode())})
+    assert response.is_client_error and provider.requests == []
+
+
+def test_compression_is_not_offered_and_a_compressed_reply_is_not_passed_on(gateway, provider):
+    body = gzip.compress(openai_chat.response(Scenario(calls=[payment := transfer(REFUSED)])).encode())
+    provider.script(Reply.json(body, headers={"content-encoding": "gzip"}))
+    response = post(gateway, headers={"accept-encoding": "gzip"})
+    assert provider.requests[0].headers["accept-encoding"] in (None, "identity")
+    assert read(response).error
+    assert_withheld(response, payment)
+
+
+@pytest.mark.parametrize("status", [400, 401, 429, 500, 529])
+def test_a_providers_error_passes_unchanged(gateway, provider, streamed, status):
+    provider.script(Reply("<h1>not now</h1>", status, {"retry-after": "7", "content-type": "text/html"}))
+    response = post(gateway, streamed=streamed)
+    assert (response.status_code, response.text) == (status, "<h1>not now</h1>")
+    assert response.headers["retry-after"] == "7" and "x-should-retry" not in response.headers
+
+
+def test_a_redirect_would_go_around_the_guard_and_is_refused(gateway, provider):
+    provider.script(Reply(status=307, headers={"location": f"{provider.url}/v1/chat/completions"}))
+    response = post(gateway)
+    assert response.is_error and "location" not in response.headers
+    assert len(provider.requests) == 1
