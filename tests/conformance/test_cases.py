@@ -1,6 +1,6 @@
 """Every case, in every dialect that can express it, through every host that can carry it."""
 
-from functools import lru_cache
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -17,33 +17,32 @@ RUNS = [
 ]
 
 
+def run(host, cases):
+    groups = {}
+    for case in cases:
+        groups.setdefault(case.policy, []).extend(filter(host.takes, trials_of(case)))
+    trials = [trial for group in groups.values() for trial in group]
+    return dict(zip(trials, host.run(groups), strict=True))
+
+
 @pytest.fixture(scope="module")
-def batch(request):
-    """Runs all of a host's selected cases at once, since a host is slow to start."""
-    selected = [item.callspec.params for item in request.session.items if item.path == request.path]
-
-    @lru_cache(maxsize=1)
-    def run(host):
-        groups = {}
-        for case in (each["case"] for each in selected if each["host"] == host):
-            groups.setdefault(case.policy, []).extend(filter(host.takes, trials_of(case)))
-        trials = [trial for group in groups.values() for trial in group]
-        try:
-            return dict(zip(trials, host.run(groups), strict=True))
-        except Exception as error:  # Remembered, so that a broken host is not started again for each case.
-            return error
-
-    return run
+def batches(request):
+    """Each host runs its selected cases as one batch. The last hosts are the slowest, so they go first."""
+    selected = {}
+    for item in request.session.items:
+        if item.path == request.path:
+            selected.setdefault(item.callspec.params["host"], []).append(item.callspec.params["case"])
+    with ThreadPoolExecutor(2) as pool:
+        return {host: pool.submit(run, host, cases) for host, cases in reversed(selected.items())}
 
 
 @pytest.mark.parametrize(("host", "case"), RUNS)
-def test_case(host, case, batch):
-    seen = batch(host)
-    if isinstance(seen, Exception):
-        pytest.fail(f"{host.name} could not run: {type(seen).__name__}: {seen}", pytrace=False)
+def test_case(host, case, batches):
+    if error := batches[host].exception():
+        pytest.fail(f"{host.name} could not run: {type(error).__name__}: {error}", pytrace=False)
     for trial in filter(host.takes, trials_of(case)):
         try:
-            check(trial, seen[trial])
+            check(trial, batches[host].result()[trial])
         except Exception as error:
             error.add_note(f"in {trial}")
             raise

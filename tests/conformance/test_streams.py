@@ -76,14 +76,9 @@ def test_text_flows_at_once_and_held_events_keep_the_stream_alive(dialect):
 def test_a_stream_that_stops_anywhere_releases_no_denied_or_partial_call(dialect):
     scenario = Scenario(calls=[Call("transfer_funds", {"amount": 900000})])
     request, stream = dialect.request(scenario, streamed=True), "".join(dialect.stream(scenario))
-    ends = [
-        *random.Random(1).sample(range(len(stream)), 150),
-        *(at + 1 for at, c in enumerate(stream) if c == "\n"),
-    ]
+    line_ends = [at + 1 for at, character in enumerate(stream) if character == "\n"]
+    ends = line_ends + random.Random(1).sample(range(len(stream)), 150)
     results = converse((MAIN, dialect, Traffic(request, chunks=[stream[:end]])) for end in ends)
-    assert [
-        end
-        for end, result in zip(ends, results, strict=True)
-        if "transfer_funds" in gist(result)[1].split("Toolrail")[0]
-    ] == []
-    assert not any(dialect.read_stream(gist(result)[1]).calls for result in results)
+    for end, (_, emitted) in zip(ends, map(gist, results), strict=True):
+        assert dialect.read_stream(emitted).calls == [], end
+        assert "call_1" not in emitted, end
