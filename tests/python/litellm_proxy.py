@@ -95,6 +95,8 @@ def _configure(folder, provider, judge, approver, mcp_port):
     ]:
         settings = {"model": model, "api_base": provider.url + base, "api_key": "unused"}
         config["model_list"].append({"model_name": name, "litellm_params": settings})
+    # One test's upstream error must not take the model away from the next.
+    config["router_settings"] = {"disable_cooldowns": True}
     config["litellm_settings"] = {"callbacks": ["extras.recorder"]}
     config["mcp_servers"] = {"bank": {"url": f"http://127.0.0.1:{mcp_port}/mcp", "transport": "http"}}
     (folder / "extras.py").write_text(RECORDER)

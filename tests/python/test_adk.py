@@ -31,6 +31,7 @@ from toolrail import PolicyError
 from toolrail.adk import ToolrailCallbacks, ToolrailPlugin
 
 HUMAN = "- {tool: transfer_funds, policy: {require_human: true}}"
+JUDGED = "- {tool: transfer_funds, policy: {require_l3: true}}"
 ORIGIN = "- {tool: transfer_funds, policy: {to_account: {origin: [user, 'list_payees:payees[*].account']}}}"
 
 
@@ -249,7 +250,7 @@ async def test_the_policys_approver_takes_the_place_of_confirmation(plugin, tran
 async def test_the_judge_sees_the_users_task(plugin, transfer):
     with Judge() as judge:
         judge.script(Judge.blocks(), Judge.allows())
-        policy = f"services: {{judge: {{url: '{judge.base_url}', model: j}}}}\ntools:\n{HUMAN.replace('human', 'l3')}"
+        policy = f"services: {{judge: {{url: '{judge.base_url}', model: j}}}}\ntools:\n{JUDGED}"
         await Chat(agent([pay(BAD), pay(GOOD)], [transfer]), plugin(policy)).say(TASK)
     assert transfer.runs == [GOOD]
     case = Judge.case_in(judge.requests[0])
@@ -275,7 +276,7 @@ async def test_monitor_mode_changes_nothing(plugin, transfer, caplog):
 
 def test_a_policy_mistake_stops_start_up(plugin):
     with pytest.raises(PolicyError, match="no `judge` service"):
-        plugin(HUMAN.replace("human", "l3"))
+        plugin(JUDGED)
 
 
 def test_the_example(capsys):

@@ -1,6 +1,7 @@
 """Past a limit the traffic stops with its cause named, and the next check works."""
 
 import asyncio
+import contextlib
 import json
 import subprocess
 import sys
@@ -137,3 +138,21 @@ def test_threads_get_their_own_verdicts(guard_with):
 
     with ThreadPoolExecutor(8) as threads:
         assert list(threads.map(check, range(1000))) == ["allow", "deny"] * 500
+
+
+async def test_cancelled_checks_dont_harm_a_stream_in_their_instance():
+    guard, events = Guard(threads=1), openai_chat.stream(Scenario(text="Done, and all is well."))
+
+    async def cancel_a_check(request):
+        with guard.exchange("openai-chat") as exchange, contextlib.suppress(TimeoutError):
+            await exchange.apre_call(request)
+            await asyncio.wait_for(exchange.apost_call(openai_chat.response(Scenario(text=request))), 0.001)
+
+    async def upstream():
+        for number, event in enumerate(events):
+            await asyncio.gather(*(cancel_a_check(request_of(100_000 + 9 * number + n)) for n in range(8)))
+            yield event
+
+    with guard.exchange("openai-chat") as exchange:
+        sent = [text async for text in exchange.astream(upstream())]
+    assert openai_chat.read_stream("".join(sent)).text == "Done, and all is well."

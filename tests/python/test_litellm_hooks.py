@@ -85,3 +85,10 @@ async def test_a_request_that_isnt_json_is_a_400(guardrail):
     with pytest.raises(GuardrailRaisedException, match="could not check") as raised:
         await guardrail().async_pre_call_hook(KEY, None, {"messages": [{(1, 2): 3}]}, "acompletion")
     assert raised.value.status_code == 400
+
+
+async def test_a_request_over_the_limit_is_a_413(guardrail):
+    data = {"messages": [{"role": "user", "content": " " * 32 * 2**20}]}
+    with pytest.raises(GuardrailRaisedException, match="32 MiB") as raised:
+        await guardrail().async_pre_call_hook(KEY, None, data, "acompletion")
+    assert raised.value.status_code == 413

@@ -27,35 +27,26 @@ class Exchange:
     ) -> None:
         self._session, self._services, self._approver = session, services, approver
         self._is_monitor = is_monitor
-        self._request: str | bytes | None = None
         self._decoder = codecs.getincrementaldecoder("utf-8")()
         self.verdict: Verdict | None = None
         """The latest verdict. A stream sets it when it ends."""
 
     def pre_call(self, request: str | bytes) -> Verdict:
         """Checks the tool results and descriptions of a request."""
-        self._request = request
         return self._finish(self._body("pre-call", request))
 
     async def apre_call(self, request: str | bytes) -> Verdict:
-        self._request = request
         return await self._afinish(self._body("pre-call", request))
 
     def post_call(self, response: str | bytes) -> Verdict:
         """Checks the calls of a whole successful response: JSON, or the text of an event stream."""
-        if (request := self._lost_request()) is not None:
-            self.pre_call(request)
         return self._finish(self._body("post-call", response))
 
     async def apost_call(self, response: str | bytes) -> Verdict:
-        if (request := self._lost_request()) is not None:
-            await self.apre_call(request)
         return await self._afinish(self._body("post-call", response))
 
     def stream(self, chunks: Iterable[str | bytes]) -> Generator[str, None, None]:
         """Yields what to send in place of an event stream's chunks, which may be cut anywhere."""
-        if (request := self._lost_request()) is not None:
-            self.pre_call(request)
         self._session.is_streaming, self.verdict = True, None
         source = iter(chunks)
         while self.verdict is None:
@@ -75,8 +66,6 @@ class Exchange:
             self.verdict = step.verdict
 
     async def astream(self, chunks: AsyncIterable[str | bytes]) -> AsyncGenerator[str, None]:
-        if (request := self._lost_request()) is not None:
-            await self.apre_call(request)
         self._session.is_streaming, self.verdict = True, None
         source = aiter(chunks)
         while self.verdict is None:
@@ -96,7 +85,6 @@ class Exchange:
                 step = await self._session.off_loop(self._resume(answers.result()))
 
     def close(self) -> None:
-        self._request = None
         self._session.close()
 
     def __enter__(self) -> Self:
@@ -104,13 +92,6 @@ class Exchange:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-    def _lost_request(self) -> str | bytes | None:
-        """The request to read again, if another exchange stopped the instance that had read it."""
-        if not self._session.is_lost:
-            return None
-        self._session.close()
-        return self._request
 
     def _body(self, method: str, body: str | bytes) -> _Work:
         self._session.reserve(len(body))

@@ -63,21 +63,10 @@ class Instance:
     def ask_guard(self, method: str, *arguments: object) -> Any:
         return self._call(f"[method]guard.{method}", self._limits.deadline_seconds, self._guard, *arguments)
 
-    def ask_exchange(self, exchange: ResourceAny, method: str, *arguments: object) -> Any:
-        return self._call(f"[method]exchange.{method}", self._limits.deadline_seconds, exchange, *arguments)
-
     @property
     def held_bytes(self) -> int:
         """How much text its open exchanges were given."""
         return sum(list(self._bytes_by_exchange.values()))
-
-    def hold(self, exchange: ResourceAny, size: int) -> None:
-        self._bytes_by_exchange[exchange] = size
-
-    def release(self, exchange: ResourceAny) -> None:
-        """Needs no lock, so a finalizer or an event loop may call it. The next call frees the memory."""
-        self._bytes_by_exchange.pop(exchange, None)
-        self._closed.append(exchange)
 
     def _call(self, name: str, seconds: float, *arguments: object) -> Any:
         if self.is_dead:
@@ -105,6 +94,25 @@ class Instance:
 
     def _memory_limit(self) -> str:
         return f"the memory limit of {self._limits.memory_bytes / 2**20:g} MiB"
+
+
+class OpenExchange:
+    """It closes with its last reference, so a cancelled task can't pull it from under a thread."""
+
+    def __init__(self, instance: Instance, context: object) -> None:
+        self.instance = instance
+        self._resource: ResourceAny = instance.ask_guard("begin", context)
+
+    def ask(self, method: str, arguments: tuple[object, ...], *, held_bytes: int) -> Any:
+        self.instance._bytes_by_exchange[self._resource] = held_bytes
+        seconds = self.instance._limits.deadline_seconds
+        return self.instance._call(f"[method]exchange.{method}", seconds, self._resource, *arguments)
+
+    def __del__(self) -> None:
+        # This may run in any thread, and can't wait for the lock. The instance's next call frees the memory.
+        if hasattr(self, "_resource"):
+            self.instance._bytes_by_exchange.pop(self._resource, None)
+            self.instance._closed.append(self._resource)
 
 
 def _unless_refused(result: tuple[str, Any]) -> Any:

@@ -2,29 +2,26 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
-from wasmtime.component import ResourceAny
-
-from ._instance import Instance
+from ._instance import Instance, OpenExchange
 from ._pool import Pool
 from ._steps import Context, Step, read_step
 from ._types import GuardError
 
-# Checking this much takes about a millisecond. For less, a hop to a thread costs more than it frees.
-_MAX_INLINE_BYTES = 64 * 1024
+# Scanning this much takes a few milliseconds at most. For less, a hop to a thread isn't worth its cost.
+_MAX_INLINE_BYTES = 32 * 1024
+
+_T = TypeVar("_T")
 
 
 class Session:
     def __init__(self, pool: Pool, context: Context) -> None:
         self._pool, self._context = pool, context
-        self._open: tuple[Instance, ResourceAny] | None = None
+        self._open: OpenExchange | None = None
+        self._request: object = None
         self._size = 0
         self.is_streaming = False
-
-    @property
-    def is_lost(self) -> bool:
-        return self._open is not None and self._open[0].is_dead
 
     def reserve(self, size: int) -> None:
         """Counts text that the next step hands over."""
@@ -32,13 +29,16 @@ class Session:
 
     def step(self, method: str, *arguments: object) -> Step:
         try:
+            if method == "pre-call":
+                self._request = arguments[0]
+            elif method != "resume":
+                self._recover()
             return read_step(self._ask(method, *arguments))
         except GuardError as error:
-            self.close()
             return self.abort(400, str(error))
 
     def abort(self, status: int, cause: str) -> Step:
-        if self.is_lost:
+        if self._is_lost:
             self.close()
         return read_step(self._ask("abort", status, cause, self.is_streaming))
 
@@ -48,9 +48,9 @@ class Session:
         except GuardError:
             return ""  # The next step reports it.
 
-    async def off_loop(self, work: Callable[[], Any]) -> Any:
+    async def off_loop(self, work: Callable[[], _T]) -> _T:
         """Runs `work` in a thread, unless it is short and has no instance to wait for."""
-        instance = self._try_acquire() if self._size <= _MAX_INLINE_BYTES else None
+        instance = self._try_acquire() if self._size <= _MAX_INLINE_BYTES and not self._is_lost else None
         if instance is None:
             return await asyncio.to_thread(work)
         try:
@@ -59,28 +59,35 @@ class Session:
             instance.lock.release()
 
     def close(self) -> None:
-        opened, self._open, self._size = self._open, None, 0
-        if opened:
-            opened[0].release(opened[1])
+        self._open, self._request, self._size = None, None, 0
 
-    __del__ = close
+    @property
+    def _is_lost(self) -> bool:
+        return (opened := self._open) is not None and opened.instance.is_dead
+
+    def _recover(self) -> None:
+        """Reads the request again, if another exchange stopped the instance while the model was working."""
+        request, self._request = self._request, None
+        if request is not None and self._is_lost:
+            self._open = None
+            verdict = read_step(self._ask("pre-call", request)).verdict
+            if verdict is None or verdict.action == "respond":
+                raise GuardError("another exchange stopped the guard's instance")
 
     def _try_acquire(self) -> Instance | None:
         if self._open is None:
             return self._pool.try_acquire(self._size)
-        instance = self._open[0]
-        return instance if instance.lock.acquire(blocking=False) else None
+        return self._open.instance if self._open.instance.lock.acquire(blocking=False) else None
 
     def _ask(self, method: str, *arguments: object) -> Any:
         if opened := self._open:
-            instance = opened[0]
+            instance = opened.instance
             instance.lock.acquire()
         else:
             instance = self._pool.acquire(self._size)
         try:
             if opened is None:
-                opened = self._open = instance, instance.ask_guard("begin", self._context)
-            instance.hold(opened[1], self._size)
-            return instance.ask_exchange(opened[1], method, *arguments)
+                opened = self._open = OpenExchange(instance, self._context)
+            return opened.ask(method, arguments, held_bytes=self._size)
         finally:
             instance.lock.release()

@@ -1,5 +1,6 @@
 """The hooks that the LiteLLM proxy calls."""
 
+import asyncio
 import contextlib
 import json
 import logging
@@ -68,7 +69,7 @@ class ToolrailGuardrail(CustomGuardrail):
                 await self._check_mcp_call(data, user_api_key_dict)
             elif call_type == "list_mcp_tools":
                 await self._check_mcp_definition(data)
-            elif dialect := self._dialect_of_request(call_type, data, user_api_key_dict):
+            elif dialect := await self._dialect_of_request(call_type, data, user_api_key_dict):
                 await self._check_request(dialect, data, user_api_key_dict)
         return data
 
@@ -76,7 +77,7 @@ class ToolrailGuardrail(CustomGuardrail):
         self, data: dict[str, Any], user_api_key_dict: Any, response: Any
     ) -> Any:
         with self._failing_closed():
-            if opened := self._take_exchange(data, user_api_key_dict, response):
+            if opened := await self._take_exchange(data, user_api_key_dict, response):
                 started = time.time()
                 with opened[1] as exchange:
                     verdict = await exchange.apost_call(body_of(response))
@@ -89,24 +90,22 @@ class ToolrailGuardrail(CustomGuardrail):
         self, user_api_key_dict: Any, response: Any, request_data: dict[str, Any]
     ) -> AsyncGenerator[Any, None]:
         chunks = aiter(response)
-        opened = self._take_exchange(request_data, user_api_key_dict, response)
+        opened = await self._take_exchange(request_data, user_api_key_dict, response)
         if opened is None:
             async for chunk in chunks:
                 yield chunk
             return
         dialect, exchange = opened
         codec, started = StreamCodec(dialect), time.time()
-        with exchange:
+        try:
             async with contextlib.aclosing(exchange.astream(codec.events(chunks))) as checked:
                 async for events in checked:
-                    if exchange.verdict:
-                        # Before the last events, at which a client may hang up.
-                        self._record(exchange.verdict, request_data, Hook.post_call, started)
-                        started = 0
                     for chunk in codec.chunks(events):
                         yield chunk
-        if exchange.verdict and started:
-            self._record(exchange.verdict, request_data, Hook.post_call, started)
+        finally:
+            exchange.close()
+            if exchange.verdict:
+                self._record(exchange.verdict, request_data, Hook.post_call, started)
         if exchange.verdict and exchange.verdict.outcome != "error":
             # LiteLLM counts the spend when the provider's stream runs out.
             async for _ in chunks:
@@ -139,11 +138,11 @@ class ToolrailGuardrail(CustomGuardrail):
             if not self._is_monitor:
                 _mcp.withhold_result(result, "Toolrail could not check the result.")
 
-    def _dialect_of_request(self, call_type: str, data: dict[str, Any], key: Any) -> Dialect | None:
+    async def _dialect_of_request(self, call_type: str, data: dict[str, Any], key: Any) -> Dialect | None:
         if call_type in _routes.DIALECTS or _routes.has_no_tools(call_type):
             return _routes.DIALECTS.get(call_type)
         path = getattr(key, "request_route", None) or f"/{call_type}"
-        dialect = self.guard.route(_routes.method_of(call_type), path)
+        dialect = await asyncio.to_thread(self.guard.route, _routes.method_of(call_type), path)
         has_tools = dialect == "mcp" or data.get("tools") or data.get("functions")
         if dialect and has_tools and not (self._allows_pass_through_tools or self._is_monitor):
             raise UncheckedRoute(
@@ -166,15 +165,16 @@ class ToolrailGuardrail(CustomGuardrail):
                 self._open[call] = (dialect, exchange)
                 cleanup.pop_all()
 
-    def _take_exchange(
+    async def _take_exchange(
         self, data: dict[str, Any], key: Any, response: object
     ) -> tuple[Dialect, Exchange] | None:
         if (call := data.get("litellm_logging_obj")) and (opened := self._open.pop(call, None)):
             return opened
         # A reply with no request is checked with its history missing. Other routes were decided earlier.
         dialect = _TYPED_RESPONSES.get(type(response))
+        path = getattr(key, "request_route", None) or "/"
         with contextlib.suppress(UncheckedRoute):
-            dialect = dialect or self.guard.route("POST", getattr(key, "request_route", None) or "/")
+            dialect = dialect or await asyncio.to_thread(self.guard.route, "POST", path)
         return (dialect, self._begin(dialect, data, key)) if dialect in _routes.REQUEST_KEYS else None
 
     def _begin(self, dialect: Dialect, data: dict[str, Any], key: Any) -> Exchange:
