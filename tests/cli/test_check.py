@@ -1,0 +1,77 @@
+"""`host-runner check`."""
+
+import pytest
+
+from support.cli import BANK, INJECTION, PLACEHOLDER, host_runner, write
+
+
+def check(*argv, **options):
+    return [line.rstrip() for line in host_runner("check", *argv, **options).stdout.splitlines()]
+
+
+def test_a_call_shows_the_rules_that_pass_and_the_one_that_breaks():
+    arguments = '{"amount": 900000, "to_account": "ACC-1001"}'
+    assert check("--policy", BANK, "--tool", "transfer_funds", "--arguments", arguments) == [
+        "pass   `amount` (min)",
+        "pass   `to_account` (allowlist_ref)",
+        "deny   tool call transfer_funds: `amount` is above the limit of 100000 (max)",
+        "outcome: deny",
+    ]
+
+
+def test_a_call_that_no_rule_covers_says_so():
+    output = check("--policy", BANK, "--tool", "get_time", "--arguments", "{}")
+    assert output == ["No argument rule applies to this call.", "outcome: allow"]
+
+
+@pytest.mark.parametrize("arguments", ["{amount: 5}", '{"amount": 5, "amount": 900000}', "[]"])
+def test_arguments_reach_the_guard_as_they_were_typed(arguments):
+    finding, outcome = check("--tool", "pay", "--arguments", arguments)
+    assert finding.endswith("(malformed_arguments)")
+    assert outcome == "outcome: deny"
+
+
+def test_the_users_words_are_an_origin(tmp_path):
+    policy = write(tmp_path / "policy.yaml", "[{tool: invite, policy: {email: {origin: user}}}]")
+    call = ["--policy", policy, "--tool", "invite", "--arguments", '{"email": "desk@example.com"}']
+    assert check(*call, "--user", "Invite desk@example.com.")[-1] == "outcome: allow"
+    assert check(*call)[-1] == "outcome: deny"
+
+
+@pytest.mark.parametrize(
+    ("event", "outcome"),
+    [
+        ("tool_result", "redact"),
+        ("tool_description", "redact"),
+        ("memory_read", "redact"),
+        ("memory_write", "deny"),
+    ],
+)
+def test_a_text_is_scanned_as_its_event(event, outcome):
+    output = check("--event", event, "--text", "-", stdin=INJECTION)
+    assert event.replace("_", " ") in output[0]
+    assert output[-1] == f"outcome: {outcome}"
+    assert (f'passed on: "{PLACEHOLDER}"' in output) == (outcome == "redact")
+
+
+def test_colour_codes_do_not_hide_a_phrase():
+    assert "(override, " in check("--text", f"\x1b[32m{INJECTION}\x1b[0m")[0]
+
+
+def test_a_clean_text_shows_its_score():
+    score, outcome = check("--text", "The meeting is at noon.")
+    assert score.startswith("pass   `$` (input rails, score 0.")
+    assert outcome == "outcome: allow"
+
+
+def test_a_trusted_tools_text_is_shown_as_skipped(tmp_path):
+    policy = write(tmp_path / "policy.yaml", "[{tool: get_rates, results: trusted}]")
+    output = check("--policy", policy, "--tool", "get_rates", "--text", INJECTION)
+    assert output == ["skip   trusted result", "outcome: allow"]
+
+
+@pytest.mark.parametrize(
+    "argv", [[], ["--arguments", "{}"], ["--tool", "t", "--arguments", "{}", "--text", "a"]]
+)
+def test_it_takes_one_call_or_one_text(argv):
+    assert "Usage:" in host_runner("check", *argv, status=2).stderr
