@@ -25,11 +25,22 @@ function converse(exchange, { request, response, chunks }) {
   return result;
 }
 
+const guards = new Map();
+
+/** Cases share a few policies, and loading one takes longer than a case. */
+function guardFor(policy, lists) {
+  const key = JSON.stringify([policy, lists]);
+  if (!guards.has(key)) {
+    const sources = Object.entries(lists).map(([name, text]) => ({ name, text }));
+    guards.set(key, hooks.Guard.load({ name: "policy.yaml", text: policy }, sources));
+  }
+  return guards.get(key);
+}
+
 function run({ policy, lists = {}, dialect, live, ...bodies }) {
-  const sources = Object.entries(lists).map(([name, text]) => ({ name, text }));
   let guard;
   try {
-    guard = hooks.Guard.load({ name: "policy.yaml", text: policy }, sources);
+    guard = guardFor(policy, lists);
   } catch (error) {
     // A WIT error has a payload, and a trap has none.
     if (error.payload === undefined) throw error;
@@ -38,7 +49,6 @@ function run({ policy, lists = {}, dialect, live, ...bodies }) {
   const exchange = guard.begin({ dialect, requestId: "case", services: [], live, explain: false });
   const result = converse(exchange, bodies);
   exchange[Symbol.dispose]();
-  guard[Symbol.dispose]();
   return result;
 }
 
