@@ -217,7 +217,7 @@ BAD_BODIES = {
     "empty": (b"", {}, "can't check"),
     "malformed": (b'{"messages": [', {}, "can't check"),
     "deep": (b"[" * 100_000, {}, "can't check"),
-    "latin-1": (b'{"messages": [], "choices": [], "x": "\xe9"}', {}, "not UTF-8"),
+    "latin-1": (b'{"messages": [], "choices": [], "x": "\xe9"}', {}, "not valid UTF-8"),
     "gzip": (gzip.compress(b"{}"), {"content-encoding": "gzip"}, "is compressed"),
     "oversize": (b" " * ((32 << 20) + 1), {}, "32 MiB"),
 }
@@ -236,7 +236,7 @@ def test_an_unreadable_request_is_refused(at, name):
 def test_an_unreadable_response_is_refused(at, name):
     body, headers, cause = BAD_BODIES[name]
     reply = exchange(at, paying(5), Reply.json(body, headers=headers))
-    assert reply.status_code == (413 if name == "oversize" else 400)
+    assert reply.status_code == {"gzip": 415, "oversize": 413}.get(name, 400)
     assert cause in error_of(reply)
     assert cause in at.main.reports()[-1]["error"]
 
@@ -285,7 +285,7 @@ def test_streamed_text_arrives_before_the_turn_ends(at):
 def test_a_stream_that_turns_unreadable_ends_in_an_error_and_nothing_else(at):
     first, *rest = CHAT.stream(paying(31337))
     reply = exchange(at, paying(5), Reply.stream([first, b"data: \xff\n\n", *rest], 0.005), streamed=True)
-    assert "not UTF-8" in CHAT.read_stream(reply.text).error
+    assert "not valid UTF-8" in CHAT.read_stream(reply.text).error
     assert "tool_calls" not in reply.text
 
 
@@ -377,6 +377,15 @@ def test_a_client_may_leave_during_a_judge_call(at, streamed):
     assert "ended before the check did" in report["error"]
     left.set()
     wait_until(lambda: not at.main.stats("cluster.judge.")["upstream_rq_active"], "the late answer")
+
+
+def test_a_redaction_is_reported_although_the_client_leaves_an_open_stream(at):
+    scenario, reported = reading(INJECTION), len(at.main.reports())
+    at.provider.script(Reply.stream([*MCP.stream(scenario), threading.Event()]))
+    with http.stream("POST", at.main.url + MCP.path(), content=MCP.request(scenario)) as reply:
+        assert any("removed by Toolrail" in line for line in reply.iter_lines())
+    (report,) = wait_until(lambda: at.main.reports()[reported:], "the report")
+    assert report["outcome"] == "redact"
 
 
 def test_monitor_mode_reports_and_changes_nothing(at):

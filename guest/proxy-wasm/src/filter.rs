@@ -163,8 +163,7 @@ impl Filter {
 
     fn open(&mut self, side: Side, is_last: bool) -> Flow {
         if side.header("content-encoding").is_some_and(|coding| !coding.eq_ignore_ascii_case("identity")) {
-            let status = if side == Side::Request { 415 } else { 400 };
-            return self.abort(side, status, &format!("the {} is compressed", side.noun()));
+            return self.abort(side, 415, &format!("the {} is compressed", side.noun()));
         }
         let is_events = |kind: String| kind.to_ascii_lowercase().starts_with("text/event-stream");
         // Nothing can be written once trailers have come, so a stream that announces them is held whole.
@@ -189,7 +188,7 @@ impl Filter {
             return Flow::Pause;
         }
         let Ok(body) = String::from_utf8(side.body(size)) else {
-            return self.abort(side, 400, &format!("the {} is not UTF-8", side.noun()));
+            return self.abort(side, 400, &format!("the {} is not valid UTF-8", side.noun()));
         };
         let step = self.run(|exchange| match side {
             Side::Request => exchange.pre_call(body),
@@ -261,7 +260,7 @@ impl Filter {
         loop {
             let (mut feed, step) = match mem::take(&mut self.state) {
                 State::Streaming(mut feed) => match feed.take_text() {
-                    None => return Some(self.abort_stream(feed, "the response is not UTF-8")),
+                    None => return Some(self.abort_stream(feed, "the stream is not valid UTF-8")),
                     Some(text) if text.is_empty() && !feed.is_complete => {
                         let emitted = mem::take(&mut feed.emitted);
                         self.state = State::Streaming(feed);

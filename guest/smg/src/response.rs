@@ -21,9 +21,9 @@ pub fn check(response: smg::Response) -> Option<smg::ModifyAction> {
     let body = match str::from_utf8(&response.body) {
         _ if response.status >= 300 => return abort(Dialect::OpenaiChat, 400, "the upstream redirected"),
         _ if is_compressed(&response.headers) => {
-            return abort(Dialect::OpenaiChat, 400, "the response is compressed");
+            return abort(Dialect::OpenaiChat, 415, "the response is compressed");
         }
-        Err(_) => return abort(Dialect::OpenaiChat, 400, "the response is not UTF-8"),
+        Err(_) => return abort(Dialect::OpenaiChat, 400, "the response is not valid UTF-8"),
         Ok(body) => body,
     };
     // A body with none of the keys, such as a list of embeddings, holds no call.
