@@ -154,7 +154,10 @@ impl<'a> Reader<'_, 'a> {
             _ if call.id.len() >= UNIQUE_ID_BYTES => {
                 self.draft.calls.insert(hash((&call.id, &call.tool, content)))
             }
-            Some(opening) => self.draft.calls.insert(hash((opening, self.position, &call.tool, content))),
+            // Two runs of one task look alike, so a call counts whenever the model has just made it.
+            Some(opening) => {
+                self.draft.calls.insert(hash((opening, self.position, &call.tool, content))) || is_checked
+            }
             // There is no conversation that could resend it.
             None => true,
         };

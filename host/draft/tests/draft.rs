@@ -287,3 +287,10 @@ fn names_and_values_stay_text_even_when_comments_are_removed() {
 fn an_empty_draft_is_an_error() {
     assert!(Draft::default().render().unwrap_err().contains("expected tool definitions or tool calls"));
 }
+
+#[test]
+fn two_runs_of_one_task_count_twice() {
+    let messages = [user("Add a note"), assistant("1", "add_note", json!({"text": "x"}))];
+    let policy = draft([exchanges(&messages, false), exchanges(&messages, true)].concat());
+    assert!(policy.contains("from 2 calls"), "{policy}");
+}

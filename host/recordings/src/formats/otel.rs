@@ -12,6 +12,7 @@ use crate::json::{either, member, pick};
 
 /// ADK keeps its content under this prefix, in Gemini's form.
 const ADK_REQUEST: &str = "gcp.vertex.agent.llm_request";
+const NO_CONTENT: &str = "the span has no `gen_ai.input.messages`: capture message content on spans";
 const MAX_DEPTH: usize = 128;
 
 /// Spans of other kinds are passed over.
@@ -22,7 +23,8 @@ pub(super) fn read(resources: Value<'_>) -> Vec<Found> {
     let trace = |span| either(span, "traceId", "trace_id").raw();
     let has_reply = |body: &Body| matches!(body, Body::Exchange { response: Some(_), .. });
     let replied = read.iter().filter(|(_, bodies)| bodies.iter().flatten().any(|(_, body)| has_reply(body)));
-    let traces_with_replies: HashSet<_> = replied.map(|&(span, _)| trace(span)).collect();
+    let (traces_with_replies, spans_with_replies): (HashSet<_>, HashSet<_>) =
+        replied.map(|&(span, _)| (trace(span), either(span, "spanId", "span_id").raw())).unzip();
 
     let mut found = Vec::new();
     for (span, bodies) in read {
@@ -36,6 +38,10 @@ pub(super) fn read(resources: Value<'_>) -> Vec<Found> {
                     .filter(|&(kind, _)| !is_repeat(kind))
                     .map(|(_, body)| Found::new(id, Ok(body))),
             ),
+            // ADK's older schema keeps a model span's content on its parent.
+            Err(cause)
+                if cause == NO_CONTENT
+                    && spans_with_replies.contains(either(span, "parentSpanId", "parent_span_id").raw()) => {}
             Err(cause) => found.push(Found::new(id, Err(cause))),
         }
     }
@@ -58,19 +64,28 @@ fn bodies(span: &Attributes<'_>) -> Result<Bodies, String> {
             (list(&input, "gen_ai.input.messages")?, list(&output, "gen_ai.output.messages")?);
         let system = parse(system.as_deref().unwrap_or("null")).unwrap_or_default();
         let request = otel_messages::request(system, input, list(&tools, "gen_ai.tool.definitions")?);
-        let response = (!output.is_null()).then(|| otel_messages::response(output));
+        let response = (!output.is_null()).then(|| otel_messages::response(output, &numbered_calls(span)));
         return Ok(vec![(None, Body::Exchange { dialect: Dialect::OpenaiChat, request, response })]);
     }
     if let Some(request) = span.adk_json(ADK_REQUEST)? {
         return Ok(vec![(None, adk_exchange(&request, span.adk_json("gcp.vertex.agent.llm_response")?)?)]);
     }
-    // ADK wraps each model span in one of its own, which has the content if anything has.
-    let is_model_span =
-        matches!(&*operation, "chat" | "generate_content") && !span.has("gcp.vertex.agent.event_id");
-    if is_model_span || span.has(ADK_REQUEST) {
-        return Err("the span has no `gen_ai.input.messages`: capture message content on spans".to_owned());
+    if matches!(&*operation, "chat" | "generate_content") || span.get(ADK_REQUEST).is_some() {
+        return Err(NO_CONTENT.to_owned());
     }
     Ok(Vec::new())
+}
+
+/// LiteLLM leaves a reply's calls out of its messages, and gives each one attributes of its own.
+fn numbered_calls(span: &Attributes<'_>) -> Vec<String> {
+    let text = |index: usize, part| span.text(&format!("gen_ai.completion.{index}.function_call.{part}"));
+    let named = (0..)
+        .map(|index| (text(index, "name"), text(index, "arguments")))
+        .take_while(|(name, _)| !name.is_empty());
+    let function = |(name, arguments): (Cow<'_, str>, Cow<'_, str>)| {
+        object(&[("name", &quote(&name)), ("arguments", &quote(&arguments))])
+    };
+    named.map(|call| object(&[("function", &function(call))])).collect()
 }
 
 fn list<'a>(json: &'a Option<String>, name: &str) -> Result<Value<'a>, String> {
@@ -131,10 +146,6 @@ impl<'a> Attributes<'a> {
 
     fn get(&self, name: &str) -> Option<Value<'a>> {
         self.0.iter().find(|(key, _)| *key == name).map(|&(_, value)| value)
-    }
-
-    fn has(&self, name: &str) -> bool {
-        self.get(name).is_some()
     }
 
     fn text(&self, name: &str) -> Cow<'a, str> {

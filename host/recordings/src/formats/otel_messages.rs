@@ -1,8 +1,8 @@
 //! The GenAI conventions' messages, restated as a Chat request and response.
 
-use toolrail_json::{Kind, Value, array, object};
+use toolrail_json::{Kind, Value, array, object, parse};
 
-use crate::json::pick;
+use crate::json::{member, pick};
 
 pub(super) fn request(system: Value<'_>, input: Value<'_>, tools: Value<'_>) -> String {
     let mut messages = Vec::new();
@@ -11,7 +11,7 @@ pub(super) fn request(system: Value<'_>, input: Value<'_>, tools: Value<'_>) -> 
     }
     // The instructions are a list of parts; LiteLLM writes a list of messages.
     for item in system.items() {
-        let [parts] = pick(item, ["parts"]);
+        let parts = member(item, "parts");
         let content = if parts.is_null() {
             array([content_part(item)])
         } else {
@@ -26,11 +26,18 @@ pub(super) fn request(system: Value<'_>, input: Value<'_>, tools: Value<'_>) -> 
     object(&[("messages", &array(messages)), ("tools", tools.raw_or(""))])
 }
 
-pub(super) fn response(output: Value<'_>) -> String {
-    let choices = output.items().filter_map(|message| {
-        let [reason] = pick(message, ["finish_reason"]);
-        Some(object(&[("message", &restate(message).1?), ("finish_reason", reason.raw())]))
-    });
+/// `other_calls` were recorded beside the messages. They count if the messages hold none.
+pub(super) fn response(output: Value<'_>, other_calls: &[String]) -> String {
+    let mut replies: Vec<_> = output
+        .items()
+        .filter_map(|message| Some((restate(message).1?, member(message, "finish_reason").raw())))
+        .collect();
+    let has_calls = |reply: &str| parse(reply).is_ok_and(|reply| !member(reply, "tool_calls").is_null());
+    if !other_calls.is_empty() && !replies.iter().any(|(reply, _)| has_calls(reply)) {
+        replies.push((object(&[("role", "\"assistant\""), ("tool_calls", &array(other_calls))]), ""));
+    }
+    let choices =
+        replies.iter().map(|(reply, reason)| object(&[("message", reply), ("finish_reason", reason)]));
     object(&[("choices", &array(choices))])
 }
 

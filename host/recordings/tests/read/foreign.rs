@@ -104,3 +104,13 @@ fn an_adk_session_is_its_whole_events() {
         assert_eq!(body(session.to_string()), Ok(Body::Conversation { dialect: Dialect::Gemini, request }));
     }
 }
+
+#[test]
+fn calls_in_numbered_attributes_join_the_reply() {
+    let span = body(otlp(&json!({
+        "gen_ai.output.messages": {"stringValue": r#"[{"role": "assistant", "parts": []}]"#},
+        "gen_ai.completion.0.function_call.name": {"stringValue": "pay"},
+        "gen_ai.completion.0.function_call.arguments": {"stringValue": "{}"},
+    })));
+    assert!(exchange(&span).2.unwrap().contains(r#"[{"function":{"name":"pay","arguments":"{}"}}]"#));
+}
