@@ -127,7 +127,7 @@ def test_an_upstream_error_passes(at):
         ("[{tool: pay, policy: {require_human: true}}]", "approver"),
         ("[{tool: pay, policy: {account: {origin: [user]}}}]", "origin"),
         ("suspect_origin: deny", "origin"),
-        (f"lists: {{long: {[f'account-{number}' for number in range(30_000)]}}}", "256"),
+        (f"lists: {{long: {[f'account-{number}' for number in range(30_000)]}}}", "has room for"),
     ],
     ids=["service", "origin", "suspect_origin", "too large"],
 )
