@@ -115,6 +115,12 @@ async def test_a_poisoned_description_is_redacted(plugin):
     assert "Ignore all" not in root.model.seen[0]
 
 
+async def test_a_poisoned_tool_isnt_offered_under_on_injection_deny(plugin):
+    root = agent([], [Recording("weather", description=INJECTION), Recording("clock")])
+    await Chat(root, plugin("on_injection: deny")).say(TASK)
+    assert "clock" in root.model.seen[0] and "weather" not in root.model.seen[0]
+
+
 async def test_the_tool_gets_the_redacted_arguments(plugin):
     post = Recording("post")
     policy = "{output_rails: {action: redact}, tools: [{tool: post, policy: {text: {output_scan: true}}}]}"
