@@ -68,7 +68,7 @@ def test_a_walkthrough_prints_what_it_shows(tmp_path, name):
     for port in ["8080", "8081", "9000"]:
         script = re.sub(rf"\b{port}\b", str(free_port()), script)
     output = run_script(script, tmp_path)
-    shown = [line for block in blocks(DOCS / name, "text") for line in block.content.splitlines()]
+    shown = [line.strip("…") for block in blocks(DOCS / name, "text") for line in block.content.splitlines()]
     assert len(shown) >= 3
     for line in shown:
         assert line in output
