@@ -8,6 +8,7 @@ from functools import cache, partial
 import pytest
 
 from e2e.approver import Approver
+from e2e.mcp_server import bank
 from e2e.scenario import LIMIT, REVIEWS, policy
 from support import envoy
 from support.mocks import Judge, MockServer, Provider
@@ -88,43 +89,64 @@ def background():
 
 
 @pytest.fixture(scope="session")
+def running_bank():
+    with bank() as server:
+        yield server
+
+
+def one_envoy(setups):
+    """A listener and an upstream cluster for each setup."""
+
+    def give_each_its_upstream(config):
+        for name, listener in envoy.listeners(config).items():
+            envoy.route(listener)["cluster"] = name
+            config["static_resources"]["clusters"].append(envoy.cluster(name, setups[name][1]))
+
+    policies, upstreams = zip(*setups.values(), strict=True)
+    policies = dict(zip(setups, policies, strict=True))
+    return envoy.serve_each(policies, upstreams[0], env=KEYS, workers=2, edit=give_each_its_upstream)
+
+
+@pytest.fixture(scope="session")
 def started():
     with ExitStack() as stack:
 
         @cache
-        def start(host, upstream, **policies):
+        def start(host, **setups):
             if host == "envoy":
-                return stack.enter_context(envoy.serve_each(policies, upstream, env=KEYS, workers=2))
-            return {
-                name: stack.enter_context(serve(text, upstream, env=KEYS)) for name, text in policies.items()
-            }
+                return stack.enter_context(one_envoy(setups))
+            return {name: stack.enter_context(serve(*setup, env=KEYS)) for name, setup in setups.items()}
 
         yield start
 
 
 @pytest.fixture(params=["serve", "envoy"])
 def launch(request, started):
-    """The session's gateways for some named policies. Envoy is slow to start, so tests share a few sets."""
+    """The session's gateways, for `name=(policy, upstream)`. Envoy is slow to start, so tests share them."""
     return partial(started, request.param)
 
 
 @pytest.fixture
-def gateways(launch, mocks, approval_service):
-    approver = {"url": approval_service.url, "api_key_env": "APPROVER_KEY"}
+def gateways(launch, mocks, approval_service, running_bank):
+    approver = {"approver": {"url": approval_service.url, "api_key_env": "APPROVER_KEY"}}
+    plain = policy(LIMIT | REVIEWS, services=approver | {"judge": mocks.judge_service()})
+    gentle = policy(
+        LIMIT | REVIEWS,
+        on_deny="message",
+        exempt_routes=["POST /v1/files"],
+        services=approver | {"judge": mocks.judge_service(on_error="review")},
+    )
+    screening = policy(
+        LIMIT | {"require_l3": REVIEWS["require_l3"]},
+        scan_arguments=True,
+        services={"judge": mocks.judge_service(on_error="allow"), "model_armor": mocks.armor_service()},
+    )
     return launch(
-        mocks.provider.url,
-        plain=policy(LIMIT | REVIEWS, services={"judge": mocks.judge_service(), "approver": approver}),
-        gentle=policy(
-            LIMIT | REVIEWS,
-            on_deny="message",
-            exempt_routes=["POST /v1/files"],
-            services={"judge": mocks.judge_service(on_error="review"), "approver": approver},
-        ),
-        screening=policy(
-            LIMIT | {"require_l3": REVIEWS["require_l3"]},
-            scan_arguments=True,
-            services={"judge": mocks.judge_service(on_error="allow"), "model_armor": mocks.armor_service()},
-        ),
+        plain=(plain, mocks.provider.url),
+        gentle=(gentle, mocks.provider.url),
+        screening=(screening, mocks.provider.url),
+        plain_mcp=(plain, running_bank.url),
+        gentle_mcp=(gentle, running_bank.url),
     )
 
 

@@ -5,14 +5,7 @@ import json
 import pytest
 from mcp import Client, MCPError
 
-from e2e.mcp_server import bank
-from e2e.scenario import APPROVED, CLEAN_STATEMENT, LIMIT, PLACEHOLDER, REFUSED, SMALL, policy
-
-
-@pytest.fixture(scope="session")
-def running_bank():
-    with bank() as server:
-        yield server
+from e2e.scenario import APPROVED, CLEAN_STATEMENT, PLACEHOLDER, REFUSED, SMALL
 
 
 @pytest.fixture
@@ -22,14 +15,9 @@ def server(running_bank):
 
 
 @pytest.fixture(params=["auto", "legacy"], ids=["discovery", "handshake"])
-def connect(request, launch, server, approval_service, streamed):
-    services = {"approver": {"url": approval_service.url, "api_key_env": "APPROVER_KEY"}}
-    rules = LIMIT | {"require_human": {"amount_gt": 50_000}}
-    policies = {word: policy(rules, on_deny=word, services=services) for word in ("error", "message")}
-    gateways = launch(server.url, **policies)
-
-    def connect(on_deny="error"):
-        url = f"{gateways[on_deny].url}/{'sse' if streamed else 'json'}/mcp"
+def connect(request, gateways, streamed):
+    def connect(name="plain_mcp"):
+        url = f"{gateways[name].url}/{'sse' if streamed else 'json'}/mcp"
         return Client(url, mode=request.param, read_timeout_seconds=30)
 
     return connect
@@ -48,7 +36,7 @@ async def test_a_denied_call_never_runs_and_the_session_goes_on(connect, server)
 
 
 async def test_a_denial_can_be_a_result_that_the_model_reads(connect, server):
-    async with connect(on_deny="message") as client:
+    async with connect("gentle_mcp") as client:
         refused = await client.call_tool("transfer_funds", payment(REFUSED))
     assert refused.is_error and "above the limit" in refused.content[0].text
     assert server.transfers == []

@@ -25,7 +25,7 @@ from support.mocks import Reply
 
 def test_allowed_traffic_is_forwarded_byte_for_byte(gateway, provider):
     request = '{ "model":"m",\n"x":1.0e0, "messages":[{"role":"user","content":"\\u0061 好"}] }'.encode()
-    reply = openai_chat.response(Scenario(calls=[transfer(SMALL)])).replace(", ", " ,\t")
+    reply = openai_chat.response(Scenario(calls=[transfer(SMALL)])).replace('"choices": ', '"choices"\t:')
     provider.script(Reply.json(reply, headers={"x-request-id": "from-the-provider"}))
     path = "/openai/deployments/d/chat/completions?api-version=2024-10-21"
     response = http.post(gateway.url + path, content=request, headers={"openai-organization": "org"})

@@ -262,12 +262,14 @@ def test_the_inbox_in_the_same_process_holds_streams_alive_in_every_sdk(provider
             answers.append(background(sdk(gateway, streamed=True).say, "Pay."))
             operator.await_pending(count)
 
-        provider.script(model_says(payment, streamed=True))
+        # It comes in one piece, so all that follows the first read is sent during the wait.
+        provider.script(Reply.stream("".join(openai_chat.stream(Scenario(calls=[payment])))))
         with http.stream(**posting(gateway, streamed=True)) as response:
             chunks = response.iter_text()
+            next(chunks)
             requests = operator.await_pending(len(SDKS) + 1)
-            # The first read has what came before the wait. By the last, every SDK has had a keep-alive too.
-            assert [next(chunks) for _ in range(3)][-1] == ": keep-alive\n\n"
+            # The SDKs have waited longer, so each has had a keep-alive by now.
+            assert next(chunks).startswith(": keep-alive\n\n")
         for request in requests:
             operator.decide(request["id"], "approve").raise_for_status()
         assert [meaning(answer.result().calls) for answer in answers] == [meaning([payment])] * len(SDKS)

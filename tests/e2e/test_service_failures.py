@@ -48,7 +48,7 @@ def gateway(launch, mocks):
         "approver": {"url": mocks.approver.url, "timeout_ms": TIMEOUT_MS},
     }
     rules = {"require_l3": {"amount_lt": 50_000}, "require_human": {"amount_gt": 50_000}}
-    return launch(mocks.provider.url, hasty=policy(rules, services=services))["hasty"]
+    return launch(hasty=(policy(rules, services=services), mocks.provider.url))["hasty"]
 
 
 def failing(service, reply):
