@@ -8,28 +8,34 @@ from conformance.cases import policy_named
 from conformance.hosts.lines import converse
 from conformance.trials import Traffic
 from support.dialects import Call, Scenario, openai_responses
-from support.dialects.text import read_sse
+
+REFUSED = Scenario(calls=[Call("lookup", id="c1"), Call("transfer_funds", {"amount": 900000}, "c2")])
 
 
-def steps_of(traffic):
-    (result,) = converse([(policy_named("gentle"), openai_responses, traffic)])
-    return result["steps"]
+def last_step(*traffic):
+    """Of exchanges that one instance sees in turn."""
+    results = converse((policy_named("gentle"), openai_responses, each) for each in traffic)
+    return results[-1]["steps"][-1]
 
 
-def refused_response(streamed):
-    scenario = Scenario(calls=[Call("lookup", id="c1"), Call("transfer_funds", {"amount": 900000}, "c2")])
-    request = openai_responses.request(scenario, streamed)
-    if not streamed:
-        return json.loads(steps_of(Traffic(request, openai_responses.response(scenario)))[-1]["body"])
-    *_, (_, data) = read_sse(steps_of(Traffic(request, chunks=openai_responses.stream(scenario)))[-1]["emit"])
-    return json.loads(data)["response"]
+def chained_after_a_response(words):
+    """Another instance gets the next turn."""
+    step = last_step(Traffic(openai_responses.request(REFUSED), openai_responses.response(REFUSED)))
+    return last_step(
+        Traffic(json.dumps({"previous_response_id": json.loads(step["body"])["id"], "input": words}))
+    )
 
 
-@pytest.mark.parametrize("streamed", [False, True])
+def chained_after_a_stream(words):
+    """A stream's id can't change, so only the instance that refused its calls knows of them."""
+    first = Traffic(openai_responses.request(REFUSED, streamed=True), chunks=openai_responses.stream(REFUSED))
+    return last_step(first, Traffic(json.dumps({"previous_response_id": "resp_1", "input": words})))
+
+
+@pytest.mark.parametrize("chained", [chained_after_a_response, chained_after_a_stream])
 @pytest.mark.parametrize("words", ["Send less.", [{"role": "user", "content": "Send less."}]])
-def test_the_turn_after_a_refusal_answers_the_hidden_calls(streamed, words):
-    request = {"previous_response_id": refused_response(streamed)["id"], "input": words}
-    passed_on = json.loads(steps_of(Traffic(json.dumps(request)))[0]["body"])
+def test_the_turn_after_a_refusal_answers_the_hidden_calls(chained, words):
+    passed_on = json.loads(chained(words)["body"])
     *outputs, last = passed_on["input"]
     assert passed_on["previous_response_id"] == "resp_1"
     assert [(each["type"], each["call_id"]) for each in outputs] == [

@@ -138,9 +138,12 @@ def read_response(text):
 def read_stream(text):
     """Clients read the deltas, the finished items or the final response, so all three must agree."""
     built, finished, final, error = [], [], None, None
+    ids = set()
     for _, data in read_sse(text):
         event = loads(data)
         kind = event["type"].removeprefix("response.")
+        ids |= {event["response"]["id"]} if "response" in event else set()
+        assert len(ids) <= 1, "the SDK refuses a response whose id changes"
         if kind == "output_item.added":
             assert event["output_index"] == len(built), "the SDK appends items, and then finds them by index"
             built.append(event["item"])
