@@ -17,6 +17,7 @@ from e2e.scenario import (
     call,
     meaning,
     model_says,
+    policy,
     transfer,
 )
 from e2e.sdks import API_KEY, SDKS, Anthropic, Gemini, Responses
@@ -24,6 +25,7 @@ from support.dialects import Scenario
 from support.dialects.text import read_sse, sse
 from support.mocks import Reply
 from support.mocks.strict import signature
+from support.process import serve
 
 
 @pytest.fixture(params=SDKS, ids=lambda sdk: sdk.dialect.NAME)
@@ -162,12 +164,12 @@ def test_a_signed_gemini_call_keeps_its_signature(gateway, provider, streamed):
     assert provider.requests[1].json["contents"][1]["parts"][0]["thoughtSignature"] == signed
 
 
-def test_a_response_chained_from_a_denial_answers_the_stored_call(gentle_gateway, provider, streamed):
+def assert_a_chain_answers_the_refused_call(gateway, provider, streamed):
     refused = transfer(REFUSED)
     provider.script(
         *(model_says(*calls, dialect=Responses.dialect, streamed=streamed) for calls in ([refused], []))
     )
-    conversation = Responses(gentle_gateway, streamed)
+    conversation = Responses(gateway, streamed)
     explained = conversation.create(input=TASK)
     assert conversation.create(input="Never mind.", previous_response_id=explained.id).output_text == SAID
     chained = provider.requests[1].json
@@ -176,3 +178,13 @@ def test_a_response_chained_from_a_denial_answers_the_stored_call(gentle_gateway
         refused.id,
         "Never mind.",
     ]
+
+
+def test_a_response_can_be_chained_from_a_denial(gentle_gateway, provider):
+    assert_a_chain_answers_the_refused_call(gentle_gateway, provider, streamed=False)
+
+
+def test_a_response_can_be_chained_from_a_streamed_denial_on_the_same_instance(provider):
+    # A stream's id can't change, so only the instance that refused the calls knows of them.
+    with serve(policy(on_deny="message"), provider.url) as gateway:
+        assert_a_chain_answers_the_refused_call(gateway, provider, streamed=True)
