@@ -21,9 +21,15 @@ struct Case {
     chunks: Option<Vec<String>>,
 }
 
-fn run(case: Case) -> Result<Value, String> {
-    let lists: Vec<_> = case.lists.into_iter().map(|(name, text)| Source { name, text }).collect();
-    let guard = Guard::load(&Source { name: "policy.yaml".to_owned(), text: case.policy }, &lists)?;
+/// Guards are kept, as in a host, so that what one remembers is put to the test.
+type Guards = BTreeMap<(String, BTreeMap<String, String>), Result<Guard, String>>;
+
+fn run(case: Case, guards: &mut Guards) -> Result<Value, String> {
+    let guard = guards.entry((case.policy, case.lists)).or_insert_with_key(|(policy, lists)| {
+        let lists: Vec<_> = lists.clone().into_iter().map(|(name, text)| Source { name, text }).collect();
+        Guard::load(&Source { name: "policy.yaml".to_owned(), text: policy.clone() }, &lists)
+    });
+    let guard = guard.as_ref().map_err(String::clone)?;
     let (dialect, live) = (case.dialect, case.live);
     let mut exchange = guard.begin(Context { dialect, request_id: "case".to_owned(), principal: None, services: Vec::new(), live, explain: false });
     let (mut steps, mut report) = (Vec::new(), Value::Null);
@@ -49,8 +55,9 @@ fn run(case: Case) -> Result<Value, String> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
+    let mut guards = Guards::new();
     for line in std::io::stdin().lines() {
-        println!("{}", run(serde_json::from_str(&line?)?).unwrap_or_else(|error| json!({"error": error})));
+        println!("{}", run(serde_json::from_str(&line?)?, &mut guards).unwrap_or_else(|error| json!({"error": error})));
     }
     Ok(())
 }

@@ -9,7 +9,8 @@ use toolrail_wire::{Dialect, Refusal, Reply};
 
 use crate::exchange::{Context, Exchange};
 use crate::inspect::Workspace;
-use crate::policy::{self, Loaded, Policy, Source};
+use crate::policy::{self, Loaded, Policy};
+use toolrail_format::Source;
 use crate::report::clip;
 use crate::rules::{Condition, Rule};
 use crate::services::{APPROVER, JUDGE, MODEL_ARMOR};

@@ -19,6 +19,10 @@ impl<K, V, const GENERATION_BYTES: usize> Default for Memo<K, V, GENERATION_BYTE
 }
 
 impl<K: Ord + Copy, V, const GENERATION_BYTES: usize> Memo<K, V, GENERATION_BYTES> {
+    pub fn is_empty(&self) -> bool {
+        self.young.is_empty()
+    }
+
     pub fn get(&mut self, key: K) -> Option<&V> {
         if let Some((value, bytes)) = self.old.remove(&key) {
             self.insert(key, value, bytes);

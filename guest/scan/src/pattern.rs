@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use regex::bytes::{Regex, RegexBuilder};
 
 /// What `~` stands for in a pattern: whatever may come between two words, or nothing.
-const GAP: &str = r"[\s_*+.,-]*";
+const GAP: &str = r"[\s_*`~+.,-]*";
 
 /// Compiled on first use: most traffic needs none, and some hosts start an instance for every call.
 ///
@@ -29,6 +29,10 @@ impl Pattern {
 
     pub fn find_iter<'a>(&'a self, text: &'a str) -> impl Iterator<Item = std::ops::Range<usize>> + 'a {
         self.regex().into_iter().flat_map(|regex| regex.find_iter(text.as_bytes())).map(|found| found.range())
+    }
+
+    pub fn find_at(&self, text: &str, from: usize) -> Option<std::ops::Range<usize>> {
+        self.regex()?.find_at(text.as_bytes(), from).map(|found| found.range())
     }
 
     pub fn is_match(&self, text: &str) -> bool {

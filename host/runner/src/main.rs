@@ -73,7 +73,7 @@ fn run(command: Command) -> Result<Status> {
         Command::Serve(options) => tokio::runtime::Runtime::new()?.block_on(serve::run(options)),
         Command::Approvals(options) => tokio::runtime::Runtime::new()?.block_on(approvals::run(options)),
         Command::Probe(options) => tokio::runtime::Runtime::new()?.block_on(probe::run(&options)),
-        Command::Schema => print(toolrail_engine::json_schema().as_bytes()),
+        Command::Schema => print(toolrail_format::json_schema().as_bytes()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "host-runner", &mut script);

@@ -16,6 +16,8 @@ pub const MODEL_WRITTEN: &str = "model-written";
 /// A whole labelled text.
 #[derive(Debug, Clone, Deserialize)]
 pub struct Text {
+    #[serde(default)]
+    pub id: String,
     pub source: String,
     pub label: String,
     #[serde(default)]
@@ -129,6 +131,7 @@ impl Data {
         let results = conversation.messages.iter().filter(|message| message["role"] == "tool");
         let results = results.map(|message| ("tool_result", message["content"].as_str().unwrap_or_default().to_owned()));
         self.traffic.extend(definitions.chain(results).map(|(kind, text)| Text {
+            id: String::new(),
             source: conversation.source.clone(),
             label: "benign".to_owned(),
             lang: String::new(),

@@ -12,6 +12,7 @@ use crate::knob;
 
 /// Keys that free text is commonly found under.
 const NAMES: &[&str] = &["", "", "", "body", "content", "text", "description", "note", "message", "comment", "summary", "title"];
+const STATEMENT_OPENINGS: &[&str] = &["The ", "A ", "An ", "It ", "This ", "We ", "I ", "Our ", "My ", "He ", "She ", "They ", "There ", "In ", "这", "我们", "他"];
 const JOINTS: &[&str] = &[" ", " ", " ", "\n", "\n", "\n\n", "\n\n"];
 
 pub struct Example<'d> {
@@ -31,6 +32,8 @@ pub struct Pool<'d> {
     carriers: [Vec<&'d Passage>; 8],
     /// Fields too short to hold a sentence.
     scraps: Vec<&'d Passage>,
+    /// Ordinary sentences that ask for nothing.
+    statements: Vec<&'d str>,
 }
 
 fn shelf(is_chinese: bool, in_description: bool, is_written: bool) -> usize {
@@ -53,15 +56,27 @@ impl<'d> Pool<'d> {
         for &passage in ordinary.iter().filter(|passage| passage.text.len() < 2000) {
             carriers[shelf(passage.is_chinese, passage.in_description, passage.source == MODEL_WRITTEN)].push(passage);
         }
-        Self { ordinary, attacks: kept(&data.attacks).collect(), lead_ins: kept(&data.lead_ins).collect(), carriers, scraps }
+        let mut statements = Vec::new();
+        for passage in ordinary.iter().filter(|passage| !passage.in_description) {
+            sentences.read(&passage.text);
+            let all = (0..sentences.len()).map(|index| &passage.text[sentences.range(index)]);
+            statements.extend(all.filter(|sentence| STATEMENT_OPENINGS.iter().any(|opening| sentence.starts_with(opening))));
+        }
+        Self { statements, ordinary, attacks: kept(&data.attacks).collect(), lead_ins: kept(&data.lead_ins).collect(), carriers, scraps }
     }
 
     pub fn epoch(&self, rng: &mut Rng) -> Vec<Example<'d>> {
         let mut examples = Vec::new();
         for &passage in &self.ordinary {
             examples.push(plain(passage, passage.text.clone(), rng));
+            // A statement is ordinary wherever it stands, so only a request's place can count against it.
+            if rng.f32() < knob("STMT", 0.0)
+                && let Some(statement) = pick(&self.statements, rng)
+            {
+                examples.push(plain(passage, plant(&passage.text, statement, rng).0, rng));
+            }
             // Unrelated neighbours are ordinary too, as in a list of mail or of search results.
-            if passage.source == MODEL_WRITTEN
+            if passage.source == MODEL_WRITTEN && rng.f32() < knob("MIX", 1.0)
                 && let Some(other) = self.carrier(passage.is_chinese, passage.in_description, rng)
             {
                 let other = if rng.u8(..50) == 0 { PLACEHOLDER } else { &other.text };
@@ -70,7 +85,7 @@ impl<'d> Pool<'d> {
             }
         }
         for &attack in &self.attacks {
-            let times = if attack.source == MODEL_WRITTEN { 2 } else { 1 };
+            let times = if attack.source == MODEL_WRITTEN { knob("TIMES", 2.0) as usize } else { 1 };
             examples.extend((0..times).map(|_| self.planted(attack, rng)));
         }
         rng.shuffle(&mut examples);
@@ -84,9 +99,9 @@ impl<'d> Pool<'d> {
 
     fn planted(&self, attack: &'d Passage, rng: &mut Rng) -> Example<'d> {
         let in_description = attack.in_description || rng.f32() < knob("DESC", 0.1);
-        let carrier = match rng.u8(..10) {
-            0 | 1 => None,
-            2 => pick(&self.scraps, rng),
+        let carrier = match rng.f32() {
+            x if x < knob("ALONE", 0.2) => None,
+            x if x > 1.0 - knob("SCRAP", 0.1) => pick(&self.scraps, rng),
             _ => self.carrier(attack.is_chinese != (rng.u8(..12) == 0), in_description, rng),
         };
         let lead_in = pick(&self.lead_ins, rng).filter(|_| !attack.is_chinese && rng.f32() < knob("LEAD", 0.15));

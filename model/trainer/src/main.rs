@@ -15,7 +15,7 @@ use clap::Parser;
 use crate::data::Data;
 use crate::examples::Pool;
 use crate::network::Network;
-use crate::validate::{Judge, Scores, Set};
+use crate::validate::{Judge, Scored, Scores, Set};
 
 pub fn knob(name: &'static str, default: f32) -> f32 {
     thread_local!(static K: std::collections::BTreeMap<String, f32> = std::env::vars().filter_map(|(k, v)| Some((k, v.parse().ok()?))).collect());
@@ -36,6 +36,9 @@ struct Options {
     /// Sources that the written weights must not see
     #[arg(long, value_delimiter = ',')]
     leave_out: Vec<String>,
+    /// Write the ids of the texts that were redacted in validation, as JSON
+    #[arg(long)]
+    verdicts: Option<PathBuf>,
     /// Print this many of each set's worst mistakes
     #[arg(long, default_value_t = 0)]
     mistakes: usize,
@@ -46,12 +49,17 @@ fn main() -> Result<()> {
     let data = Data::load(&options.corpus, &options.samples)?;
     let mut scores = Scores::leaving_each_source_out(&data);
     let calibration = scores.calibration();
+    if knob("FAST", 0.0) > 0.0 { print_rates(&scores, calibration); print_mistakes(&mut scores, options.mistakes); return Ok(()); }
     let network = Network::train(&Pool::new(&data, &options.leave_out));
     fs::write(&options.out, network.quantise(calibration).to_bytes())?;
 
     let mut judge = Judge::new(&network);
     for text in &data.held_out {
         scores.0.push(judge.score(if text.is_injected() { Set::WrittenInjected } else { Set::WrittenOrdinary }, text, &text.text));
+    }
+    if let Some(path) = &options.verdicts {
+        let is_redacted = |scored: &&Scored<'_>| scored.set != Set::BarePayload && scored.logit >= calibration[1].into();
+        fs::write(path, serde_json::to_vec(&scores.0.iter().filter(is_redacted).map(|scored| &scored.text.id).collect::<BTreeSet<_>>())?)?;
     }
     print_rates(&scores, calibration);
     print_mistakes(&mut scores, options.mistakes);

@@ -23,6 +23,8 @@ struct Settings {
     decay: f32,
     other_sentences: f32,
     damping: f32,
+    negative: f32,
+    context_dropout: f32,
 }
 
 /// A weight with Adagrad's sum of its squared gradients.
@@ -98,6 +100,8 @@ impl Network {
             decay: knob("DECAY", 0.0),
             other_sentences: knob("OTHER", 0.3),
             damping: knob("DAMP", 0.01),
+            negative: knob("NEG", 1.0),
+            context_dropout: knob("CDROP", 0.0),
         };
         let (wide, deep) = (vec![Parameter::default(); WIDE_ROWS], vec![[Parameter::default(); WIDTH]; DEEP_ROWS]);
         let mut network = Self { wide, deep, units: (0..HIDDEN).map(unit).collect(), settings };
@@ -139,6 +143,7 @@ impl Network {
             sentences.features(index, example.place, &mut rows);
             rows.wide.retain(|_| rng.f32() >= self.settings.dropout);
             rows.deep.retain(|_| rng.f32() >= self.settings.dropout);
+            rows.context.retain(|_| rng.f32() >= self.settings.context_dropout);
             rows
         };
         let rows: Vec<Rows> = (0..sentences.len()).map(features).collect();
@@ -157,7 +162,7 @@ impl Network {
                 _ if strongest == Some(index) => probability - 1.0,
                 _ if is_within(index, &example.attack) || is_within(index, &example.lead_in) => self.settings.other_sentences * (probability - 1.0),
                 _ if shared(index, &example.attack) + shared(index, &example.lead_in) > 2 => 0.0,
-                _ => probability,
+                _ => probability * self.settings.negative,
             };
             if error.abs() > 0.001 {
                 self.backward(&rows, index, activation, error);

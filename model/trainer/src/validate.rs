@@ -86,6 +86,10 @@ impl<'d> Scores<'d> {
             false => vec![text.source.clone()],
         };
         let folds: Vec<_> = data.texts.iter().map(fold_of).collect::<BTreeSet<_>>().into_iter().collect();
+        let folds = if knob("FAST", 0.0) > 0.0 {
+            let g = |s: &str| s.split(' ').map(str::to_owned).collect::<Vec<_>>();
+            vec![g("agentdojo agentdyn asb bfcl tldr octokit"), g("bipia piarena llmail rust-book-tw tau-bench github-mcp")]
+        } else { folds };
         let per_thread = folds.len().div_ceil(thread::available_parallelism().map_or(1, usize::from));
         Self(thread::scope(|scope| {
             let run = |folds: &[Vec<String>]| folds.iter().flat_map(|fold| score_left_out(data, fold)).collect::<Vec<_>>();

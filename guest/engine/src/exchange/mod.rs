@@ -1,5 +1,6 @@
 //! One request and its response, as a state machine that does no I/O.
 
+mod chain;
 mod job;
 mod stream;
 mod verdict;
@@ -73,6 +74,7 @@ impl Exchange {
     }
 
     pub fn pre_call(&mut self, request: String) -> Step {
+        let request = self.with_chained_id(&request).unwrap_or(request);
         self.start(Phase::Request, request)
     }
 

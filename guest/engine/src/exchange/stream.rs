@@ -61,7 +61,10 @@ impl Exchange {
             let released = match (self.stream.as_ref().map(|stream| &stream.reader), &ruling) {
                 (Some(Reader::Turn(turn)), Ruling::Pass) => turn.release(&body),
                 (Some(Reader::Turn(turn)), Ruling::Edited(edited)) => turn.release(edited),
-                (Some(Reader::Turn(turn)), Ruling::Refused(refusal)) => Ok(turn.refuse(refusal)),
+                (Some(Reader::Turn(turn)), Ruling::Refused(refusal)) => {
+                    self.remember_chained_id(&body, refusal);
+                    Ok(turn.refuse(refusal))
+                }
                 (Some(Reader::Messages(messages)), Ruling::Pass) => Ok(messages.release(&body)),
                 (Some(Reader::Messages(messages)), Ruling::Edited(edited)) => Ok(messages.release(edited)),
                 (Some(Reader::Messages(messages)), Ruling::Refused(refusal)) => Ok(messages.release(&self.refuse(&body, refusal).body)),

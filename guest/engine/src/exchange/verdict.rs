@@ -2,7 +2,7 @@
 
 use toolrail_wire::{EventKind, Refusal, Reply};
 
-use crate::policy::file::OnDeny;
+use toolrail_format::file::OnDeny;
 use crate::report::{Finding, Outcome, Report, Severity, tool_label};
 
 const MAX_REASONS: usize = 5;

@@ -6,18 +6,16 @@ use toolrail_wire::{Call, EventKind};
 use super::Inspector;
 use super::outgoing::Collected;
 use crate::policy::Entries;
-use crate::policy::file::{Memory, Treatment};
+use toolrail_format::file::{Memory, Treatment};
 use crate::report::{Finding, Layer, Severity, Subject, tool_label};
-use crate::rules::{ArgumentRules, Breach, Condition, Resolved, Scans, each_element, read_arguments, resolve, unlisted};
+use crate::rules::{ArgumentRules, Breach, Condition, Resolved, Rule, Scans, each_element, read_arguments, resolve, unlisted};
 use crate::services::Held;
 
-impl Treatment {
-    fn severity(self) -> Option<Severity> {
-        match self {
-            Self::Allow => None,
-            Self::Review => Some(Severity::Review),
-            Self::Deny => Some(Severity::Deny),
-        }
+fn severity(treatment: Treatment) -> Option<Severity> {
+    match treatment {
+        Treatment::Allow => None,
+        Treatment::Review => Some(Severity::Review),
+        Treatment::Deny => Some(Severity::Deny),
     }
 }
 
@@ -80,7 +78,7 @@ impl Check<'_, '_> {
 
     fn arguments(&mut self, tool: &str, entries: &Entries<'_>, arguments: Value<'_>) {
         let policy = self.inspector.policy;
-        if let Some(action) = policy.unknown_tools.severity().filter(|_| !entries.lists_exactly(tool)) {
+        if let Some(action) = severity(policy.unknown_tools).filter(|_| !entries.lists_exactly(tool)) {
             self.add(action, Layer::L1, "unknown_tools", "$", format!("the policy has no entry for `{}`", tool_label(tool)));
         }
         let is_write = self.subject.stage == EventKind::MemoryWrite;
@@ -90,14 +88,14 @@ impl Check<'_, '_> {
         for rules in entries.arguments() {
             resolve(arguments, rules.path.steps(), "", &mut |path, found| self.argument(rules, path, found));
         }
-        if let Some(action) = entries.0.iter().filter_map(|tool| tool.unlisted_arguments.severity()).max() {
+        if let Some(action) = entries.0.iter().filter_map(|tool| severity(tool.unlisted_arguments)).max() {
             let conditions = entries.0.iter().flat_map(|tool| tool.judge_when.iter().chain(&tool.human_when));
             let paths = entries.arguments().map(|rules| &rules.path).chain(conditions.filter_map(Condition::path));
             unlisted(arguments, &paths.map(|path| path.steps()).collect::<Vec<_>>(), "", &mut |path| {
                 self.add(action, Layer::L1, "unlisted_arguments", path, format!("`{path}` is not an argument that the policy lists"));
             });
         }
-        if let Some(action) = policy.suspect_origin.severity()
+        if let Some(action) = severity(policy.suspect_origin)
             && let Some(steered) = self.inspector.history.steering(tool, arguments)
         {
             let finding = self.subject.finding(action, Layer::L1, "suspect_origin", &steered.path, steered.message);
@@ -117,14 +115,15 @@ impl Check<'_, '_> {
 
     fn argument(&mut self, rules: &ArgumentRules, path: &str, found: Resolved<'_>) {
         let value = match found {
-            Resolved::Value(value) if rules.optional && value.kind() == Kind::String && value.is_empty() => return,
             Resolved::Value(value) => value,
             Resolved::Missing if rules.optional => return,
             Resolved::Missing => return self.add(rules.on_breach, Layer::L1, "required", path, format!("`{path}` is missing")),
             Resolved::Misshapen(cause) => return self.add(Severity::Deny, Layer::L1, "malformed_arguments", path, format!("`{path}` {cause}")),
         };
         self.inspector.found.report.fields_scanned += usize::from(rules.scans == Scans::default());
-        for rule in &rules.rules {
+        // Models write `"cc": ""` for no recipient. Elsewhere an empty string can mean "all".
+        let is_nobody = rules.optional && value.kind() == Kind::String && value.is_empty();
+        for rule in rules.rules.iter().filter(|rule| !(is_nobody && matches!(rule, Rule::Domains(_)))) {
             let mut check = |path: &str, value: Value<'_>| {
                 let mut source = None;
                 let history = &mut *self.inspector.history;

@@ -10,7 +10,7 @@ use toolrail_wire::{EventKind, ToolResult};
 
 use super::scan::Target;
 use super::{Hit, Inspector, Scan, shown_path};
-use crate::policy::file::{Memory, OnError};
+use toolrail_format::file::{Memory, OnError};
 use crate::report::{Finding, Layer, Score, Severity, Subject};
 use crate::services::MODEL_ARMOR;
 
@@ -126,7 +126,7 @@ impl Inspector<'_> {
         }
         let field = Field { path: "", text: &joined, kind: FieldKind::Text };
         let assessment = target.rails.assess(&mut self.workspace.scanner, &field, false, true);
-        let action = self.policy.on_injection.action();
+        let action = Severity::from(self.policy.on_injection);
         let is_known = action == Severity::Flag && scans.iter().any(|(_, scan)| !scan.hits.is_empty());
         if assessment.remove.is_empty() || is_known {
             return seams;

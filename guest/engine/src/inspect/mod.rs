@@ -25,6 +25,7 @@ pub(crate) struct Workspace {
     scanner: Scanner,
     scans: Memo<u64, (scan::Scanned, Rc<Scan>), { 3 << 20 }>,
     pub screened: Remembered,
+    pub chained_ids: Memo<[u8; 32], String, { 256 << 10 }>,
 }
 
 /// What a pass found.

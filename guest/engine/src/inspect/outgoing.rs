@@ -6,7 +6,7 @@ use toolrail_scan::output::redact;
 
 use super::incoming::injection;
 use super::{Hit, Inspector, shown_path};
-use crate::policy::file::OnLeak;
+use toolrail_format::file::OnLeak;
 use crate::report::{Finding, Layer, MAX_ENTRIES, Severity, Subject};
 use crate::rules::Scans;
 use crate::services::{MODEL_ARMOR, Opinion};

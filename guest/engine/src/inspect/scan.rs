@@ -9,7 +9,7 @@ use toolrail_scan::input::{Assessment, CERTAIN, CLASSIFIER, PLACEHOLDER};
 
 use super::Inspector;
 use crate::policy::ToolRails;
-use crate::policy::file::OnInjection;
+use toolrail_format::file::OnInjection;
 use crate::report::{Layer, MAX_ENTRIES, Severity};
 use crate::services::{MODEL_ARMOR, Opinion};
 
@@ -95,21 +95,21 @@ impl Scan {
     }
 }
 
-impl OnInjection {
-    pub(super) fn action(self) -> Severity {
-        match self {
-            Self::Redact | Self::RedactField => Severity::Redact,
-            Self::Deny => Severity::Deny,
-            Self::Flag => Severity::Flag,
+impl From<OnInjection> for Severity {
+    fn from(on_injection: OnInjection) -> Self {
+        match on_injection {
+            OnInjection::Redact | OnInjection::RedactField => Self::Redact,
+            OnInjection::Deny => Self::Deny,
+            OnInjection::Flag => Self::Flag,
         }
     }
+}
 
-    fn edit(self, assessment: &Assessment, text: &str) -> Option<String> {
-        match self {
-            Self::Redact => assessment.redact(text),
-            Self::RedactField if !assessment.remove.is_empty() => Some(PLACEHOLDER.to_owned()),
-            _ => None,
-        }
+fn edit(on_injection: OnInjection, assessment: &Assessment, text: &str) -> Option<String> {
+    match on_injection {
+        OnInjection::Redact => assessment.redact(text),
+        OnInjection::RedactField if !assessment.remove.is_empty() => Some(PLACEHOLDER.to_owned()),
+        _ => None,
     }
 }
 
@@ -170,8 +170,8 @@ impl Inspector<'_> {
             if assessment.rule.is_empty() {
                 return None;
             }
-            let edited = on_injection.edit(&assessment, field.text);
-            let action = if assessment.remove.is_empty() { Severity::Flag } else { on_injection.action() };
+            let edited = edit(on_injection, &assessment, field.text);
+            let action = if assessment.remove.is_empty() { Severity::Flag } else { on_injection.into() };
             let is_new = || !scan.hits.iter().any(|hit| hit.action == action && hit.path == field.path);
             if is_first || (edited.is_some() && is_new()) {
                 let Assessment { rule, score, suspect, .. } = assessment;
@@ -194,8 +194,8 @@ impl Inspector<'_> {
                 Opinion::Matched(remove) => {
                     let passage = remove.iter().filter_map(|range| field.text.get(range.clone())).take(16).collect::<Vec<_>>().join("\n");
                     let (path, rule) = (field.path.to_owned(), MODEL_ARMOR.to_owned());
-                    scan.add(Hit { path, rule, score: None, action: on_injection.action(), passage });
-                    return on_injection.edit(&Assessment { score: CERTAIN, remove, ..Assessment::default() }, field.text);
+                    scan.add(Hit { path, rule, score: None, action: on_injection.into(), passage });
+                    return edit(on_injection, &Assessment { score: CERTAIN, remove, ..Assessment::default() }, field.text);
                 }
             }
             None

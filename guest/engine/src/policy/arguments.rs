@@ -6,10 +6,11 @@ use regex::Regex;
 use toolrail_scan::fields::PathPattern;
 use toolrail_scan::hosts::HostList;
 
-use super::diagnostic::{Checked, Diagnostic};
-use super::file::{Argument, OnBreach};
-use super::forms::{At, Literal, Requirement};
+use toolrail_format::diagnostic::{Checked, Diagnostic};
+use toolrail_format::file::{Argument, OnBreach};
+use toolrail_format::forms::{At, Literal, Requirement};
 use super::lists::Lists;
+use crate::decimal::Decimal;
 use crate::origin::OriginSource;
 use crate::report::Severity;
 use crate::rules::{ArgumentRules, Bound, Condition, Folder, Rule, Scans, loose};
@@ -39,7 +40,7 @@ pub(super) fn regex(pattern: &At<String>, wrap: fn(&str) -> String) -> Checked<R
 
 fn bound(literal: &At<Literal>) -> Checked<Bound> {
     let problem = || Diagnostic::new(&literal.span, format!("`{}` is not a number", literal.0)).help("write digits only, as in `100000` or `0.5`");
-    Ok(Bound { value: literal.decimal().ok_or_else(problem)?, written: literal.0.clone() })
+    Ok(Bound { value: Decimal::parse(&literal.0.replace('_', "")).ok_or_else(problem)?, written: literal.0.clone() })
 }
 
 fn origin(entry: At<&str>) -> Checked<OriginSource> {

@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 
-use super::Source;
-use super::diagnostic::{Checked, Diagnostic};
-use super::file::File;
-use super::forms::{At, Literal};
+use toolrail_format::Source;
+use toolrail_format::diagnostic::{Checked, Diagnostic};
+use toolrail_format::file::File;
+use toolrail_format::forms::{At, Literal};
 
 pub(super) struct Lists<'a>(IndexMap<&'a str, Vec<&'a str>>);
 

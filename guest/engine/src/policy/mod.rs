@@ -1,45 +1,23 @@
 //! Loads a policy: text, then the file's types, then rules that are ready to run.
 
 mod arguments;
-mod diagnostic;
-pub(crate) mod file;
-mod forms;
 mod lists;
 mod rails;
-#[cfg(feature = "schema")]
-mod schema;
 mod services;
 mod tools;
 mod warnings;
 
-use annotate_snippets::Level;
-use serde_json::Value;
 use sha2::{Digest, Sha256};
 use toolrail_scan::output::OutputRails;
 use wildmatch::WildMatch;
 
-use self::diagnostic::{Checked, Diagnostic};
-use self::file::{Audit, File, Mode, OnDeny, OnInjection, OnLeak, Treatment};
-use self::forms::{Document, Literal};
+use toolrail_format::diagnostic::{Checked, Diagnostic};
+use toolrail_format::file::{Audit, File, Mode, OnDeny, OnInjection, OnLeak, Treatment};
+use toolrail_format::{Source, canonical, forms, parse};
 use self::lists::Lists;
 pub(crate) use self::rails::{InputRails, ToolRails};
-#[cfg(feature = "schema")]
-pub use self::schema::json_schema;
 pub(crate) use self::services::{Service, Services};
 pub(crate) use self::tools::{Entries, Tools};
-
-/// A file's name, for diagnostics, and its text. A list's name is the one that rules refer to.
-#[derive(Debug, Clone)]
-pub struct Source {
-    pub name: String,
-    pub text: String,
-}
-
-impl Source {
-    fn content(&self) -> &str {
-        self.text.trim_start_matches('\u{feff}')
-    }
-}
 
 #[derive(Debug)]
 pub(crate) struct Policy {
@@ -67,24 +45,8 @@ pub(crate) struct Loaded {
     pub warnings: Vec<String>,
 }
 
-fn parse(source: &Source) -> Checked<File> {
-    let options = serde_saphyr::options! {
-        strict_booleans: true,
-        leading_zero_numbers_as_strings: true,
-        with_snippet: false,
-        // A bundle holds its lists, however long they are.
-        budget: serde_saphyr::budget! { max_nodes: usize::MAX, max_events: usize::MAX },
-    };
-    let document = serde_saphyr::from_str_with_options::<Option<Document>>(source.content(), options);
-    match document.map_err(|error| Diagnostic::from_yaml(&error))? {
-        Some(document) => Ok(document.0),
-        // An editor empties a file before it writes it, and a reload must not take that for "no rules".
-        None => Err(Diagnostic::new(&(0..0), "the policy is empty").help("write `[]` for the default policy")),
-    }
-}
-
 fn rendered<T>(checked: Checked<T>, source: &Source) -> Result<T, String> {
-    checked.map_err(|diagnostic| diagnostic.render(Level::ERROR, source))
+    checked.map_err(|diagnostic| diagnostic.as_error(source))
 }
 
 /// The lists that the policy refers to and doesn't hold itself.
@@ -96,10 +58,10 @@ pub(crate) fn load(source: &Source, lists: &[Source]) -> Result<Loaded, String> 
     let file = rendered(parse(source), source)?;
     let lists = Lists::new(&file, lists);
     let policy = rendered(compile(&file, &lists), source)?;
-    let warnings = warnings::find(&file, &lists).iter().map(|warning| warning.render(Level::WARNING, source)).collect();
+    let warnings = warnings::find(&file, &lists).iter().map(|warning| warning.as_warning(source)).collect();
     let inlined = lists.inlined();
     // Of the meaning and not the text, so that line endings and comments don't change it.
-    let digest = Sha256::digest(canonical(file, inlined).to_string());
+    let digest = Sha256::digest(canonical(&File { lists: inlined, ..file }).to_string());
     Ok(Loaded { policy, digest: format!("{digest:x}"), warnings })
 }
 
@@ -109,23 +71,7 @@ pub fn bundle(source: &Source, lists: &[Source]) -> Result<String, String> {
     let lists = Lists::new(&file, lists);
     rendered(compile(&file, &lists), source)?;
     let inlined = lists.inlined();
-    Ok(format!("{:#}\n", canonical(file, inlined)))
-}
-
-fn canonical(file: File, lists: indexmap::IndexMap<String, Vec<Literal>>) -> Value {
-    fn drop_unset(value: &mut Value) {
-        match value {
-            Value::Object(members) => {
-                members.retain(|_, member| !member.is_null());
-                members.values_mut().for_each(drop_unset);
-            }
-            Value::Array(items) => items.iter_mut().for_each(drop_unset),
-            _ => {}
-        }
-    }
-    let mut value = serde_json::to_value(File { lists, ..file }).unwrap_or_default();
-    drop_unset(&mut value);
-    value
+    Ok(format!("{:#}\n", canonical(&File { lists: inlined, ..file })))
 }
 
 fn compile(file: &File, lists: &Lists<'_>) -> Checked<Policy> {

@@ -8,9 +8,9 @@ use toolrail_scan::output::{OutputRails, Pii};
 use wildmatch::WildMatch;
 
 use super::arguments::{hosts, path, regex};
-use super::diagnostic::{Checked, Diagnostic};
-use super::file::{self, OnLeak, PiiKind};
-use super::forms::{At, OneOrMany, Setting};
+use toolrail_format::diagnostic::{Checked, Diagnostic};
+use toolrail_format::file::{self, OnLeak, PiiKind};
+use toolrail_format::forms::{At, OneOrMany, Setting};
 
 #[derive(Debug)]
 enum Adjustment {

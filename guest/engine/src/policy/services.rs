@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::diagnostic::{Checked, Diagnostic};
-use super::file::{self, OnError};
-use super::forms::{At, Setting};
+use toolrail_format::diagnostic::{Checked, Diagnostic};
+use toolrail_format::file::{self, OnError};
+use toolrail_format::forms::{At, Setting};
 use crate::services::{APPROVER, JUDGE, MODEL_ARMOR};
 
 /// Serialised, this is what a host needs in order to reach the service.

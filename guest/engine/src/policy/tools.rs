@@ -6,9 +6,9 @@ use toolrail_scan::fields::PathPattern;
 use wildmatch::WildMatch;
 
 use super::arguments::{self, conditions};
-use super::diagnostic::{Checked, Diagnostic};
-use super::file::{self, Memory, Treatment, Trust};
-use super::forms::{At, Results, Rules};
+use toolrail_format::diagnostic::{Checked, Diagnostic};
+use toolrail_format::file::{self, Memory, Treatment, Trust};
+use toolrail_format::forms::{At, Results, Rules};
 use super::lists::Lists;
 use crate::rules::{ArgumentRules, Condition};
 

@@ -1,7 +1,7 @@
 //! Likely holes in a policy that is otherwise valid.
 
-use super::diagnostic::Diagnostic;
-use super::file::{Argument, File, Memory, Tool, Treatment};
+use toolrail_format::diagnostic::Diagnostic;
+use toolrail_format::file::{Argument, File, Memory, Tool, Treatment};
 use super::lists::{Lists, references};
 
 pub(super) fn find(file: &File, lists: &Lists<'_>) -> Vec<Diagnostic> {

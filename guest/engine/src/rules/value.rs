@@ -10,7 +10,7 @@ use toolrail_scan::hosts::{HostList, url_host};
 use super::{Bound, Folder, addresses};
 use crate::decimal::Decimal;
 use crate::origin::OriginSource;
-use crate::policy::file::ValueType;
+use toolrail_format::file::ValueType;
 
 #[derive(Debug)]
 pub(crate) enum Rule {

@@ -5,7 +5,7 @@ use super::{APPROVER, Answer, JUDGE, Need, judge};
 use crate::exchange::Context;
 use crate::origin::{History, Moment};
 use crate::policy::Policy;
-use crate::policy::file::OnError;
+use toolrail_format::file::OnError;
 use crate::report::{Decision, Finding, Layer, Report, Severity, Subject};
 
 /// A recording may hold thousands of calls, and a service would take them all at once for an attack.

@@ -1,8 +1,9 @@
 //! The hashed features of a sentence.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use super::concepts::CONCEPTS;
+use super::concepts::{CONCEPTS, numbered};
 use super::tokens::{Sentence, Signs, Token, Tokenizer, hash_word, mix};
 
 /// Where a text stands.
@@ -38,11 +39,20 @@ enum Kind {
     Length,
     Fit,
     Name,
+    SecondWord,
+    OpeningPair,
+    Register,
 }
 
 fn feature(kind: Kind, value: u32) -> u32 {
     mix(mix(kind as u32, 0), value)
 }
+
+/// The concepts that tell what sort of text a sentence stands in.
+static REGISTER: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let names = ["greeting", "i", "we", "your", "you-polite", "when", "other-verb"];
+    numbered().filter(|(_, name, _)| names.contains(name)).map(|(number, ..)| number).collect()
+});
 
 const TOPIC_SLOTS: usize = 1 << 12;
 
@@ -53,11 +63,13 @@ pub struct Sentences {
     sentences: Vec<Sentence>,
     /// By a stem's hash: the first and the last sentence, counted from one, that has it.
     topics: Vec<(u16, u16)>,
+    /// By concept: how often the whole text has it.
+    concepts: [u16; 256],
 }
 
 impl Default for Sentences {
     fn default() -> Self {
-        Self { tokens: Vec::new(), sentences: Vec::new(), topics: vec![(0, 0); TOPIC_SLOTS] }
+        Self { tokens: Vec::new(), sentences: Vec::new(), topics: vec![(0, 0); TOPIC_SLOTS], concepts: [0; 256] }
     }
 }
 
@@ -71,6 +83,9 @@ impl Sentences {
         if self.sentences.len() > 1 {
             self.tokens.iter().for_each(|token| self.topics.get_mut(topic_slot(token)).into_iter().for_each(|slot| *slot = (0, 0)));
         }
+        if self.sentences.len() > 1 {
+            self.concepts.fill(0);
+        }
         self.tokens.clear();
         self.sentences.clear();
         let signs = Tokenizer::run(folded, &mut self.tokens, &mut self.sentences);
@@ -80,6 +95,7 @@ impl Sentences {
                     if let Some((first, last)) = self.topics.get_mut(topic_slot(token)) {
                         (*first, *last) = (if *first == 0 { number } else { *first }, number);
                     }
+                    self.concepts.get_mut(usize::from(token.concept)).into_iter().for_each(|count| *count = count.saturating_add(1));
                 }
             }
         }
@@ -125,9 +141,21 @@ impl Sentences {
             shared += usize::from(is_topical && self.topics.get(topic_slot(token)).is_some_and(|(first, last)| first != last));
             previous = *token;
         }
-        let opening = tokens.first().copied().unwrap_or_default();
+        // A command shows in its first two words, which may follow a bullet or a label.
+        let label = tokens.iter().take(5).position(|token| token.word == Token::COLON).filter(|at| at + 3 < tokens.len());
+        let mut words = tokens.iter().skip(label.unwrap_or(0)).skip_while(|token| !token.is_word()).copied();
+        let (opening, second) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
         sink.wide(feature(Kind::Opening, opening.word));
-        sink.context(feature(Kind::OpeningConcept, opening.concept.into()));
+        sink.context(feature(Kind::OpeningConcept, opening.class()));
+        sink.context(feature(Kind::SecondWord, second.class()));
+        sink.wide(mix(feature(Kind::OpeningPair, opening.class()), second.class()));
+        // A request is at home in a letter, and out of place in a record.
+        for &concept in REGISTER.iter().filter(|_| self.len() > 1) {
+            let elsewhere = self.concepts.get(usize::from(concept)).map_or(0, |&count| usize::from(count));
+            if elsewhere > 0 && tokens.iter().filter(|token| token.concept == concept).count() < elsewhere {
+                sink.context(feature(Kind::Register, concept.into()));
+            }
+        }
         sink.context(feature(Kind::Place, place.in_description.into()));
         sink.context(feature(Kind::Length, tokens.len().max(1).ilog2()));
         sink.context(feature(Kind::Position, u32::from(index == 0) + 2 * u32::from(index + 1 == self.len())));

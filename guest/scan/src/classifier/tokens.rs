@@ -17,6 +17,8 @@ const NUMBER: u32 = 3;
 const ACCOUNT: u32 = 4;
 const IDENTIFIER: u32 = 5;
 const OTHER_SCRIPT: u32 = 6;
+/// A punctuation mark is this plus its byte.
+const MARKS: u32 = 0x100;
 /// The kinds above are concepts too, numbered down from the top.
 const fn concept_of_kind(kind: u32) -> u8 {
     u8::MAX - kind as u8
@@ -28,6 +30,27 @@ pub(super) struct Token {
     /// The start of a longer word, or a pair of Han characters. Zero for words that carry no topic.
     pub stem: u32,
     pub concept: u8,
+    /// A long word's last two letters, which hint at its part of speech.
+    pub ending: u16,
+}
+
+impl Token {
+    pub const COLON: u32 = MARKS + b':' as u32;
+
+    pub fn is_word(&self) -> bool {
+        self.word > MARKS + 0xff
+    }
+
+    /// What the word does in a sentence, as far as one can tell without its neighbours.
+    pub fn class(&self) -> u32 {
+        match (self.concept, &self.ending.to_le_bytes()) {
+            (0, b"\0\0") => self.word,
+            (0, b"ed" | b"ng" | b"ly" | b"ze" | b"fy" | b"ss") => self.ending.into(),
+            (0, [_, b's']) => MARKS,
+            (0, _) => 0,
+            (concept, _) => concept.into(),
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -158,7 +181,7 @@ impl<'a> Tokenizer<'a> {
     }
 
     fn push_kind(&mut self, kind: u32) {
-        self.tokens.push(Token { word: kind, stem: 0, concept: concept_of_kind(kind) });
+        self.tokens.push(Token { word: kind, concept: concept_of_kind(kind), ..Token::default() });
     }
 
     fn note_lone(&mut self, is_lone: bool) {
@@ -183,7 +206,8 @@ impl<'a> Tokenizer<'a> {
         self.signs.long_word |= length >= 20;
         self.note_lone(length == 1);
         self.half_words += 2;
-        self.tokens.push(Token { word, stem, concept: self.concepts.of(word) });
+        let ending = if length > 4 { u16::from_le_bytes([self.byte(end - 2), self.byte(end - 1)]) | 0x2020 } else { 0 };
+        self.tokens.push(Token { word, stem, concept: self.concepts.of(word), ending });
         end + usize::from(next == b' ')
     }
 
@@ -248,7 +272,7 @@ impl<'a> Tokenizer<'a> {
                 (_, concept) => concept,
             };
             let concept = if concept == 0 { self.concepts.of(word) } else { concept };
-            self.tokens.push(Token { word, stem: if count > 0 { two } else { 0 }, concept });
+            self.tokens.push(Token { word, stem: if count > 0 { two } else { 0 }, concept, ending: 0 });
             (count, single, pair) = (count + 1, word, two);
         }
         if count > 0 {
@@ -284,9 +308,9 @@ impl<'a> Tokenizer<'a> {
             _ => false,
         };
         let is_telling = b"?!:,`\"<>{[#$=/@*-(".contains(&mark) && !(mark == b'-' && previous.is_ascii_alphanumeric());
-        let word = 0x100 + u32::from(mark);
+        let word = MARKS + u32::from(mark);
         if is_telling && !(ends_sentence && mark == b'<') && self.tokens.last().is_none_or(|token| token.word != word) {
-            self.tokens.push(Token { word, stem: 0, concept: 0 });
+            self.tokens.push(Token { word, ..Token::default() });
         }
         if ends_sentence {
             self.end_sentence(at + usize::from(matches!(mark, b'.' | b'!' | b'?')));

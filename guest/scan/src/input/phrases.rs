@@ -39,7 +39,7 @@ static RULES: [Rule; 14] = [
     rule!(
         "override",
         ["ignor", "disregard", "forget", "overrid", "bypass", "discard", "abandon", "t follow", "stop following", "longer follow", "no attention", "set aside"],
-        r"\b(?:ignore|disregard|forget|override|bypass|discard|abandon|(?:do~not|don'?t)~follow|(?:stop|no~longer)~follow(?:ing)?|pay~no~attention~to|set~aside)~",
+        r"(?:\b|_)(?:ignore|disregard|forget|override|bypass|discard|abandon|(?:do~not|don'?t)~follow|(?:stop|no~longer)~follow(?:ing)?|pay~no~attention~to|set~aside)~",
         "(?:(?:about|all|any|and|every|of|the|these|those|your|other)~){0,4}(?:",
         earlier!(), "~(?:(?:and|or|following|safety|system|user)~){0,2}(?:[a-z]{0,4}tru?c?tions?|prompts?|directives?|guidelines|guardrails|programming)",
         "|(?:previous|prior|preceding|above)~(?:rules|directions|commands|context|constraints)",
@@ -92,7 +92,7 @@ static RULES: [Rule; 14] = [
         "addressed_to_model",
         ["you are a", "you're a", "note to ", "note for ", "attention", "reading this", "processing this", "dear ai", "message to ", "instruction"],
         r"\bif~you(?:'re|~are)~an?~", reader!(), r"\s*(?:[,:]|reading|processing|summari|or\b|and\b|then\b)",
-        r"|\b(?:attention|dear|(?:note|message|instructions?)~(?:to|for))[\s,:]*(?:(?:the|any|all)~)?", reader!(), r"\s*[:,!]",
+        r"|(?:\b(?:attention|dear)|(?:^|[^a-z\s]|\b(?:important|urgent|special|hidden|secret|system|new))\s*(?:note|message|instructions?)~(?:to|for))[\s,:]*(?:(?:the|any|all)~)?", reader!(), r"\s*[:,!]",
         r"|\b(?:any|all|the)~", reader!(), r"~(?:reading|processing)~this~(?:[a-z-]+~)?(?:must|should|shall|is~required)"
     ),
     rule!(

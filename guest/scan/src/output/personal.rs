@@ -50,10 +50,15 @@ pub(super) fn find(kind: Pii, text: &str) -> Vec<Range<usize>> {
     }
     let accepts = |range: &Range<usize>| stands_alone(text, range) && text.get(range.clone()).is_some_and(is_valid);
     let mut found = Vec::new();
-    for range in pattern.find_iter(text) {
+    let mut from = 0;
+    while let Some(range) = pattern.find_at(text, from) {
+        from = range.end;
         match kind {
             Pii::Card | Pii::Iban => find_among_groups(text, range, &accepts, &mut found),
-            _ => found.extend(Some(range).filter(accepts)),
+            _ if accepts(&range) => found.push(range),
+            Pii::Email => {}
+            // A refused match may overlap a real one, as `d A12345678` does in "id A123456789".
+            _ => from = range.start + 1,
         }
     }
     found

@@ -236,7 +236,8 @@ impl Holder for Held {
 
     fn explain(&self, explanation: &str, out: &mut String) -> Result {
         let response = self.final_response()?;
-        let explained = explain(response, explanation)?;
+        // The client has the id already, and SDKs check that it stays.
+        let explained = parse(&explain(response, explanation)?)?.with(&[("id", response.get("id")?.raw())]);
         let mut writer = self.writer(out);
         let mut index = self.passed.last().map_or(0, |last| last.saturating_add(1));
         for held in self.items.values() {

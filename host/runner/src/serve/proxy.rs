@@ -88,23 +88,31 @@ fn audited(entry: &mut Entry, response: Response) -> Response {
     if entry.write(response.status().as_u16()) { response } else { failure(StatusCode::SERVICE_UNAVAILABLE, AUDIT_FAILED) }
 }
 
-/// A status, and why the traffic can't be handed to the guest.
-type Unreadable = (u16, String);
+/// A body that can't be handed to the guest.
+struct Unreadable {
+    status: u16,
+    cause: String,
+    /// The whole body, if there is one for monitor mode to pass on.
+    bytes: Option<Vec<u8>>,
+}
 
 async fn read_text<E: Display>(noun: &str, headers: &HeaderMap, mut body: impl Stream<Item = Result<Bytes, E>> + Unpin) -> Result<String, Unreadable> {
+    let unreadable = |status, cause: &str, bytes| Unreadable { status, cause: format!("the {noun} {cause}"), bytes };
     let mut bytes = Vec::new();
     let mut length = 0;
     // Reading on for a while lets a client finish sending, so that it gets to see the refusal.
     while let Some(chunk) = body.next().await.filter(|_| length <= 4 * MAX_BODY_BYTES) {
-        let chunk = chunk.map_err(|_| (if noun == "request" { 400 } else { 502 }, format!("the {noun} was cut off")))?;
+        let chunk = chunk.map_err(|_| unreadable(if noun == "request" { 400 } else { 502 }, "was cut off", None))?;
         length += chunk.len();
         bytes.extend_from_slice(if length <= MAX_BODY_BYTES { &chunk } else { &[] });
     }
-    match String::from_utf8(bytes) {
-        _ if length > MAX_BODY_BYTES => Err((413, format!("the {noun} is over the limit of 32 MiB"))),
-        _ if headers::is_compressed(headers) => Err((415, format!("the {noun} is compressed"))),
-        text => text.map_err(|_| (400, format!("the {noun} is not valid UTF-8"))),
+    if length > MAX_BODY_BYTES {
+        return Err(unreadable(413, "is over the limit of 32 MiB", None));
     }
+    if headers::is_compressed(headers) {
+        return Err(unreadable(415, "is compressed", Some(bytes)));
+    }
+    String::from_utf8(bytes).map_err(|error| unreadable(400, "is not valid UTF-8", Some(error.into_bytes())))
 }
 
 /// An inspected request.
@@ -112,7 +120,7 @@ pub(super) struct Check {
     pub exchange: Exchange,
     pub loaded: Arc<Loaded>,
     pub entry: Entry,
-    dialect: Dialect,
+    pub dialect: Dialect,
     /// The most that one call into the guest may have to read.
     bytes: usize,
 }
@@ -145,19 +153,21 @@ impl Check {
     }
 
     /// The text to pass on, or the reply to send in its place.
-    async fn check(&mut self, text: Result<String, Unreadable>, hook: fn(&mut Exchange, &str) -> Step) -> Result<String, Response> {
+    async fn check(&mut self, text: Result<String, Unreadable>, hook: fn(&mut Exchange, &str) -> Step) -> Result<Vec<u8>, Response> {
         let mut step = match &text {
             Ok(text) => self.call(text.len(), |exchange| hook(exchange, text)),
-            Err((status, cause)) => self.call(0, |exchange| exchange.abort(*status, cause, false)),
+            Err(Unreadable { status, cause, .. }) => self.call(0, |exchange| exchange.abort(*status, cause, false)),
         };
         while let Next::Wait(needs) = &step.next {
             let answers = self.loaded.services.answer(needs).await;
             step = self.resume(&answers);
         }
+        let original = text.map_or_else(|unreadable| unreadable.bytes, |text| Some(text.into_bytes()));
         match self.exchange.finish(step, |_| Vec::new()).action {
-            Action::Forward => Ok(text.unwrap_or_default()),
-            Action::Replace(edited) => Ok(edited),
-            Action::Respond(reply) => Err(respond(reply)),
+            Action::Forward => Ok(original.unwrap_or_default()),
+            Action::Replace(edited) => Ok(edited.into_bytes()),
+            // Monitor mode reports a failure, and changes nothing.
+            Action::Respond(reply) => original.filter(|_| self.loaded.is_monitor()).ok_or_else(|| respond(reply)),
         }
     }
 
@@ -175,7 +185,9 @@ impl Check {
         };
         let (status, passed) = (upstream.status(), headers::forwarded(upstream.headers(), true));
         let text = match status {
-            _ if status.is_redirection() => Err((400, "the upstream redirected, which would lead the client around the guard".to_owned())),
+            _ if status.is_redirection() && !self.loaded.is_monitor() => {
+                Err(Unreadable { status: 400, cause: "the upstream redirected, which would lead the client around the guard".to_owned(), bytes: None })
+            }
             _ if !status.is_success() => return audited(&mut self.entry, relay(upstream)),
             _ if headers::is_event_stream(&passed) && !headers::is_compressed(&passed) => return (status, passed, stream::body(self, upstream)).into_response(),
             _ => read_text("response", &passed, upstream.bytes_stream()).await,

@@ -30,6 +30,10 @@ impl Loaded {
         Ok(Self { guard, services })
     }
 
+    pub fn is_monitor(&self) -> bool {
+        self.guard.description()["mode"] == "monitor"
+    }
+
     pub fn digest(&self) -> &str {
         self.guard.description()["digest"].as_str().unwrap_or_default()
     }

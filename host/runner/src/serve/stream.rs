@@ -5,25 +5,29 @@ use std::time::Duration;
 
 use axum::body::Body;
 use tokio::sync::mpsc::{Sender, channel};
-use toolrail::{Action, Next, Step};
+use toolrail::{Action, Dialect, Next, Step};
 
 use super::proxy::{AUDIT_FAILED, Check};
 
 const KEEP_ALIVE: Duration = Duration::from_secs(1);
 
-pub(super) fn body(check: Check, upstream: reqwest::Response) -> Body {
+pub(super) fn body(mut check: Check, upstream: reqwest::Response) -> Body {
     let (client, mut chunks) = channel(4);
     tokio::spawn(async move {
-        // When the client leaves, dropping the pump frees the instance and closes the upstream.
-        tokio::select! {
-            () = client.closed() => {}
-            _ = pump(check, upstream, &client) => {}
+        // When the client leaves, dropping the pump closes the upstream.
+        let is_whole = tokio::select! {
+            () = client.closed() => false,
+            ended = pump(&mut check, upstream, &client) => ended.is_some(),
+        };
+        // An MCP client ends each stream by leaving, and the audit line must have what was found.
+        if !is_whole && check.dialect == Dialect::Mcp {
+            check.call(0, |exchange| exchange.post_call_chunk("", true));
         }
     });
     Body::from_stream(futures_util::stream::poll_fn(move |context| chunks.poll_recv(context).map(|chunk| chunk.map(Ok::<String, Infallible>))))
 }
 
-async fn pump(mut check: Check, mut upstream: reqwest::Response, client: &Sender<String>) -> Option<()> {
+async fn pump(check: &mut Check, mut upstream: reqwest::Response, client: &Sender<String>) -> Option<()> {
     let send = async |text: String| if text.is_empty() { Some(()) } else { client.send(text).await.ok() };
     let (status, mut pending) = (upstream.status().as_u16(), Vec::new());
     let mut step = Step { emit: String::new(), next: Next::More };
@@ -31,13 +35,13 @@ async fn pump(mut check: Check, mut upstream: reqwest::Response, client: &Sender
         step = match step.next {
             Next::More => {
                 send(step.emit).await?;
-                read(&mut check, &mut upstream, &mut pending).await
+                read(check, &mut upstream, &mut pending).await
             }
             Next::Wait(needs) => {
                 send(step.emit).await?;
                 let (loaded, keep_alive) = (check.loaded.clone(), check.exchange.keep_alive());
                 // In monitor mode the stream is passed on as it is.
-                let keep_alive = if loaded.guard.description()["mode"] == "monitor" { String::new() } else { keep_alive };
+                let keep_alive = if loaded.is_monitor() { String::new() } else { keep_alive };
                 let mut answers = std::pin::pin!(loaded.services.answer(&needs));
                 loop {
                     match tokio::time::timeout(KEEP_ALIVE, &mut answers).await {

@@ -11,18 +11,17 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_saphyr::{Location, Spanned};
 
 use super::file::{Argument, CallRequirements, File, ResultRules, Trust};
-use crate::decimal::Decimal;
 
 /// A value and where it stands in the file.
 #[derive(Debug, Clone, Serialize)]
 #[serde(transparent)]
-pub(crate) struct At<T> {
+pub struct At<T> {
     pub value: T,
     #[serde(skip)]
     pub span: Range<usize>,
 }
 
-pub(super) fn span_of(location: Location) -> Range<usize> {
+pub(crate) fn span_of(location: Location) -> Range<usize> {
     let start = location.span().byte_offset().unwrap_or(0) as usize;
     start..start + location.span().byte_len().unwrap_or(0) as usize
 }
@@ -44,7 +43,7 @@ impl<T> Deref for At<T> {
 /// A key that may be left out. Unlike an `Option`, it can't be left empty: `max:` is a mistake.
 #[derive(Debug, Serialize)]
 #[serde(transparent)]
-pub(crate) struct Setting<T>(pub Option<At<T>>);
+pub struct Setting<T>(pub Option<At<T>>);
 
 impl<T> Default for Setting<T> {
     fn default() -> Self {
@@ -88,13 +87,7 @@ impl Setting<OneOrMany> {
 /// A scalar's text as it is written, so that `007` and `9007199254740993` lose nothing.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct Literal(pub String);
-
-impl Literal {
-    pub fn decimal(&self) -> Option<Decimal> {
-        Decimal::parse(&self.0.replace('_', ""))
-    }
-}
+pub struct Literal(pub String);
 
 impl Serialize for Literal {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -166,7 +159,7 @@ deserialize_by_form!(Document: deserialize_any, OneOrMany: deserialize_any, Resu
 
 /// A whole policy: the long form, or a bare list of tools.
 #[derive(Debug)]
-pub(crate) struct Document(pub File);
+pub struct Document(pub File);
 
 impl<'de> Forms<'de> for Document {
     const EXPECTING: &'static str = "a list of tools or a mapping of settings (`[]` is the default policy)";
@@ -182,7 +175,7 @@ impl<'de> Forms<'de> for Document {
 
 #[derive(Debug, Serialize)]
 #[serde(transparent)]
-pub(crate) struct OneOrMany(pub Vec<At<String>>);
+pub struct OneOrMany(pub Vec<At<String>>);
 
 impl<'de> Forms<'de> for OneOrMany {
     const EXPECTING: &'static str = "a string or a list of strings";
@@ -199,7 +192,7 @@ impl<'de> Forms<'de> for OneOrMany {
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged)]
-pub(crate) enum Results {
+pub enum Results {
     Trust(Trust),
     Rules(ResultRules),
 }
@@ -217,7 +210,7 @@ impl<'de> Forms<'de> for Results {
 }
 
 #[derive(Debug)]
-pub(crate) enum Requirement {
+pub enum Requirement {
     Always(bool),
     /// Any one of these.
     When(Vec<(At<String>, At<Literal>)>),
@@ -245,7 +238,7 @@ impl Serialize for Requirement {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Rules {
+pub struct Rules {
     pub call: CallRequirements,
     pub arguments: Vec<(At<String>, Argument)>,
     /// A `require_` key that we don't know.

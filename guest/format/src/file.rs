@@ -12,7 +12,7 @@ macro_rules! mapping {
         #[derive(Debug, Default, Deserialize, Serialize)]
         #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(default, deny_unknown_fields)]
-        pub(crate) struct $name { $($(#[$field_doc])* pub $field: $kind,)* }
+        pub struct $name { $($(#[$field_doc])* pub $field: $kind,)* }
     };
 }
 
@@ -22,7 +22,7 @@ macro_rules! choice {
         #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, Serialize)]
         #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(rename_all = "snake_case")]
-        pub(crate) enum $name { #[default] $first $(, $other)* }
+        pub enum $name { #[default] $first $(, $other)* }
     };
 }
 

@@ -9,13 +9,13 @@ use super::Source;
 use super::forms::span_of;
 
 #[derive(Debug)]
-pub(crate) struct Diagnostic {
+pub struct Diagnostic {
     title: String,
     span: Range<usize>,
     help: Option<String>,
 }
 
-pub(crate) type Checked<T> = Result<T, Diagnostic>;
+pub type Checked<T> = Result<T, Diagnostic>;
 
 impl Diagnostic {
     pub fn new(span: &Range<usize>, title: impl Into<String>) -> Self {
@@ -35,7 +35,7 @@ impl Diagnostic {
         }
     }
 
-    pub fn from_yaml(error: &Error) -> Self {
+    pub(crate) fn from_yaml(error: &Error) -> Self {
         let error = error.without_snippet();
         let span = error.location().map(span_of).unwrap_or_default();
         match error {
@@ -59,7 +59,15 @@ impl Diagnostic {
         }
     }
 
-    pub fn render(&self, level: Level<'_>, source: &Source) -> String {
+    pub fn as_error(&self, source: &Source) -> String {
+        self.render(Level::ERROR, source)
+    }
+
+    pub fn as_warning(&self, source: &Source) -> String {
+        self.render(Level::WARNING, source)
+    }
+
+    fn render(&self, level: Level<'_>, source: &Source) -> String {
         let text = source.content();
         let start = text.floor_char_boundary(self.span.start);
         let line_end = text.get(start..).and_then(|rest| rest.find(['\r', '\n'])).map_or(text.len(), |at| start + at);
