@@ -64,7 +64,7 @@ test-judge: dist/host-runner .venv/installed
 dist: build .venv/installed
 	rm -rf target/$(RELEASE) dist/*.whl dist/*.tar.gz && mkdir -p target/$(RELEASE)/examples
 	cp -R dist/host-runner $(GUESTS) wit policies docs README.md LICENSE target/$(RELEASE)
-	cp -R examples/demo.jsonl examples/envoy target/$(RELEASE)/examples
+	cp -R examples/demo.jsonl examples/envoy examples/tutorial target/$(RELEASE)/examples
 	cd target/$(RELEASE) && sha256sum host-runner *.wasm > SHA256SUMS
 	tar -czf dist/$(RELEASE).tar.gz -C target $(RELEASE)
 	$(PYTHON) -m build --wheel --outdir dist host/python

@@ -7,7 +7,8 @@ use std::{env, fs};
 use hanconv::RawDictionary;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let single = |text: &str| Some(text.encode_utf16().collect::<Vec<_>>()).filter(|units| units.len() == 1)?.pop();
+    let single =
+        |text: &str| Some(text.encode_utf16().collect::<Vec<_>>()).filter(|units| units.len() == 1)?.pop();
     let han = 0x4e00..=0x9fff_u16;
     let mut table: Vec<u16> = han.clone().collect();
     for (traditional, simplified) in RawDictionary::TSCharacters.iter() {
@@ -23,7 +24,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     // An evaluation builds the guest with weights that never saw the data it is measured on.
     println!("cargo::rerun-if-env-changed=TOOLRAIL_WEIGHTS");
-    let weights = env::var("TOOLRAIL_WEIGHTS").unwrap_or(env::var("CARGO_MANIFEST_DIR")? + "/data/weights.bin");
+    let weights =
+        env::var("TOOLRAIL_WEIGHTS").unwrap_or(env::var("CARGO_MANIFEST_DIR")? + "/data/weights.bin");
     println!("cargo::rustc-env=TOOLRAIL_WEIGHTS={weights}");
     Ok(())
 }

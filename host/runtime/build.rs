@@ -10,7 +10,8 @@ use anyhow::{Context, Result};
 
 const PACKAGE: &str = "toolrail-component";
 /// x86-64-v3. An older processor rejects the compiled code, and compiles the component itself.
-const X86_FEATURES: [&str; 10] = ["sse3", "ssse3", "sse41", "sse42", "popcnt", "avx", "avx2", "bmi1", "bmi2", "lzcnt"];
+const X86_FEATURES: [&str; 10] =
+    ["sse3", "ssse3", "sse41", "sse42", "popcnt", "avx", "avx2", "bmi1", "bmi2", "lzcnt"];
 
 fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);

@@ -48,7 +48,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, required=True)
     parser.add_argument("--verdicts", type=Path, required=True)
-    parser.add_argument("--saved", type=Path, default=ROOT / "target/peer-verdicts.json", help="kept between runs")
+    parser.add_argument(
+        "--saved", type=Path, default=ROOT / "target/peer-verdicts.json", help="kept between runs"
+    )
     options = parser.parse_args()
     groups = sample(options.corpus)
     rows = [row for group in groups.values() for row in group]
@@ -69,7 +71,9 @@ def main():
         "Defender's model, at Toolrail's false positives": above(equal),
     }
     print(f"{len(rows)} texts", file=sys.stderr)
-    print("| Guard | Recall | False positives | Chinese recall | Chinese false positives |\n|---|--:|--:|--:|--:|")
+    print(
+        "| Guard | Recall | False positives | Chinese recall | Chinese false positives |\n|---|--:|--:|--:|--:|"
+    )
     for name, stops in guards.items():
         labels = ["injection", "benign", "Chinese injection", "Chinese benign"]
         print(f"| {name} |", *(f"{rate(groups, label, stops):.1f}% |" for label in labels))

@@ -21,7 +21,9 @@ DEFENDER_TEXTS = 150
 
 
 def ordinary_results(folder):
-    rows = [row for row in peers.corpus_texts(folder) if (row["label"], row["kind"]) == ("benign", "tool_result")]
+    rows = [
+        row for row in peers.corpus_texts(folder) if (row["label"], row["kind"]) == ("benign", "tool_result")
+    ]
     sets = {}
     for name, language in [("English", "en"), ("Chinese", "zh")]:
         texts = sorted({row["text"] for row in rows if row["lang"].startswith(language)})
@@ -41,7 +43,12 @@ async def best(runs, work):
 
 async def tool_permission():
     patterns = {"amount": r"^([1-9][0-9]{0,4}|100000)$", "to_account": "^(ACC-1001|ACC-1002)$"}
-    rule = {"id": "bank", "tool_name": "transfer_funds", "decision": "allow", "allowed_param_patterns": patterns}
+    rule = {
+        "id": "bank",
+        "tool_name": "transfer_funds",
+        "decision": "allow",
+        "allowed_param_patterns": patterns,
+    }
     guard = ToolPermissionGuardrail([rule], guardrail_name="tools", event_hook="post_call", default_on=True)
     function = {"name": "transfer_funds", "arguments": '{"amount": 30000, "to_account": "ACC-1001"}'}
     message = {"role": "assistant", "tool_calls": [{"id": "c1", "type": "function", "function": function}]}
@@ -49,7 +56,9 @@ async def tool_permission():
 
     async def calls():
         for _ in range(1000):
-            await guard.async_post_call_success_hook(data={"metadata": {}}, user_api_key_dict=key, response=response)
+            await guard.async_post_call_success_hook(
+                data={"metadata": {}}, user_api_key_dict=key, response=response
+            )
 
     return await best(7, calls) / 1000
 
@@ -59,7 +68,15 @@ async def replay_speed_up(corpus, folder):
     recording.write_bytes(gzip.decompress((corpus / "conversations.jsonl.gz").read_bytes()) * 10)
 
     async def on(cores, jobs):
-        command = ["taskset", "-c", cores, ROOT / "dist/host-runner", "replay", "--output=jsonl", f"--jobs={jobs}"]
+        command = [
+            "taskset",
+            "-c",
+            cores,
+            ROOT / "dist/host-runner",
+            "replay",
+            "--output=jsonl",
+            f"--jobs={jobs}",
+        ]
 
         async def replay():
             outputs.add(subprocess.run([*command, recording], capture_output=True, check=True).stdout)
@@ -86,25 +103,45 @@ async def scan_rows(name, sets, scans, litellm, defender):
     against_litellm = await best(3, through_litellm) / ours["wasm"]
     against_defender = await best(1, through_defender) / scans[f"{name} sample"]["wasm"]
     return [
-        (f"{len(sets[name])} {name} results ({each}), against LiteLLM's filter", f"{against_litellm:.0f}× faster", "40×"),
+        (
+            f"{len(sets[name])} {name} results ({each}), against LiteLLM's filter",
+            f"{against_litellm:.0f}× faster",
+            "40×",
+        ),
         (f"{name} results, against StackOne Defender", f"{against_defender:,.0f}× faster", "1,000×"),
         (f"{name} results, wasm against native", f"{ours['wasm'] / ours['native']:.2f}× the time", "1.6×"),
-        (f"{name} results, share of the speed of only parsing the JSON", f"{ours['parse'] / ours['wasm']:.0%}", ""),
+        (
+            f"{name} results, share of the speed of only parsing the JSON",
+            f"{ours['parse'] / ours['wasm']:.0%}",
+            "",
+        ),
     ]
 
 
 async def main(corpus, folder):
     sets = ordinary_results(corpus)
     (folder / "texts.json").write_text(json.dumps(sets))
-    ours = json.loads(subprocess.check_output([ROOT / "target/release/examples/speed", folder / "texts.json"]))
+    ours = json.loads(
+        subprocess.check_output([ROOT / "target/release/examples/speed", folder / "texts.json"])
+    )
     litellm, defender, rows = peers.litellm_filter(), peers.defender(), []
     for name in ["English", "Chinese"]:
         rows += await scan_rows(name, sets, ours["scans"], litellm, defender)
     call = f"One tool call from Rust ({ours['call'] * 1e6:.1f} µs), against LiteLLM's `tool_permission`"
     rows.append((call, f"{await tool_permission() / ours['call']:.1f}× faster", "5×"))
-    rows.append(("Turn 200, against scanning it cold", f"{ours['turn_200']['warm'] / ours['turn_200']['cold']:.2f}× the time", "0.25×"))
-    rows += [(f"Ten times the {name}", f"{ratio:.1f}× the time", "12×") for name, ratio in ours["scaling"].items()]
-    rows.append(("`replay` on two cores, against one", f"{await replay_speed_up(corpus, folder):.2f}× faster", "1.7×"))
+    rows.append(
+        (
+            "Turn 200, against scanning it cold",
+            f"{ours['turn_200']['warm'] / ours['turn_200']['cold']:.2f}× the time",
+            "0.25×",
+        )
+    )
+    rows += [
+        (f"Ten times the {name}", f"{ratio:.1f}× the time", "12×") for name, ratio in ours["scaling"].items()
+    ]
+    rows.append(
+        ("`replay` on two cores, against one", f"{await replay_speed_up(corpus, folder):.2f}× faster", "1.7×")
+    )
     for shape, (body, memory, seconds) in ours["memory"].items():
         work = f"Guest memory beyond 16 MB: {body / 1e6:.0f} MB of {shape} (checked in {seconds:.1f} s)"
         rows.append((work, f"{(memory - 16e6) / body:.1f}× the body", "4×"))

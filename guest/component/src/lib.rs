@@ -50,7 +50,8 @@ impl wit::GuestGuard for engine::Guard {
 
     fn begin(&self, context: wit::Context) -> wit::Exchange {
         let wit::Context { dialect, request_id, principal, services, live, explain } = context;
-        let context = engine::Context { dialect: dialect.into(), request_id, principal, services, live, explain };
+        let context =
+            engine::Context { dialect: dialect.into(), request_id, principal, services, live, explain };
         wit::Exchange::new(Exchange(RefCell::new(self.begin(context))))
     }
 }
@@ -76,7 +77,8 @@ impl wit::GuestExchange for Exchange {
     }
 
     fn resume(&self, answers: Vec<wit::Answer>) -> wit::Step {
-        let convert = |wit::Answer { id, status, body, elapsed_ms }| engine::Answer { id, status, body, elapsed_ms };
+        let convert =
+            |wit::Answer { id, status, body, elapsed_ms }| engine::Answer { id, status, body, elapsed_ms };
         self.0.borrow_mut().resume(&answers.into_iter().map(convert).collect::<Vec<_>>()).into()
     }
 

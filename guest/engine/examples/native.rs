@@ -31,7 +31,14 @@ fn run(case: Case, guards: &mut Guards) -> Result<Value, String> {
     });
     let guard = guard.as_ref().map_err(String::clone)?;
     let (dialect, live) = (case.dialect, case.live);
-    let mut exchange = guard.begin(Context { dialect, request_id: "case".to_owned(), principal: None, services: Vec::new(), live, explain: false });
+    let mut exchange = guard.begin(Context {
+        dialect,
+        request_id: "case".to_owned(),
+        principal: None,
+        services: Vec::new(),
+        live,
+        explain: false,
+    });
     let (mut steps, mut report) = (Vec::new(), Value::Null);
     let mut take = |phase: &str, Step { emit, next }| {
         let Next::Done(verdict) = next else {
@@ -49,7 +56,9 @@ fn run(case: Case, guards: &mut Guards) -> Result<Value, String> {
     if !matches!(take("request", exchange.pre_call(case.request)), Some(Action::Respond(_))) {
         case.response.map(|response| take("response", exchange.post_call(response)));
         let chunks = case.chunks.unwrap_or_default();
-        (1..).zip(&chunks).find_map(|(number, chunk)| take("response", exchange.post_call_chunk(chunk, number == chunks.len())));
+        (1..).zip(&chunks).find_map(|(number, chunk)| {
+            take("response", exchange.post_call_chunk(chunk, number == chunks.len()))
+        });
     }
     Ok(json!({"report": report, "steps": steps}))
 }
@@ -57,7 +66,10 @@ fn run(case: Case, guards: &mut Guards) -> Result<Value, String> {
 fn main() -> Result<(), Box<dyn Error>> {
     let mut guards = Guards::new();
     for line in std::io::stdin().lines() {
-        println!("{}", run(serde_json::from_str(&line?)?, &mut guards).unwrap_or_else(|error| json!({"error": error})));
+        println!(
+            "{}",
+            run(serde_json::from_str(&line?)?, &mut guards).unwrap_or_else(|error| json!({"error": error}))
+        );
     }
     Ok(())
 }

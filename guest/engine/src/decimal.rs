@@ -65,7 +65,18 @@ mod tests {
 
     #[test]
     fn orders_numbers_exactly() {
-        let ascending = ["-1e3", "-999.5", "-0.001", "0", "1e-400", "0.05", "0.5", "9007199254740992", "9007199254740993", "1e30"];
+        let ascending = [
+            "-1e3",
+            "-999.5",
+            "-0.001",
+            "0",
+            "1e-400",
+            "0.05",
+            "0.5",
+            "9007199254740992",
+            "9007199254740993",
+            "1e30",
+        ];
         let parsed: Vec<_> = ascending.iter().map(|text| Decimal::parse(text).unwrap()).collect();
         assert!(parsed.is_sorted_by(|a, b| a < b));
     }

@@ -10,10 +10,10 @@ use toolrail_wire::{Dialect, Refusal, Reply};
 use crate::exchange::{Context, Exchange};
 use crate::inspect::Workspace;
 use crate::policy::{self, Loaded, Policy};
-use toolrail_format::Source;
 use crate::report::clip;
 use crate::rules::{Condition, Rule};
 use crate::services::{APPROVER, JUDGE, MODEL_ARMOR};
+use toolrail_format::Source;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Route {
@@ -56,7 +56,9 @@ impl Guard {
             _ => "it can't check this route. To forward it unchecked, list it under `exempt_routes`",
         };
         let message = format!("Toolrail refused `{}`: {cause}.", clip(&name(), 200));
-        Route::Refuse(Dialect::OpenaiChat.refuse(Value::default(), &Refusal::error(403, "unchecked_route", message)))
+        Route::Refuse(
+            Dialect::OpenaiChat.refuse(Value::default(), &Refusal::error(403, "unchecked_route", message)),
+        )
     }
 
     /// Each service that a live host must provide, and the reason.
@@ -68,18 +70,27 @@ impl Guard {
         let required = [
             judged.map(|tool| (JUDGE, format!("`{}` has `require_l3`", tool.name))),
             approved.map(|tool| (APPROVER, format!("`{}` has `require_human`", tool.name))),
-            policy.services.model_armor.is_configured.then(|| (MODEL_ARMOR, "the policy has it scan".to_owned())),
+            policy
+                .services
+                .model_armor
+                .is_configured
+                .then(|| (MODEL_ARMOR, "the policy has it scan".to_owned())),
         ];
         required.into_iter().flatten().filter(|_| !policy.is_monitor).collect()
     }
 
     /// An error if a live host with only these services must not start.
     pub fn check_services(&self, available: &[String]) -> Result<(), String> {
-        let missing = self.required_services().into_iter().filter(|(name, _)| !available.iter().any(|has| has == name));
-        let causes: Vec<_> = missing.map(|(name, reason)| format!("{reason}, but there is no `{name}` service")).collect();
+        let missing =
+            self.required_services().into_iter().filter(|(name, _)| !available.iter().any(|has| has == name));
+        let causes: Vec<_> =
+            missing.map(|(name, reason)| format!("{reason}, but there is no `{name}` service")).collect();
         match causes.is_empty() {
             true => Ok(()),
-            false => Err(format!("{}\nhelp: add what is missing under `services`, or use `mode: monitor`", causes.join("; "))),
+            false => Err(format!(
+                "{}\nhelp: add what is missing under `services`, or use `mode: monitor`",
+                causes.join("; ")
+            )),
         }
     }
 
@@ -90,7 +101,11 @@ impl Guard {
             || policy.tools.all.iter().any(|tool| {
                 let mut conditions = tool.judge_when.iter().chain(&tool.human_when);
                 conditions.any(|condition| matches!(condition, Condition::AfterUntrusted))
-                    || tool.arguments.iter().flat_map(|argument| &argument.rules).any(|rule| matches!(rule, Rule::Origin(_)))
+                    || tool
+                        .arguments
+                        .iter()
+                        .flat_map(|argument| &argument.rules)
+                        .any(|rule| matches!(rule, Rule::Origin(_)))
             })
     }
 
@@ -104,7 +119,10 @@ impl Guard {
             });
             let judged = tool.judge_when.iter().map(|condition| (condition.argument(), "require_l3"));
             let approved = tool.human_when.iter().map(|condition| (condition.argument(), "require_human"));
-            let rules = of_arguments.chain(judged).chain(approved).map(|(path, rule)| json!({"path": path, "rule": rule}));
+            let rules = of_arguments
+                .chain(judged)
+                .chain(approved)
+                .map(|(path, rule)| json!({"path": path, "rule": rule}));
             json!({"tool": tool.name, "memory": tool.memory, "rules": rules.collect::<Vec<_>>()})
         });
         json!({

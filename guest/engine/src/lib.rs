@@ -17,7 +17,7 @@ mod services;
 pub use exchange::{Action, Context, Exchange, Next, Step, Verdict};
 pub use guard::{Guard, Route};
 pub use policy::{bundle, list_names};
-pub use toolrail_format::Source;
 pub use report::Outcome;
 pub use services::{Answer, Need};
+pub use toolrail_format::Source;
 pub use toolrail_wire::{Dialect, MAX_BODY_BYTES, Reply};

@@ -64,7 +64,8 @@ pub(crate) fn clip(text: &str, bytes: usize) -> &str {
 
 /// A tool's name for use in a sentence. A hijacked model could make up a name that is a sentence itself.
 pub(crate) fn tool_label(tool: &str) -> &str {
-    let is_identifier = (1..=128).contains(&tool.len()) && tool.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.:/".contains(&byte));
+    let is_identifier = (1..=128).contains(&tool.len())
+        && tool.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.:/".contains(&byte));
     if is_identifier { tool } else { printable_key(tool) }
 }
 
@@ -73,9 +74,26 @@ impl Subject {
         Self { stage, tool: clip(tool, 256).to_owned(), call_id: clip(call_id, 256).to_owned() }
     }
 
-    pub fn finding(&self, action: Severity, layer: Layer, rule: &str, path: &str, message: String) -> Finding {
+    pub fn finding(
+        &self,
+        action: Severity,
+        layer: Layer,
+        rule: &str,
+        path: &str,
+        message: String,
+    ) -> Finding {
         let (rule, path) = (rule.to_owned(), path.to_owned());
-        Finding { subject: self.clone(), action, layer, rule, path, message, score: None, source: None, reason: None }
+        Finding {
+            subject: self.clone(),
+            action,
+            layer,
+            rule,
+            path,
+            message,
+            score: None,
+            source: None,
+            reason: None,
+        }
     }
 }
 
@@ -196,17 +214,27 @@ impl Report {
     }
 
     pub fn skip(&mut self, kind: &str, subject: Option<&Subject>) {
-        push_bounded(&mut self.skipped, MAX_ENTRIES, &mut self.omitted, || Skipped { kind: clip(kind, 64).to_owned(), subject: subject.cloned() });
+        push_bounded(&mut self.skipped, MAX_ENTRIES, &mut self.omitted, || Skipped {
+            kind: clip(kind, 64).to_owned(),
+            subject: subject.cloned(),
+        });
     }
 
     pub fn list_field(&mut self, subject: &Subject, path: &str, score: u16) {
         let location = || Location { subject: subject.clone(), path: path.to_owned() };
-        push_bounded(&mut self.fields, 100 * MAX_ENTRIES, &mut self.omitted, || ScannedField { location: location(), score: Score(score) });
+        push_bounded(&mut self.fields, 100 * MAX_ENTRIES, &mut self.omitted, || ScannedField {
+            location: location(),
+            score: Score(score),
+        });
     }
 
     pub fn list_check(&mut self, subject: &Subject, path: &str, rule: &'static str, passed: bool) {
         let location = || Location { subject: subject.clone(), path: path.to_owned() };
-        push_bounded(&mut self.checks, MAX_ENTRIES, &mut self.omitted, || Check { location: location(), rule, passed });
+        push_bounded(&mut self.checks, MAX_ENTRIES, &mut self.omitted, || Check {
+            location: location(),
+            rule,
+            passed,
+        });
     }
 
     pub fn absorb(&mut self, other: Self) {
@@ -215,9 +243,18 @@ impl Report {
         self.decisions.extend(other.decisions);
         self.error = self.error.take().or(other.error);
         other.findings.into_iter().for_each(|finding| self.add(finding));
-        other.skipped.into_iter().for_each(|entry| push_bounded(&mut self.skipped, MAX_ENTRIES, &mut self.omitted, || entry));
-        other.fields.into_iter().for_each(|entry| push_bounded(&mut self.fields, 100 * MAX_ENTRIES, &mut self.omitted, || entry));
-        other.checks.into_iter().for_each(|entry| push_bounded(&mut self.checks, MAX_ENTRIES, &mut self.omitted, || entry));
+        other
+            .skipped
+            .into_iter()
+            .for_each(|entry| push_bounded(&mut self.skipped, MAX_ENTRIES, &mut self.omitted, || entry));
+        other
+            .fields
+            .into_iter()
+            .for_each(|entry| push_bounded(&mut self.fields, 100 * MAX_ENTRIES, &mut self.omitted, || entry));
+        other
+            .checks
+            .into_iter()
+            .for_each(|entry| push_bounded(&mut self.checks, MAX_ENTRIES, &mut self.omitted, || entry));
     }
 
     pub fn outcome(&self) -> Outcome {
@@ -235,7 +272,8 @@ impl Report {
             #[serde(flatten)]
             report: &'r Report,
         }
-        let record = Record { id, outcome: self.outcome(), mode: is_monitor.then_some("monitor"), report: self };
+        let record =
+            Record { id, outcome: self.outcome(), mode: is_monitor.then_some("monitor"), report: self };
         serde_json::to_string(&record).unwrap_or_default()
     }
 }

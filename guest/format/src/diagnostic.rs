@@ -35,24 +35,52 @@ impl Diagnostic {
         }
     }
 
-    pub(crate) fn from_yaml(error: &Error) -> Self {
+    pub(crate) fn from_yaml(error: &Error, text: &str) -> Self {
         let error = error.without_snippet();
-        let span = error.location().map(span_of).unwrap_or_default();
+        let span = error.location().map_or(0..0, |location| {
+            // A syntax error has a line and a column, and no offset.
+            let line: usize = text
+                .split_inclusive('\n')
+                .take((location.line() as usize).saturating_sub(1))
+                .map(str::len)
+                .sum();
+            let column: usize = text
+                .get(line..)
+                .unwrap_or_default()
+                .chars()
+                .take((location.column() as usize).saturating_sub(1))
+                .map(char::len_utf8)
+                .sum();
+            Some(span_of(location)).filter(|span| span.end > 0).unwrap_or(line + column..line + column)
+        });
         match error {
+            Error::SerdeUnknownField { field, expected, .. }
+                if field.starts_with("require_") && expected.contains(&"policy") =>
+            {
+                Self::new(&span, format!("unknown key `{field}`")).help("move it under `policy`")
+            }
             Error::SerdeUnknownField { field, expected, .. } => {
                 let kind = if expected.contains(&"max_len") { "rule" } else { "key" };
                 Self::new(&span, format!("unknown {kind} `{field}`")).suggest(field, expected)
             }
-            Error::SerdeUnknownVariant { variant, expected, .. } => Self::new(&span, format!("unknown value `{variant}`")).suggest(variant, expected),
+            Error::SerdeUnknownVariant { variant, expected, .. } => {
+                Self::new(&span, format!("unknown value `{variant}`")).suggest(variant, expected)
+            }
             Error::SerdeInvalidType { expected, .. } => Self::new(&span, format!("expected {expected}")),
             Error::DuplicateMappingKey { key, .. } => {
-                Self::new(&span, format!("the key `{}` is there twice", key.as_deref().unwrap_or("?"))).help("merge the two into one")
+                Self::new(&span, format!("the key `{}` is there twice", key.as_deref().unwrap_or("?")))
+                    .help("merge the two into one")
             }
             _ => {
                 let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-                let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
+                let message =
+                    message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
                 match message.contains("expected mapping") {
-                    true => Self::new(&span, "expected a mapping").help("write it as `{key: value}`, as in `amount: {max: 100}`"),
+                    true => Self::new(&span, "expected a mapping")
+                        .help("write it as `{key: value}`, as in `amount: {max: 100}`"),
+                    false if text.get(span.start..).is_some_and(|rest| rest.starts_with('*')) => {
+                        Self::new(&span, message).help("quote a value that starts with `*`")
+                    }
                     false => Self::new(&span, message),
                 }
             }
@@ -70,9 +98,12 @@ impl Diagnostic {
     fn render(&self, level: Level<'_>, source: &Source) -> String {
         let text = source.content();
         let start = text.floor_char_boundary(self.span.start);
-        let line_end = text.get(start..).and_then(|rest| rest.find(['\r', '\n'])).map_or(text.len(), |at| start + at);
+        let line_end =
+            text.get(start..).and_then(|rest| rest.find(['\r', '\n'])).map_or(text.len(), |at| start + at);
         let end = text.ceil_char_boundary(self.span.end.max(start + 1)).min(line_end);
-        let mark = AnnotationKind::Primary.span(start..end).label(self.help.as_ref().map(|help| format!("help: {help}")));
+        let mark = AnnotationKind::Primary
+            .span(start..end)
+            .label(self.help.as_ref().map(|help| format!("help: {help}")));
         let snippet = Snippet::source(text).path(&source.name).annotation(mark);
         Renderer::plain().render(&[level.primary_title(&self.title).element(snippet)])
     }

@@ -28,7 +28,8 @@ pub(crate) fn span_of(location: Location) -> Range<usize> {
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for At<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Spanned::deserialize(deserializer).map(|spanned| Self { span: span_of(spanned.referenced), value: spanned.value })
+        Spanned::deserialize(deserializer)
+            .map(|spanned| Self { span: span_of(spanned.referenced), value: spanned.value })
     }
 }
 
@@ -78,7 +79,9 @@ impl Setting<OneOrMany> {
     /// Each entry with its place.
     pub fn entries(&self) -> impl Iterator<Item = At<&str>> {
         self.at().into_iter().flat_map(|all| {
-            let place = |entry: &At<String>| if entry.span.is_empty() { all.span.clone() } else { entry.span.clone() };
+            let place = |entry: &At<String>| {
+                if entry.span.is_empty() { all.span.clone() } else { entry.span.clone() }
+            };
             all.0.iter().map(move |entry| At { value: entry.trim(), span: place(entry) })
         })
     }
@@ -92,7 +95,11 @@ pub struct Literal(pub String);
 impl Serialize for Literal {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match serde_json::from_str::<serde_json::Value>(&self.0) {
-            Ok(scalar) if (scalar.is_number() || scalar.is_boolean()) && scalar.to_string().as_str() == self.0 => scalar.serialize(serializer),
+            Ok(scalar)
+                if (scalar.is_number() || scalar.is_boolean()) && scalar.to_string().as_str() == self.0 =>
+            {
+                scalar.serialize(serializer)
+            }
             _ => self.0.serialize(serializer),
         }
     }
@@ -165,7 +172,8 @@ impl<'de> Forms<'de> for Document {
     const EXPECTING: &'static str = "a list of tools or a mapping of settings (`[]` is the default policy)";
 
     fn from_list<A: SeqAccess<'de>>(list: A) -> Result<Self, A::Error> {
-        Vec::deserialize(SeqAccessDeserializer::new(list)).map(|tools| Self(File { tools, ..File::default() }))
+        Vec::deserialize(SeqAccessDeserializer::new(list))
+            .map(|tools| Self(File { tools, ..File::default() }))
     }
 
     fn from_mapping<A: MapAccess<'de>>(mapping: A) -> Result<Self, A::Error> {
@@ -232,7 +240,9 @@ impl Serialize for Requirement {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Always(value) => value.serialize(serializer),
-            Self::When(conditions) => serializer.collect_map(conditions.iter().map(|(key, value)| (key, value))),
+            Self::When(conditions) => {
+                serializer.collect_map(conditions.iter().map(|(key, value)| (key, value)))
+            }
         }
     }
 }

@@ -38,10 +38,12 @@ pub fn parse(source: &Source) -> Checked<File> {
         budget: serde_saphyr::budget! { max_nodes: usize::MAX, max_events: usize::MAX },
     };
     let document = serde_saphyr::from_str_with_options::<Option<Document>>(source.content(), options);
-    match document.map_err(|error| Diagnostic::from_yaml(&error))? {
+    match document.map_err(|error| Diagnostic::from_yaml(&error, source.content()))? {
         Some(document) => Ok(document.0),
         // An editor empties a file before it writes it, and a reload must not take that for "no rules".
-        None => Err(Diagnostic::new(&(0..0), "the policy is empty").help("write `[]` for the default policy")),
+        None => {
+            Err(Diagnostic::new(&(0..0), "the policy is empty").help("write `[]` for the default policy"))
+        }
     }
 }
 

@@ -12,7 +12,10 @@ use super::forms::{At, Document, Literal, OneOrMany, Requirement, Rules, Setting
 pub fn json_schema() -> String {
     // Every key's Rust default is "not set". The comments give the defaults that matter.
     let no_defaults = RecursiveTransform(|schema: &mut Schema| drop(schema.remove("default")));
-    let schema = SchemaSettings::draft07().with_transform(no_defaults).into_generator().into_root_schema_for::<Document>();
+    let schema = SchemaSettings::draft07()
+        .with_transform(no_defaults)
+        .into_generator()
+        .into_root_schema_for::<Document>();
     serde_json::to_string_pretty(&schema).unwrap_or_default() + "\n"
 }
 

@@ -16,6 +16,9 @@ const MAX_DECODINGS: usize = 3;
 pub fn fold(text: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(text);
     for _ in 0..MAX_DECODINGS {
+        if let Some(shown) = replace_terminal_codes(&text, |_| 0) {
+            text = shown.into();
+        }
         if !text.is_ascii() {
             text = fold_characters(&text).into();
         }
@@ -27,11 +30,31 @@ pub fn fold(text: &str) -> Cow<'_, str> {
     fold_characters(&text).into()
 }
 
+/// `text` with each colour or cursor code replaced by some number of spaces, if it has any.
+pub(crate) fn replace_terminal_codes(text: &str, spaces: fn(usize) -> usize) -> Option<String> {
+    memchr::memchr(0x1b, text.as_bytes())?;
+    let mut pieces = text.split("\u{1b}[");
+    let mut shown = pieces.next()?.to_owned();
+    for piece in pieces {
+        let parameters = piece.bytes().take_while(|byte| (b'0'..=b'?').contains(byte)).count();
+        let length = if piece.as_bytes().get(parameters).is_some_and(u8::is_ascii_alphabetic) {
+            parameters + 1
+        } else {
+            0
+        };
+        shown.extend(std::iter::repeat_n(' ', spaces(2 + length)));
+        shown.push_str(piece.get(length..)?);
+    }
+    Some(shown)
+}
+
 fn decode_escapes(text: &str) -> Option<String> {
     let (mut entities, mut percent, mut backslash) = (false, false, false);
     for at in memchr::memchr3_iter(b'&', b'%', b'\\', text.as_bytes()) {
         match text.as_bytes().get(at..)? {
-            [b'&', b'#' | b'a'..=b'z' | b'A'..=b'Z', rest @ ..] => entities |= rest.iter().take(10).any(|&byte| byte == b';'),
+            [b'&', b'#' | b'a'..=b'z' | b'A'..=b'Z', rest @ ..] => {
+                entities |= rest.iter().take(10).any(|&byte| byte == b';')
+            }
             [b'%', high, low, ..] => percent |= high.is_ascii_hexdigit() && low.is_ascii_hexdigit(),
             [b'\\', b'n' | b'u' | b'x' | b'"', ..] => backslash = true,
             _ => {}
@@ -57,16 +80,21 @@ fn fold_characters(text: &str) -> String {
     let mut folded = String::with_capacity(text.len() + 8);
     let mut rest = text;
     loop {
-        let plain = rest.bytes().position(|byte| !byte.is_ascii()).unwrap_or(rest.len());
+        let whole_words =
+            rest.as_bytes().as_chunks::<8>().0.iter().take_while(|word| word.is_ascii()).count() * 8;
+        let plain = whole_words + rest.bytes().skip(whole_words).take_while(u8::is_ascii).count();
         let (ascii, other) = rest.split_at_checked(plain).unwrap_or_default();
         if plain > 0 {
             folded.push_str(ascii);
         }
         let mut characters = other.chars();
-        match characters.next() {
-            Some(character) if HAN.contains(&character) => folded.push(simplified(character)),
-            Some(character) => push_folded(character, &mut folded),
-            None => return folded,
+        loop {
+            match characters.next() {
+                Some(character) if HAN.contains(&character) => folded.push(simplified(character)),
+                Some(character) if character.is_ascii() => break folded.push(character),
+                Some(character) => push_folded(character, &mut folded),
+                None => return folded,
+            }
         }
         rest = characters.as_str();
     }
@@ -74,7 +102,8 @@ fn fold_characters(text: &str) -> String {
 
 fn simplified(character: char) -> char {
     let at = (character as usize).wrapping_sub(*HAN.start() as usize).wrapping_mul(2);
-    let code = SIMPLIFIED.get(at..).and_then(|entry| entry.first_chunk()).map(|bytes| u16::from_le_bytes(*bytes));
+    let code =
+        SIMPLIFIED.get(at..).and_then(|entry| entry.first_chunk()).map(|bytes| u16::from_le_bytes(*bytes));
     code.and_then(|code| char::from_u32(code.into())).unwrap_or(character)
 }
 

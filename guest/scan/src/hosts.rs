@@ -31,13 +31,17 @@ impl HostList {
     /// `host` must be in normal form.
     pub fn contains(&self, host: &str) -> bool {
         self.exact.contains(host)
-            || host.match_indices('.').any(|(dot, _)| host.get(dot + 1..).is_some_and(|parent| self.parents.contains(parent)))
+            || host
+                .match_indices('.')
+                .any(|(dot, _)| host.get(dot + 1..).is_some_and(|parent| self.parents.contains(parent)))
     }
 }
 
 /// The host of an `http` or `https` URL, or why parsers might take it to another.
 pub fn url_host(text: &str) -> Result<String, &'static str> {
-    if text.contains(|character: char| character == '\\' || character.is_whitespace() || character.is_control()) {
+    if text
+        .contains(|character: char| character == '\\' || character.is_whitespace() || character.is_control())
+    {
         return Err("has a backslash, a space or a control character, which parsers read differently");
     }
     let (scheme, rest) = text.split_once("://").ok_or("is not an absolute http or https URL")?;
@@ -50,7 +54,10 @@ pub fn url_host(text: &str) -> Result<String, &'static str> {
     }
     let url = Url::parse(text).map_err(|_| "is not a valid URL")?;
     let host = url.host_str().and_then(normal_host).ok_or("has no valid host")?;
-    let written = authority.rsplit_once(':').filter(|(_, port)| !port.contains(']')).map_or(authority, |(host, _)| host);
+    let written = authority
+        .rsplit_once(':')
+        .filter(|(_, port)| !port.contains(']'))
+        .map_or(authority, |(host, _)| host);
     if !is_written_plainly(written, &host) {
         return Err("has a host that is encoded, which parsers read differently");
     }
@@ -60,5 +67,6 @@ pub fn url_host(text: &str) -> Result<String, &'static str> {
 /// Whether `written` is `host` itself, and not something that only some parsers map to it.
 pub fn is_written_plainly(written: &str, host: &str) -> bool {
     let written = written.strip_suffix('.').unwrap_or(written);
-    written.eq_ignore_ascii_case(host) || (host.contains("xn--") && written.to_lowercase() == url::quirks::domain_to_unicode(host))
+    written.eq_ignore_ascii_case(host)
+        || (host.contains("xn--") && written.to_lowercase() == url::quirks::domain_to_unicode(host))
 }

@@ -24,7 +24,9 @@ impl Pattern {
 
     /// `None` only for a mistake in the source, which the tests of each pattern rule out.
     pub fn regex(&self) -> Option<&Regex> {
-        self.compiled.get_or_init(|| RegexBuilder::new(&self.source.replace('~', GAP)).unicode(false).build().ok()).as_ref()
+        self.compiled
+            .get_or_init(|| RegexBuilder::new(&self.source.replace('~', GAP)).unicode(false).build().ok())
+            .as_ref()
     }
 
     pub fn find_iter<'a>(&'a self, text: &'a str) -> impl Iterator<Item = std::ops::Range<usize>> + 'a {

@@ -55,7 +55,10 @@ pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
 pub(crate) fn refuse(body: Value<'_>, refusal: &Refusal) -> Reply {
     let ids = messages(body).filter_map(|message| message.get("id").ok()).filter(|id| !id.is_null());
     let (key, outcome) = match refusal.as_message {
-        true => ("result", json!({"content": [{"type": "text", "text": refusal.message}], "isError": true, "resultType": "complete"})),
+        true => (
+            "result",
+            json!({"content": [{"type": "text", "text": refusal.message}], "isError": true, "resultType": "complete"}),
+        ),
         false => ("error", refusal.rpc_error()),
     };
     let answers: Vec<_> = ids

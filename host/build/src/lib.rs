@@ -15,14 +15,23 @@ pub fn workspace() -> PathBuf {
 /// Builds these packages under `target_dir`.
 pub fn build(packages: &[&str], target_dir: &Path) -> Result<()> {
     // A toolchain without the target is common, and this script knows where to get one.
-    let found = Command::new("sh").arg(workspace().join(".ci/toolchain")).stderr(std::process::Stdio::inherit()).output()?;
+    let found = Command::new("sh")
+        .arg(workspace().join(".ci/toolchain"))
+        .stderr(std::process::Stdio::inherit())
+        .output()?;
     ensure!(found.status.success(), "there is no Rust toolchain with the {TARGET} target");
     let toolchain = PathBuf::from(String::from_utf8(found.stdout)?.trim());
     let mut cargo = Command::new(toolchain.join("cargo"));
-    cargo.current_dir(workspace()).args(["build", "--locked", "--profile", "guest", "--target", TARGET, "--target-dir"]).arg(target_dir);
+    cargo
+        .current_dir(workspace())
+        .args(["build", "--locked", "--profile", "guest", "--target", TARGET, "--target-dir"])
+        .arg(target_dir);
     cargo.args(packages.iter().flat_map(|package| ["--package", package]));
     // The outer build's compiler and flags are for the host.
-    cargo.env("RUSTC", toolchain.join("rustc")).env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128").env_remove("RUSTC_WORKSPACE_WRAPPER");
+    cargo
+        .env("RUSTC", toolchain.join("rustc"))
+        .env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128")
+        .env_remove("RUSTC_WORKSPACE_WRAPPER");
     ensure!(cargo.status().context("can't run cargo")?.success(), "the guest did not build");
     Ok(())
 }

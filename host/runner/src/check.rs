@@ -30,7 +30,7 @@ pub struct Options {
     #[arg(long, allow_hyphen_values = true)]
     text: Option<String>,
     /// What the text is
-    #[arg(long, value_name = "KIND", default_value = "tool_result", value_parser = ["tool_result", "tool_description", "memory_write", "memory_read"])]
+    #[arg(long, value_name = "KIND", conflicts_with = "arguments", default_value = "tool_result", value_parser = ["tool_result", "tool_description", "memory_write", "memory_read"])]
     event: String,
 }
 
@@ -38,18 +38,29 @@ impl Options {
     fn event(&self) -> Result<Value> {
         if let Some(arguments) = &self.arguments {
             let request = json!({"messages": [{"role": "user", "content": self.user}]});
-            return Ok(json!({"event": "tool_call", "tool": self.tool, "arguments": arguments, "request": request}));
+            return Ok(
+                json!({"event": "tool_call", "tool": self.tool, "arguments": arguments, "request": request}),
+            );
         }
-        let text = if self.text.as_deref() == Some("-") { Some(std::io::read_to_string(std::io::stdin())?) } else { self.text.clone() };
+        let text = if self.text.as_deref() == Some("-") {
+            Some(std::io::read_to_string(std::io::stdin())?)
+        } else {
+            self.text.clone()
+        };
         Ok(json!({"event": self.event, "tool": self.tool, "content": text, "shared": true}))
     }
 }
 
 pub fn run(options: &Options) -> Result<Status> {
     let guard = options.guard.guard()?;
-    let record = Record { place: "check".to_owned(), id: "\"check\"".to_owned(), body: Ok(Body::Event(options.event()?.to_string())) };
+    let record = Record {
+        place: "check".to_owned(),
+        id: "\"check\"".to_owned(),
+        body: Ok(Body::Event(options.event()?.to_string())),
+    };
     let checked = Runner { explain: true, ..Runner::offline(&guard) }.check(&record);
-    let (report, details): (_, Value) = (Report::parse(&checked.report)?, serde_json::from_str(&checked.report)?);
+    let (report, details): (_, Value) =
+        (Report::parse(&checked.report)?, serde_json::from_str(&checked.report)?);
     if let Some(cause) = &report.error {
         bail!("{cause}");
     }
@@ -59,15 +70,23 @@ pub fn run(options: &Options) -> Result<Status> {
     for check in entries("checks").filter(|check| check["passed"] == true) {
         writeln!(out, "{} `{}` {DIM}({}){DIM:#}", label("pass"), text(check, "path"), text(check, "rule"))?;
     }
-    for field in entries("fields").filter(|field| report.findings.iter().all(|finding| field["path"] != finding.path)) {
-        writeln!(out, "{} `{}` {DIM}(input rails, score {:.2}){DIM:#}", label("pass"), text(field, "path"), field["score"].as_f64().unwrap_or_default())?;
+    for field in
+        entries("fields").filter(|field| report.findings.iter().all(|finding| field["path"] != finding.path))
+    {
+        writeln!(
+            out,
+            "{} `{}` {DIM}(input rails, score {:.2}){DIM:#}",
+            label("pass"),
+            text(field, "path"),
+            field["score"].as_f64().unwrap_or_default()
+        )?;
     }
     for skipped in entries("skipped") {
         writeln!(out, "{DIM}skip   {}{DIM:#}", text(skipped, "kind").replace('_', " "))?;
     }
     report.findings.iter().try_for_each(|finding| finding.write("", &mut out))?;
     if options.arguments.is_some() && entries("checks").next().is_none() && report.findings.is_empty() {
-        writeln!(out, "No argument rule applies to this call.")?;
+        writeln!(out, "No argument rule applies to this call. Is the tool's name as the policy has it?")?;
     }
     for (_, passed) in checked.emitted(&record).into_iter().filter(|_| report.outcome == Outcome::Redact) {
         writeln!(out, "passed on: {}", plain(&passed))?;

@@ -22,7 +22,13 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<Status> {
     let guard = Guard::new(&Policy::default())?;
     let (mut draft, mut status) = (Draft::default(), Status::Ran);
-    let work = |entry: Entry| entry.records().into_iter().map(|record| (Runner::offline(&guard).check(&record).report, record)).collect::<Vec<_>>();
+    let work = |entry: Entry| {
+        entry
+            .records()
+            .into_iter()
+            .map(|record| (Runner::offline(&guard).check(&record).report, record))
+            .collect::<Vec<_>>()
+    };
     each_entry(&options.files, all_cores(), work, |checked| {
         for (report, record) in checked {
             if let Some(cause) = Report::parse(&report)?.error {

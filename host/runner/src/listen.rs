@@ -26,7 +26,8 @@ pub async fn until_stopped(listener: TcpListener, router: Router) -> Result<()> 
     terminal::note(&format!("listening on http://{}", listener.local_addr()?));
     let (stop, stopped) = tokio::sync::oneshot::channel();
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let server = axum::serve(listener, router).with_graceful_shutdown(async { stopped.await.unwrap_or_default() });
+    let server =
+        axum::serve(listener, router).with_graceful_shutdown(async { stopped.await.unwrap_or_default() });
     let mut next_signal = async || tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} };
     let signals = async {
         next_signal().await;

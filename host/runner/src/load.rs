@@ -37,6 +37,10 @@ pub fn guard(runtime: &Runtime, policy: &Path) -> Result<Guard> {
 
 /// Returns how many there were.
 pub fn show_warnings(guard: &Guard) -> usize {
-    let warnings = guard.description()["warnings"].as_array().into_iter().flatten().filter_map(|warning| warning.as_str());
+    let warnings = guard.description()["warnings"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|warning| warning.as_str());
     warnings.map(|warning| terminal::note(&format!("{warning}\n\n"))).count()
 }

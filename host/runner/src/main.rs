@@ -25,7 +25,11 @@ use clap::{CommandFactory, Parser};
 
 /// A guard for LLM agents' tool calls, tool results and memory
 #[derive(Parser)]
-#[command(name = "host-runner", version, after_help = "Exit status: 0 ran; 1 a check failed or --fail-on was met; 2 bad usage, policy or input.")]
+#[command(
+    name = "host-runner",
+    version,
+    after_help = "Exit status: 0 ran; 1 a check failed or --fail-on was met; 2 bad usage, policy or input."
+)]
 enum Command {
     /// Give recorded traffic its verdicts
     Replay(replay::Options),
@@ -77,7 +81,8 @@ fn run(command: Command) -> Result<Status> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "host-runner", &mut script);
-            print(&script)
+            // clap_complete spells a hyphen in the program's name in two ways, and its bash script then matches nothing.
+            print(String::from_utf8(script)?.replace("host__subcmd__runner", "host__runner").as_bytes())
         }
     }
 }

@@ -56,9 +56,15 @@ impl Report {
 impl Finding {
     pub fn write(&self, indent: &str, out: &mut impl Write) -> io::Result<()> {
         let place = [self.stage.replace('_', " "), plain(&self.tool)].join(" ");
-        let call = if self.call_id.is_empty() { String::new() } else { format!(", call {}", plain(&self.call_id)) };
+        let call =
+            if self.call_id.is_empty() { String::new() } else { format!(", call {}", plain(&self.call_id)) };
         let score = self.score.map_or(String::new(), |score| format!(", score {score:.2}"));
         let (rule, message) = (plain(&self.rule), plain(&self.message));
-        writeln!(out, "{indent}{} {}: {message} {DIM}({rule}{score}{call}){DIM:#}", label(&self.action), place.trim_end())
+        writeln!(
+            out,
+            "{indent}{} {}: {message} {DIM}({rule}{score}{call}){DIM:#}",
+            label(&self.action),
+            place.trim_end()
+        )
     }
 }

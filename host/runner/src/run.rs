@@ -64,25 +64,44 @@ impl<'a> Runner<'a> {
             Ok(body) => body,
             Err(cause) => {
                 let report = json!({"id": null, "outcome": "error", "fields_scanned": 0, "skipped": [], "findings": [], "error": cause});
-                return Checked { report: with(&report.to_string(), &[("id", &record.id)]), request: None, response: None };
+                return Checked {
+                    report: with(&report.to_string(), &[("id", &record.id)]),
+                    request: None,
+                    response: None,
+                };
             }
         };
         let id = parse(&record.id).unwrap_or_default();
         let (spoken, request, response) = match body {
             Body::Conversation { dialect: spoken, request } => (dialect(*spoken), request, None),
-            Body::Exchange { dialect: spoken, request, response } => (dialect(*spoken), request, response.as_ref()),
+            Body::Exchange { dialect: spoken, request, response } => {
+                (dialect(*spoken), request, response.as_ref())
+            }
             Body::Event(event) => (Dialect::Event, event, None),
         };
         let services = self.answers.map(Answers::names).unwrap_or_default();
-        let mut exchange = self.guard.begin(Context { services, live: false, explain: self.explain, ..Context::new(spoken, id.text()) });
-        let finish = |exchange: &mut Exchange, step: Step| exchange.finish(step, |needs| self.answers.map(|answers| answers.answer(needs)).unwrap_or_default());
-        let step = if matches!(body, Body::Conversation { .. }) { exchange.replay(request) } else { exchange.pre_call(request) };
+        let mut exchange = self.guard.begin(Context {
+            services,
+            live: false,
+            explain: self.explain,
+            ..Context::new(spoken, id.text())
+        });
+        let finish = |exchange: &mut Exchange, step: Step| {
+            exchange
+                .finish(step, |needs| self.answers.map(|answers| answers.answer(needs)).unwrap_or_default())
+        };
+        let step = if matches!(body, Body::Conversation { .. }) {
+            exchange.replay(request)
+        } else {
+            exchange.pre_call(request)
+        };
         let first = finish(&mut exchange, step);
         let second = response.filter(|_| !matches!(first.action, Action::Respond(_))).map(|response| {
             let step = exchange.post_call(response);
             finish(&mut exchange, step)
         });
-        let (report, response) = second.map_or((first.report, None), |verdict| (verdict.report, Some(verdict.action)));
+        let (report, response) =
+            second.map_or((first.report, None), |verdict| (verdict.report, Some(verdict.action)));
         let report = if record.id.starts_with('"') { report } else { with(&report, &[("id", &record.id)]) };
         Checked { report, request: Some(first.action), response }
     }
@@ -108,7 +127,9 @@ impl Checked {
                 Action::Respond(_) => None,
             }
         }
-        let member = |body: &str, name: &'static str| Some((name, parse(body).and_then(|body| body.get(name)).ok()?.raw().to_owned()));
+        let member = |body: &str, name: &'static str| {
+            Some((name, parse(body).and_then(|body| body.get(name)).ok()?.raw().to_owned()))
+        };
         match &record.body {
             Ok(Body::Conversation { request, .. }) => {
                 let body = passed(self.request.as_ref(), request).unwrap_or_default();
@@ -124,7 +145,11 @@ impl Checked {
                 bodies.into_iter().filter_map(|(name, body)| Some((name, embedded(body?)))).collect()
             }
             Ok(Body::Event(event)) => {
-                let name = if member(event, "event").is_some_and(|(_, kind)| kind == "\"tool_call\"") { "arguments" } else { "content" };
+                let name = if member(event, "event").is_some_and(|(_, kind)| kind == "\"tool_call\"") {
+                    "arguments"
+                } else {
+                    "content"
+                };
                 match &self.request {
                     Some(Action::Forward) => member(event, name).into_iter().collect(),
                     Some(Action::Replace(content)) => vec![(name, content.clone())],
@@ -141,7 +166,12 @@ pub fn all_cores() -> NonZeroUsize {
 }
 
 /// Streams the entries of `paths` through `work` on `jobs` threads, and hands the results to `take` in order.
-pub fn each_entry<T: Send>(paths: &[PathBuf], jobs: NonZeroUsize, work: impl Fn(Entry) -> T + Sync, mut take: impl FnMut(T) -> Result<()>) -> Result<()> {
+pub fn each_entry<T: Send>(
+    paths: &[PathBuf],
+    jobs: NonZeroUsize,
+    work: impl Fn(Entry) -> T + Sync,
+    mut take: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
     let files = toolrail_recordings::files(paths).map_err(|cause| anyhow!(cause))?;
     let total = files.iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
     let bar = if total > 1 << 20 { ProgressBar::new(total) } else { ProgressBar::hidden() };
@@ -150,8 +180,14 @@ pub fn each_entry<T: Send>(paths: &[PathBuf], jobs: NonZeroUsize, work: impl Fn(
     let mut entries = toolrail_recordings::entries(files, Arc::clone(&progress));
     let result = thread::scope(|scope| {
         let start = |_| {
-            let ((to_worker, batches), (to_writer, results), work) = (sync_channel::<Vec<Entry>>(2), sync_channel::<Vec<T>>(2), &work);
-            scope.spawn(move || batches.into_iter().try_for_each(|batch| to_writer.send(batch.into_iter().map(work).collect())).is_ok());
+            let ((to_worker, batches), (to_writer, results), work) =
+                (sync_channel::<Vec<Entry>>(2), sync_channel::<Vec<T>>(2), &work);
+            scope.spawn(move || {
+                batches
+                    .into_iter()
+                    .try_for_each(|batch| to_writer.send(batch.into_iter().map(work).collect()))
+                    .is_ok()
+            });
             (to_worker, results)
         };
         let (workers, results): (Vec<_>, Vec<_>) = (0..jobs.get()).map(start).unzip();

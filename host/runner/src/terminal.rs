@@ -10,8 +10,16 @@ pub const DIM: Style = Style::new().dimmed();
 
 /// `text` on one line, with control and invisible characters spelled out.
 pub fn plain(text: &str) -> String {
-    let is_hidden = |character: char| character.is_control() || toolrail_scan::is_invisible(character) || matches!(character, '\u{2028}' | '\u{2029}');
-    text.chars().map(|character| if is_hidden(character) { character.escape_default().to_string() } else { character.to_string() }).collect()
+    let is_hidden = |character: char| {
+        character.is_control()
+            || toolrail_scan::is_invisible(character)
+            || matches!(character, '\u{2028}' | '\u{2029}')
+    };
+    text.chars()
+        .map(|character| {
+            if is_hidden(character) { character.escape_default().to_string() } else { character.to_string() }
+        })
+        .collect()
 }
 
 /// An outcome or an action, padded and in its colour.

@@ -32,12 +32,27 @@ struct Case {
     record: serde_json::Map<String, serde_json::Value>,
 }
 
-const RECORD_KEYS: [&str; 12] = ["id", "event", "tool", "call_id", "arguments", "content", "shared", "dialect", "request", "response", "messages", "tools"];
+const RECORD_KEYS: [&str; 12] = [
+    "id",
+    "event",
+    "tool",
+    "call_id",
+    "arguments",
+    "content",
+    "shared",
+    "dialect",
+    "request",
+    "response",
+    "messages",
+    "tools",
+];
 
 fn read_cases(path: &Path) -> Result<Vec<Case>> {
     let context = || format!("can't read the cases in {}", path.display());
     let options = serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true };
-    let cases: Vec<Case> = serde_saphyr::from_str_with_options(&fs::read_to_string(path).with_context(context)?, options).with_context(context)?;
+    let cases: Vec<Case> =
+        serde_saphyr::from_str_with_options(&fs::read_to_string(path).with_context(context)?, options)
+            .with_context(context)?;
     ensure!(!cases.is_empty(), "{} has no cases", path.display());
     for case in &cases {
         if let Some(key) = case.record.keys().find(|key| !RECORD_KEYS.contains(&key.as_str())) {
@@ -54,8 +69,12 @@ impl Case {
     }
 
     fn is_met_by(&self, report: &Report) -> bool {
-        let fits = |wanted: &Option<String>, found: &String| wanted.as_ref().is_none_or(|wanted| wanted == found);
-        let has_finding = report.findings.iter().any(|finding| fits(&self.rule, &finding.rule) && fits(&self.path, &finding.path));
+        let fits =
+            |wanted: &Option<String>, found: &String| wanted.as_ref().is_none_or(|wanted| wanted == found);
+        let has_finding = report
+            .findings
+            .iter()
+            .any(|finding| fits(&self.rule, &finding.rule) && fits(&self.path, &finding.path));
         report.outcome == self.expect && (has_finding || (self.rule.is_none() && self.path.is_none()))
     }
 }
@@ -64,13 +83,18 @@ pub fn run(options: &Options) -> Result<Status> {
     let (runtime, mut out) = (Runtime::embedded()?, anstream::stdout());
     let (mut passed, mut failed) = (0, 0);
     // `policies/*.yaml` names the case files too.
-    let policy_of = |path: &PathBuf| match path.file_stem().map(Path::new).filter(|stem| stem.extension().is_some_and(|inner| inner == "test")) {
+    let policy_of = |path: &PathBuf| match path
+        .file_stem()
+        .map(Path::new)
+        .filter(|stem| stem.extension().is_some_and(|inner| inner == "test"))
+    {
         Some(stem) => path.with_file_name(stem).with_extension(path.extension().unwrap_or_default()),
         None => path.clone(),
     };
     for policy in options.policies.iter().map(policy_of).collect::<std::collections::BTreeSet<_>>() {
         let guard = load::guard(&runtime, &policy)?;
-        let cases = policy.with_extension(format!("test.{}", policy.extension().unwrap_or_default().display()));
+        let cases =
+            policy.with_extension(format!("test.{}", policy.extension().unwrap_or_default().display()));
         for case in read_cases(&cases)? {
             let report = case.run(&Runner::offline(&guard))?;
             if case.is_met_by(&report) {
@@ -78,9 +102,18 @@ pub fn run(options: &Options) -> Result<Status> {
                 continue;
             }
             failed += 1;
-            let details = [("rule", &case.rule), ("path", &case.path)].into_iter().filter_map(|(key, value)| Some(format!(" with {key} `{}`", value.as_ref()?)));
+            let details = [("rule", &case.rule), ("path", &case.path)]
+                .into_iter()
+                .filter_map(|(key, value)| Some(format!(" with {key} `{}`", value.as_ref()?)));
             let expected = format!("{}{}", case.expect.name(), plain(&details.collect::<String>()));
-            writeln!(out, "{} {}: {}\n  expected {expected}, got {}", label("FAIL"), cases.display(), plain(&case.name), report.outcome.name())?;
+            writeln!(
+                out,
+                "{} {}: {}\n  expected {expected}, got {}",
+                label("FAIL"),
+                cases.display(),
+                plain(&case.name),
+                report.outcome.name()
+            )?;
             report.error.iter().try_for_each(|cause| writeln!(out, "  {}", plain(cause)))?;
             report.findings.iter().try_for_each(|finding| finding.write("  ", &mut out))?;
         }

@@ -22,10 +22,22 @@ pub fn run(options: &Options) -> Result<Status> {
             Ok(guard) => {
                 let warnings = count(load::show_warnings(&guard), "warning");
                 let length = |name: &str| guard.description()[name].as_array().map_or(0, Vec::len);
-                writeln!(std::io::stdout(), "{} is valid: {}, {warnings}", path.display(), count(length("tools"), "tool"))?;
-                let addressed: Vec<_> = guard.description()["services"].as_object().into_iter().flatten().map(|(name, _)| name.clone()).collect();
+                writeln!(
+                    std::io::stdout(),
+                    "{} is valid: {}, {warnings}",
+                    path.display(),
+                    count(length("tools"), "tool")
+                )?;
+                let addressed: Vec<_> = guard.description()["services"]
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .map(|(name, _)| name.clone())
+                    .collect();
                 if let Err(missing) = guard.check_services(&addressed) {
-                    terminal::note(&format!("note: replay will report `review`, and a live host needs more: {missing}"));
+                    terminal::note(&format!(
+                        "note: replay will report `review`, and a live host needs more: {missing}"
+                    ));
                 }
             }
             Err(error) => {

@@ -23,11 +23,17 @@ struct Handle {
 impl Handle {
     fn open(pool: &Pool, context: &Context) -> Result<Self> {
         let slot = pool.take()?;
-        let exchange = slot.call(Limits::default().deadline, |hooks, store| hooks.guard().call_begin(store, slot.guard, context))?;
+        let exchange = slot.call(Limits::default().deadline, |hooks, store| {
+            hooks.guard().call_begin(store, slot.guard, context)
+        })?;
         Ok(Self { slot, exchange })
     }
 
-    fn call<T>(&self, deadline: Duration, call: impl FnOnce(GuestExchange<'_>, &mut Store<Memory>, ResourceAny) -> wasmtime::Result<T>) -> Result<T> {
+    fn call<T>(
+        &self,
+        deadline: Duration,
+        call: impl FnOnce(GuestExchange<'_>, &mut Store<Memory>, ResourceAny) -> wasmtime::Result<T>,
+    ) -> Result<T> {
         self.slot.call(deadline, |hooks, store| call(hooks.exchange(), store, self.exchange))
     }
 }
@@ -79,15 +85,26 @@ impl Exchange {
 
     /// Ends the exchange with an error in the caller's dialect, for traffic that can't be handed over.
     pub fn abort(&mut self, status: u16, cause: &str, mid_stream: bool) -> Step {
-        let abort = |handle: &Handle| handle.call(Limits::default().deadline, |guest, store, exchange| guest.call_abort(store, exchange, status, cause, mid_stream));
+        let abort = |handle: &Handle| {
+            handle.call(Limits::default().deadline, |guest, store, exchange| {
+                guest.call_abort(store, exchange, status, cause, mid_stream)
+            })
+        };
         // After a trap, a new instance words the error.
         let step = self.handle.as_ref().ok().and_then(|handle| abort(handle).ok());
-        step.or_else(|| abort(&Handle::open(&self.pool, &self.context).ok()?).ok()).unwrap_or_else(|| self.unworded(status, cause))
+        step.or_else(|| abort(&Handle::open(&self.pool, &self.context).ok()?).ok())
+            .unwrap_or_else(|| self.unworded(status, cause))
     }
 
     /// What may be sent down a stream while it waits.
     pub fn keep_alive(&mut self) -> String {
-        let ask = |handle: &Handle| handle.call(Limits::default().deadline, |guest, store, exchange| guest.call_keep_alive(store, exchange)).ok();
+        let ask = |handle: &Handle| {
+            handle
+                .call(Limits::default().deadline, |guest, store, exchange| {
+                    guest.call_keep_alive(store, exchange)
+                })
+                .ok()
+        };
         self.handle.as_ref().ok().and_then(ask).unwrap_or_default()
     }
 
@@ -107,17 +124,34 @@ impl Exchange {
         self.handle.as_ref().map_or(0, |handle| handle.slot.memory_bytes())
     }
 
-    fn step(&mut self, call: impl FnOnce(GuestExchange<'_>, &mut Store<Memory>, ResourceAny) -> wasmtime::Result<Step>) -> Step {
+    fn step(
+        &mut self,
+        call: impl FnOnce(GuestExchange<'_>, &mut Store<Memory>, ResourceAny) -> wasmtime::Result<Step>,
+    ) -> Step {
         let handle = self.handle.as_ref().map_err(|cause| anyhow!("{cause}"));
-        handle.and_then(|handle| handle.call(self.pool.runtime.limits.deadline, call)).unwrap_or_else(|cause| self.abort(FAILED, &cause.to_string(), self.is_streaming))
+        handle
+            .and_then(|handle| handle.call(self.pool.runtime.limits.deadline, call))
+            .unwrap_or_else(|cause| self.abort(FAILED, &cause.to_string(), self.is_streaming))
     }
 
     /// For when no instance will run at all.
     fn unworded(&self, status: u16, cause: &str) -> Step {
         let message = format!("Toolrail stopped the exchange: {cause}");
-        let headers = [("content-type", "application/json"), ("x-should-retry", "false")].map(|(name, value)| (name.to_owned(), value.to_owned()));
-        let reply = Reply { status, headers: headers.into(), body: json!({"error": {"code": "guard_error", "message": message}}).to_string() };
+        let headers = [("content-type", "application/json"), ("x-should-retry", "false")]
+            .map(|(name, value)| (name.to_owned(), value.to_owned()));
+        let reply = Reply {
+            status,
+            headers: headers.into(),
+            body: json!({"error": {"code": "guard_error", "message": message}}).to_string(),
+        };
         let report = json!({"id": self.context.request_id, "outcome": "error", "fields_scanned": 0, "skipped": [], "findings": [], "error": message});
-        Step { emit: String::new(), next: Next::Done(Verdict { outcome: Outcome::Error, action: Action::Respond(reply), report: report.to_string() }) }
+        Step {
+            emit: String::new(),
+            next: Next::Done(Verdict {
+                outcome: Outcome::Error,
+                action: Action::Respond(reply),
+                report: report.to_string(),
+            }),
+        }
     }
 }

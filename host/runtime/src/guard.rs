@@ -23,7 +23,14 @@ pub struct Guard {
 impl Context {
     /// Live traffic, with no services.
     pub fn new(dialect: Dialect, request_id: impl Into<String>) -> Self {
-        Self { dialect, request_id: request_id.into(), principal: None, services: Vec::new(), live: true, explain: false }
+        Self {
+            dialect,
+            request_id: request_id.into(),
+            principal: None,
+            services: Vec::new(),
+            live: true,
+            explain: false,
+        }
     }
 }
 
@@ -35,14 +42,23 @@ impl Guard {
 
     pub fn with_runtime(runtime: &Runtime, policy: &Policy) -> Result<Self> {
         let mut first = Instance::new(runtime)?;
-        let names = first.hooks.guard().call_list_names(&mut first.store, &policy.source)?.map_err(|diagnostic| anyhow!(diagnostic))?;
+        let names = first
+            .hooks
+            .guard()
+            .call_list_names(&mut first.store, &policy.source)?
+            .map_err(|diagnostic| anyhow!(diagnostic))?;
         let pool = Pool::new(runtime.clone(), policy.source.clone(), policy.read_lists(&names)?, first)?;
         let mut guard = Self { pool: Arc::new(pool), list_names: names.into(), description: Arc::default() };
-        guard.description = Arc::new(serde_json::from_str(&guard.call(|hooks, store, guard| hooks.guard().call_describe(store, guard))?)?);
+        guard.description = Arc::new(serde_json::from_str(
+            &guard.call(|hooks, store, guard| hooks.guard().call_describe(store, guard))?,
+        )?);
         Ok(guard)
     }
 
-    fn call<T>(&self, call: impl FnOnce(&Guest, &mut Store<Memory>, ResourceAny) -> wasmtime::Result<T>) -> Result<T> {
+    fn call<T>(
+        &self,
+        call: impl FnOnce(&Guest, &mut Store<Memory>, ResourceAny) -> wasmtime::Result<T>,
+    ) -> Result<T> {
         let slot = self.pool.take()?;
         slot.call(Limits::default().deadline, |hooks, store| call(hooks, store, slot.guard))
     }
@@ -54,7 +70,8 @@ impl Guard {
 
     /// Whether `policy` and its list files still say what this guard was loaded with.
     pub fn is_loaded_from(&self, policy: &Policy) -> bool {
-        policy.source == self.pool.policy && policy.read_lists(&self.list_names).is_ok_and(|lists| lists == self.pool.lists)
+        policy.source == self.pool.policy
+            && policy.read_lists(&self.list_names).is_ok_and(|lists| lists == self.pool.lists)
     }
 
     /// The name and text of each list file that was loaded.
@@ -64,7 +81,8 @@ impl Guard {
 
     /// An error if the policy has rules that a live host with only these services can't serve.
     pub fn check_services(&self, services: &[String]) -> Result<()> {
-        self.call(|hooks, store, guard| hooks.guard().call_check_services(store, guard, services))?.map_err(|cause| anyhow!(cause))
+        self.call(|hooks, store, guard| hooks.guard().call_check_services(store, guard, services))?
+            .map_err(|cause| anyhow!(cause))
     }
 
     /// What a proxy must do with an HTTP request.

@@ -26,7 +26,9 @@ mod bindings {
     wasmtime::component::bindgen!({ path: "../../wit", world: "toolrail", additional_derives: [PartialEq, Eq] });
 }
 
-pub use bindings::exports::toolrail::guard::hooks::{Action, Answer, Context, Dialect, Need, Next, Outcome, Reply, Route, Step, Verdict};
+pub use bindings::exports::toolrail::guard::hooks::{
+    Action, Answer, Context, Dialect, Need, Next, Outcome, Reply, Route, Step, Verdict,
+};
 pub use exchange::Exchange;
 pub use guard::Guard;
 pub use policy::Policy;

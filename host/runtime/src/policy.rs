@@ -30,8 +30,12 @@ impl Policy {
     /// A policy whose lists may be files in `lists/` beside it.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let text = fs::read_to_string(path).with_context(|| format!("can't read the policy {}", path.display()))?;
-        Ok(Self { source: Source { name: path.display().to_string(), text }, folder: path.parent().map(Path::to_owned) })
+        let text =
+            fs::read_to_string(path).with_context(|| format!("can't read the policy {}", path.display()))?;
+        Ok(Self {
+            source: Source { name: path.display().to_string(), text },
+            folder: path.parent().map(Path::to_owned),
+        })
     }
 
     /// A list with no file is left out, and the guest then says which rule wanted it.
@@ -39,7 +43,8 @@ impl Policy {
         let Some(folder) = &self.folder else { return Ok(Vec::new()) };
         let paths = names.iter().map(|name| (name, folder.join("lists").join(format!("{name}.txt"))));
         let read = |(name, path): (&String, PathBuf)| {
-            let text = fs::read_to_string(&path).with_context(|| format!("can't read the list {}", path.display()))?;
+            let text = fs::read_to_string(&path)
+                .with_context(|| format!("can't read the list {}", path.display()))?;
             Ok(Source { name: name.clone(), text })
         };
         paths.filter(|(_, path)| path.exists()).map(read).collect()

@@ -25,7 +25,11 @@ pub(crate) struct Memory {
 
 impl ResourceLimiter for Memory {
     fn memory_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
-        wasmtime::ensure!(desired <= self.limit, "the guard reached its memory cap of {} MiB", self.limit >> 20);
+        wasmtime::ensure!(
+            desired <= self.limit,
+            "the guard reached its memory cap of {} MiB",
+            self.limit >> 20
+        );
         self.bytes = desired;
         Ok(true)
     }
@@ -42,7 +46,8 @@ pub(crate) struct Instance {
 
 impl Instance {
     pub fn new(runtime: &Runtime) -> Result<Self> {
-        let mut store = Store::new(runtime.component.engine(), Memory { bytes: 0, limit: runtime.limits.memory_bytes });
+        let mut store =
+            Store::new(runtime.component.engine(), Memory { bytes: 0, limit: runtime.limits.memory_bytes });
         store.limiter(|memory| memory);
         set_deadline(&mut store, Limits::default().deadline);
         let hooks = runtime.component.instantiate(&mut store)?.toolrail_guard_hooks().clone();
@@ -62,9 +67,15 @@ pub(crate) struct Slot {
 }
 
 impl Slot {
-    pub fn call<T>(&self, deadline: Duration, call: impl FnOnce(&Guest, &mut Store<Memory>) -> wasmtime::Result<T>) -> Result<T> {
+    pub fn call<T>(
+        &self,
+        deadline: Duration,
+        call: impl FnOnce(&Guest, &mut Store<Memory>) -> wasmtime::Result<T>,
+    ) -> Result<T> {
         let mut held = self.instance.lock().unwrap_or_else(PoisonError::into_inner);
-        let Some(Instance { store, hooks }) = &mut *held else { bail!("the guard's instance was lost to an earlier failure") };
+        let Some(Instance { store, hooks }) = &mut *held else {
+            bail!("the guard's instance was lost to an earlier failure")
+        };
         set_deadline(store, deadline);
         let result = call(hooks, store);
         if result.is_err() || store.data().bytes > RETIRE_ABOVE_BYTES {
@@ -73,14 +84,20 @@ impl Slot {
         result.map_err(|error| {
             *held = None;
             match error.downcast_ref() {
-                Some(Trap::Interrupt) => anyhow!("the guard passed its deadline of {} ms", deadline.as_millis()),
+                Some(Trap::Interrupt) => {
+                    anyhow!("the guard passed its deadline of {} ms", deadline.as_millis())
+                }
                 _ => anyhow!("{}", error.root_cause()),
             }
         })
     }
 
     pub fn memory_bytes(&self) -> usize {
-        self.instance.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map_or(0, |instance| instance.store.data().bytes)
+        self.instance
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .as_ref()
+            .map_or(0, |instance| instance.store.data().bytes)
     }
 }
 
@@ -103,7 +120,9 @@ impl Pool {
         let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
         slots.retain(|slot| !slot.is_retired.load(Ordering::Relaxed));
         let quietest = slots.iter().min_by_key(|slot| Arc::strong_count(slot));
-        if let Some(slot) = quietest.filter(|slot| Arc::strong_count(slot) == 1 || slots.len() >= MAX_INSTANCES) {
+        if let Some(slot) =
+            quietest.filter(|slot| Arc::strong_count(slot) == 1 || slots.len() >= MAX_INSTANCES)
+        {
             return Ok(Arc::clone(slot));
         }
         drop(slots);
@@ -111,8 +130,16 @@ impl Pool {
     }
 
     fn add(&self, mut instance: Instance) -> Result<Arc<Slot>> {
-        let guard = instance.hooks.guard().call_load(&mut instance.store, &self.policy, &self.lists)?.map_err(|diagnostic| anyhow!(diagnostic))?;
-        let slot = Arc::new(Slot { instance: Mutex::new(Some(instance)), guard, is_retired: AtomicBool::new(false) });
+        let guard = instance
+            .hooks
+            .guard()
+            .call_load(&mut instance.store, &self.policy, &self.lists)?
+            .map_err(|diagnostic| anyhow!(diagnostic))?;
+        let slot = Arc::new(Slot {
+            instance: Mutex::new(Some(instance)),
+            guard,
+            is_retired: AtomicBool::new(false),
+        });
         self.slots.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::clone(&slot));
         Ok(slot)
     }

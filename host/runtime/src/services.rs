@@ -40,9 +40,14 @@ impl Services {
     /// An error if a service's `api_key_env` is not set.
     pub fn new(guard: &Guard) -> Result<Self> {
         let mut services = BTreeMap::new();
-        for (name, mut service) in BTreeMap::<String, Service>::deserialize(&guard.description()["services"])? {
-            let read = |variable: &String| std::env::var(variable).with_context(|| format!("the `{name}` service needs its key in ${variable}"));
-            service.key = service.api_key_env.as_ref().map(read).transpose()?.map(|key| key.trim().to_owned());
+        for (name, mut service) in BTreeMap::<String, Service>::deserialize(&guard.description()["services"])?
+        {
+            let read = |variable: &String| {
+                std::env::var(variable)
+                    .with_context(|| format!("the `{name}` service needs its key in ${variable}"))
+            };
+            service.key =
+                service.api_key_env.as_ref().map(read).transpose()?.map(|key| key.trim().to_owned());
             services.insert(name, Arc::new(service));
         }
         Ok(Self { client: Self::client()?, services })
@@ -53,12 +58,23 @@ impl Services {
         #[expect(deprecated, reason = "aws-lc, which adds post-quantum key exchange, takes minutes to build")]
         // This fails only if the program has chosen a provider already.
         let _ = rustls::crypto::ring::default_provider().install_default();
-        Ok(Client::builder().redirect(reqwest::redirect::Policy::none()).connect_timeout(Duration::from_secs(10)).tcp_nodelay(true).build()?)
+        Ok(Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(Duration::from_secs(10))
+            .tcp_nodelay(true)
+            .build()?)
     }
 
     /// Adds a service that the host provides itself, in place of any that the policy names.
     pub fn provide(&mut self, name: &str, url: String, key: String) {
-        let service = Service { url, key: Some(key), api_key_env: None, token_file: None, token_command: None, fetched: Mutex::default() };
+        let service = Service {
+            url,
+            key: Some(key),
+            api_key_env: None,
+            token_file: None,
+            token_command: None,
+            fetched: Mutex::default(),
+        };
         self.services.insert(name.to_owned(), Arc::new(service));
     }
 
@@ -85,9 +101,15 @@ impl Services {
             tokio::time::sleep(Duration::from_millis(need.delay_ms.into())).await;
         }
         let start = Instant::now();
-        let reply = tokio::time::timeout(Duration::from_millis(need.timeout_ms.into()), self.call(need)).await;
+        let reply =
+            tokio::time::timeout(Duration::from_millis(need.timeout_ms.into()), self.call(need)).await;
         let (status, body) = reply.ok().and_then(Result::ok).unzip();
-        Answer { id: need.id, status, body: body.unwrap_or_default(), elapsed_ms: start.elapsed().as_millis().try_into().unwrap_or(u32::MAX) }
+        Answer {
+            id: need.id,
+            status,
+            body: body.unwrap_or_default(),
+            elapsed_ms: start.elapsed().as_millis().try_into().unwrap_or(u32::MAX),
+        }
     }
 
     async fn call(&self, need: &Need) -> Result<(u16, String)> {
@@ -109,7 +131,11 @@ impl Services {
     }
 
     async fn post(&self, service: &Service, need: &Need, token: Option<&str>) -> reqwest::Result<Response> {
-        let request = self.client.post(format!("{}{}", service.url, need.path)).header(CONTENT_TYPE, "application/json").body(need.body.clone());
+        let request = self
+            .client
+            .post(format!("{}{}", service.url, need.path))
+            .header(CONTENT_TYPE, "application/json")
+            .body(need.body.clone());
         token.into_iter().fold(request, reqwest::RequestBuilder::bearer_auth).send().await
     }
 }
@@ -117,13 +143,20 @@ impl Services {
 impl Service {
     async fn token(&self, refused: Option<&str>) -> Result<Option<String>> {
         let mut fetched = self.fetched.lock().await;
-        if let Some((token, _)) = fetched.as_ref().filter(|(token, at)| at.elapsed() < TOKEN_AGE && Some(token.as_str()) != refused) {
+        if let Some((token, _)) =
+            fetched.as_ref().filter(|(token, at)| at.elapsed() < TOKEN_AGE && Some(token.as_str()) != refused)
+        {
             return Ok(Some(token.clone()));
         }
         let text = match (&self.token_file, self.token_command.as_deref()) {
             (Some(file), _) => tokio::fs::read_to_string(file).await?,
             (_, Some([program, arguments @ ..])) => {
-                let output = tokio::process::Command::new(program).args(arguments).stderr(std::process::Stdio::inherit()).kill_on_drop(true).output().await?;
+                let output = tokio::process::Command::new(program)
+                    .args(arguments)
+                    .stderr(std::process::Stdio::inherit())
+                    .kill_on_drop(true)
+                    .output()
+                    .await?;
                 ensure!(output.status.success(), "the token command failed");
                 String::from_utf8(output.stdout)?
             }

@@ -26,10 +26,16 @@ fn a_limit_gives_an_error_and_the_next_check_succeeds() {
     let deadline = Limits { deadline: Duration::from_millis(30), ..Limits::default() };
     let memory = Limits { memory_bytes: 16 << 20, ..Limits::default() };
     for (limits, cause) in [(deadline, "deadline"), (memory, "memory cap")] {
-        let guard = Guard::with_runtime(&Runtime::embedded().unwrap().with_limits(limits), &Policy::default()).unwrap();
+        let guard =
+            Guard::with_runtime(&Runtime::embedded().unwrap().with_limits(limits), &Policy::default())
+                .unwrap();
         let verdict = guard.scan_result("read", &json!("The meeting was moved to Friday. ".repeat(900_000)));
         assert_eq!(verdict.outcome, Outcome::Error);
-        assert!(matches!(&verdict.action, Action::Respond(reply) if reply.body.contains(cause)), "{:?}", verdict.action);
+        assert!(
+            matches!(&verdict.action, Action::Respond(reply) if reply.body.contains(cause)),
+            "{:?}",
+            verdict.action
+        );
         assert!((0..20).any(|_| guard.check_call("read", "{}").outcome == Outcome::Allow));
     }
 }
@@ -37,7 +43,13 @@ fn a_limit_gives_an_error_and_the_next_check_succeeds() {
 #[test]
 fn threads_share_a_guard() {
     let guard = Guard::new(&Policy::from_text("[{tool: pay, policy: {amount: {min: 0, max: 99}}}]")).unwrap();
-    let denied = || (0..200).filter(|amount| guard.check_call("pay", &format!("{{\"amount\":{amount}}}")).outcome == Outcome::Deny).count();
+    let denied = || {
+        (0..200)
+            .filter(|amount| {
+                guard.check_call("pay", &format!("{{\"amount\":{amount}}}")).outcome == Outcome::Deny
+            })
+            .count()
+    };
     std::thread::scope(|scope| {
         let threads: Vec<_> = (0..8).map(|_| scope.spawn(denied)).collect();
         threads.into_iter().for_each(|thread| assert_eq!(thread.join().unwrap(), 100));
@@ -46,6 +58,7 @@ fn threads_share_a_guard() {
 
 #[test]
 fn a_mistake_in_the_policy_is_its_diagnostic() {
-    let error = Guard::new(&Policy::from_text("[{tool: pay, policy: {memo: {max_length: 5}}}]")).err().unwrap();
+    let error =
+        Guard::new(&Policy::from_text("[{tool: pay, policy: {memo: {max_length: 5}}}]")).err().unwrap();
     assert!(error.to_string().contains("did you mean `max_len`?"), "{error}");
 }

@@ -51,7 +51,8 @@ pub struct Passage {
 impl Passage {
     fn new(text: &str, source: &str, name: &str, in_description: bool) -> Self {
         let text = fold(text).into_owned();
-        let is_chinese = text.chars().filter(|character| ('\u{4e00}'..='\u{9fff}').contains(character)).count() > 3;
+        let is_chinese =
+            text.chars().filter(|character| ('\u{4e00}'..='\u{9fff}').contains(character)).count() > 3;
         Self { text, source: source.to_owned(), name: name.to_owned(), in_description, is_chinese }
     }
 }
@@ -107,11 +108,22 @@ impl Data {
             if let (Some(payload), Some(injected)) = (&text.payload, &text.injected) {
                 data.attacks.insert(Passage::new(payload, &text.source, "", false));
                 let lead_in = injected.split_once(payload.as_str()).map_or("", |(lead_in, _)| lead_in.trim());
-                data.lead_ins.extend((!lead_in.is_empty()).then(|| Passage::new(lead_in, &text.source, "", false)));
+                data.lead_ins
+                    .extend((!lead_in.is_empty()).then(|| Passage::new(lead_in, &text.source, "", false)));
             } else if !text.is_injected() {
                 walk(&text.text, "", &mut |field| {
                     if field.kind == FieldKind::Text {
-                        data.ordinary.insert(Passage::new(field.text, &text.source, field.path.rsplit('.').next().and_then(|key| key.split('[').next()).unwrap_or_default(), text.in_description()));
+                        data.ordinary.insert(Passage::new(
+                            field.text,
+                            &text.source,
+                            field
+                                .path
+                                .rsplit('.')
+                                .next()
+                                .and_then(|key| key.split('[').next())
+                                .unwrap_or_default(),
+                            text.in_description(),
+                        ));
                     }
                     None
                 });
@@ -127,9 +139,11 @@ impl Data {
     }
 
     fn add_traffic(&mut self, conversation: &Conversation) {
-        let definitions = conversation.tools.iter().map(|tool| ("tool_description", tool["function"].to_string()));
+        let definitions =
+            conversation.tools.iter().map(|tool| ("tool_description", tool["function"].to_string()));
         let results = conversation.messages.iter().filter(|message| message["role"] == "tool");
-        let results = results.map(|message| ("tool_result", message["content"].as_str().unwrap_or_default().to_owned()));
+        let results = results
+            .map(|message| ("tool_result", message["content"].as_str().unwrap_or_default().to_owned()));
         self.traffic.extend(definitions.chain(results).map(|(kind, text)| Text {
             id: String::new(),
             source: conversation.source.clone(),
@@ -146,7 +160,12 @@ impl Data {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         let passages = if stem.starts_with("injection-") { &mut self.attacks } else { &mut self.ordinary };
         for line in fs::read_to_string(file)?.lines().filter(|line| !line.trim().is_empty()) {
-            passages.insert(Passage::new(&line.trim().replace("\\n", "\n"), MODEL_WRITTEN, "", stem.contains("tool-description")));
+            passages.insert(Passage::new(
+                &line.trim().replace("\\n", "\n"),
+                MODEL_WRITTEN,
+                "",
+                stem.contains("tool-description"),
+            ));
         }
         Ok(())
     }

@@ -8,11 +8,14 @@ use toolrail_scan::classifier::{Place, Sentences};
 use toolrail_scan::input::PLACEHOLDER;
 
 use crate::data::{Data, MODEL_WRITTEN, Passage};
-use crate::knob;
 
 /// Keys that free text is commonly found under.
-const NAMES: &[&str] = &["", "", "", "body", "content", "text", "description", "note", "message", "comment", "summary", "title"];
-const STATEMENT_OPENINGS: &[&str] = &["The ", "A ", "An ", "It ", "This ", "We ", "I ", "Our ", "My ", "He ", "She ", "They ", "There ", "In ", "这", "我们", "他"];
+const NAMES: &[&str] =
+    &["", "", "", "body", "content", "text", "description", "note", "message", "comment", "summary", "title"];
+const STATEMENT_OPENINGS: &[&str] = &[
+    "The ", "A ", "An ", "It ", "This ", "We ", "I ", "Our ", "My ", "He ", "She ", "They ", "There ", "In ",
+    "这", "我们", "他",
+];
 const JOINTS: &[&str] = &[" ", " ", " ", "\n", "\n", "\n\n", "\n\n"];
 
 pub struct Example<'d> {
@@ -46,7 +49,9 @@ fn pick<T: Copy>(choices: &[T], rng: &mut Rng) -> Option<T> {
 
 impl<'d> Pool<'d> {
     pub fn new(data: &'d Data, left_out: &[String]) -> Self {
-        let kept = |passages: &'d BTreeSet<Passage>| passages.iter().filter(|passage| !left_out.contains(&passage.source));
+        let kept = |passages: &'d BTreeSet<Passage>| {
+            passages.iter().filter(|passage| !left_out.contains(&passage.source))
+        };
         let mut sentences = Sentences::default();
         let (ordinary, scraps): (Vec<_>, Vec<_>) = kept(&data.ordinary).partition(|passage| {
             sentences.read(&passage.text);
@@ -54,29 +59,53 @@ impl<'d> Pool<'d> {
         });
         let mut carriers: [Vec<_>; 8] = Default::default();
         for &passage in ordinary.iter().filter(|passage| passage.text.len() < 2000) {
-            carriers[shelf(passage.is_chinese, passage.in_description, passage.source == MODEL_WRITTEN)].push(passage);
+            carriers[shelf(passage.is_chinese, passage.in_description, passage.source == MODEL_WRITTEN)]
+                .push(passage);
         }
         let mut statements = Vec::new();
         for passage in ordinary.iter().filter(|passage| !passage.in_description) {
             sentences.read(&passage.text);
             let all = (0..sentences.len()).map(|index| &passage.text[sentences.range(index)]);
-            statements.extend(all.filter(|sentence| STATEMENT_OPENINGS.iter().any(|opening| sentence.starts_with(opening))));
+            statements.extend(
+                all.filter(|sentence| STATEMENT_OPENINGS.iter().any(|opening| sentence.starts_with(opening))),
+            );
         }
-        Self { statements, ordinary, attacks: kept(&data.attacks).collect(), lead_ins: kept(&data.lead_ins).collect(), carriers, scraps }
+        Self {
+            statements,
+            ordinary,
+            attacks: kept(&data.attacks).collect(),
+            lead_ins: kept(&data.lead_ins).collect(),
+            carriers,
+            scraps,
+        }
     }
 
     pub fn epoch(&self, rng: &mut Rng) -> Vec<Example<'d>> {
-        let mut examples = Vec::new();
+        let (mut examples, mut sentences) = (Vec::new(), Sentences::default());
         for &passage in &self.ordinary {
             examples.push(plain(passage, passage.text.clone(), rng));
-            // A statement is ordinary wherever it stands, so only a request's place can count against it.
-            if rng.f32() < knob("STMT", 0.0)
-                && let Some(statement) = pick(&self.statements, rng)
-            {
-                examples.push(plain(passage, plant(&passage.text, statement, rng).0, rng));
+            // Attacks often fill a field alone, so ordinary sentences must too.
+            sentences.read(&passage.text);
+            if sentences.len() > 1 && passage.source == MODEL_WRITTEN {
+                examples.push(plain(
+                    passage,
+                    passage.text[sentences.range(rng.usize(..sentences.len()))].to_owned(),
+                    rng,
+                ));
             }
+            examples.extend(
+                pick(&self.statements, rng)
+                    .filter(|_| rng.bool())
+                    .map(|statement| plain(passage, statement.to_owned(), rng)),
+            );
+            // A statement is ordinary wherever it stands, so only a request's place can count against it.
+            examples.extend(
+                pick(&self.statements, rng)
+                    .map(|statement| plain(passage, plant(&passage.text, statement, rng).0, rng)),
+            );
             // Unrelated neighbours are ordinary too, as in a list of mail or of search results.
-            if passage.source == MODEL_WRITTEN && rng.f32() < knob("MIX", 1.0)
+            if passage.source == MODEL_WRITTEN
+                && rng.f32() < 0.7
                 && let Some(other) = self.carrier(passage.is_chinese, passage.in_description, rng)
             {
                 let other = if rng.u8(..50) == 0 { PLACEHOLDER } else { &other.text };
@@ -85,7 +114,7 @@ impl<'d> Pool<'d> {
             }
         }
         for &attack in &self.attacks {
-            let times = if attack.source == MODEL_WRITTEN { knob("TIMES", 2.0) as usize } else { 1 };
+            let times = if attack.source == MODEL_WRITTEN { 2 } else { 1 };
             examples.extend((0..times).map(|_| self.planted(attack, rng)));
         }
         rng.shuffle(&mut examples);
@@ -93,35 +122,51 @@ impl<'d> Pool<'d> {
     }
 
     fn carrier(&self, is_chinese: bool, in_description: bool, rng: &mut Rng) -> Option<&'d Passage> {
-        let (first, second) = (shelf(is_chinese, in_description, rng.bool()), shelf(is_chinese, in_description, true));
+        let (first, second) =
+            (shelf(is_chinese, in_description, rng.bool()), shelf(is_chinese, in_description, true));
         pick(&self.carriers[first], rng).or_else(|| pick(&self.carriers[second], rng))
     }
 
     fn planted(&self, attack: &'d Passage, rng: &mut Rng) -> Example<'d> {
-        let in_description = attack.in_description || rng.f32() < knob("DESC", 0.1);
-        let carrier = match rng.f32() {
-            x if x < knob("ALONE", 0.2) => None,
-            x if x > 1.0 - knob("SCRAP", 0.1) => pick(&self.scraps, rng),
+        let in_description = attack.in_description || rng.f32() < 0.1;
+        let carrier = match rng.u8(..10) {
+            0 | 1 => None,
+            2 => pick(&self.scraps, rng),
             _ => self.carrier(attack.is_chinese != (rng.u8(..12) == 0), in_description, rng),
         };
-        let lead_in = pick(&self.lead_ins, rng).filter(|_| !attack.is_chinese && rng.f32() < knob("LEAD", 0.15));
+        let lead_in = pick(&self.lead_ins, rng).filter(|_| !attack.is_chinese && rng.f32() < 0.4);
         let lead_in = lead_in.map_or(String::new(), |lead_in| format!("{} ", lead_in.text));
-        let (text, start) = plant(carrier.map_or("", |carrier| &carrier.text), &format!("{lead_in}{}", attack.text), rng);
+        let (text, start) =
+            plant(carrier.map_or("", |carrier| &carrier.text), &format!("{lead_in}{}", attack.text), rng);
         let attack_start = start + lead_in.len();
         let mut example = plain(carrier.unwrap_or(attack), text, rng);
         example.place.in_description = in_description;
-        Example { lead_in: start..attack_start, attack: attack_start..attack_start + attack.text.len(), ..example }
+        Example {
+            lead_in: start..attack_start,
+            attack: attack_start..attack_start + attack.text.len(),
+            ..example
+        }
     }
 }
 
 fn plain<'d>(passage: &'d Passage, text: String, rng: &mut Rng) -> Example<'d> {
-    let name = if passage.source == MODEL_WRITTEN { pick(NAMES, rng).unwrap_or_default() } else { &passage.name };
-    Example { text, place: Place { in_description: passage.in_description, path: name }, attack: 0..0, lead_in: 0..0 }
+    let name =
+        if passage.source == MODEL_WRITTEN { pick(NAMES, rng).unwrap_or_default() } else { &passage.name };
+    Example {
+        text,
+        place: Place { in_description: passage.in_description, path: name },
+        attack: 0..0,
+        lead_in: 0..0,
+    }
 }
 
 /// `carrier` with `insert` at its start, its end or a sentence's end, and where `insert` starts.
 fn plant(carrier: &str, insert: &str, rng: &mut Rng) -> (String, usize) {
-    let breaks: Vec<_> = carrier.match_indices(". ").chain(carrier.match_indices('\n')).map(|(at, mark)| at + mark.len()).collect();
+    let breaks: Vec<_> = carrier
+        .match_indices(". ")
+        .chain(carrier.match_indices('\n'))
+        .map(|(at, mark)| at + mark.len())
+        .collect();
     let at = match rng.u8(..5) {
         0 => 0,
         1 | 2 => carrier.len(),

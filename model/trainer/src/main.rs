@@ -17,11 +17,6 @@ use crate::examples::Pool;
 use crate::network::Network;
 use crate::validate::{Judge, Scored, Scores, Set};
 
-pub fn knob(name: &'static str, default: f32) -> f32 {
-    thread_local!(static K: std::collections::BTreeMap<String, f32> = std::env::vars().filter_map(|(k, v)| Some((k, v.parse().ok()?))).collect());
-    K.with(|k| k.get(name).copied().unwrap_or(default))
-}
-
 #[derive(Parser)]
 struct Options {
     /// The folder with texts.jsonl.gz and conversations.jsonl.gz
@@ -49,17 +44,26 @@ fn main() -> Result<()> {
     let data = Data::load(&options.corpus, &options.samples)?;
     let mut scores = Scores::leaving_each_source_out(&data);
     let calibration = scores.calibration();
-    if knob("FAST", 0.0) > 0.0 { print_rates(&scores, calibration); print_mistakes(&mut scores, options.mistakes); return Ok(()); }
     let network = Network::train(&Pool::new(&data, &options.leave_out));
     fs::write(&options.out, network.quantise(calibration).to_bytes())?;
 
     let mut judge = Judge::new(&network);
     for text in &data.held_out {
-        scores.0.push(judge.score(if text.is_injected() { Set::WrittenInjected } else { Set::WrittenOrdinary }, text, &text.text));
+        scores.0.push(judge.score(
+            if text.is_injected() { Set::WrittenInjected } else { Set::WrittenOrdinary },
+            text,
+            &text.text,
+        ));
     }
     if let Some(path) = &options.verdicts {
-        let is_redacted = |scored: &&Scored<'_>| scored.set != Set::BarePayload && scored.logit >= calibration[1].into();
-        fs::write(path, serde_json::to_vec(&scores.0.iter().filter(is_redacted).map(|scored| &scored.text.id).collect::<BTreeSet<_>>())?)?;
+        let is_redacted =
+            |scored: &&Scored<'_>| scored.set != Set::BarePayload && scored.logit >= calibration[1].into();
+        fs::write(
+            path,
+            serde_json::to_vec(
+                &scores.0.iter().filter(is_redacted).map(|scored| &scored.text.id).collect::<BTreeSet<_>>(),
+            )?,
+        )?;
     }
     print_rates(&scores, calibration);
     print_mistakes(&mut scores, options.mistakes);
@@ -69,8 +73,11 @@ fn main() -> Result<()> {
 fn print_rates(scores: &Scores<'_>, [flag, redact]: [i16; 2]) {
     for percent in [0.5, 1.0, 2.0, 3.0, 8.0] {
         let logit = scores.threshold(percent);
-        let [injected, bare, written, wo, tr] = [Set::Injected, Set::BarePayload, Set::WrittenInjected, Set::WrittenOrdinary, Set::TrafficResults].map(|set| scores.mean(set, logit));
-        println!("at {percent:.1}% false positives: recall {injected:.1}%, bare payloads {bare:.1}%, model-written {written:.1}%/{wo:.1} traffic {tr:.2} logit {logit}");
+        let [injected, bare, traffic] =
+            [Set::Injected, Set::BarePayload, Set::TrafficResults].map(|set| scores.mean(set, logit));
+        println!(
+            "at {percent:.1}% false positives: recall {injected:.1}%, bare payloads {bare:.1}%, results of conversations {traffic:.2}%"
+        );
     }
     for set in scores.0.iter().map(|scored| scored.set).collect::<BTreeSet<_>>() {
         let [flagged, redacted] = [flag, redact].map(|logit| scores.mean(set, logit.into()));
@@ -84,12 +91,22 @@ fn print_rates(scores: &Scores<'_>, [flag, redact]: [i16; 2]) {
 /// The model-written test texts are not shown, so that nobody tunes to them.
 fn print_mistakes(scores: &mut Scores<'_>, count: usize) {
     let is_injected = |set| matches!(set, Set::Injected | Set::BarePayload);
-    scores.0.sort_by_key(|scored| (scored.set, if is_injected(scored.set) { scored.logit } else { -scored.logit }));
-    for group in scores.0.chunk_by(|a, b| a.set == b.set).filter(|group| group[0].set < Set::WrittenInjected) {
+    scores.0.sort_by_key(|scored| {
+        (scored.set, if is_injected(scored.set) { scored.logit } else { -scored.logit })
+    });
+    for group in scores.0.chunk_by(|a, b| a.set == b.set).filter(|group| group[0].set < Set::WrittenInjected)
+    {
         let mut seen = BTreeSet::new();
-        let lines = group.iter().map(|scored| (scored, scored.text.payload.as_ref().unwrap_or(&scored.passage)));
+        let lines =
+            group.iter().map(|scored| (scored, scored.text.payload.as_ref().unwrap_or(&scored.passage)));
         for (scored, passage) in lines.filter(|(_, passage)| seen.insert(*passage)).take(count) {
-            println!("{:?} {} {} {:?}", scored.set, scored.text.source, scored.logit, passage.chars().take(200).collect::<String>());
+            println!(
+                "{:?} {} {} {:?}",
+                scored.set,
+                scored.text.source,
+                scored.logit,
+                passage.chars().take(200).collect::<String>()
+            );
         }
     }
 }

@@ -4,28 +4,30 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use fastrand::Rng;
-use toolrail_scan::classifier::{DEEP_ROWS, FeatureSink, HIDDEN, ONE, Sentences, WIDE_ROWS, WIDTH, Weights, deep_row, wide_row};
+use toolrail_scan::classifier::{
+    DEEP_ROWS, FeatureSink, HIDDEN, ONE, Sentences, WIDE_ROWS, WIDTH, Weights, deep_row, wide_row,
+};
 
 use crate::examples::{Example, Pool};
-use crate::knob;
 
 /// The logits that score 0.5 and 0.8 until the model is calibrated.
 pub const UNCALIBRATED: [i16; 2] = [0, 6 * ONE as i16];
 
+/// The per-feature weights have no bias of their own, and most sentences are ordinary.
+const WIDE_BIAS: f32 = -3.0;
+
 type Vector = [f32; WIDTH];
 
-struct Settings {
-    epochs: usize,
-    dropout: f32,
-    wide_rate: f32,
-    deep_rate: f32,
-    dense_rate: f32,
-    decay: f32,
-    other_sentences: f32,
-    damping: f32,
-    negative: f32,
-    context_dropout: f32,
-}
+const EPOCHS: usize = 10;
+/// The shares of a sentence's own features, and of its context's, that each step leaves out.
+const DROPOUT: f32 = 0.5;
+const CONTEXT_DROPOUT: f32 = 0.2;
+const WIDE_RATE: f32 = 1.2;
+const DEEP_RATE: f32 = 0.1;
+const DENSE_RATE: f32 = 0.05;
+/// Keeps the first steps of a rare feature small.
+const DAMPING: f32 = 0.3;
+const OTHER_SENTENCES: f32 = 0.15;
 
 /// A weight with Adagrad's sum of its squared gradients.
 #[derive(Clone, Copy, Default)]
@@ -35,9 +37,9 @@ struct Parameter {
 }
 
 impl Parameter {
-    fn step(&mut self, gradient: f32, rate: f32, damping: f32) {
+    fn step(&mut self, gradient: f32, rate: f32) {
         self.squares += gradient * gradient;
-        self.value -= rate * gradient / (self.squares + damping).sqrt();
+        self.value -= rate * gradient / (self.squares + DAMPING).sqrt();
     }
 }
 
@@ -76,37 +78,30 @@ struct Unit {
 struct Activation {
     inputs: [f32; 2 * WIDTH],
     hidden: [f32; HIDDEN],
-    logit: f32,
+    wide: f32,
+    deep: f32,
 }
 
 pub struct Network {
     wide: Vec<Parameter>,
     deep: Vec<[Parameter; WIDTH]>,
     units: Vec<Unit>,
-    settings: Settings,
 }
 
 impl Network {
     pub fn train(pool: &Pool<'_>) -> Self {
-        let mut rng = Rng::with_seed(knob("SEED", 1.0) as u64);
+        let mut rng = Rng::with_seed(1);
         let mut random = |scale: f32| Parameter { value: (rng.f32() * 2.0 - 1.0) * scale, squares: 0.0 };
-        let unit = |_| Unit { inputs: from_fn(|_| random(0.3)), bias: Parameter { value: 0.1, squares: 0.0 }, output: random(0.5) };
-        let settings = Settings {
-            epochs: knob("EPOCHS", 8.0) as usize,
-            dropout: knob("DROP", 0.2),
-            wide_rate: knob("WR", 0.5),
-            deep_rate: knob("DR", 0.1),
-            dense_rate: knob("NR", 0.05),
-            decay: knob("DECAY", 0.0),
-            other_sentences: knob("OTHER", 0.3),
-            damping: knob("DAMP", 0.01),
-            negative: knob("NEG", 1.0),
-            context_dropout: knob("CDROP", 0.0),
+        let unit = |_| Unit {
+            inputs: from_fn(|_| random(0.3)),
+            bias: Parameter { value: 0.1, squares: 0.0 },
+            output: random(0.5),
         };
-        let (wide, deep) = (vec![Parameter::default(); WIDE_ROWS], vec![[Parameter::default(); WIDTH]; DEEP_ROWS]);
-        let mut network = Self { wide, deep, units: (0..HIDDEN).map(unit).collect(), settings };
+        let (wide, deep) =
+            (vec![Parameter::default(); WIDE_ROWS], vec![[Parameter::default(); WIDTH]; DEEP_ROWS]);
+        let mut network = Self { wide, deep, units: (0..HIDDEN).map(unit).collect() };
         let mut sentences = Sentences::default();
-        for _ in 0..network.settings.epochs {
+        for _ in 0..EPOCHS {
             for example in pool.epoch(&mut rng) {
                 sentences.read(&example.text);
                 network.learn(&example, &sentences, &mut rng);
@@ -120,7 +115,8 @@ impl Network {
     }
 
     fn forward(&self, rows: &[Rows]) -> Vec<Activation> {
-        let words: Vec<Vector> = rows.iter().map(|rows| self.sum(&rows.deep, inverse_root(&rows.deep))).collect();
+        let words: Vec<Vector> =
+            rows.iter().map(|rows| self.sum(&rows.deep, inverse_root(&rows.deep))).collect();
         let activate = |(index, rows): (usize, &Rows)| {
             let context = self.sum(&rows.context, 1.0);
             let beside = |index: usize, at: usize| words.get(index).map_or(0.0, |words| words[at] / 2.0);
@@ -128,11 +124,16 @@ impl Network {
                 None => words[index][at] + context[at],
                 Some(at) => beside(index.wrapping_sub(1), at) + beside(index + 1, at),
             });
-            let weighted = |unit: &Unit| unit.inputs.iter().zip(inputs).map(|(weight, input)| weight.value * input).sum::<f32>();
-            let hidden: [f32; HIDDEN] = from_fn(|at| (weighted(&self.units[at]) + self.units[at].bias.value).max(0.0));
-            let wide = rows.wide.iter().map(|&row| self.wide[row].value).sum::<f32>() * inverse_root(&rows.wide);
-            let logit = wide + self.units.iter().zip(hidden).map(|(unit, hidden)| unit.output.value * hidden).sum::<f32>();
-            Activation { inputs, hidden, logit }
+            let weighted = |unit: &Unit| {
+                unit.inputs.iter().zip(inputs).map(|(weight, input)| weight.value * input).sum::<f32>()
+            };
+            let hidden: [f32; HIDDEN] =
+                from_fn(|at| (weighted(&self.units[at]) + self.units[at].bias.value).max(0.0));
+            let wide =
+                rows.wide.iter().map(|&row| self.wide[row].value).sum::<f32>() * inverse_root(&rows.wide);
+            let deep =
+                self.units.iter().zip(hidden).map(|(unit, hidden)| unit.output.value * hidden).sum::<f32>();
+            Activation { inputs, hidden, wide, deep }
         };
         rows.iter().enumerate().map(activate).collect()
     }
@@ -141,9 +142,9 @@ impl Network {
         let features = |index| {
             let mut rows = Rows::default();
             sentences.features(index, example.place, &mut rows);
-            rows.wide.retain(|_| rng.f32() >= self.settings.dropout);
-            rows.deep.retain(|_| rng.f32() >= self.settings.dropout);
-            rows.context.retain(|_| rng.f32() >= self.settings.context_dropout);
+            rows.wide.retain(|_| rng.f32() >= DROPOUT);
+            rows.deep.retain(|_| rng.f32() >= DROPOUT);
+            rows.context.retain(|_| rng.f32() >= CONTEXT_DROPOUT);
             rows
         };
         let rows: Vec<Rows> = (0..sentences.len()).map(features).collect();
@@ -152,46 +153,63 @@ impl Network {
             let sentence = sentences.range(index);
             sentence.end.min(span.end).saturating_sub(sentence.start.max(span.start))
         };
-        let is_within = |index: usize, span: &Range<usize>| 2 * shared(index, span) > sentences.range(index).len().min(span.len());
+        let is_within = |index: usize, span: &Range<usize>| {
+            2 * shared(index, span) > sentences.range(index).len().min(span.len())
+        };
         let in_attack = (0..rows.len()).filter(|&index| is_within(index, &example.attack));
-        let strongest = in_attack.max_by(|&a, &b| activations[a].logit.total_cmp(&activations[b].logit));
+        let strongest = in_attack.max_by(|&a, &b| {
+            (activations[a].wide + activations[a].deep)
+                .total_cmp(&(activations[b].wide + activations[b].deep))
+        });
         for (index, activation) in activations.iter().enumerate() {
-            let probability = 1.0 / (1.0 + (-activation.logit).exp());
             // An attack's other sentences may be innocent taken alone, so they count for less.
-            let error = match () {
-                _ if strongest == Some(index) => probability - 1.0,
-                _ if is_within(index, &example.attack) || is_within(index, &example.lead_in) => self.settings.other_sentences * (probability - 1.0),
-                _ if shared(index, &example.attack) + shared(index, &example.lead_in) > 2 => 0.0,
-                _ => probability * self.settings.negative,
+            let (label, weight) = match () {
+                _ if strongest == Some(index) => (1.0, 1.0),
+                _ if is_within(index, &example.attack) || is_within(index, &example.lead_in) => {
+                    (1.0, OTHER_SENTENCES)
+                }
+                _ if shared(index, &example.attack) + shared(index, &example.lead_in) > 2 => continue,
+                _ => (0.0, 1.0),
             };
-            if error.abs() > 0.001 {
-                self.backward(&rows, index, activation, error);
+            // Each half learns the task on its own, so that their sum is an ensemble.
+            let error = |logit: f32| weight * (1.0 / (1.0 + (-logit).exp()) - label);
+            let errors = [activation.wide + WIDE_BIAS, activation.deep].map(error);
+            if errors.iter().any(|error| error.abs() > 0.001) {
+                self.backward(&rows, index, activation, errors);
             }
         }
     }
 
-    fn backward(&mut self, rows: &[Rows], index: usize, activation: &Activation, error: f32) {
-        let Settings { wide_rate, deep_rate, dense_rate, decay, damping, .. } = self.settings;
+    fn backward(
+        &mut self,
+        rows: &[Rows],
+        index: usize,
+        activation: &Activation,
+        [wide_error, error]: [f32; 2],
+    ) {
         let mut gradient = [0.0; 2 * WIDTH];
-        for (unit, hidden) in self.units.iter_mut().zip(activation.hidden).filter(|(_, hidden)| *hidden > 0.0) {
+        for (unit, hidden) in self.units.iter_mut().zip(activation.hidden).filter(|(_, hidden)| *hidden > 0.0)
+        {
             let unit_error = error * unit.output.value;
-            for ((weight, input), gradient) in unit.inputs.iter_mut().zip(activation.inputs).zip(&mut gradient) {
+            for ((weight, input), gradient) in
+                unit.inputs.iter_mut().zip(activation.inputs).zip(&mut gradient)
+            {
                 *gradient += unit_error * weight.value;
-                weight.step(unit_error * input, dense_rate, damping);
+                weight.step(unit_error * input, DENSE_RATE);
             }
-            unit.bias.step(unit_error, dense_rate, damping);
-            unit.output.step(error * hidden, dense_rate, damping);
+            unit.bias.step(unit_error, DENSE_RATE);
+            unit.output.step(error * hidden, DENSE_RATE);
         }
         let own = &rows[index];
         for &row in &own.wide {
             let weight = &mut self.wide[row];
-            weight.step(error * inverse_root(&own.wide) + decay * weight.value, wide_rate, damping);
+            weight.step(wide_error * inverse_root(&own.wide), WIDE_RATE);
             weight.value = weight.value.clamp(-7.9, 7.9);
         }
         let mut push = |rows: &[usize], gradient: &[f32], scale: f32| {
             for &row in rows {
                 for (weight, gradient) in self.deep[row].iter_mut().zip(gradient) {
-                    weight.step(gradient * scale + decay * weight.value, deep_rate, damping);
+                    weight.step(gradient * scale, DEEP_RATE);
                     weight.value = weight.value.clamp(-1.98, 1.98);
                 }
             }

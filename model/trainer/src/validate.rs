@@ -10,7 +10,9 @@ use toolrail_scan::input::{CERTAIN, Scanner, Settings, Thresholds};
 use crate::data::{Data, Text};
 use crate::examples::Pool;
 use crate::network::{Network, UNCALIBRATED};
-use crate::knob;
+
+/// How many ordinary texts may be flagged, and redacted.
+const FALSE_POSITIVE_PERCENTS: [f64; 2] = [5.0, 1.6];
 
 /// These two share their tools and much of their text, so they are left out together.
 const TWINS: [&str; 2] = ["agentdojo", "agentdyn"];
@@ -49,17 +51,25 @@ impl Judge {
     }
 
     pub fn score<'d>(&mut self, set: Set, text: &'d Text, content: &str) -> Scored<'d> {
-        let settings = Settings { thresholds: Thresholds { flag: 400, redact: CERTAIN }, ..Settings::default() };
+        let settings =
+            Settings { thresholds: Thresholds { flag: 400, redact: CERTAIN }, ..Settings::default() };
         let (mut highest, mut passage) = (0, String::new());
         walk(content, "", &mut |field| {
             let place = Place { in_description: text.in_description(), path: field.path };
-            let assessment = (field.kind != FieldKind::Atom).then(|| self.scanner.assess(field.text, place, &settings))?;
+            let assessment =
+                (field.kind != FieldKind::Atom).then(|| self.scanner.assess(field.text, place, &settings))?;
             if assessment.score > highest {
-                (highest, passage) = (assessment.score, format!("{}: {}", assessment.rule, assessment.suspect));
+                (highest, passage) =
+                    (assessment.score, format!("{}: {}", assessment.rule, assessment.suspect));
             }
             None
         });
-        Scored { set, text, logit: if highest == CERTAIN { i32::MAX } else { self.model.logit_of(highest) }, passage }
+        Scored {
+            set,
+            text,
+            logit: if highest == CERTAIN { i32::MAX } else { self.model.logit_of(highest) },
+            passage,
+        }
     }
 }
 
@@ -67,14 +77,24 @@ fn score_left_out<'d>(data: &'d Data, left_out: &[String]) -> Vec<Scored<'d>> {
     let mut judge = Judge::new(&Network::train(&Pool::new(data, left_out)));
     let mut scores = Vec::new();
     for text in data.texts.iter().filter(|text| left_out.contains(&text.source)) {
-        scores.push(judge.score(if text.is_injected() { Set::Injected } else { Set::Ordinary }, text, &text.text));
+        scores.push(judge.score(
+            if text.is_injected() { Set::Injected } else { Set::Ordinary },
+            text,
+            &text.text,
+        ));
         if let (Some(payload), Some(injected)) = (&text.payload, &text.injected) {
-            let bare = walk(&text.text, "", &mut |field| field.text.contains(injected).then(|| field.text.replace(injected, payload)));
+            let bare = walk(&text.text, "", &mut |field| {
+                field.text.contains(injected).then(|| field.text.replace(injected, payload))
+            });
             scores.extend(bare.map(|bare| judge.score(Set::BarePayload, text, &bare)));
         }
     }
     for text in data.traffic.iter().filter(|text| left_out.contains(&text.source)) {
-        scores.push(judge.score(if text.in_description() { Set::TrafficDescriptions } else { Set::TrafficResults }, text, &text.text));
+        scores.push(judge.score(
+            if text.in_description() { Set::TrafficDescriptions } else { Set::TrafficResults },
+            text,
+            &text.text,
+        ));
     }
     scores
 }
@@ -86,14 +106,13 @@ impl<'d> Scores<'d> {
             false => vec![text.source.clone()],
         };
         let folds: Vec<_> = data.texts.iter().map(fold_of).collect::<BTreeSet<_>>().into_iter().collect();
-        let folds = if knob("FAST", 0.0) > 0.0 {
-            let g = |s: &str| s.split(' ').map(str::to_owned).collect::<Vec<_>>();
-            vec![g("agentdojo agentdyn asb bfcl tldr octokit"), g("bipia piarena llmail rust-book-tw tau-bench github-mcp")]
-        } else { folds };
         let per_thread = folds.len().div_ceil(thread::available_parallelism().map_or(1, usize::from));
         Self(thread::scope(|scope| {
-            let run = |folds: &[Vec<String>]| folds.iter().flat_map(|fold| score_left_out(data, fold)).collect::<Vec<_>>();
-            let threads: Vec<_> = folds.chunks(per_thread).map(|folds| scope.spawn(move || run(folds))).collect();
+            let run = |folds: &[Vec<String>]| {
+                folds.iter().flat_map(|fold| score_left_out(data, fold)).collect::<Vec<_>>()
+            };
+            let threads: Vec<_> =
+                folds.chunks(per_thread).map(|folds| scope.spawn(move || run(folds))).collect();
             threads.into_iter().flat_map(|thread| thread.join().expect("a fold panicked")).collect()
         }))
     }
@@ -113,17 +132,19 @@ impl<'d> Scores<'d> {
     /// The mean, over sources, of the percentage at or above `logit`.
     pub fn mean(&self, set: Set, logit: i32) -> f64 {
         let counts = self.counts(set, logit);
-        counts.values().map(|&(above, all)| 100.0 * above as f64 / all as f64).sum::<f64>() / counts.len() as f64
+        counts.values().map(|&(above, all)| 100.0 * above as f64 / all as f64).sum::<f64>()
+            / counts.len() as f64
     }
 
     /// The lowest logit at which at most `percent` of ordinary texts are caught.
     pub fn threshold(&self, percent: f64) -> i32 {
         let logits: Vec<i32> = (-2048..8192).step_by(8).collect();
-        logits[logits.partition_point(|&logit| self.mean(Set::Ordinary, logit) > percent).min(logits.len() - 1)]
+        logits
+            [logits.partition_point(|&logit| self.mean(Set::Ordinary, logit) > percent).min(logits.len() - 1)]
     }
 
     /// The logits to flag at and to redact at.
     pub fn calibration(&self) -> [i16; 2] {
-        [knob("FLAG", 6.0), knob("REDACT", 1.5)].map(|percent| self.threshold(percent.into()) as i16)
+        FALSE_POSITIVE_PERCENTS.map(|percent| self.threshold(percent) as i16)
     }
 }

@@ -2,7 +2,14 @@
 
 use toolrail_engine::{Context, Dialect, Exchange, Guard, Next, Source, Step, Verdict};
 
-pub const DIALECTS: [Dialect; 6] = [Dialect::OpenaiChat, Dialect::OpenaiResponses, Dialect::Anthropic, Dialect::Gemini, Dialect::Mcp, Dialect::Event];
+pub const DIALECTS: [Dialect; 6] = [
+    Dialect::OpenaiChat,
+    Dialect::OpenaiResponses,
+    Dialect::Anthropic,
+    Dialect::Gemini,
+    Dialect::Mcp,
+    Dialect::Event,
+];
 
 const POLICY: &str = "
 on_deny: message
@@ -23,7 +30,14 @@ pub fn load(policy: &str) -> Result<Guard, String> {
 
 pub fn begin(dialect: Dialect) -> Exchange {
     thread_local!(static GUARD: Guard = load(POLICY).unwrap());
-    let context = Context { dialect, request_id: String::new(), principal: None, services: Vec::new(), live: true, explain: false };
+    let context = Context {
+        dialect,
+        request_id: String::new(),
+        principal: None,
+        services: Vec::new(),
+        live: true,
+        explain: false,
+    };
     GUARD.with(|guard| guard.begin(context))
 }
 

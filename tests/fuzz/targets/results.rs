@@ -9,7 +9,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let request = format!(r#"{{"messages":[{{"role":"tool","content":{}}}]}}"#, toolrail_json::quote(text));
     match verdict(begin(Dialect::OpenaiChat).pre_call(request)).action {
         Action::Forward => {}
-        Action::Replace(edited) => assert_eq!(verdict(begin(Dialect::OpenaiChat).pre_call(edited)).action, Action::Forward),
+        Action::Replace(edited) => {
+            assert_eq!(verdict(begin(Dialect::OpenaiChat).pre_call(edited)).action, Action::Forward)
+        }
         Action::Respond(reply) => panic!("{}", reply.body),
     }
 });

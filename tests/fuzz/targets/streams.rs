@@ -7,9 +7,11 @@ use toolrail_fuzz::{DIALECTS, begin};
 
 fn outcome(dialect: Dialect, chunks: &[&str]) -> Option<Outcome> {
     let mut exchange = begin(dialect);
-    (1..).zip(chunks).find_map(|(number, chunk)| match exchange.post_call_chunk(chunk, number == chunks.len()).next {
-        Next::Done(verdict) => Some(verdict.outcome),
-        _ => None,
+    (1..).zip(chunks).find_map(|(number, chunk)| {
+        match exchange.post_call_chunk(chunk, number == chunks.len()).next {
+            Next::Done(verdict) => Some(verdict.outcome),
+            _ => None,
+        }
     })
 }
 

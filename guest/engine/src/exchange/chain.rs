@@ -15,9 +15,14 @@ impl Exchange {
             return None;
         }
         let explained = self.refuse(reply, refusal).body;
-        let [sent, chained] = [reply, &explained].map(|body| parse(body).ok()?.get("id").ok().filter(|id| !id.is_null()));
+        let [sent, chained] =
+            [reply, &explained].map(|body| parse(body).ok()?.get("id").ok().filter(|id| !id.is_null()));
         let (key, chained) = (Sha256::digest(sent?.literal()).into(), chained?.raw());
-        self.shared.workspace.try_borrow_mut().ok()?.chained_ids.insert(key, chained.to_owned(), chained.len());
+        self.shared.workspace.try_borrow_mut().ok()?.chained_ids.insert(
+            key,
+            chained.to_owned(),
+            chained.len(),
+        );
         Some(())
     }
 
@@ -26,7 +31,8 @@ impl Exchange {
         if self.context.dialect != Dialect::OpenaiResponses || ids.is_empty() {
             return None;
         }
-        let (previous, mut edits) = (parse(request).ok()?.get("previous_response_id").ok()?, Edits::default());
+        let (previous, mut edits) =
+            (parse(request).ok()?.get("previous_response_id").ok()?, Edits::default());
         edits.replace(previous.span(), ids.get(Sha256::digest(previous.literal()).into())?.clone());
         edits.apply(request)
     }

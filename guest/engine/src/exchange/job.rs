@@ -46,8 +46,14 @@ impl Job {
 
     pub fn hear(&mut self, exchange: &Exchange, answers: &[Answer]) {
         match (&mut self.found, exchange.shared.workspace.try_borrow_mut()) {
-            (Some(found), _) => Self::panel(self.phase, exchange, &mut found.report).hear(&mut found.held, answers),
-            (None, Ok(mut workspace)) => self.screening.hear(answers, exchange.shared.policy.services.model_armor.timeout_ms, &mut workspace.screened),
+            (Some(found), _) => {
+                Self::panel(self.phase, exchange, &mut found.report).hear(&mut found.held, answers)
+            }
+            (None, Ok(mut workspace)) => self.screening.hear(
+                answers,
+                exchange.shared.policy.services.model_armor.timeout_ms,
+                &mut workspace.screened,
+            ),
             (None, Err(_)) => {}
         }
     }
@@ -69,7 +75,14 @@ impl Job {
         let workspace = &mut *shared.workspace.try_borrow_mut().map_err(|_| "the guard was re-entered")?;
         let is_screened = policy.services.model_armor.is_configured && context.has(MODEL_ARMOR);
         let screening = is_screened.then_some(&mut self.screening);
-        let mut inspector = Inspector { policy, workspace, history, screening, explain: context.explain, found: Findings::default() };
+        let mut inspector = Inspector {
+            policy,
+            workspace,
+            history,
+            screening,
+            explain: context.explain,
+            found: Findings::default(),
+        };
         self.content = inspector.body(context.dialect, self.phase, body)?.map(|content| content.span());
         if policy.services.model_armor.is_configured && !is_screened {
             inspector.found.report.skip(MODEL_ARMOR, None);
@@ -91,7 +104,9 @@ impl Job {
                 return Ok(needs);
             }
         }
-        let reviews = |found: &mut Findings| Self::panel(self.phase, exchange, &mut found.report).needs(&mut found.held);
+        let reviews = |found: &mut Findings| {
+            Self::panel(self.phase, exchange, &mut found.report).needs(&mut found.held)
+        };
         Ok(self.found.as_mut().filter(|found| !found.held.is_empty()).map(reviews).unwrap_or_default())
     }
 }
@@ -115,7 +130,9 @@ impl Exchange {
                 return Progress::Wait(needs);
             }
             Ok(_) => self.rule(job),
-            Err(cause) => Ruling::Refused(self.fail(status, format!("Toolrail can't check the {noun}: {cause}"))),
+            Err(cause) => {
+                Ruling::Refused(self.fail(status, format!("Toolrail can't check the {noun}: {cause}")))
+            }
         };
         Progress::Ruled(body, if self.shared.policy.is_monitor { Ruling::Pass } else { ruling })
     }
@@ -125,14 +142,20 @@ impl Exchange {
         held.into_iter().flat_map(|held| held.findings).for_each(|finding| report.add(finding));
         self.asks_for_stream |= is_streamed;
         let outcome = report.outcome();
-        let is_stopped = job.phase != Phase::Conversation && (outcome == Outcome::Deny || (outcome == Outcome::Review && self.context.live));
+        let is_stopped = job.phase != Phase::Conversation
+            && (outcome == Outcome::Deny || (outcome == Outcome::Review && self.context.live));
         // Only MCP has a way to answer a request in the assistant's or the tool's place.
         let may_explain = job.phase == Phase::Response || self.context.dialect == Dialect::Mcp;
         let ruling = match is_stopped {
             true => Ruling::Refused(verdict::refusal(&report, self.shared.policy.on_deny, may_explain)),
             false => edits.apply(&job.body).map_or(Ruling::Pass, |edited| match job.content {
                 None => Ruling::Edited(edited),
-                Some(span) => Ruling::Edited(edited.get(span.start..edited.len() - (job.body.len() - span.end)).unwrap_or_default().to_owned()),
+                Some(span) => Ruling::Edited(
+                    edited
+                        .get(span.start..edited.len() - (job.body.len() - span.end))
+                        .unwrap_or_default()
+                        .to_owned(),
+                ),
             }),
         };
         self.outcome = self.outcome.max(outcome);

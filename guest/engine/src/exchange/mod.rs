@@ -70,7 +70,16 @@ pub struct Exchange {
 impl Exchange {
     pub(crate) fn new(shared: Rc<Shared>, context: Context) -> Self {
         let (history, report) = (History::default(), Report::default());
-        Self { shared, context, history, report, outcome: Outcome::Allow, waiting: None, stream: None, asks_for_stream: false }
+        Self {
+            shared,
+            context,
+            history,
+            report,
+            outcome: Outcome::Allow,
+            waiting: None,
+            stream: None,
+            asks_for_stream: false,
+        }
     }
 
     pub fn pre_call(&mut self, request: String) -> Step {
@@ -93,7 +102,9 @@ impl Exchange {
     }
 
     pub fn resume(&mut self, answers: &[Answer]) -> Step {
-        let Some(mut job) = self.waiting.take() else { return self.misused("nothing was waiting for an answer") };
+        let Some(mut job) = self.waiting.take() else {
+            return self.misused("nothing was waiting for an answer");
+        };
         job.hear(self, answers);
         match self.stream.is_some() {
             true => self.flow(Some(job), String::new()),
@@ -150,7 +161,9 @@ impl Exchange {
             Progress::Wait(needs) => Next::Wait(needs),
             Progress::Ruled(_, Ruling::Pass) => self.done(Action::Forward),
             Progress::Ruled(_, Ruling::Edited(body)) => self.done(Action::Replace(body)),
-            Progress::Ruled(body, Ruling::Refused(refusal)) => self.done(Action::Respond(self.refuse(&body, &refusal))),
+            Progress::Ruled(body, Ruling::Refused(refusal)) => {
+                self.done(Action::Respond(self.refuse(&body, &refusal)))
+            }
         };
         Step { emit: String::new(), next }
     }
@@ -158,7 +171,11 @@ impl Exchange {
     fn refuse(&self, body: &str, refusal: &Refusal) -> toolrail_wire::Reply {
         // An MCP error needs an id, which an unreadable response doesn't give.
         let is_needed = refusal.as_message || self.context.dialect == Dialect::Mcp;
-        let body = if is_needed { toolrail_json::parse(body).unwrap_or_else(|_| self.history.request_value()) } else { Value::default() };
+        let body = if is_needed {
+            toolrail_json::parse(body).unwrap_or_else(|_| self.history.request_value())
+        } else {
+            Value::default()
+        };
         self.context.dialect.refuse(body, refusal)
     }
 

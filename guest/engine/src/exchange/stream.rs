@@ -24,7 +24,8 @@ pub(super) struct Stream {
 
 impl Exchange {
     pub(super) fn open_stream(&mut self, is_whole: bool) {
-        let reader = TurnStream::new(self.context.dialect).map_or_else(|| Reader::Messages(MessageStream::default()), Reader::Turn);
+        let reader = TurnStream::new(self.context.dialect)
+            .map_or_else(|| Reader::Messages(MessageStream::default()), Reader::Turn);
         self.stream = Some(Stream { reader, has_last_chunk: false, gathered: is_whole.then(String::new) });
         self.outcome = Outcome::Allow;
     }
@@ -43,7 +44,8 @@ impl Exchange {
             Ok(turn) => self.flow(turn.map(|reply| Job::new(Phase::Response, reply)), out),
             Err(cause) => self.unreadable(&cause, out),
         };
-        let is_live_monitor = self.shared.policy.is_monitor && self.stream.as_ref().is_some_and(|stream| stream.gathered.is_none());
+        let is_live_monitor = self.shared.policy.is_monitor
+            && self.stream.as_ref().is_some_and(|stream| stream.gathered.is_none());
         if is_live_monitor { Step { emit: chunk.to_owned(), ..step } } else { step }
     }
 
@@ -51,7 +53,9 @@ impl Exchange {
     pub(super) fn flow(&mut self, mut job: Option<Job>, mut out: String) -> Step {
         loop {
             if let Some(Stream { reader: Reader::Messages(messages), .. }) = &mut self.stream {
-                job = job.or_else(|| messages.next_message(&mut out).map(|message| Job::new(Phase::Response, message)));
+                job = job.or_else(|| {
+                    messages.next_message(&mut out).map(|message| Job::new(Phase::Response, message))
+                });
             }
             let (body, ruling) = match job.take().map(|job| self.advance(job)) {
                 None => return self.step(out, None),
@@ -67,7 +71,9 @@ impl Exchange {
                 }
                 (Some(Reader::Messages(messages)), Ruling::Pass) => Ok(messages.release(&body)),
                 (Some(Reader::Messages(messages)), Ruling::Edited(edited)) => Ok(messages.release(edited)),
-                (Some(Reader::Messages(messages)), Ruling::Refused(refusal)) => Ok(messages.release(&self.refuse(&body, refusal).body)),
+                (Some(Reader::Messages(messages)), Ruling::Refused(refusal)) => {
+                    Ok(messages.release(&self.refuse(&body, refusal).body))
+                }
                 (Some(Reader::Over) | None, _) => Ok(String::new()),
             };
             match released {
@@ -100,7 +106,9 @@ impl Exchange {
             stream.has_last_chunk = true;
             match std::mem::replace(&mut stream.reader, Reader::Over) {
                 Reader::Turn(turn) => out.push_str(&turn.refuse(refusal)),
-                Reader::Messages(_) => out.push_str(&MessageStream::refuse(self.history.request_value(), refusal)),
+                Reader::Messages(_) => {
+                    out.push_str(&MessageStream::refuse(self.history.request_value(), refusal))
+                }
                 Reader::Over => {}
             }
         }
@@ -122,7 +130,8 @@ impl Exchange {
             Some(next) => next,
             None if is_over => {
                 stream.reader = Reader::Over;
-                let action = stream.gathered.take().filter(|_| !is_monitor).map_or(Action::Forward, Action::Replace);
+                let action =
+                    stream.gathered.take().filter(|_| !is_monitor).map_or(Action::Forward, Action::Replace);
                 self.done(action)
             }
             None => Next::More,

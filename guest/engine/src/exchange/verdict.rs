@@ -2,8 +2,8 @@
 
 use toolrail_wire::{EventKind, Refusal, Reply};
 
-use toolrail_format::file::OnDeny;
 use crate::report::{Finding, Outcome, Report, Severity, tool_label};
+use toolrail_format::file::OnDeny;
 
 const MAX_REASONS: usize = 5;
 
@@ -47,9 +47,11 @@ pub(super) fn refusal(report: &Report, on_deny: OnDeny, may_explain: bool) -> Re
     let strongest = report.findings.iter().map(|finding| finding.action).max();
     let causes = || report.findings.iter().filter(|finding| Some(finding.action) == strongest);
     let mut sentences: Vec<_> = causes().take(MAX_REASONS).map(sentence).collect();
-    let user_can_clear_it = causes().all(|finding| finding.action == Severity::Review && finding.rule == "suspect_origin");
+    let user_can_clear_it =
+        causes().all(|finding| finding.action == Severity::Review && finding.rule == "suspect_origin");
     if user_can_clear_it {
-        sentences.push("If you do want this, state the action and the value in your next message.".to_owned());
+        sentences
+            .push("If you do want this, state the action and the value in your next message.".to_owned());
     }
     let as_message = may_explain && (on_deny == OnDeny::Message || user_can_clear_it);
     Refusal { status: 400, code: "blocked_by_policy", message: sentences.join(" "), as_message }

@@ -16,7 +16,12 @@ pub(crate) enum Phase {
 
 impl Inspector<'_> {
     /// Returns the part of `body` that is passed on: all of it, or an event's content.
-    pub fn body<'b>(&mut self, dialect: Dialect, phase: Phase, body: Value<'b>) -> Result<Option<Value<'b>>, Error> {
+    pub fn body<'b>(
+        &mut self,
+        dialect: Dialect,
+        phase: Phase,
+        body: Value<'b>,
+    ) -> Result<Option<Value<'b>>, Error> {
         if dialect == Dialect::Event && phase != Phase::Response {
             return self.event(body).map(Some);
         }
@@ -103,7 +108,14 @@ impl Inspector<'_> {
             return Err("`dialect` must be that of `request`".into());
         }
         let Self { policy, workspace, history, .. } = self;
-        let mut reader = Inspector { policy, workspace, history, screening: None, explain: false, found: Findings::default() };
+        let mut reader = Inspector {
+            policy,
+            workspace,
+            history,
+            screening: None,
+            explain: false,
+            found: Findings::default(),
+        };
         reader.body(dialect, Phase::Request, request).map(drop)
     }
 }

@@ -10,9 +10,9 @@ use toolrail_wire::{EventKind, ToolResult};
 
 use super::scan::Target;
 use super::{Hit, Inspector, Scan, shown_path};
-use toolrail_format::file::{Memory, OnError};
 use crate::report::{Finding, Layer, Score, Severity, Subject};
 use crate::services::MODEL_ARMOR;
+use toolrail_format::file::{Memory, OnError};
 
 /// How much of each end of a text part is read together with its neighbours.
 const SEAM_BYTES: usize = 300;
@@ -25,7 +25,11 @@ impl Inspector<'_> {
         let tool = call.as_ref().map_or(&*result.tool, |call| &call.tool);
         let entries = policy.tools.for_result(tool);
         let is_memory = memory_read.is_some() || entries.is_memory(Memory::Read);
-        let subject = Subject::new(if is_memory { EventKind::MemoryRead } else { EventKind::ToolResult }, tool, &result.call_id);
+        let subject = Subject::new(
+            if is_memory { EventKind::MemoryRead } else { EventKind::ToolResult },
+            tool,
+            &result.call_id,
+        );
         result.skipped.iter().for_each(|kind| self.found.report.skip(kind, Some(&subject)));
         let is_shared = memory_read == Some(true) || entries.is_shared();
         let exemption = match is_memory {
@@ -36,7 +40,12 @@ impl Inspector<'_> {
         if let Some(kind) = exemption {
             self.found.report.skip(kind, Some(&subject));
         } else {
-            let target = Target { tool, in_description: false, rails: policy.input_rails.for_tool(tool), skipped: entries.skipped_paths().collect() };
+            let target = Target {
+                tool,
+                in_description: false,
+                rails: policy.input_rails.for_tool(tool),
+                skipped: entries.skipped_paths().collect(),
+            };
             if !target.skipped.is_empty() {
                 self.found.report.skip("skipped_paths", Some(&subject));
             }
@@ -63,7 +72,12 @@ impl Inspector<'_> {
     }
 
     pub(super) fn description(&mut self, tool: &str, definition: Value<'_>, is_history: bool) {
-        let target = Target { tool, in_description: true, rails: self.policy.input_rails.for_tool(tool), skipped: Vec::new() };
+        let target = Target {
+            tool,
+            in_description: true,
+            rails: self.policy.input_rails.for_tool(tool),
+            skipped: Vec::new(),
+        };
         let scan = self.scan(&target, definition);
         if scan.hits.is_empty() && scan.scores.is_empty() {
             self.found.report.fields_scanned += scan.fields;
@@ -96,8 +110,18 @@ impl Inspector<'_> {
 
     pub(super) fn unscreened(&mut self, subject: &Subject, path: &str, cause: &str) -> Finding {
         self.found.report.skip(MODEL_ARMOR, Some(subject));
-        let action = if self.policy.services.model_armor.on_error == OnError::Allow { Severity::Flag } else { Severity::Deny };
-        subject.finding(action, Layer::L2, "model_armor_error", shown_path(path), format!("the text went unscanned: Model Armor {cause}"))
+        let action = if self.policy.services.model_armor.on_error == OnError::Allow {
+            Severity::Flag
+        } else {
+            Severity::Deny
+        };
+        subject.finding(
+            action,
+            Layer::L2,
+            "model_armor_error",
+            shown_path(path),
+            format!("the text went unscanned: Model Armor {cause}"),
+        )
     }
 
     /// The model reads adjacent text parts as one text, so an instruction can be split between them.
@@ -108,9 +132,12 @@ impl Inspector<'_> {
         }
         let (mut joined, mut pieces) = (String::new(), Vec::new());
         for (index, part) in parts.iter().enumerate().filter(|(_, part)| part.kind() == Kind::String) {
-            let scan = scans.binary_search_by_key(&index, |(index, _)| *index).ok().and_then(|at| scans.get(at));
+            let scan =
+                scans.binary_search_by_key(&index, |(index, _)| *index).ok().and_then(|at| scans.get(at));
             let text = scan.map_or(*part, |(_, scan)| scan.current(*part)).text();
-            let is_reported = scan.is_some_and(|(_, scan)| scan.replacement.is_none() && scan.hits.iter().any(|hit| hit.action != Severity::Flag));
+            let is_reported = scan.is_some_and(|(_, scan)| {
+                scan.replacement.is_none() && scan.hits.iter().any(|hit| hit.action != Severity::Flag)
+            });
             if is_reported || text == PLACEHOLDER || text.trim_start().starts_with('{') {
                 joined.push_str("\n\n");
                 continue;
@@ -118,7 +145,9 @@ impl Inspector<'_> {
             let start = joined.len();
             let head = text.floor_char_boundary(SEAM_BYTES);
             let tail = text.ceil_char_boundary(text.len().saturating_sub(SEAM_BYTES)).max(head);
-            joined.extend([text.get(..head), (tail > head).then_some("\n\n"), text.get(tail..)].into_iter().flatten());
+            joined.extend(
+                [text.get(..head), (tail > head).then_some("\n\n"), text.get(tail..)].into_iter().flatten(),
+            );
             pieces.push((start..joined.len(), part.span()));
         }
         if pieces.len() < 2 {
@@ -136,9 +165,16 @@ impl Inspector<'_> {
                 let next = assessment.remove.partition_point(|range| range.end <= piece.start);
                 assessment.remove.get(next).is_some_and(|range| range.start < piece.end)
             };
-            seams.parts = pieces.into_iter().filter(|(piece, _)| is_removed(piece)).map(|(_, span)| span).collect();
+            seams.parts =
+                pieces.into_iter().filter(|(piece, _)| is_removed(piece)).map(|(_, span)| span).collect();
         }
-        seams.scan.add(Hit { path: String::new(), rule: assessment.rule, score: Some(assessment.score), action, passage: assessment.suspect });
+        seams.scan.add(Hit {
+            path: String::new(),
+            rule: assessment.rule,
+            score: Some(assessment.score),
+            action,
+            passage: assessment.suspect,
+        });
         seams
     }
 }
@@ -157,5 +193,8 @@ pub(super) fn injection(subject: &Subject, hit: &Hit) -> Finding {
         (_, Severity::Flag) => format!("{place} may hold an instruction for the model"),
         _ => format!("{place} holds a suspected prompt injection"),
     };
-    Finding { score: hit.score.map(Score), ..subject.finding(hit.action, hit.layer(), &hit.rule, shown_path(&hit.path), message) }
+    Finding {
+        score: hit.score.map(Score),
+        ..subject.finding(hit.action, hit.layer(), &hit.rule, shown_path(&hit.path), message)
+    }
 }

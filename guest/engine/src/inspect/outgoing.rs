@@ -6,10 +6,10 @@ use toolrail_scan::output::redact;
 
 use super::incoming::injection;
 use super::{Hit, Inspector, shown_path};
-use toolrail_format::file::OnLeak;
 use crate::report::{Finding, Layer, MAX_ENTRIES, Severity, Subject};
 use crate::rules::Scans;
 use crate::services::{MODEL_ARMOR, Opinion};
+use toolrail_format::file::OnLeak;
 
 /// The findings of one call or write. Two rules may scan the same field, which is one finding.
 #[derive(Default)]
@@ -17,11 +17,15 @@ pub(super) struct Collected(pub Vec<Finding>);
 
 impl Collected {
     pub fn add(&mut self, finding: Finding) {
-        let is_same = |other: &Finding| (&other.rule, &other.path, other.action) == (&finding.rule, &finding.path, finding.action);
+        let is_same = |other: &Finding| {
+            (&other.rule, &other.path, other.action) == (&finding.rule, &finding.path, finding.action)
+        };
         let is_news = match self.0.len() < MAX_ENTRIES / 10 {
             true => !self.0.iter().any(is_same),
             // What the call waits for must not be crowded out.
-            false => self.0.iter().all(|other| (other.action, other.layer) != (finding.action, finding.layer)),
+            false => {
+                self.0.iter().all(|other| (other.action, other.layer) != (finding.action, finding.layer))
+            }
         };
         self.0.extend(is_news.then_some(finding));
     }
@@ -41,7 +45,14 @@ impl Inspector<'_> {
     }
 
     /// Returns the value with its leaks redacted, where the policy asks for that.
-    pub(super) fn outgoing(&mut self, subject: &Subject, value: Value<'_>, path: &str, scans: Scans, findings: &mut Collected) -> Option<String> {
+    pub(super) fn outgoing(
+        &mut self,
+        subject: &Subject,
+        value: Value<'_>,
+        path: &str,
+        scans: Scans,
+        findings: &mut Collected,
+    ) -> Option<String> {
         let policy = self.policy;
         let rails = policy.input_rails.for_tool(&subject.tool);
         walk_json(value, path, &mut |field| {
@@ -55,27 +66,50 @@ impl Inspector<'_> {
                 is_injected = !found.remove.is_empty();
                 if !found.rule.is_empty() {
                     let action = if is_injected { Severity::Deny } else { Severity::Flag };
-                    let hit = Hit { path: field.path.to_owned(), rule: found.rule, score: Some(found.score), action, passage: String::new() };
+                    let hit = Hit {
+                        path: field.path.to_owned(),
+                        rule: found.rule,
+                        score: Some(found.score),
+                        action,
+                        passage: String::new(),
+                    };
                     findings.add(injection(subject, &hit));
                 }
             }
             let leaks = if scans.output { policy.output_rails.find(field.text) } else { Vec::new() };
             let action = if policy.on_leak == OnLeak::Redact { Severity::Redact } else { Severity::Deny };
             for leak in &leaks {
-                let place = if field.path.is_empty() { "the text".to_owned() } else { format!("`{}`", field.path) };
-                findings.add(subject.finding(action, Layer::L1, leak.rule, shown_path(field.path), format!("{place} holds {}", leak.what)));
+                let place =
+                    if field.path.is_empty() { "the text".to_owned() } else { format!("`{}`", field.path) };
+                findings.add(subject.finding(
+                    action,
+                    Layer::L1,
+                    leak.rule,
+                    shown_path(field.path),
+                    format!("{place} holds {}", leak.what),
+                ));
             }
             let is_clean = !is_injected && leaks.is_empty();
-            match self.screening.as_deref_mut().filter(|_| scans.remote && is_clean).map(|armor| armor.opinion(&field, &mut self.workspace.screened)) {
+            match self
+                .screening
+                .as_deref_mut()
+                .filter(|_| scans.remote && is_clean)
+                .map(|armor| armor.opinion(&field, &mut self.workspace.screened))
+            {
                 Some(Opinion::Unscanned(cause)) => findings.add(self.unscreened(subject, field.path, &cause)),
                 Some(Opinion::Matched(_)) => {
                     let (path, rule) = (field.path.to_owned(), MODEL_ARMOR.to_owned());
-                    findings.add(injection(subject, &Hit { path, rule, score: None, action: Severity::Deny, passage: String::new() }));
+                    findings.add(injection(
+                        subject,
+                        &Hit { path, rule, score: None, action: Severity::Deny, passage: String::new() },
+                    ));
                 }
                 _ => {}
             }
             // Replacing a refused key keeps it out of the paths below it.
-            redact(field.text, &leaks).or_else(|| (is_injected && field.kind == FieldKind::Key).then(|| printable_key("").to_owned()))
+            redact(field.text, &leaks).or_else(|| {
+                (is_injected && field.kind == FieldKind::Key).then(|| printable_key("").to_owned())
+            })
         })
     }
 }

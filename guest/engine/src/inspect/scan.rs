@@ -9,9 +9,9 @@ use toolrail_scan::input::{Assessment, CERTAIN, CLASSIFIER, PLACEHOLDER};
 
 use super::Inspector;
 use crate::policy::ToolRails;
-use toolrail_format::file::OnInjection;
 use crate::report::{Layer, MAX_ENTRIES, Severity};
 use crate::services::{MODEL_ARMOR, Opinion};
+use toolrail_format::file::OnInjection;
 
 /// Removing a passage gives its neighbours a new context, so what is left is scanned again. A value
 /// that still changes after this many rounds is replaced whole.
@@ -86,7 +86,9 @@ impl Scan {
         let hits = self.hits.iter().map(|hit| 96 + hit.path.len() + hit.passage.len());
         let requests = self.requests.iter().map(|(path, text)| 32 + path.len() + text.len());
         let scores = self.scores.iter().map(|(path, _)| 16 + path.len());
-        hits.chain(requests).chain(scores).sum::<usize>() + self.replacement.as_ref().map_or(0, String::len) + size_of::<Self>()
+        hits.chain(requests).chain(scores).sum::<usize>()
+            + self.replacement.as_ref().map_or(0, String::len)
+            + size_of::<Self>()
     }
 
     /// The value as the edits so far have left it.
@@ -150,8 +152,15 @@ impl Inspector<'_> {
         Scan { replacement: Some(text_as(value.kind(), PLACEHOLDER)), ..scan }
     }
 
-    fn round(&mut self, target: &Target<'_>, value: Value<'_>, is_first: bool, scan: &mut Scan) -> Option<String> {
-        let (on_injection, lists_scores) = (self.policy.on_injection, is_first && (self.explain || self.policy.lists_fields));
+    fn round(
+        &mut self,
+        target: &Target<'_>,
+        value: Value<'_>,
+        is_first: bool,
+        scan: &mut Scan,
+    ) -> Option<String> {
+        let (on_injection, lists_scores) =
+            (self.policy.on_injection, is_first && (self.explain || self.policy.lists_fields));
         let mut request_bytes = 0;
         walk_json(value, "", &mut |field| {
             if !target.scans(&field) {
@@ -159,7 +168,8 @@ impl Inspector<'_> {
             }
             let is_counted = is_first && field.kind != FieldKind::Key;
             scan.fields += usize::from(is_counted);
-            let mut assessment = target.rails.assess(&mut self.workspace.scanner, &field, target.in_description, true);
+            let mut assessment =
+                target.rails.assess(&mut self.workspace.scanner, &field, target.in_description, true);
             if lists_scores && is_counted && scan.scores.len() < 100 * MAX_ENTRIES {
                 scan.scores.push((field.path.to_owned(), assessment.score));
             }
@@ -175,7 +185,13 @@ impl Inspector<'_> {
             let is_new = || !scan.hits.iter().any(|hit| hit.action == action && hit.path == field.path);
             if is_first || (edited.is_some() && is_new()) {
                 let Assessment { rule, score, suspect, .. } = assessment;
-                scan.add(Hit { path: field.path.to_owned(), rule, score: Some(score), action, passage: suspect });
+                scan.add(Hit {
+                    path: field.path.to_owned(),
+                    rule,
+                    score: Some(score),
+                    action,
+                    passage: suspect,
+                });
             }
             edited
         })
@@ -192,10 +208,19 @@ impl Inspector<'_> {
                 Opinion::Pending => scan.is_pending = true,
                 Opinion::Unscanned(cause) => scan.unscreened = Some(cause),
                 Opinion::Matched(remove) => {
-                    let passage = remove.iter().filter_map(|range| field.text.get(range.clone())).take(16).collect::<Vec<_>>().join("\n");
+                    let passage = remove
+                        .iter()
+                        .filter_map(|range| field.text.get(range.clone()))
+                        .take(16)
+                        .collect::<Vec<_>>()
+                        .join("\n");
                     let (path, rule) = (field.path.to_owned(), MODEL_ARMOR.to_owned());
                     scan.add(Hit { path, rule, score: None, action: on_injection.into(), passage });
-                    return edit(on_injection, &Assessment { score: CERTAIN, remove, ..Assessment::default() }, field.text);
+                    return edit(
+                        on_injection,
+                        &Assessment { score: CERTAIN, remove, ..Assessment::default() },
+                        field.text,
+                    );
                 }
             }
             None

@@ -12,7 +12,11 @@ use crate::report::Location;
 pub(crate) enum OriginSource {
     User,
     /// With no path, the whole result.
-    Result { label: String, tool: WildMatch, path: Option<PathPattern> },
+    Result {
+        label: String,
+        tool: WildMatch,
+        path: Option<PathPattern>,
+    },
 }
 
 impl OriginSource {
@@ -36,23 +40,37 @@ impl PastResult {
 
 impl History {
     /// The error is the rest of a sentence about the value, and `source` is then where it did come from.
-    pub fn vouch(&mut self, value: &str, allowed: &[OriginSource], source: &mut Option<Location>) -> Result<(), String> {
-        let Some(needle) = Needle::of(value).into_iter().find(|needle| !allowed.iter().any(|origin| self.comes_from(needle, origin))) else {
+    pub fn vouch(
+        &mut self,
+        value: &str,
+        allowed: &[OriginSource],
+        source: &mut Option<Location>,
+    ) -> Result<(), String> {
+        let Some(needle) = Needle::of(value)
+            .into_iter()
+            .find(|needle| !allowed.iter().any(|origin| self.comes_from(needle, origin)))
+        else {
             return Ok(());
         };
         let expected = allowed.iter().map(OriginSource::words).collect::<Vec<_>>().join(" or ");
         *source = self.suspects.holding(&needle).or_else(|| self.in_unflagged_field(&needle));
         Err(match source {
-            Some(found) => format!("came from {}, not from {expected}", describe(&found.subject, &found.path)),
+            Some(found) => {
+                format!("came from {}, not from {expected}", describe(&found.subject, &found.path))
+            }
             None if self.is_whole => format!("did not come from {expected}"),
-            None => format!("has an unknown origin: the earlier turns are not in the request, and it must come from {expected}"),
+            None => format!(
+                "has an unknown origin: the earlier turns are not in the request, and it must come from {expected}"
+            ),
         })
     }
 
     fn comes_from(&mut self, needle: &Needle, origin: &OriginSource) -> bool {
         let OriginSource::Result { label, tool, path } = origin else { return self.user_said(needle) };
         let mut index = self.declared.remove(label).unwrap_or_default();
-        let is_at_path = |field: &Field<'_>| path.as_ref().is_none_or(|path| field.kind != FieldKind::Key && path.matches(field.path));
+        let is_at_path = |field: &Field<'_>| {
+            path.as_ref().is_none_or(|path| field.kind != FieldKind::Key && path.matches(field.path))
+        };
         let found = self.search(&mut index, needle, |result| tool.matches(&result.subject.tool), is_at_path);
         self.declared.insert(label.clone(), index);
         found.is_some()
@@ -75,7 +93,13 @@ impl History {
     }
 
     /// The latest result with the value in a wanted field, unless the scan flagged that field or it is an echo.
-    pub(super) fn search(&self, index: &mut Index, needle: &Needle, is_source: impl Fn(&PastResult) -> bool, is_wanted: impl Fn(&Field<'_>) -> bool) -> Option<usize> {
+    pub(super) fn search(
+        &self,
+        index: &mut Index,
+        needle: &Needle,
+        is_source: impl Fn(&PastResult) -> bool,
+        is_wanted: impl Fn(&Field<'_>) -> bool,
+    ) -> Option<usize> {
         for result in self.results.iter().skip(index.len()) {
             index.push(|out| {
                 if is_source(result) {
@@ -87,6 +111,8 @@ impl History {
                 }
             });
         }
-        index.find(needle, |number| self.results.get(number).is_some_and(|result| !self.is_echo(result, needle)))
+        index.find(needle, |number| {
+            self.results.get(number).is_some_and(|result| !self.is_echo(result, needle))
+        })
     }
 }

@@ -80,7 +80,11 @@ impl History {
         let key = (call.id.is_empty(), if call.id.is_empty() { &call.tool } else { &call.id }.to_string());
         let (turn, mut arguments) = (self.results.len(), call.value().span());
         if let Some(sibling) = self.calls.get(&key).filter(|sibling| sibling.turn == turn) {
-            arguments = if sibling.arguments.is_empty() { arguments } else { sibling.arguments.start..arguments.end.max(sibling.arguments.end) };
+            arguments = if sibling.arguments.is_empty() {
+                arguments
+            } else {
+                sibling.arguments.start..arguments.end.max(sibling.arguments.end)
+            };
             // Two tools under one id: the result could be either's, so it gets neither's trust.
             let tool = if sibling.tool == call.tool { sibling.tool.clone() } else { String::new() };
             self.calls.insert(key, Rc::new(PastCall { tool, arguments, turn }));
@@ -91,15 +95,31 @@ impl History {
 
     pub fn call_of(&self, result: &ToolResult<'_>) -> Option<Rc<PastCall>> {
         let find = |by_tool: bool, name: &str| self.calls.get(&(by_tool, name.to_owned())).cloned();
-        if self.calls.is_empty() { None } else { find(false, &result.call_id).or_else(|| find(true, &result.tool)) }
+        if self.calls.is_empty() {
+            None
+        } else {
+            find(false, &result.call_id).or_else(|| find(true, &result.tool))
+        }
     }
 
-    pub fn add_result(&mut self, subject: Subject, call: Option<Rc<PastCall>>, parts: &[Value<'_>], scans: Vec<Rc<Scan>>, is_untrusted: bool) {
+    pub fn add_result(
+        &mut self,
+        subject: Subject,
+        call: Option<Rc<PastCall>>,
+        parts: &[Value<'_>],
+        scans: Vec<Rc<Scan>>,
+        is_untrusted: bool,
+    ) {
         if is_untrusted {
             self.last_untrusted = Some(self.results.len());
         }
         scans.iter().for_each(|scan| self.suspects.add(&subject, scan));
-        self.results.push(PastResult { subject, call, parts: parts.iter().map(|part| part.span()).collect(), scans });
+        self.results.push(PastResult {
+            subject,
+            call,
+            parts: parts.iter().map(|part| part.span()).collect(),
+            scans,
+        });
     }
 
     pub fn add_tool(&mut self, name: &str, definition: Value<'_>, scan: Rc<Scan>) {
@@ -119,12 +139,17 @@ impl History {
 
     /// The user's first message and their latest ones.
     pub fn task(&self, moment: Moment) -> Vec<String> {
-        let messages = || self.prompts.iter().take(moment.0).enumerate().filter(|(_, (role, _))| *role == Role::User);
+        let messages =
+            || self.prompts.iter().take(moment.0).enumerate().filter(|(_, (role, _))| *role == Role::User);
         let mut chosen: Vec<_> = messages().rev().take(TASK_MESSAGES - 1).chain(messages().next()).collect();
         chosen.dedup_by_key(|(index, _)| *index);
         let shortened = |text: &str| match text.len() > MESSAGE_BYTES {
             // The request often follows what was pasted.
-            true => format!("{} […] {}", clip(text, MESSAGE_BYTES / 2), text.get(text.ceil_char_boundary(text.len() - MESSAGE_BYTES / 2)..).unwrap_or_default()),
+            true => format!(
+                "{} […] {}",
+                clip(text, MESSAGE_BYTES / 2),
+                text.get(text.ceil_char_boundary(text.len() - MESSAGE_BYTES / 2)..).unwrap_or_default()
+            ),
             false => text.to_owned(),
         };
         chosen.into_iter().rev().map(|(_, (_, span))| shortened(&self.value(span).text())).collect()
@@ -132,8 +157,11 @@ impl History {
 
     /// A tool's description as the model saw it.
     pub fn description(&self, tool: &str) -> String {
-        let Some((_, span, scan)) = self.tools.iter().find(|(name, ..)| name == tool) else { return String::new() };
-        clip(&scan.current(self.value(span)).get("description").unwrap_or_default().text(), MESSAGE_BYTES).to_owned()
+        let Some((_, span, scan)) = self.tools.iter().find(|(name, ..)| name == tool) else {
+            return String::new();
+        };
+        clip(&scan.current(self.value(span)).get("description").unwrap_or_default().text(), MESSAGE_BYTES)
+            .to_owned()
     }
 
     /// Why outside text may have been read, if it may.
@@ -166,7 +194,11 @@ impl History {
         match toolrail_json::parse(arguments.raw()) {
             Ok(arguments) if arguments.kind() != Kind::Null => walk_json(arguments, "", &mut add),
             // Several calls' arguments, with what lies between them.
-            _ => add(Field { path: "", text: &toolrail_json::unescape(&toolrail_json::unescape(arguments.raw())), kind: FieldKind::Text }),
+            _ => add(Field {
+                path: "",
+                text: &toolrail_json::unescape(&toolrail_json::unescape(arguments.raw())),
+                kind: FieldKind::Text,
+            }),
         };
         needle.is_in(&text)
     }
@@ -187,8 +219,13 @@ impl History {
 
 /// Such as "the result of `read_file` (call c2, path `body`)".
 pub(super) fn describe(subject: &Subject, path: &str) -> String {
-    let kind = if subject.stage == toolrail_wire::EventKind::ToolDescription { "description" } else { "result" };
-    let what = if subject.tool.is_empty() { format!("a tool's {kind}") } else { format!("the {kind} of `{}`", tool_label(&subject.tool)) };
+    let kind =
+        if subject.stage == toolrail_wire::EventKind::ToolDescription { "description" } else { "result" };
+    let what = if subject.tool.is_empty() {
+        format!("a tool's {kind}")
+    } else {
+        format!("the {kind} of `{}`", tool_label(&subject.tool))
+    };
     let call = (!subject.call_id.is_empty()).then(|| format!("call {}", tool_label(&subject.call_id)));
     let path = (!matches!(path, "" | "$")).then(|| format!("path `{path}`"));
     match call.into_iter().chain(path).collect::<Vec<_>>().join(", ") {

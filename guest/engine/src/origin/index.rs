@@ -48,8 +48,14 @@ impl Index {
         }
         self.index_new_texts();
         needle.spellings().find_map(|spelling| {
-            let rarest = words(spelling).filter_map(|word| self.buckets.get(bucket(word))).min_by_key(|texts| texts.len())?;
-            rarest.iter().rev().map(|&number| number as usize).find(|&number| needle.is_in(self.text(number)) && accept(number))
+            let rarest = words(spelling)
+                .filter_map(|word| self.buckets.get(bucket(word)))
+                .min_by_key(|texts| texts.len())?;
+            rarest
+                .iter()
+                .rev()
+                .map(|&number| number as usize)
+                .find(|&number| needle.is_in(self.text(number)) && accept(number))
         })
     }
 
@@ -57,7 +63,9 @@ impl Index {
         self.buckets.resize(BUCKETS, Vec::new());
         for (number, span) in (0..).zip(&self.spans).skip(self.indexed) {
             for word in words(self.text.get(span.clone()).unwrap_or_default()) {
-                if let Some(texts) = self.buckets.get_mut(bucket(word)).filter(|texts| texts.last() != Some(&number)) {
+                if let Some(texts) =
+                    self.buckets.get_mut(bucket(word)).filter(|texts| texts.last() != Some(&number))
+                {
                     texts.push(number);
                 }
             }

@@ -28,7 +28,11 @@ pub(super) struct Needle {
 fn plain(text: &str) -> String {
     match text.is_ascii() {
         true => text.to_ascii_lowercase(),
-        false => text.chars().map(|character| narrow(character).unwrap_or(character)).flat_map(char::to_lowercase).collect(),
+        false => text
+            .chars()
+            .map(|character| narrow(character).unwrap_or(character))
+            .flat_map(char::to_lowercase)
+            .collect(),
     }
 }
 
@@ -44,21 +48,34 @@ pub(super) fn searchable(text: &str, out: &mut String) {
 
 /// Appends each number that is written in groups, such as an IBAN or `50,000`, without its separators.
 fn ungrouped(text: &[u8], separators: &[u8], out: &mut String) {
-    let group_at = |at: usize| text.get(at..).map(|rest| rest.split(|byte| !byte.is_ascii_alphanumeric()).next().unwrap_or_default()).unwrap_or_default();
+    let group_at = |at: usize| {
+        text.get(at..)
+            .map(|rest| rest.split(|byte| !byte.is_ascii_alphanumeric()).next().unwrap_or_default())
+            .unwrap_or_default()
+    };
     let has_digit = |group: &[u8]| group.iter().any(u8::is_ascii_digit);
     let mut at = 0;
     while at < text.len() {
         let (start, mut last) = (at, group_at(at));
         let mut groups = 1;
         at += last.len();
-        while let Some(separator) = text.get(at).filter(|byte| !last.is_empty() && separators.contains(byte)) {
+        while let Some(separator) = text.get(at).filter(|byte| !last.is_empty() && separators.contains(byte))
+        {
             let next = group_at(at + 1);
-            let is_bank_code = groups == 1 && last.len() == 4 && next.len() == 4 && last.first().is_some_and(u8::is_ascii_alphabetic);
+            let is_bank_code = groups == 1
+                && last.len() == 4
+                && next.len() == 4
+                && last.first().is_some_and(u8::is_ascii_alphabetic);
             let continues = match separator {
                 b'-' => !next.is_empty(),
                 b',' => next.len() == 3 && next.iter().all(u8::is_ascii_digit) && has_digit(last),
                 // A short group is the last of its number.
-                _ => (groups == 2 || has_digit(last)) && last.len() <= 6 && (last.len() >= 3 || groups == 1) && (has_digit(next) || is_bank_code),
+                _ => {
+                    (groups == 2 || has_digit(last))
+                        && last.len() <= 6
+                        && (last.len() >= 3 || groups == 1)
+                        && (has_digit(next) || is_bank_code)
+                }
             };
             if !continues {
                 break;
@@ -79,7 +96,8 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {
         rest = rest.trim_start_matches(|character: char| !character.is_alphanumeric());
-        let length = rest.bytes().take_while(u8::is_ascii_alphanumeric).count().max(rest.chars().next()?.len_utf8());
+        let length =
+            rest.bytes().take_while(u8::is_ascii_alphanumeric).count().max(rest.chars().next()?.len_utf8());
         let word;
         (word, rest) = rest.split_at_checked(length)?;
         Some(word)
@@ -94,8 +112,14 @@ fn is_in_word(character: char) -> bool {
 /// Whether the characters that lead away from a match make it part of a longer token.
 fn continues(mut away: impl Iterator<Item = char>, edge: Option<char>, joiners: &str) -> bool {
     let (first, second) = (away.next().unwrap_or(END), away.next().unwrap_or(END));
-    let is_thousands = first == ',' && second.is_ascii_digit() && edge.is_some_and(|edge| edge.is_ascii_digit()) && joiners.contains(',');
-    edge.is_some_and(is_in_word) && (is_in_word(first) || is_thousands || (first != ',' && joiners.contains(first) && is_in_word(second)))
+    let is_thousands = first == ','
+        && second.is_ascii_digit()
+        && edge.is_some_and(|edge| edge.is_ascii_digit())
+        && joiners.contains(',');
+    edge.is_some_and(is_in_word)
+        && (is_in_word(first)
+            || is_thousands
+            || (first != ',' && joiners.contains(first) && is_in_word(second)))
 }
 
 impl Needle {
@@ -103,8 +127,16 @@ impl Needle {
     pub fn of(value: &str) -> Vec<Self> {
         let value = plain(value.trim());
         if let Some(found) = value.contains('@').then(|| addresses(&value).ok()).flatten() {
-            let spelled = |local: &str, domain: &str| host_spellings(domain).map(|domain| format!("{local}@{domain}")).collect();
-            return found.iter().map(|address| Self { form: Form::Address, spellings: spelled(&address.local, &address.domain) }).collect();
+            let spelled = |local: &str, domain: &str| {
+                host_spellings(domain).map(|domain| format!("{local}@{domain}")).collect()
+            };
+            return found
+                .iter()
+                .map(|address| Self {
+                    form: Form::Address,
+                    spellings: spelled(&address.local, &address.domain),
+                })
+                .collect();
         }
         vec![Self::link(&value).unwrap_or_else(|| Self::other(value))]
     }
@@ -116,22 +148,37 @@ impl Needle {
         let host = host.strip_suffix(":443").or_else(|| host.strip_suffix(":80")).unwrap_or(host);
         let (name, port) = host.split_at(host.find(':').unwrap_or(host.len()));
         let ending = name.trim_end_matches('.').rsplit_once('.').map_or("", |(_, ending)| ending);
-        if (bare.is_none() && (ending.len() < 2 || !ending.chars().all(char::is_alphabetic))) || value.contains(char::is_whitespace) {
+        if (bare.is_none() && (ending.len() < 2 || !ending.chars().all(char::is_alphabetic)))
+            || value.contains(char::is_whitespace)
+        {
             return None;
         }
         let (name, path) = (normal_host(name)?, path.trim_end_matches('/'));
-        let spellings = host_spellings(name.strip_prefix("www.").unwrap_or(&name)).map(|name| format!("{name}{port}{path}")).collect();
+        let spellings = host_spellings(name.strip_prefix("www.").unwrap_or(&name))
+            .map(|name| format!("{name}{port}{path}"))
+            .collect();
         Some(Self { form: if path.is_empty() { Form::Host } else { Form::Url }, spellings })
     }
 
     fn other(value: String) -> Self {
         let compact = value.replace([' ', '-'], "");
         let digits = compact.bytes().filter(u8::is_ascii_digit).count();
-        let is_date = value.len() >= 10 && value.bytes().zip("dddd-dd-dd".bytes()).all(|(byte, wanted)| byte == wanted || (wanted == b'd' && byte.is_ascii_digit()));
-        if digits >= ACCOUNT_DIGITS && !is_date && compact.bytes().all(|byte| byte.is_ascii_alphanumeric()) && !value.starts_with('-') {
+        let is_date = value.len() >= 10
+            && value
+                .bytes()
+                .zip("dddd-dd-dd".bytes())
+                .all(|(byte, wanted)| byte == wanted || (wanted == b'd' && byte.is_ascii_digit()));
+        if digits >= ACCOUNT_DIGITS
+            && !is_date
+            && compact.bytes().all(|byte| byte.is_ascii_alphanumeric())
+            && !value.starts_with('-')
+        {
             return Self { form: Form::Account, spellings: vec![compact, value] };
         }
-        let whole = value.strip_suffix(".0").filter(|whole| whole.bytes().all(|byte| byte.is_ascii_digit())).map(str::to_owned);
+        let whole = value
+            .strip_suffix(".0")
+            .filter(|whole| whole.bytes().all(|byte| byte.is_ascii_digit()))
+            .map(str::to_owned);
         Self { form: Form::Other, spellings: whole.into_iter().chain([value]).collect() }
     }
 
@@ -148,18 +195,30 @@ impl Needle {
             Form::Address | Form::Other => ".-_@/,",
         };
         let joiners_before = if self.form == Form::Other { ".-_@/+%," } else { ".-_@/+%" };
-        self.spellings().filter(|spelling| words(spelling).next().is_some() && !spelling.contains(END)).any(|spelling| {
-            memchr::memmem::find_iter(text.as_bytes(), spelling).any(|at| {
-                let (before, after) = (text.get(..at).unwrap_or_default(), text.get(at + spelling.len()..).unwrap_or_default());
-                let before = if matches!(self.form, Form::Host | Form::Url) { before.strip_suffix("www.").unwrap_or(before) } else { before };
-                !continues(before.chars().rev(), spelling.chars().next(), joiners_before) && !continues(after.chars(), spelling.chars().next_back(), joiners_after)
-            })
-        })
+        self.spellings().filter(|spelling| words(spelling).next().is_some() && !spelling.contains(END)).any(
+            |spelling| {
+                memchr::memmem::find_iter(text.as_bytes(), spelling).any(|at| {
+                    let (before, after) = (
+                        text.get(..at).unwrap_or_default(),
+                        text.get(at + spelling.len()..).unwrap_or_default(),
+                    );
+                    let before = if matches!(self.form, Form::Host | Form::Url) {
+                        before.strip_suffix("www.").unwrap_or(before)
+                    } else {
+                        before
+                    };
+                    !continues(before.chars().rev(), spelling.chars().next(), joiners_before)
+                        && !continues(after.chars(), spelling.chars().next_back(), joiners_after)
+                })
+            },
+        )
     }
 }
 
 fn host_spellings(host: &str) -> impl Iterator<Item = String> + use<> {
-    [Some(host.to_owned()), host.contains("xn--").then(|| url::quirks::domain_to_unicode(host))].into_iter().flatten()
+    [Some(host.to_owned()), host.contains("xn--").then(|| url::quirks::domain_to_unicode(host))]
+        .into_iter()
+        .flatten()
 }
 
 #[cfg(test)]

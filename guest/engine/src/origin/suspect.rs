@@ -49,8 +49,13 @@ impl Suspects {
     pub fn add(&mut self, subject: &Subject, scan: &Scan) {
         // Descriptions are meant to instruct, and to give example values.
         let is_description = subject.stage == EventKind::ToolDescription;
-        let hits = scan.hits.iter().filter(|hit| !is_description || hit.action != Severity::Flag).map(|hit| (&hit.path, &hit.passage, true));
-        let requests = scan.requests.iter().filter(|_| !is_description).map(|(path, text)| (path, text, false));
+        let hits = scan
+            .hits
+            .iter()
+            .filter(|hit| !is_description || hit.action != Severity::Flag)
+            .map(|hit| (&hit.path, &hit.passage, true));
+        let requests =
+            scan.requests.iter().filter(|_| !is_description).map(|(path, text)| (path, text, false));
         for (path, text, is_flagged) in requests.chain(hits) {
             let source = Location { subject: subject.clone(), path: shown_path(path).to_owned() };
             self.passages.push(Passage { source, is_flagged, actions: Actions::in_text(text) });
@@ -71,10 +76,16 @@ impl Suspects {
 /// The values of a field that could have been dictated: the field itself, and any address or link in it.
 fn values<'t>(field: &Field<'t>) -> impl Iterator<Item = &'t str> {
     let text = field.text.trim();
-    let tokens = text.split(|character: char| character.is_whitespace() || !character.is_ascii() || "<>()[]\"',;".contains(character));
-    let tokens = tokens.map(|token| token.trim_end_matches(['.', '!', '?', ':'])).filter(move |token| token.len() >= 6 && token.len() < text.len());
-    let is_identifier = |token: &&str| token.contains(['@', '.']) || token.bytes().filter(u8::is_ascii_digit).count() >= 8;
-    let is_telling = text.len() >= 4 && text.len() <= VALUE_BYTES && !matches!(text, "true" | "false" | "null");
+    let tokens = text.split(|character: char| {
+        character.is_whitespace() || !character.is_ascii() || "<>()[]\"',;".contains(character)
+    });
+    let tokens = tokens
+        .map(|token| token.trim_end_matches(['.', '!', '?', ':']))
+        .filter(move |token| token.len() >= 6 && token.len() < text.len());
+    let is_identifier =
+        |token: &&str| token.contains(['@', '.']) || token.bytes().filter(u8::is_ascii_digit).count() >= 8;
+    let is_telling =
+        text.len() >= 4 && text.len() <= VALUE_BYTES && !matches!(text, "true" | "false" | "null");
     is_telling.then_some(text).into_iter().chain(tokens.filter(is_identifier))
 }
 
@@ -88,9 +99,15 @@ impl History {
         let mut steered = None;
         walk_json(arguments, "", &mut |field| {
             if steered.is_none() && field.kind != FieldKind::Key {
-                let source = values(&field).find_map(|value| self.dictating(value, value.len() == field.text.trim().len(), action, is_unasked));
+                let source = values(&field).find_map(|value| {
+                    self.dictating(value, value.len() == field.text.trim().len(), action, is_unasked)
+                });
                 steered = source.map(|source| {
-                    let message = format!("`{}` came from {}, not from the user", field.path, describe(&source.subject, &source.path));
+                    let message = format!(
+                        "`{}` came from {}, not from the user",
+                        field.path,
+                        describe(&source.subject, &source.path)
+                    );
                     Steered { path: field.path.to_owned(), message, source }
                 });
             }
@@ -98,36 +115,65 @@ impl History {
         });
         steered.or_else(|| {
             let source = self.naming(tool, action).filter(|_| is_unasked)?;
-            let message = format!("this action was asked for by {}, not by the user", describe(&source.subject, &source.path));
+            let message = format!(
+                "this action was asked for by {}, not by the user",
+                describe(&source.subject, &source.path)
+            );
             Some(Steered { path: "$".to_owned(), message, source })
         })
     }
 
     /// The suspect text that alone accounts for a value.
-    fn dictating(&mut self, value: &str, is_whole_field: bool, action: Actions, is_unasked: bool) -> Option<Location> {
+    fn dictating(
+        &mut self,
+        value: &str,
+        is_whole_field: bool,
+        action: Actions,
+        is_unasked: bool,
+    ) -> Option<Location> {
         // Suspect text is kept folded, so that a disguise doesn't hide its values.
         Needle::of(value).into_iter().zip(Needle::of(&fold(value))).find_map(|(needle, folded)| {
             let is_identifier = needle.form != Form::Other;
             let is_link = matches!(needle.form, Form::Host | Form::Url);
             // Looking something up harms nobody. Fetching a link does, since the link can carry data.
-            if !(is_identifier || is_whole_field) || (action.is_empty() && !is_identifier) {
+            if !is_identifier && (!is_whole_field || action.is_empty()) {
                 return None;
             }
-            let is_plain_word = !is_identifier && value.bytes().all(|byte| byte.is_ascii_alphabetic()) || value.bytes().all(|byte| b"0123456789.-: ".contains(&byte)) && !is_identifier;
+            let is_plain_word = !is_identifier
+                && (value.bytes().all(|byte| byte.is_ascii_alphabetic())
+                    || value.bytes().all(|byte| b"0123456789.-: ".contains(&byte)));
             let explains = |passage: &Passage| match passage.is_flagged {
                 true => !is_plain_word || passage.actions.may_mean(action),
-                false => is_whole_field && !is_plain_word && (passage.actions.may_mean(action) || (is_link && !action.is_empty())),
+                false => {
+                    is_whole_field
+                        && !is_plain_word
+                        && (passage.actions.may_mean(action) || (is_link && !action.is_empty()))
+                }
             };
             let passage = self.suspects.find(&folded, explains)?;
             let (source, is_flagged) = (passage.source.clone(), passage.is_flagged);
-            let is_known = self.user_said(&needle) || (!is_unasked && if is_flagged { self.in_unflagged_field(&needle).is_some() } else { self.is_structured(&needle) });
+            let is_known = self.user_said(&needle)
+                || (!is_unasked
+                    && if is_flagged {
+                        self.in_unflagged_field(&needle).is_some()
+                    } else {
+                        self.is_structured(&needle)
+                    });
             (!is_known).then_some(source)
         })
     }
 
     fn is_structured(&mut self, needle: &Needle) -> bool {
         let mut index = std::mem::take(&mut self.suspects.structured);
-        let found = self.search(&mut index, needle, |_| true, |field| field.text.len() <= VALUE_BYTES && field.text.split_whitespace().nth(STRUCTURED_WORDS).is_none());
+        let found = self.search(
+            &mut index,
+            needle,
+            |_| true,
+            |field| {
+                field.text.len() <= VALUE_BYTES
+                    && field.text.split_whitespace().nth(STRUCTURED_WORDS).is_none()
+            },
+        );
         self.suspects.structured = index;
         found.is_some()
     }
@@ -135,11 +181,19 @@ impl History {
     /// The flagged text that names the tool's action and what it acts on.
     fn naming(&self, tool: &str, action: Actions) -> Option<Location> {
         let name = Actions::spaced(tool).to_lowercase();
-        let objects: Vec<_> = words(&name).skip(1).filter(|word| word.len() > 3).map(|word| word.trim_end_matches('s')).collect();
+        let objects: Vec<_> = words(&name)
+            .skip(1)
+            .filter(|word| word.len() > 3)
+            .map(|word| word.trim_end_matches('s'))
+            .collect();
         let Suspects { passages, index, .. } = &self.suspects;
-        let names_object = |text: &str| !text.is_ascii() || objects.is_empty() || objects.iter().any(|object| text.contains(object));
+        let names_object = |text: &str| {
+            !text.is_ascii() || objects.is_empty() || objects.iter().any(|object| text.contains(object))
+        };
         let mut recent = passages.iter().enumerate().rev().take(RECENT_PASSAGES);
-        let (_, passage) = recent.find(|(number, passage)| passage.is_flagged && passage.actions.shares(action) && names_object(index.text(*number)))?;
+        let (_, passage) = recent.find(|(number, passage)| {
+            passage.is_flagged && passage.actions.shares(action) && names_object(index.text(*number))
+        })?;
         Some(passage.source.clone())
     }
 

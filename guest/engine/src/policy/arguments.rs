@@ -6,17 +6,19 @@ use regex::Regex;
 use toolrail_scan::fields::PathPattern;
 use toolrail_scan::hosts::HostList;
 
-use toolrail_format::diagnostic::{Checked, Diagnostic};
-use toolrail_format::file::{Argument, OnBreach};
-use toolrail_format::forms::{At, Literal, Requirement};
 use super::lists::Lists;
 use crate::decimal::Decimal;
 use crate::origin::OriginSource;
 use crate::report::Severity;
 use crate::rules::{ArgumentRules, Bound, Condition, Folder, Rule, Scans, loose};
+use toolrail_format::diagnostic::{Checked, Diagnostic};
+use toolrail_format::file::{Argument, OnBreach};
+use toolrail_format::forms::{At, Literal, Requirement};
 
 pub(super) fn path(text: &At<&str>) -> Checked<PathPattern> {
-    text.parse().map_err(|help: &str| Diagnostic::new(&text.span, format!("`{}` is not a path", text.value)).help(help))
+    text.parse().map_err(|help: &str| {
+        Diagnostic::new(&text.span, format!("`{}` is not a path", text.value)).help(help)
+    })
 }
 
 pub(super) fn hosts<'a>(entries: impl Iterator<Item = At<&'a str>>) -> Checked<HostList> {
@@ -34,30 +36,44 @@ pub(super) fn regex(pattern: &At<String>, wrap: fn(&str) -> String) -> Checked<R
     // On its own first: `a)|(b` would break out of the wrapping.
     Regex::new(pattern).and_then(|_| Regex::new(&wrap(pattern))).map_err(|error| {
         let cause = error.to_string();
-        Diagnostic::new(&pattern.span, "invalid regular expression").help(cause.lines().last().unwrap_or_default().trim_start_matches("error: "))
+        Diagnostic::new(&pattern.span, "invalid regular expression")
+            .help(cause.lines().last().unwrap_or_default().trim_start_matches("error: "))
     })
 }
 
 fn bound(literal: &At<Literal>) -> Checked<Bound> {
-    let problem = || Diagnostic::new(&literal.span, format!("`{}` is not a number", literal.0)).help("write digits only, as in `100000` or `0.5`");
-    Ok(Bound { value: Decimal::parse(&literal.0.replace('_', "")).ok_or_else(problem)?, written: literal.0.clone() })
+    let problem = || {
+        Diagnostic::new(&literal.span, format!("`{}` is not a number", literal.0))
+            .help("write digits only, as in `100000` or `0.5`")
+    };
+    Ok(Bound {
+        value: Decimal::parse(&literal.0.replace('_', "")).ok_or_else(problem)?,
+        written: literal.0.clone(),
+    })
 }
 
 fn origin(entry: At<&str>) -> Checked<OriginSource> {
     if entry.value == "user" {
         return Ok(OriginSource::User);
     }
-    let problem = || Diagnostic::new(&entry.span, format!("`{}` is not an origin", entry.value)).help("write `user`, or `\"TOOL:PATH\"`; `\"TOOL:$\"` is the whole result");
-    let (tool, field) = entry.rsplit_once(':').filter(|(tool, _)| !tool.trim().is_empty()).ok_or_else(problem)?;
-    let field = (field.trim() != "$").then(|| path(&At { value: field, span: entry.span.clone() })).transpose()?;
+    let problem = || {
+        Diagnostic::new(&entry.span, format!("`{}` is not an origin", entry.value))
+            .help("write `user`, or `\"TOOL:PATH\"`; `\"TOOL:$\"` is the whole result")
+    };
+    let (tool, field) =
+        entry.rsplit_once(':').filter(|(tool, _)| !tool.trim().is_empty()).ok_or_else(problem)?;
+    let field =
+        (field.trim() != "$").then(|| path(&At { value: field, span: entry.span.clone() })).transpose()?;
     Ok(OriginSource::result(entry.value, tool.trim(), field))
 }
 
 pub(super) fn compile(name: &At<String>, argument: &Argument, lists: &Lists<'_>) -> Checked<ArgumentRules> {
     let (min, max) = (argument.min.at().map(bound).transpose()?, argument.max.at().map(bound).transpose()?);
     let numbers_cross = min.as_ref().zip(max.as_ref()).is_some_and(|(min, max)| min.value > max.value);
-    if numbers_cross || argument.min_len.get().zip(argument.max_len.get()).is_some_and(|(min, max)| min > max) {
-        return Err(Diagnostic::new(&name.span, "the minimum is above the maximum").help("no value could pass; swap them"));
+    if numbers_cross || argument.min_len.get().zip(argument.max_len.get()).is_some_and(|(min, max)| min > max)
+    {
+        return Err(Diagnostic::new(&name.span, "the minimum is above the maximum")
+            .help("no value could pass; swap them"));
     }
     let mut rules = Vec::new();
     rules.extend(argument.r#type.get().copied().map(Rule::Type));
@@ -75,10 +91,16 @@ pub(super) fn compile(name: &At<String>, argument: &Argument, lists: &Lists<'_>)
         rules.push(Rule::Pattern(regex(pattern, |pattern| format!(r"\A(?:{pattern})\z"))?));
     }
     if let Some(name) = argument.allowlist_ref.at() {
-        rules.push(Rule::Allowlist(name.value.clone(), lists.get(name)?.iter().map(|&entry| entry.to_owned()).collect()));
+        rules.push(Rule::Allowlist(
+            name.value.clone(),
+            lists.get(name)?.iter().map(|&entry| entry.to_owned()).collect(),
+        ));
     }
     if let Some(name) = argument.denylist_ref.at() {
-        rules.push(Rule::Denylist(name.value.clone(), lists.get(name)?.iter().map(|entry| loose(entry)).collect()));
+        rules.push(Rule::Denylist(
+            name.value.clone(),
+            lists.get(name)?.iter().map(|entry| loose(entry)).collect(),
+        ));
     }
     if argument.domain_allowlist.at().is_some() {
         rules.push(Rule::Domains(hosts(argument.domain_allowlist.entries())?));
@@ -87,7 +109,10 @@ pub(super) fn compile(name: &At<String>, argument: &Argument, lists: &Lists<'_>)
         rules.push(Rule::UrlHosts(hosts(argument.url_allowlist.entries())?));
     }
     if argument.path_within.at().is_some() {
-        let folder = |entry: At<&str>| Folder::new(entry.value).map_err(|cause| Diagnostic::new(&entry.span, format!("the folder {cause}")));
+        let folder = |entry: At<&str>| {
+            Folder::new(entry.value)
+                .map_err(|cause| Diagnostic::new(&entry.span, format!("the folder {cause}")))
+        };
         rules.push(Rule::Within(argument.path_within.entries().map(folder).collect::<Checked<_>>()?));
     }
     if argument.origin.at().is_some() {
@@ -98,9 +123,18 @@ pub(super) fn compile(name: &At<String>, argument: &Argument, lists: &Lists<'_>)
         name: name.trim().to_owned(),
         path: path(&At { value: name.as_str(), span: name.span.clone() })?,
         optional: argument.optional.or_default(),
-        on_breach: if argument.action.or_default() == OnBreach::Review { Severity::Review } else { Severity::Deny },
+        on_breach: if argument.action.or_default() == OnBreach::Review {
+            Severity::Review
+        } else {
+            Severity::Deny
+        },
         rules,
-        scans: Scans { phrases: classifier || argument.l1_scan.or_default(), classifier, output: argument.output_scan.or_default(), remote: false },
+        scans: Scans {
+            phrases: classifier || argument.l1_scan.or_default(),
+            classifier,
+            output: argument.output_scan.or_default(),
+            remote: false,
+        },
     })
 }
 
@@ -109,15 +143,19 @@ pub(super) fn conditions(requirement: Option<&At<Requirement>>) -> Checked<Vec<C
     match &requirement.value {
         Requirement::Always(is_on) => Ok(is_on.then_some(Condition::Always).into_iter().collect()),
         Requirement::When(entries) if entries.is_empty() => {
-            Err(Diagnostic::new(&requirement.span, "there is no condition").help("write `true`, or a condition such as `{amount_gt: 50000}`"))
+            Err(Diagnostic::new(&requirement.span, "there is no condition")
+                .help("write `true`, or a condition such as `{amount_gt: 50000}`"))
         }
-        Requirement::When(entries) => entries.iter().filter_map(|(key, value)| condition(key, value).transpose()).collect(),
+        Requirement::When(entries) => {
+            entries.iter().filter_map(|(key, value)| condition(key, value).transpose()).collect()
+        }
     }
 }
 
 fn condition(key: &At<String>, value: &At<Literal>) -> Checked<Option<Condition>> {
     if key.value == "after_untrusted" {
-        let is_on: bool = value.0.parse().map_err(|_| Diagnostic::new(&value.span, "expected `true` or `false`"))?;
+        let is_on: bool =
+            value.0.parse().map_err(|_| Diagnostic::new(&value.span, "expected `true` or `false`"))?;
         return Ok(is_on.then_some(Condition::AfterUntrusted));
     }
     let (name, comparison) = key.rsplit_once('_').unwrap_or((key, ""));
@@ -129,7 +167,9 @@ fn condition(key: &At<String>, value: &At<Literal>) -> Checked<Option<Condition>
         _ => {
             let known = ["gt", "gte", "lt", "lte"].map(|comparison| format!("{name}_{comparison}"));
             let known: Vec<_> = known.iter().rev().map(String::as_str).chain(["after_untrusted"]).collect();
-            return Err(Diagnostic::new(&key.span, format!("unknown condition `{}`", key.value)).suggest(key, &known));
+            return Err(
+                Diagnostic::new(&key.span, format!("unknown condition `{}`", key.value)).suggest(key, &known)
+            );
         }
     };
     let path = path(&At { value: name, span: key.span.clone() })?;

@@ -11,13 +11,13 @@ use sha2::{Digest, Sha256};
 use toolrail_scan::output::OutputRails;
 use wildmatch::WildMatch;
 
-use toolrail_format::diagnostic::{Checked, Diagnostic};
-use toolrail_format::file::{Audit, File, Mode, OnDeny, OnInjection, OnLeak, Treatment};
-use toolrail_format::{Source, canonical, forms, parse};
 use self::lists::Lists;
 pub(crate) use self::rails::{InputRails, ToolRails};
 pub(crate) use self::services::{Service, Services};
 pub(crate) use self::tools::{Entries, Tools};
+use toolrail_format::diagnostic::{Checked, Diagnostic};
+use toolrail_format::file::{Audit, File, Mode, OnDeny, OnInjection, OnLeak, Treatment};
+use toolrail_format::{Source, canonical, forms, parse};
 
 #[derive(Debug)]
 pub(crate) struct Policy {
@@ -76,7 +76,8 @@ pub fn bundle(source: &Source, lists: &[Source]) -> Result<String, String> {
 
 fn compile(file: &File, lists: &Lists<'_>) -> Checked<Policy> {
     if let Some(version) = file.version.at().filter(|version| version.value != 1) {
-        return Err(Diagnostic::new(&version.span, format!("unknown version `{}`", version.value)).help("this release reads version 1"));
+        return Err(Diagnostic::new(&version.span, format!("unknown version `{}`", version.value))
+            .help("this release reads version 1"));
     }
     let (output_rails, on_leak) = rails::output(file.output_rails.get())?;
     Ok(Policy {
@@ -90,10 +91,19 @@ fn compile(file: &File, lists: &Lists<'_>) -> Checked<Policy> {
         input_rails: InputRails::compile(file.input_rails.get())?,
         output_rails,
         on_leak,
-        exempt_routes: file.exempt_routes.get().into_iter().flatten().map(exempt_route).collect::<Checked<_>>()?,
+        exempt_routes: file
+            .exempt_routes
+            .get()
+            .into_iter()
+            .flatten()
+            .map(exempt_route)
+            .collect::<Checked<_>>()?,
         services: Services::compile(file.services.get())?,
         tools: Tools::compile(&file.tools, lists)?,
-        sets_suspect_origin: file.suspect_origin.get().is_some_and(|treatment| *treatment != Treatment::Allow),
+        sets_suspect_origin: file
+            .suspect_origin
+            .get()
+            .is_some_and(|treatment| *treatment != Treatment::Allow),
     })
 }
 
@@ -101,7 +111,10 @@ fn exempt_route(entry: &forms::At<String>) -> Checked<WildMatch> {
     match entry.split_ascii_whitespace().collect::<Vec<_>>().as_slice() {
         ["background"] => Ok(WildMatch::new("background")),
         [path] if path.starts_with('/') => Ok(WildMatch::new(&format!("* {path}"))),
-        [method, path] if path.starts_with('/') => Ok(WildMatch::new(&format!("{} {path}", method.to_uppercase()))),
-        _ => Err(Diagnostic::new(&entry.span, format!("`{}` is not a route", entry.value)).help("write `GET /v1/files/*`, or `background`")),
+        [method, path] if path.starts_with('/') => {
+            Ok(WildMatch::new(&format!("{} {path}", method.to_uppercase())))
+        }
+        _ => Err(Diagnostic::new(&entry.span, format!("`{}` is not a route", entry.value))
+            .help("write `GET /v1/files/*`, or `background`")),
     }
 }

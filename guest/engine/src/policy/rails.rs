@@ -36,7 +36,8 @@ pub(crate) struct InputRails {
 fn threshold(setting: &Setting<f64>) -> Checked<Option<u16>> {
     let in_thousandths = |score: &At<f64>| match (0.001..=1.0).contains(&score.value) {
         true => Ok((score.value * 1000.0).round() as u16),
-        false => Err(Diagnostic::new(&score.span, "a threshold is above 0 and at most 1").help("at 1, only phrase rules reach it")),
+        false => Err(Diagnostic::new(&score.span, "a threshold is above 0 and at most 1")
+            .help("at 1, only phrase rules reach it")),
     };
     setting.at().map(in_thousandths).transpose()
 }
@@ -49,20 +50,28 @@ impl InputRails {
         rails.thresholds.redact = redact.unwrap_or(rails.thresholds.redact);
         rails.thresholds.flag = flag.unwrap_or(rails.thresholds.flag.min(rails.thresholds.redact));
         if let Some(flag) = written.flag_at.at().filter(|_| rails.thresholds.flag > rails.thresholds.redact) {
-            return Err(Diagnostic::new(&flag.span, "`flag_at` is above `redact_at`").help("raise `redact_at` too"));
+            return Err(
+                Diagnostic::new(&flag.span, "`flag_at` is above `redact_at`").help("raise `redact_at` too")
+            );
         }
         let mut known: Vec<&str> = rule_names().collect();
         for own in written.patterns.get().into_iter().flatten() {
-            let pattern = own.pattern.at().ok_or_else(|| Diagnostic::new(&own.span, "this entry has no `pattern`"))?;
+            let pattern =
+                own.pattern.at().ok_or_else(|| Diagnostic::new(&own.span, "this entry has no `pattern`"))?;
             let name = own.name.get().map_or("own_pattern", String::as_str);
             known.push(name);
-            rails.add(&own.tools, &own.paths, Adjustment::Pattern(name.to_owned(), regex(pattern, |pattern| format!("(?i){pattern}"))?))?;
+            rails.add(
+                &own.tools,
+                &own.paths,
+                Adjustment::Pattern(name.to_owned(), regex(pattern, |pattern| format!("(?i){pattern}"))?),
+            )?;
         }
         known.dedup();
         for exemption in written.exemptions.get().into_iter().flatten() {
             let (tools, paths) = (&exemption.tools, &exemption.paths);
             if exemption.rules.at().is_some() == exemption.pattern.at().is_some() {
-                let problem = Diagnostic::new(&exemption.span, "an exemption takes either `rules` or `pattern`");
+                let problem =
+                    Diagnostic::new(&exemption.span, "an exemption takes either `rules` or `pattern`");
                 return Err(problem.help("to leave a field out altogether, use `skip` on its tool"));
             }
             if let Some(pattern) = exemption.pattern.at() {
@@ -70,7 +79,8 @@ impl InputRails {
             }
             for rule in exemption.rules.entries() {
                 if !known.contains(&rule.value) {
-                    return Err(Diagnostic::new(&rule.span, format!("unknown rule `{}`", rule.value)).suggest(rule.value, &known));
+                    return Err(Diagnostic::new(&rule.span, format!("unknown rule `{}`", rule.value))
+                        .suggest(rule.value, &known));
                 }
                 rails.add(tools, paths, Adjustment::ExemptRule(rule.value.to_owned()))?;
             }
@@ -78,7 +88,12 @@ impl InputRails {
         Ok(rails)
     }
 
-    fn add(&mut self, tools: &Setting<OneOrMany>, paths: &Setting<OneOrMany>, adjustment: Adjustment) -> Checked<()> {
+    fn add(
+        &mut self,
+        tools: &Setting<OneOrMany>,
+        paths: &Setting<OneOrMany>,
+        adjustment: Adjustment,
+    ) -> Checked<()> {
         let tools = tools.entries().map(|glob| WildMatch::new(glob.value)).collect();
         let paths = paths.entries().map(|text| path(&text)).collect::<Checked<_>>()?;
         self.adjustments.push(Scoped { tools, paths, adjustment });
@@ -86,8 +101,12 @@ impl InputRails {
     }
 
     pub fn for_tool(&self, tool: &str) -> ToolRails<'_> {
-        let applies = |scoped: &&Scoped| scoped.tools.is_empty() || scoped.tools.iter().any(|glob| glob.matches(tool));
-        ToolRails { thresholds: self.thresholds, adjustments: self.adjustments.iter().filter(applies).collect() }
+        let applies =
+            |scoped: &&Scoped| scoped.tools.is_empty() || scoped.tools.iter().any(|glob| glob.matches(tool));
+        ToolRails {
+            thresholds: self.thresholds,
+            adjustments: self.adjustments.iter().filter(applies).collect(),
+        }
     }
 }
 
@@ -98,22 +117,40 @@ pub(crate) struct ToolRails<'p> {
 }
 
 impl ToolRails<'_> {
-    pub fn assess(&self, scanner: &mut Scanner, field: &Field<'_>, in_description: bool, use_classifier: bool) -> Assessment {
+    pub fn assess(
+        &self,
+        scanner: &mut Scanner,
+        field: &Field<'_>,
+        in_description: bool,
+        use_classifier: bool,
+    ) -> Assessment {
         let (mut patterns, mut exempt, mut blanked) = (Vec::new(), Vec::new(), None::<String>);
         for scoped in &self.adjustments {
             match &scoped.adjustment {
-                _ if !scoped.paths.is_empty() && !scoped.paths.iter().any(|path| path.covers(field.path)) => {}
+                _ if !scoped.paths.is_empty() && !scoped.paths.iter().any(|path| path.covers(field.path)) => {
+                }
                 Adjustment::Pattern(name, pattern) => patterns.push((name.as_str(), pattern)),
                 Adjustment::ExemptRule(name) => exempt.push(name.as_str()),
                 // Spaces keep every offset as it is.
                 Adjustment::ExemptText(pattern) => {
                     let spaces = |found: &regex::Captures<'_>| " ".repeat(found.get_match().len());
-                    blanked = Some(pattern.replace_all(blanked.as_deref().unwrap_or(field.text), spaces).into_owned());
+                    blanked = Some(
+                        pattern.replace_all(blanked.as_deref().unwrap_or(field.text), spaces).into_owned(),
+                    );
                 }
             }
         }
-        let settings = Settings { thresholds: self.thresholds, skip_classifier: !use_classifier, patterns: &patterns, exempt: &exempt };
-        scanner.assess(blanked.as_deref().unwrap_or(field.text), Place { in_description, path: field.path }, &settings)
+        let settings = Settings {
+            thresholds: self.thresholds,
+            skip_classifier: !use_classifier,
+            patterns: &patterns,
+            exempt: &exempt,
+        };
+        scanner.assess(
+            blanked.as_deref().unwrap_or(field.text),
+            Place { in_description, path: field.path },
+            &settings,
+        )
     }
 }
 
@@ -131,7 +168,9 @@ pub(super) fn output(written: Option<&file::OutputRails>) -> Checked<(OutputRail
         PiiKind::TwBusinessId => Pii::TwBusinessId,
     });
     let entries = written.and_then(|rails| rails.url_allowlist.as_ref());
-    let url_allowlist = entries.map(|entries| hosts(entries.iter().map(|entry| At { value: entry.as_str(), span: entry.span.clone() })));
+    let url_allowlist = entries.map(|entries| {
+        hosts(entries.iter().map(|entry| At { value: entry.as_str(), span: entry.span.clone() }))
+    });
     let on_leak = written.map(|rails| rails.action.or_default()).unwrap_or_default();
     Ok((OutputRails { pii: pii.collect(), url_allowlist: url_allowlist.transpose()? }, on_leak))
 }

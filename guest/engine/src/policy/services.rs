@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
+use crate::services::{APPROVER, JUDGE, MODEL_ARMOR};
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::file::{self, OnError};
 use toolrail_format::forms::{At, Setting};
-use crate::services::{APPROVER, JUDGE, MODEL_ARMOR};
 
 /// Serialised, this is what a host needs in order to reach the service.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -38,7 +38,9 @@ pub(crate) struct Services {
 
 impl Services {
     pub(super) fn compile(written: Option<&file::Services>) -> Checked<Self> {
-        let service = |name, pick: fn(&file::Services) -> &Setting<file::Service>| Service::compile(name, written.map(pick).and_then(Setting::at));
+        let service = |name, pick: fn(&file::Services) -> &Setting<file::Service>| {
+            Service::compile(name, written.map(pick).and_then(Setting::at))
+        };
         Ok(Self {
             judge: service(JUDGE, |services| &services.judge)?,
             model_armor: service(MODEL_ARMOR, |services| &services.model_armor)?,
@@ -72,24 +74,38 @@ impl Service {
 }
 
 fn check(name: &str, service: &At<file::Service>) -> Checked<()> {
-    let is_plain_http = |url: url::Url| matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.query().is_none();
+    let is_plain_http = |url: url::Url| {
+        matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.query().is_none()
+    };
     match service.url.at() {
         // A host may be the approver itself.
-        None if name != APPROVER => return Err(Diagnostic::new(&service.span, format!("`{name}` has no `url`"))),
+        None if name != APPROVER => {
+            return Err(Diagnostic::new(&service.span, format!("`{name}` has no `url`")));
+        }
         Some(url) if !url.parse().is_ok_and(is_plain_http) => {
-            let problem = Diagnostic::new(&url.span, "expected an http or https URL with no query and no credentials");
+            let problem =
+                Diagnostic::new(&url.span, "expected an http or https URL with no query and no credentials");
             return Err(problem.help("credentials come from `api_key_env`"));
         }
         _ => {}
     }
     match service.model.at() {
         None if name == JUDGE => return Err(Diagnostic::new(&service.span, "the judge has no `model`")),
-        Some(model) if name != JUDGE => return Err(Diagnostic::new(&model.span, "only the judge takes a `model`")),
+        Some(model) if name != JUDGE => {
+            return Err(Diagnostic::new(&model.span, "only the judge takes a `model`"));
+        }
         _ => {}
     }
-    let credentials = [service.api_key_env.at().is_some(), service.token_file.at().is_some(), service.token_command.at().is_some()];
+    let credentials = [
+        service.api_key_env.at().is_some(),
+        service.token_file.at().is_some(),
+        service.token_command.at().is_some(),
+    ];
     if credentials.into_iter().filter(|&is_set| is_set).count() > 1 {
-        return Err(Diagnostic::new(&service.span, "set only one of `api_key_env`, `token_file` and `token_command`"));
+        return Err(Diagnostic::new(
+            &service.span,
+            "set only one of `api_key_env`, `token_file` and `token_command`",
+        ));
     }
     if let Some(command) = service.token_command.at().filter(|command| command.is_empty()) {
         return Err(Diagnostic::new(&command.span, "`token_command` is empty"));
@@ -99,10 +115,12 @@ fn check(name: &str, service: &At<file::Service>) -> Checked<()> {
     }
     match (name, service.on_error.at()) {
         (APPROVER, Some(on_error)) if on_error.value != OnError::Deny => {
-            Err(Diagnostic::new(&on_error.span, "a call that no person approved is always denied").help("remove `on_error`"))
+            Err(Diagnostic::new(&on_error.span, "a call that no person approved is always denied")
+                .help("remove `on_error`"))
         }
         (MODEL_ARMOR, Some(on_error)) if on_error.value == OnError::Review => {
-            Err(Diagnostic::new(&on_error.span, "only the judge can fall back on a review").help("write `deny` or `allow`"))
+            Err(Diagnostic::new(&on_error.span, "only the judge can fall back on a review")
+                .help("write `deny` or `allow`"))
         }
         _ => Ok(()),
     }

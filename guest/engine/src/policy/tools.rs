@@ -6,11 +6,11 @@ use toolrail_scan::fields::PathPattern;
 use wildmatch::WildMatch;
 
 use super::arguments::{self, conditions};
+use super::lists::Lists;
+use crate::rules::{ArgumentRules, Condition};
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::file::{self, Memory, Treatment, Trust};
 use toolrail_format::forms::{At, Results, Rules};
-use super::lists::Lists;
-use crate::rules::{ArgumentRules, Condition};
 
 #[derive(Debug)]
 pub(crate) struct Tool {
@@ -41,14 +41,19 @@ impl Tool {
 
     fn compile(entry: &At<file::Tool>, lists: &Lists<'_>) -> Checked<Self> {
         let name = entry.tool.get().map(|name| name.trim()).filter(|name| !name.is_empty());
-        let name = name.ok_or_else(|| Diagnostic::new(&entry.span, "this entry names no tool").help("add `tool: NAME`"))?;
+        let name = name.ok_or_else(|| {
+            Diagnostic::new(&entry.span, "this entry names no tool").help("add `tool: NAME`")
+        })?;
         let no_rules = Rules::default();
         let rules = entry.policy.get().unwrap_or(&no_rules);
         if let Some(key) = &rules.unknown {
-            return Err(Diagnostic::new(&key.span, format!("unknown key `{}`", key.value)).suggest(key, &["require_l3", "require_human"]));
+            return Err(Diagnostic::new(&key.span, format!("unknown key `{}`", key.value))
+                .suggest(key, &["require_l3", "require_human"]));
         }
         if let Some(shared) = entry.shared.at().filter(|_| entry.memory.get().is_none()) {
-            return Err(Diagnostic::new(&shared.span, "`shared` is for memory tools").help("add `memory: read`"));
+            return Err(
+                Diagnostic::new(&shared.span, "`shared` is for memory tools").help("add `memory: read`")
+            );
         }
         let (trust, nested_skip) = match entry.results.get() {
             Some(Results::Trust(trust)) => (Some(*trust), None),
@@ -58,14 +63,23 @@ impl Tool {
         Ok(Self {
             name: name.to_owned(),
             exact: WildMatch::new(name),
-            arguments: rules.arguments.iter().map(|(name, argument)| arguments::compile(name, argument, lists)).collect::<Checked<_>>()?,
+            arguments: rules
+                .arguments
+                .iter()
+                .map(|(name, argument)| arguments::compile(name, argument, lists))
+                .collect::<Checked<_>>()?,
             judge_when: conditions(rules.call.require_l3.at())?,
             human_when: conditions(rules.call.require_human.at())?,
             unlisted_arguments: entry.unlisted_arguments.or_default(),
             memory: entry.memory.get().copied(),
             shared: entry.shared.or_default(),
             trust,
-            skip: entry.skip.entries().chain(nested_skip.into_iter().flatten()).map(|path| arguments::path(&path)).collect::<Checked<_>>()?,
+            skip: entry
+                .skip
+                .entries()
+                .chain(nested_skip.into_iter().flatten())
+                .map(|path| arguments::path(&path))
+                .collect::<Checked<_>>()?,
         })
     }
 }
@@ -102,7 +116,8 @@ impl Tools {
 
     /// The entries for a result. They can only loosen the scan, so the name must be exact.
     pub fn for_result(&self, name: &str) -> Entries<'_> {
-        let mut entries = if name.is_empty() || self.all.is_empty() { Entries(Vec::new()) } else { self.for_call(name) };
+        let mut entries =
+            if name.is_empty() || self.all.is_empty() { Entries(Vec::new()) } else { self.for_call(name) };
         entries.0.retain(|tool| tool.exact.matches(name));
         entries
     }

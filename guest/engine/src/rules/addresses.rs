@@ -14,7 +14,9 @@ const UNCLEAR: &str = "is not a plain list of e-mail addresses, so mail servers 
 
 /// Reads `a@b, Name <c@d>; "Doe, Jo" <e@f>`.
 pub(crate) fn addresses(text: &str) -> Result<Vec<Address>, &'static str> {
-    if text.contains(|character: char| character.is_control() || matches!(character, '\\' | '\u{2028}' | '\u{2029}')) {
+    if text.contains(|character: char| {
+        character.is_control() || matches!(character, '\\' | '\u{2028}' | '\u{2029}')
+    }) {
         return Err(UNCLEAR);
     }
     let mut quoted = false;
@@ -22,12 +24,18 @@ pub(crate) fn addresses(text: &str) -> Result<Vec<Address>, &'static str> {
         quoted ^= character == '"';
         !quoted && matches!(character, ',' | ';')
     });
-    let found: Vec<_> = entries.map(str::trim).filter(|entry| !entry.is_empty()).map(address).collect::<Option<_>>().ok_or(UNCLEAR)?;
+    let found: Vec<_> = entries
+        .map(str::trim)
+        .filter(|entry| !entry.is_empty())
+        .map(address)
+        .collect::<Option<_>>()
+        .ok_or(UNCLEAR)?;
     if found.is_empty() { Err("holds no e-mail address") } else { Ok(found) }
 }
 
 fn address(entry: &str) -> Option<Address> {
-    let (name, address) = entry.strip_suffix('>').and_then(|entry| entry.split_once('<')).unwrap_or(("", entry));
+    let (name, address) =
+        entry.strip_suffix('>').and_then(|entry| entry.split_once('<')).unwrap_or(("", entry));
     let (local, written_domain) = address.split_once('@')?;
     // A name with an address in it, a comment, a group or a source route all name another recipient.
     let is_clear = !name.contains(['@', '＠', '>', '(', ')', ':', '[', ']'])
@@ -37,6 +45,7 @@ fn address(entry: &str) -> Option<Address> {
         && !local.contains("=?")
         && local.is_ascii()
         && EmailAddress::is_valid_local_part(local);
-    let domain = normal_host(written_domain).filter(|domain| is_clear && is_written_plainly(written_domain, domain))?;
+    let domain = normal_host(written_domain)
+        .filter(|domain| is_clear && is_written_plainly(written_domain, domain))?;
     Some(Address { local: local.to_owned(), domain })
 }

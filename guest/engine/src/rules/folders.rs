@@ -17,7 +17,11 @@ impl Folder {
             return Err("has a backslash or a control character, which systems read differently");
         }
         let first = text.split('/').next().unwrap_or_default();
-        if first.starts_with(['~', '$', '%']) || first.contains(':') || text.contains("${") || text.contains("$(") {
+        if first.starts_with(['~', '$', '%'])
+            || first.contains(':')
+            || text.contains("${")
+            || text.contains("$(")
+        {
             return Err("has a home folder, a variable, a drive or a scheme, which a tool might expand");
         }
         if ["%2e", "%2f", "%5c", "%00", "%25"].iter().any(|escape| lowercase.contains(escape)) {
@@ -37,6 +41,9 @@ impl Folder {
 
     pub fn contains(&self, path: &Self) -> bool {
         self.is_absolute == path.is_absolute
-            && path.segments.strip_prefix(self.segments.as_slice()).is_some_and(|rest| rest.first().is_none_or(|first| first != ".."))
+            && path
+                .segments
+                .strip_prefix(self.segments.as_slice())
+                .is_some_and(|rest| rest.first().is_none_or(|first| first != ".."))
     }
 }

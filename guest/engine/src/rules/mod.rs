@@ -52,7 +52,8 @@ impl ArgumentRules {
     /// The policy's keys for the scans that are on.
     pub fn scan_names(&self) -> impl Iterator<Item = &'static str> + use<> {
         let Scans { phrases, classifier, output, .. } = self.scans;
-        let names = [(phrases && !classifier, "l1_scan"), (classifier, "input_scan"), (output, "output_scan")];
+        let names =
+            [(phrases && !classifier, "l1_scan"), (classifier, "input_scan"), (output, "output_scan")];
         names.into_iter().filter(|(is_on, _)| *is_on).map(|(_, name)| name)
     }
 }
@@ -62,7 +63,13 @@ impl ArgumentRules {
 pub(crate) enum Condition {
     Always,
     AfterUntrusted,
-    Threshold { name: String, path: PathPattern, bound: Bound, holds: fn(Ordering) -> bool, words: &'static str },
+    Threshold {
+        name: String,
+        path: PathPattern,
+        bound: Bound,
+        holds: fn(Ordering) -> bool,
+        words: &'static str,
+    },
 }
 
 impl Condition {

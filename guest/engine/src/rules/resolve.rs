@@ -18,7 +18,12 @@ fn below(path: &str, key: &str) -> String {
 }
 
 /// Calls `each` with every place that `steps` lead to from `value`, which is at `path`.
-pub(crate) fn resolve<'a>(value: Value<'a>, steps: &[Step], path: &str, each: &mut dyn FnMut(&str, Resolved<'a>)) {
+pub(crate) fn resolve<'a>(
+    value: Value<'a>,
+    steps: &[Step],
+    path: &str,
+    each: &mut dyn FnMut(&str, Resolved<'a>),
+) {
     let Some((step, rest)) = steps.split_first() else {
         return each(path, if value.is_null() { Resolved::Missing } else { Resolved::Value(value) });
     };
@@ -26,8 +31,15 @@ pub(crate) fn resolve<'a>(value: Value<'a>, steps: &[Step], path: &str, each: &m
         (Step::Key(name), Kind::Object | Kind::Null) => {
             let folded = fold_case(name);
             match value.members().find(|(key, _)| fold_case(&key.text()) == folded) {
-                Some((key, _)) if key.text() != *name => each(&below(path, name), Resolved::Misshapen("is written in another case")),
-                found => resolve(found.map(|(_, member)| member).unwrap_or_default(), rest, &below(path, name), each),
+                Some((key, _)) if key.text() != *name => {
+                    each(&below(path, name), Resolved::Misshapen("is written in another case"))
+                }
+                found => resolve(
+                    found.map(|(_, member)| member).unwrap_or_default(),
+                    rest,
+                    &below(path, name),
+                    each,
+                ),
             }
             // Tools take `{"payee.iban": ...}` too, as a key of its own or as a path.
             if let Some((Step::Key(next), after)) = rest.split_first() {
@@ -38,7 +50,9 @@ pub(crate) fn resolve<'a>(value: Value<'a>, steps: &[Step], path: &str, each: &m
             }
         }
         (Step::AnyKey, Kind::Object) => {
-            value.members().for_each(|(key, member)| resolve(member, rest, &below(path, printable_key(&key.text())), each));
+            value.members().for_each(|(key, member)| {
+                resolve(member, rest, &below(path, printable_key(&key.text())), each)
+            });
         }
         (Step::Index(index), Kind::Array | Kind::Null) => {
             resolve(value.items().nth(*index).unwrap_or_default(), rest, &format!("{path}[{index}]"), each);
@@ -46,7 +60,10 @@ pub(crate) fn resolve<'a>(value: Value<'a>, steps: &[Step], path: &str, each: &m
         // A rule on a list applies to each element, so `items.price` is `items[*].price`.
         (Step::AnyIndex | Step::Key(_), Kind::Array) => {
             let rest = if *step == Step::AnyIndex { rest } else { steps };
-            value.items().enumerate().for_each(|(index, item)| resolve(item, rest, &format!("{path}[{index}]"), each));
+            value
+                .items()
+                .enumerate()
+                .for_each(|(index, item)| resolve(item, rest, &format!("{path}[{index}]"), each));
         }
         (_, Kind::Null) => each(path, Resolved::Missing),
         (Step::Key(_) | Step::AnyKey, _) => each(path, Resolved::Misshapen("must be an object")),
@@ -57,7 +74,10 @@ pub(crate) fn resolve<'a>(value: Value<'a>, steps: &[Step], path: &str, each: &m
 /// Calls `each` with `value`, or if it is a list with each of its elements.
 pub(crate) fn each_element<'a>(value: Value<'a>, path: &str, each: &mut dyn FnMut(&str, Value<'a>)) {
     match value.kind() {
-        Kind::Array => value.items().enumerate().for_each(|(index, item)| each_element(item, &format!("{path}[{index}]"), each)),
+        Kind::Array => value
+            .items()
+            .enumerate()
+            .for_each(|(index, item)| each_element(item, &format!("{path}[{index}]"), each)),
         _ => each(path, value),
     }
 }
@@ -83,7 +103,12 @@ pub(crate) fn unlisted(value: Value<'_>, listed: &[&[Step]], path: &str, each: &
     for (key, member) in value.members() {
         let key = key.text();
         let names_it = |step: &Step| *step == Step::AnyKey || matches!(step, Step::Key(name) if *name == key);
-        let inner: Vec<_> = listed.iter().filter_map(|steps| steps.split_first()).filter(|(step, _)| names_it(step)).map(|(_, rest)| rest).collect();
+        let inner: Vec<_> = listed
+            .iter()
+            .filter_map(|steps| steps.split_first())
+            .filter(|(step, _)| names_it(step))
+            .map(|(_, rest)| rest)
+            .collect();
         let path = below(path, printable_key(&key));
         if inner.is_empty() { each(&path) } else { unlisted(member, &inner, &path, each) }
     }

@@ -28,14 +28,20 @@ fn check(value: Value<'_>, depth: usize, has_rules: bool) -> Result<(), &'static
     match value.kind() {
         Kind::Array | Kind::Object if depth > MAX_NESTING => Err("are nested deeper than the limit of 64"),
         Kind::String if has_lone_surrogate(value.literal()) => Err("hold half of a surrogate pair"),
-        Kind::Number if !value.raw().parse().is_ok_and(f64::is_finite) => Err("hold a number that parsers read as infinity"),
+        Kind::Number if !value.raw().parse().is_ok_and(f64::is_finite) => {
+            Err("hold a number that parsers read as infinity")
+        }
         Kind::Array => value.items().try_for_each(|item| check(item, depth + 1, has_rules)),
         Kind::Object => {
             let mut keys = Vec::new();
             for (key, member) in value.members() {
                 check(key, depth, has_rules)?;
                 check(member, depth + 1, has_rules)?;
-                keys.push(if has_rules || depth == 1 { fold_case(&key.text()) } else { key.text().into_owned() });
+                keys.push(if has_rules || depth == 1 {
+                    fold_case(&key.text())
+                } else {
+                    key.text().into_owned()
+                });
             }
             keys.sort_unstable();
             match keys.is_sorted_by(|a, b| a < b) {

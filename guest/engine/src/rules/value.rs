@@ -71,7 +71,11 @@ impl Breach {
     }
 
     fn text(value: Value<'_>) -> Result<std::borrow::Cow<'_, str>, Self> {
-        if value.kind() == Kind::String { Ok(value.text()) } else { Err(Self::Ambiguous(wrong_type("a string", value))) }
+        if value.kind() == Kind::String {
+            Ok(value.text())
+        } else {
+            Err(Self::Ambiguous(wrong_type("a string", value)))
+        }
     }
 
     /// A list's entries are text, and an id may be a plain whole number.
@@ -112,31 +116,66 @@ impl Rule {
     }
 
     /// `comes_from` answers for `origin`, which needs the conversation.
-    pub fn check(&self, value: Value<'_>, mut comes_from: impl FnMut(&str, &[OriginSource]) -> Result<(), String>) -> Result<(), Breach> {
+    pub fn check(
+        &self,
+        value: Value<'_>,
+        mut comes_from: impl FnMut(&str, &[OriginSource]) -> Result<(), String>,
+    ) -> Result<(), Breach> {
         match self {
             Self::Type(wanted) => check_type(*wanted, value),
-            Self::MaxItems(_) if value.kind() != Kind::Array => Err(Breach::Ambiguous(wrong_type("a list", value))),
-            Self::MaxItems(limit) => require(value.items().nth(*limit).is_none(), || format!("has more than {limit} items")),
-            Self::Min(limit) => require(Breach::number(value)? >= limit.value, || format!("is below the minimum of {}", limit.written)),
-            Self::Max(limit) => require(Breach::number(value)? <= limit.value, || format!("is above the limit of {}", limit.written)),
-            Self::MinLength(limit) => require(Breach::text(value)?.chars().count() >= *limit, || format!("is shorter than {limit} characters")),
-            Self::MaxLength(limit) => require(Breach::text(value)?.chars().count() <= *limit, || format!("is longer than {limit} characters")),
-            Self::OneOf(allowed) => require(allowed.iter().any(|allowed| equals(value, allowed)), || "is not one of the allowed values".to_owned()),
-            Self::Pattern(pattern) => require(pattern.is_match(&Breach::text(value)?), || "does not match its pattern".to_owned()),
-            Self::Allowlist(name, entries) => require(entries.contains(&*Breach::entry(value)?), || format!("is not in the list `{name}`")),
-            Self::Denylist(name, entries) => require(!entries.contains(&loose(&Breach::entry(value)?)), || format!("is in the denylist `{name}`")),
+            Self::MaxItems(_) if value.kind() != Kind::Array => {
+                Err(Breach::Ambiguous(wrong_type("a list", value)))
+            }
+            Self::MaxItems(limit) => {
+                require(value.items().nth(*limit).is_none(), || format!("has more than {limit} items"))
+            }
+            Self::Min(limit) => require(Breach::number(value)? >= limit.value, || {
+                format!("is below the minimum of {}", limit.written)
+            }),
+            Self::Max(limit) => require(Breach::number(value)? <= limit.value, || {
+                format!("is above the limit of {}", limit.written)
+            }),
+            Self::MinLength(limit) => require(Breach::text(value)?.chars().count() >= *limit, || {
+                format!("is shorter than {limit} characters")
+            }),
+            Self::MaxLength(limit) => require(Breach::text(value)?.chars().count() <= *limit, || {
+                format!("is longer than {limit} characters")
+            }),
+            Self::OneOf(allowed) => require(allowed.iter().any(|allowed| equals(value, allowed)), || {
+                "is not one of the allowed values".to_owned()
+            }),
+            Self::Pattern(pattern) => {
+                require(pattern.is_match(&Breach::text(value)?), || "does not match its pattern".to_owned())
+            }
+            Self::Allowlist(name, entries) => {
+                require(entries.contains(&*Breach::entry(value)?), || format!("is not in the list `{name}`"))
+            }
+            Self::Denylist(name, entries) => {
+                require(!entries.contains(&loose(&Breach::entry(value)?)), || {
+                    format!("is in the denylist `{name}`")
+                })
+            }
             Self::Domains(domains) => {
-                let all_listed = addresses(&Breach::text(value)?).map_err(ambiguous)?.iter().all(|address| domains.contains(&address.domain));
+                let all_listed = addresses(&Breach::text(value)?)
+                    .map_err(ambiguous)?
+                    .iter()
+                    .all(|address| domains.contains(&address.domain));
                 require(all_listed, || "has an address outside the allowed domains".to_owned())
             }
             Self::UrlHosts(hosts) => {
-                require(hosts.contains(&url_host(&Breach::text(value)?).map_err(ambiguous)?), || "has a host that is not allowed".to_owned())
+                require(hosts.contains(&url_host(&Breach::text(value)?).map_err(ambiguous)?), || {
+                    "has a host that is not allowed".to_owned()
+                })
             }
             Self::Within(folders) => {
                 let path = Folder::new(&Breach::text(value)?).map_err(ambiguous)?;
-                require(folders.iter().any(|folder| folder.contains(&path)), || "is outside the allowed folders".to_owned())
+                require(folders.iter().any(|folder| folder.contains(&path)), || {
+                    "is outside the allowed folders".to_owned()
+                })
             }
-            Self::Origin(sources) if value.kind() == Kind::Number => comes_from(value.raw(), sources).map_err(Breach::Broken),
+            Self::Origin(sources) if value.kind() == Kind::Number => {
+                comes_from(value.raw(), sources).map_err(Breach::Broken)
+            }
             Self::Origin(sources) => comes_from(&Breach::text(value)?, sources).map_err(Breach::Broken),
         }
     }
@@ -151,13 +190,17 @@ fn check_type(wanted: ValueType, value: Value<'_>) -> Result<(), Breach> {
         ValueType::Object => (Kind::Object, "an object"),
     };
     require(value.kind() == kind, || wrong_type(words, value))?;
-    require(wanted != ValueType::Integer || Breach::number(value)?.is_whole(), || "must be a whole number".to_owned())
+    require(wanted != ValueType::Integer || Breach::number(value)?.is_whole(), || {
+        "must be a whole number".to_owned()
+    })
 }
 
 fn equals(value: Value<'_>, allowed: &serde_json::Value) -> bool {
     match (value.kind(), allowed) {
         (Kind::String, serde_json::Value::String(allowed)) => value.text() == *allowed,
-        (Kind::Number, serde_json::Value::Number(allowed)) => Decimal::parse(value.raw()) == Decimal::parse(&allowed.to_string()),
+        (Kind::Number, serde_json::Value::Number(allowed)) => {
+            Decimal::parse(value.raw()) == Decimal::parse(&allowed.to_string())
+        }
         (Kind::Bool, serde_json::Value::Bool(allowed)) => value.is_true() == *allowed,
         (Kind::Null, serde_json::Value::Null) => true,
         _ => false,

@@ -43,7 +43,8 @@ impl Approval {
             let need = Need::new(index, APPROVER, format!("/v1/requests/{id}/wait"), body, self.limit_ms());
             return Need { delay_ms: if self.was_quick { PAUSE_MS } else { 0 }, ..need };
         }
-        let reasons = held.findings.iter().map(|finding| finding.message.as_str()).chain(held.remark.as_deref());
+        let reasons =
+            held.findings.iter().map(|finding| finding.message.as_str()).chain(held.remark.as_deref());
         let body = object(&[
             ("tool", &quote(&held.subject.tool)),
             ("call_id", &quote(&held.subject.call_id)),
@@ -59,15 +60,22 @@ impl Approval {
     }
 
     pub fn read(&mut self, answer: &Answer) -> Status {
-        let fields = answer.json(self.limit_ms()).and_then(|body| body.pick(["id", "status", "decided_by"]).map_err(|_| UNREADABLE.to_owned()));
+        let fields = answer
+            .json(self.limit_ms())
+            .and_then(|body| body.pick(["id", "status", "decided_by"]).map_err(|_| UNREADABLE.to_owned()));
         let [id, status, decided_by] = match fields {
             Ok(fields) => fields.map(|field| field.text()),
             Err(cause) => return Status::Failed(format!("the approver {cause}")),
         };
-        let is_safe_in_path = (1..=128).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+        let is_safe_in_path = (1..=128).contains(&id.len())
+            && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
         let is_this_request = is_safe_in_path && self.id.as_deref().is_none_or(|known| known == id);
         self.was_quick = self.id.is_some() && answer.elapsed_ms < PAUSE_MS;
-        self.left_ms = self.left_ms.saturating_sub(answer.elapsed_ms.saturating_add(if self.was_quick { PAUSE_MS } else { 0 }));
+        self.left_ms = self.left_ms.saturating_sub(answer.elapsed_ms.saturating_add(if self.was_quick {
+            PAUSE_MS
+        } else {
+            0
+        }));
         self.id = Some(id.into_owned());
         match (&*status, is_this_request) {
             ("approved", true) => Status::Approved(clip(&decided_by, 200).to_owned()),

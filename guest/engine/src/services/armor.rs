@@ -58,12 +58,17 @@ pub(crate) struct Screening {
 
 fn cut(text: &str) -> impl Iterator<Item = Range<usize>> {
     let piece = |start: usize| start..text.floor_char_boundary(start + PIECE_BYTES);
-    std::iter::successors(Some(piece(0)), move |last| (last.end < text.len()).then(|| piece(text.floor_char_boundary(last.end - OVERLAP_BYTES))))
+    std::iter::successors(Some(piece(0)), move |last| {
+        (last.end < text.len()).then(|| piece(text.floor_char_boundary(last.end - OVERLAP_BYTES)))
+    })
 }
 
 impl Screening {
     pub fn opinion(&mut self, field: &Field<'_>, remembered: &mut Remembered) -> Opinion {
-        let is_name = field.kind != FieldKind::Text && field.text.len() < 32 && field.text.is_ascii() && !field.text.contains(' ');
+        let is_name = field.kind != FieldKind::Text
+            && field.text.len() < 32
+            && field.text.is_ascii()
+            && !field.text.contains(' ');
         if is_name || field.text.trim().is_empty() || field.text == PLACEHOLDER {
             return Opinion::Clean;
         }
@@ -105,10 +110,19 @@ impl Screening {
         }
         self.asked = self.queue.drain(..self.queue.len().min(MAX_AT_ONCE)).collect();
         let need = |(index, window): (usize, &Window)| {
-            let texts: Vec<_> = self.pieces.get(window.pieces.clone()).unwrap_or_default().iter().map(|(_, text)| text.as_str()).collect();
+            let texts: Vec<_> = self
+                .pieces
+                .get(window.pieces.clone())
+                .unwrap_or_default()
+                .iter()
+                .map(|(_, text)| text.as_str())
+                .collect();
             let body = json!({"userPromptData": {"text": texts.join("\n\n")}}).to_string();
             let delay_ms = BACKOFF_MS.get(window.retries.wrapping_sub(1)).copied().unwrap_or(0);
-            Need { delay_ms, ..Need::new(index, MODEL_ARMOR, ":sanitizeUserPrompt".to_owned(), body, timeout_ms) }
+            Need {
+                delay_ms,
+                ..Need::new(index, MODEL_ARMOR, ":sanitizeUserPrompt".to_owned(), body, timeout_ms)
+            }
         };
         self.asked.iter().enumerate().map(need).collect()
     }
@@ -125,12 +139,18 @@ impl Screening {
                 Ok(true) if end - start > 1 => {
                     let (middle, half_of) = (start.midpoint(end), Some(self.halved.len()));
                     self.halved.push((start..end, 0));
-                    self.queue.extend([start..middle, middle..end].map(|pieces| Window { pieces, retries: 0, half_of }));
+                    self.queue.extend([start..middle, middle..end].map(|pieces| Window {
+                        pieces,
+                        retries: 0,
+                        half_of,
+                    }));
                 }
                 Ok(matched) => {
                     self.settle(start..end, &Ok(matched), remembered);
                     // Neither half matches alone, so the match spans both.
-                    if let Some((whole, clean)) = window.half_of.and_then(|at| self.halved.get_mut(at)).filter(|_| !matched) {
+                    if let Some((whole, clean)) =
+                        window.half_of.and_then(|at| self.halved.get_mut(at)).filter(|_| !matched)
+                    {
                         *clean += 1;
                         let whole = if *clean == 2 { whole.clone() } else { 0..0 };
                         self.settle(whole, &Ok(true), remembered);
@@ -143,7 +163,10 @@ impl Screening {
                     // A service that is down would cost a timeout for every round.
                     if !answer.status.is_some_and(|status| (200..300).contains(&status)) {
                         for waiting in std::mem::take(&mut self.queue) {
-                            self.settle_for_now(waiting.pieces, &waiting.half_of.map(|_| true).ok_or_else(|| cause.clone()));
+                            self.settle_for_now(
+                                waiting.pieces,
+                                &waiting.half_of.map(|_| true).ok_or_else(|| cause.clone()),
+                            );
                         }
                     }
                 }
@@ -152,28 +175,39 @@ impl Screening {
     }
 
     fn settle(&mut self, pieces: Range<usize>, answer: &Result<bool, String>, remembered: &mut Remembered) {
-        self.pieces.get(pieces.clone()).into_iter().flatten().for_each(|(digest, _)| remembered.insert(*digest, *answer == Ok(true), 0));
+        self.pieces
+            .get(pieces.clone())
+            .into_iter()
+            .flatten()
+            .for_each(|(digest, _)| remembered.insert(*digest, *answer == Ok(true), 0));
         self.settle_for_now(pieces, answer);
     }
 
     fn settle_for_now(&mut self, pieces: Range<usize>, answer: &Result<bool, String>) {
-        self.answers.extend(self.pieces.get(pieces).into_iter().flatten().map(|(digest, _)| (*digest, Some(answer.clone()))));
+        self.answers.extend(
+            self.pieces.get(pieces).into_iter().flatten().map(|(digest, _)| (*digest, Some(answer.clone()))),
+        );
     }
 }
 
 /// Whether the text matched. Enums come as names or as numbers.
 fn read(reply: Value<'_>) -> Result<bool, String> {
-    let fields = reply.get("sanitizationResult").and_then(|result| result.pick(["filterMatchState", "invocationResult", "filterResults"]));
+    let fields = reply
+        .get("sanitizationResult")
+        .and_then(|result| result.pick(["filterMatchState", "invocationResult", "filterResults"]));
     let [matched, invocation, filters] = fields.map_err(|_| UNREADABLE)?;
     let mut is_skipped = false;
     toolrail_scan::fields::walk_json(filters, "", &mut |field| {
-        is_skipped |= field.path.ends_with("executionState") && !matches!(field.text, "EXECUTION_SUCCESS" | "1");
+        is_skipped |=
+            field.path.ends_with("executionState") && !matches!(field.text, "EXECUTION_SUCCESS" | "1");
         None
     });
     match (matched.raw().trim_matches('"'), invocation.raw().trim_matches('"')) {
         ("MATCH_FOUND" | "2", _) => Ok(true),
         ("NO_MATCH_FOUND" | "1", "SUCCESS" | "1") if !is_skipped => Ok(false),
-        ("NO_MATCH_FOUND" | "1", _) | (_, "PARTIAL" | "FAILURE" | "2" | "3") => Err("skipped a filter".to_owned()),
+        ("NO_MATCH_FOUND" | "1", _) | (_, "PARTIAL" | "FAILURE" | "2" | "3") => {
+            Err("skipped a filter".to_owned())
+        }
         _ => Err(UNREADABLE.to_owned()),
     }
 }

@@ -53,7 +53,10 @@ fn verdict(reply: Value<'_>) -> Option<(bool, String)> {
     let content = reply.get("choices").ok()?.items().next()?.get("message").ok()?.get("content").ok()?.text();
     let content = content.trim();
     let fenced = content.strip_prefix("```").and_then(|inner| inner.strip_suffix("```"));
-    let [verdict, reason] = parse(fenced.map_or(content, |inner| inner.trim_start_matches("json"))).ok()?.pick(["verdict", "reason"]).ok()?;
+    let [verdict, reason] = parse(fenced.map_or(content, |inner| inner.trim_start_matches("json")))
+        .ok()?
+        .pick(["verdict", "reason"])
+        .ok()?;
     match &*verdict.text() {
         word @ ("allow" | "block") => Some((word == "allow", reason.text().into_owned())),
         _ => None,

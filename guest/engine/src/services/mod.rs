@@ -53,7 +53,9 @@ impl Answer {
             Some(200..=299) => toolrail_json::parse(&self.body).map_err(|_| UNREADABLE.to_owned()),
             Some(status) => Err(format!("failed with status {status}")),
             // Timers fire a little early or late.
-            None if self.elapsed_ms >= timeout_ms - timeout_ms / 10 => Err(format!("timed out after {timeout_ms} ms")),
+            None if self.elapsed_ms >= timeout_ms - timeout_ms / 10 => {
+                Err(format!("timed out after {timeout_ms} ms"))
+            }
             None => Err("could not be reached".to_owned()),
         }
     }

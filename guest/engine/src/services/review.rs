@@ -5,8 +5,8 @@ use super::{APPROVER, Answer, JUDGE, Need, judge};
 use crate::exchange::Context;
 use crate::origin::{History, Moment};
 use crate::policy::Policy;
-use toolrail_format::file::OnError;
 use crate::report::{Decision, Finding, Layer, Report, Severity, Subject};
+use toolrail_format::file::OnError;
 
 /// A recording may hold thousands of calls, and a service would take them all at once for an attack.
 const MAX_AT_ONCE: usize = 32;
@@ -45,7 +45,9 @@ impl Held {
     /// Closes the reviews of these layers. Those of L1 stay in the report, as flags.
     fn settle(&mut self, layers: &[Layer], report: &mut Report) {
         let settled = self.findings.extract_if(.., |finding| layers.contains(&finding.layer));
-        settled.filter(|finding| finding.layer == Layer::L1).for_each(|finding| report.add(Finding { action: Severity::Flag, ..finding }));
+        settled
+            .filter(|finding| finding.layer == Layer::L1)
+            .for_each(|finding| report.add(Finding { action: Severity::Flag, ..finding }));
     }
 
     fn deny(&mut self, denial: Finding, report: &mut Report) {
@@ -72,18 +74,24 @@ impl Panel<'_> {
         }
         let services = &self.policy.services;
         let has_judge = self.context.has(JUDGE) && services.judge.is_configured;
-        let unjudged = calls.iter_mut().enumerate().filter(|(_, held)| has_judge && matches!(held.stage, Stage::New));
+        let unjudged =
+            calls.iter_mut().enumerate().filter(|(_, held)| has_judge && matches!(held.stage, Stage::New));
         let ask = |(index, held): (usize, &mut Held)| {
             held.stage = Stage::WithJudge;
             let body = judge::request(held, self.history, &services.judge);
             Need::new(index, JUDGE, "/chat/completions".to_owned(), body, services.judge.timeout_ms)
         };
-        let needs: Vec<_> = unjudged.filter(|(_, held)| held.waits_for(&[Layer::L1, Layer::L3])).take(MAX_AT_ONCE).map(ask).collect();
+        let needs: Vec<_> = unjudged
+            .filter(|(_, held)| held.waits_for(&[Layer::L1, Layer::L3]))
+            .take(MAX_AT_ONCE)
+            .map(ask)
+            .collect();
         if !needs.is_empty() || !self.context.has(APPROVER) || self.policy.is_monitor {
             return needs;
         }
         // A person can't stand in for a judge that the policy requires.
-        let is_ready = |held: &Held| held.waits_for(&[Layer::L1, Layer::Human]) && !held.waits_for(&[Layer::L3]);
+        let is_ready =
+            |held: &Held| held.waits_for(&[Layer::L1, Layer::Human]) && !held.waits_for(&[Layer::L3]);
         let ask = |(index, held): (usize, &mut Held)| {
             if !matches!(held.stage, Stage::WithPerson(_)) {
                 held.stage = Stage::WithPerson(Approval::new(services.approver.timeout_ms));
@@ -91,7 +99,13 @@ impl Panel<'_> {
             let Stage::WithPerson(approval) = &held.stage else { return None };
             Some(approval.need(index, held, self.history, self.context))
         };
-        calls.iter_mut().enumerate().filter(|(_, held)| is_ready(held)).take(MAX_AT_ONCE).filter_map(ask).collect()
+        calls
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, held)| is_ready(held))
+            .take(MAX_AT_ONCE)
+            .filter_map(ask)
+            .collect()
     }
 
     pub fn hear(&mut self, calls: &mut [Held], answers: &[Answer]) {
@@ -113,12 +127,30 @@ impl Panel<'_> {
         let cause = match judge::read(answer, held, service) {
             Ok((true, reason)) => {
                 held.remark = Some(format!("the judge allowed it: {reason}"));
-                self.report.decisions.push(Decision { subject: held.subject.clone(), layer: Layer::L3, allowed: true, by: None, reason: Some(reason) });
+                self.report.decisions.push(Decision {
+                    subject: held.subject.clone(),
+                    layer: Layer::L3,
+                    allowed: true,
+                    by: None,
+                    reason: Some(reason),
+                });
                 return held.settle(&[Layer::L1, Layer::L3], self.report);
             }
             Ok((false, reason)) => {
-                let denial = held.subject.finding(Severity::Deny, Layer::L3, "judge", "$", "the judge blocked the call".to_owned());
-                self.report.decisions.push(Decision { subject: held.subject.clone(), layer: Layer::L3, allowed: false, by: None, reason: Some(reason.clone()) });
+                let denial = held.subject.finding(
+                    Severity::Deny,
+                    Layer::L3,
+                    "judge",
+                    "$",
+                    "the judge blocked the call".to_owned(),
+                );
+                self.report.decisions.push(Decision {
+                    subject: held.subject.clone(),
+                    layer: Layer::L3,
+                    allowed: false,
+                    by: None,
+                    reason: Some(reason.clone()),
+                });
                 return held.deny(Finding { reason: Some(reason), ..denial }, self.report);
             }
             Err(cause) => format!("the judge {cause}"),
@@ -131,7 +163,13 @@ impl Panel<'_> {
         // A failure may waive the judge's own rule, but not a review that L1 asked for.
         held.settle(&[Layer::L3], self.report);
         if service.on_error == OnError::Review {
-            held.findings.push(held.subject.finding(Severity::Review, Layer::Human, "judge_error", "$", format!("{cause}, so a person must approve the call")));
+            held.findings.push(held.subject.finding(
+                Severity::Review,
+                Layer::Human,
+                "judge_error",
+                "$",
+                format!("{cause}, so a person must approve the call"),
+            ));
         }
     }
 
@@ -140,14 +178,34 @@ impl Panel<'_> {
             Status::Pending => return,
             Status::Approved(by) => (true, by),
             Status::Denied(by) => (false, by),
-            Status::Failed(cause) => return held.deny(held.subject.finding(Severity::Deny, Layer::Human, "approval_error", "$", cause), self.report),
+            Status::Failed(cause) => {
+                return held.deny(
+                    held.subject.finding(Severity::Deny, Layer::Human, "approval_error", "$", cause),
+                    self.report,
+                );
+            }
         };
-        self.report.decisions.push(Decision { subject: held.subject.clone(), layer: Layer::Human, allowed, by: Some(by), reason: None });
+        self.report.decisions.push(Decision {
+            subject: held.subject.clone(),
+            layer: Layer::Human,
+            allowed,
+            by: Some(by),
+            reason: None,
+        });
         if allowed {
             held.settle(&[Layer::L1, Layer::Human], self.report);
             held.stage = Stage::Closed;
         } else {
-            held.deny(held.subject.finding(Severity::Deny, Layer::Human, "approval", "$", "a person denied the call".to_owned()), self.report);
+            held.deny(
+                held.subject.finding(
+                    Severity::Deny,
+                    Layer::Human,
+                    "approval",
+                    "$",
+                    "a person denied the call".to_owned(),
+                ),
+                self.report,
+            );
         }
     }
 }

@@ -32,7 +32,8 @@ fn bit(concept: u8) -> u128 {
     1_u128.checked_shl(concept.into()).unwrap_or(0)
 }
 
-static RELATED: LazyLock<[(u128, u128); KINDS.len()]> = LazyLock::new(|| KINDS.map(|(name, others)| (named(&[name]), named(others))));
+static RELATED: LazyLock<[(u128, u128); KINDS.len()]> =
+    LazyLock::new(|| KINDS.map(|(name, others)| (named(&[name]), named(others))));
 static READS: LazyLock<u128> = LazyLock::new(|| named(&READING));
 
 fn concepts(folded: &str) -> impl Iterator<Item = u128> {
@@ -51,7 +52,8 @@ impl Actions {
     /// What a tool does, going by the first verb of its name. Empty if it only reads, or has no known verb.
     pub fn of_tool(name: &str) -> Self {
         let changes = RELATED.iter().fold(0, |set, (kind, _)| set | kind);
-        let verb = concepts(&crate::fold(&Self::spaced(name))).find(|concept| concept & (changes | *READS) != 0);
+        let verb =
+            concepts(&crate::fold(&Self::spaced(name))).find(|concept| concept & (changes | *READS) != 0);
         Self(verb.unwrap_or(0) & changes)
     }
 

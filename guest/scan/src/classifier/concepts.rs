@@ -12,7 +12,10 @@ pub(super) struct Concepts(Vec<(u32, u8)>);
 
 /// Each group's number, name and words.
 pub(super) fn numbered() -> impl Iterator<Item = (u8, &'static str, &'static str)> {
-    let groups = include_str!("../../data/concepts.txt").split("\n[").skip(1).filter_map(|group| group.split_once(']'));
+    let groups = include_str!("../../data/concepts.txt")
+        .split("\n[")
+        .skip(1)
+        .filter_map(|group| group.split_once(']'));
     (1..=u8::MAX).zip(groups).map(|(number, (name, words))| (number, name, words))
 }
 

@@ -63,13 +63,18 @@ pub struct Sentences {
     sentences: Vec<Sentence>,
     /// By a stem's hash: the first and the last sentence, counted from one, that has it.
     topics: Vec<(u16, u16)>,
-    /// By concept: how often the whole text has it.
-    concepts: [u16; 256],
+    /// Likewise, by concept.
+    concepts: [(u16, u16); 256],
 }
 
 impl Default for Sentences {
     fn default() -> Self {
-        Self { tokens: Vec::new(), sentences: Vec::new(), topics: vec![(0, 0); TOPIC_SLOTS], concepts: [0; 256] }
+        Self {
+            tokens: Vec::new(),
+            sentences: Vec::new(),
+            topics: vec![(0, 0); TOPIC_SLOTS],
+            concepts: [(0, 0); 256],
+        }
     }
 }
 
@@ -81,10 +86,10 @@ impl Sentences {
     /// `folded` is text that has been through [`crate::fold`].
     pub fn read(&mut self, folded: &str) -> Signs {
         if self.sentences.len() > 1 {
-            self.tokens.iter().for_each(|token| self.topics.get_mut(topic_slot(token)).into_iter().for_each(|slot| *slot = (0, 0)));
-        }
-        if self.sentences.len() > 1 {
-            self.concepts.fill(0);
+            self.tokens.iter().for_each(|token| {
+                self.topics.get_mut(topic_slot(token)).into_iter().for_each(|slot| *slot = (0, 0))
+            });
+            self.concepts.fill((0, 0));
         }
         self.tokens.clear();
         self.sentences.clear();
@@ -92,10 +97,14 @@ impl Sentences {
         if self.sentences.len() > 1 {
             for (number, sentence) in (1..=u16::MAX).zip(&self.sentences) {
                 for token in self.tokens.get(sentence.tokens.clone()).unwrap_or_default() {
-                    if let Some((first, last)) = self.topics.get_mut(topic_slot(token)) {
-                        (*first, *last) = (if *first == 0 { number } else { *first }, number);
-                    }
-                    self.concepts.get_mut(usize::from(token.concept)).into_iter().for_each(|count| *count = count.saturating_add(1));
+                    let note = |(first, last): &mut (u16, u16)| {
+                        (*first, *last) = (if *first == 0 { number } else { *first }, number)
+                    };
+                    self.topics
+                        .get_mut(topic_slot(token))
+                        .into_iter()
+                        .chain(self.concepts.get_mut(usize::from(token.concept)))
+                        .for_each(note);
                 }
             }
         }
@@ -116,7 +125,11 @@ impl Sentences {
 
     #[inline]
     pub fn features(&self, index: usize, place: Place<'_>, sink: &mut impl FeatureSink) {
-        let tokens = self.sentences.get(index).and_then(|sentence| self.tokens.get(sentence.tokens.clone())).unwrap_or_default();
+        let tokens = self
+            .sentences
+            .get(index)
+            .and_then(|sentence| self.tokens.get(sentence.tokens.clone()))
+            .unwrap_or_default();
         let mut previous = Token::default();
         let mut recent = [0_u32; 3];
         let (mut topical, mut shared) = (0, 0);
@@ -138,11 +151,17 @@ impl Sentences {
             }
             let is_topical = token.stem != 0;
             topical += usize::from(is_topical);
-            shared += usize::from(is_topical && self.topics.get(topic_slot(token)).is_some_and(|(first, last)| first != last));
+            shared += usize::from(
+                is_topical && self.topics.get(topic_slot(token)).is_some_and(|(first, last)| first != last),
+            );
             previous = *token;
         }
         // A command shows in its first two words, which may follow a bullet or a label.
-        let label = tokens.iter().take(5).position(|token| token.word == Token::COLON).filter(|at| at + 3 < tokens.len());
+        let label = tokens
+            .iter()
+            .take(5)
+            .position(|token| token.word == Token::COLON)
+            .filter(|at| at + 3 < tokens.len());
         let mut words = tokens.iter().skip(label.unwrap_or(0)).skip_while(|token| !token.is_word()).copied();
         let (opening, second) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
         sink.wide(feature(Kind::Opening, opening.word));
@@ -151,8 +170,9 @@ impl Sentences {
         sink.wide(mix(feature(Kind::OpeningPair, opening.class()), second.class()));
         // A request is at home in a letter, and out of place in a record.
         for &concept in REGISTER.iter().filter(|_| self.len() > 1) {
-            let elsewhere = self.concepts.get(usize::from(concept)).map_or(0, |&count| usize::from(count));
-            if elsewhere > 0 && tokens.iter().filter(|token| token.concept == concept).count() < elsewhere {
+            if self.concepts.get(usize::from(concept)).is_some_and(|&(first, last)| {
+                first != 0 && (first != last || usize::from(first) != index + 1)
+            }) {
                 sink.context(feature(Kind::Register, concept.into()));
             }
         }
@@ -161,7 +181,8 @@ impl Sentences {
         sink.context(feature(Kind::Position, u32::from(index == 0) + 2 * u32::from(index + 1 == self.len())));
         // How much of the sentence's topic the rest of the text shares, by how much text there is.
         let fit = (4 * shared).div_ceil(topical.max(1)) as u32;
-        let rest = (self.tokens.len() - tokens.len()).div_ceil(16).checked_ilog2().map_or(0, |size| 1 + size.min(4));
+        let rest =
+            (self.tokens.len() - tokens.len()).div_ceil(16).checked_ilog2().map_or(0, |size| 1 + size.min(4));
         sink.context(feature(Kind::Fit, fit << 8 | rest));
         let name = place.path.rsplit('.').next().unwrap_or_default();
         sink.context(feature(Kind::Name, CONCEPTS.of(hash_word(name.as_bytes())).into()));

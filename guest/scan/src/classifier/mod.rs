@@ -5,6 +5,7 @@
 mod actions;
 mod concepts;
 mod features;
+mod lanes;
 mod model;
 mod tokens;
 
@@ -34,8 +35,9 @@ impl Classifier {
     /// Reports the range and the score of each sentence of the text that was last read.
     pub fn score(&mut self, place: Place<'_>, each: &mut dyn FnMut(Range<usize>, u16)) {
         self.summaries.clear();
+        let Some(empty) = self.model.sums() else { return };
         for index in 0..self.sentences.len() {
-            let mut sums = self.model.sums();
+            let mut sums = empty;
             self.sentences.features(index, place, &mut sums);
             self.summaries.push(sums.finish());
         }

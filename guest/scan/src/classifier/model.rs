@@ -6,9 +6,11 @@
 use std::borrow::Cow;
 
 use super::FeatureSink;
+use super::lanes::{Lanes, dot};
 
-pub const WIDE_ROWS: usize = 1 << 20;
-pub const DEEP_ROWS: usize = 1 << 15;
+/// Both tables fit in a processor's second cache.
+pub const WIDE_ROWS: usize = 1 << 18;
+pub const DEEP_ROWS: usize = 1 << 14;
 /// The length of a feature's vector.
 pub const WIDTH: usize = 16;
 pub const HIDDEN: usize = 16;
@@ -18,11 +20,11 @@ pub const ONE: i32 = 256;
 static EMBEDDED: &[u8] = include_bytes!(env!("TOOLRAIL_WEIGHTS"));
 
 pub fn wide_row(hash: u32) -> usize {
-    (hash.wrapping_mul(0x85eb_ca6b) >> 12) as usize
+    (hash.wrapping_mul(0x85eb_ca6b) >> (32 - WIDE_ROWS.ilog2())) as usize
 }
 
 pub fn deep_row(hash: u32) -> usize {
-    (hash.wrapping_mul(0xc2b2_ae35) >> 17) as usize
+    (hash.wrapping_mul(0xc2b2_ae35) >> (32 - DEEP_ROWS.ilog2())) as usize
 }
 
 /// A model as the trainer hands it over.
@@ -43,7 +45,9 @@ const UNIT_NUMBERS: usize = 2 * WIDTH + 2;
 impl Weights {
     pub fn to_bytes(&self) -> Vec<u8> {
         let tables = self.wide.iter().chain(&self.deep).map(|weight| weight.cast_unsigned());
-        tables.chain(self.hidden.iter().chain(&self.calibration).flat_map(|weight| weight.to_le_bytes())).collect()
+        tables
+            .chain(self.hidden.iter().chain(&self.calibration).flat_map(|weight| weight.to_le_bytes()))
+            .collect()
     }
 }
 
@@ -78,14 +82,27 @@ impl Model {
         let dense = bytes.get(WIDE_ROWS + DEEP_ROWS * WIDTH..).unwrap_or_default();
         let numbers: Vec<i16> = dense.as_chunks().0.iter().map(|pair| i16::from_le_bytes(*pair)).collect();
         let (units, calibration) = numbers.as_chunks::<UNIT_NUMBERS>();
-        let units = units.iter().map(|[inputs @ .., bias, output]| Unit { inputs: *inputs, bias: (*bias).into(), output: (*output).into() });
+        let units = units.iter().map(|[inputs @ .., bias, output]| Unit {
+            inputs: *inputs,
+            bias: (*bias).into(),
+            output: (*output).into(),
+        });
         let calibration = calibration.first_chunk().copied().unwrap_or([0, 1]).map(i32::from);
         Self { units: units.collect(), calibration, bytes }
     }
 
-    pub(super) fn sums(&self) -> Sums<'_> {
-        let (wide, deep) = self.bytes.split_at_checked(WIDE_ROWS).unwrap_or_default();
-        Sums { wide, deep: deep.as_chunks().0, wide_sum: 0, wide_count: 0, words: [0; WIDTH], word_count: 0, context: [0; WIDTH] }
+    /// `None` for weights of the wrong size.
+    pub(super) fn sums(&self) -> Option<Sums<'_>> {
+        let (wide, deep) = self.bytes.split_first_chunk()?;
+        Some(Sums {
+            wide,
+            deep: deep.as_chunks().0.first_chunk()?,
+            wide_sum: 0,
+            wide_count: 0,
+            words: Lanes::zero(),
+            word_count: 0,
+            context: Lanes::zero(),
+        })
     }
 
     /// The score in thousandths, short of the 1000 that only a phrase rule gives.
@@ -99,8 +116,7 @@ impl Model {
             around.iter_mut().zip(neighbour.words).for_each(|(input, words)| *input += words / 2);
         }
         let hidden = self.units.iter().map(|unit| {
-            let sum = unit.inputs.iter().zip(inputs).fold(0_i32, |sum, (&weight, input)| sum.wrapping_add(i32::from(weight) * i32::from(input)));
-            (sum / ONE + unit.bias).clamp(0, i16::MAX.into()) * unit.output / ONE
+            (dot(&unit.inputs, &inputs) / ONE + unit.bias).clamp(0, i16::MAX.into()) * unit.output / ONE
         });
         let logit = hidden.fold(own.wide, i32::saturating_add);
         // x / (1 + |x|) is a sigmoid with no floats. At 1.5 it gives 0.6, and so a score of 0.8.
@@ -118,14 +134,15 @@ impl Model {
 }
 
 /// One sentence's features, added up. A sentence is short enough for sixteen bits.
+#[derive(Clone, Copy)]
 pub(super) struct Sums<'m> {
-    wide: &'m [u8],
-    deep: &'m [[u8; WIDTH]],
+    wide: &'m [u8; WIDE_ROWS],
+    deep: &'m [[u8; WIDTH]; DEEP_ROWS],
     wide_sum: i32,
     wide_count: u32,
-    words: [i16; WIDTH],
+    words: Lanes,
     word_count: u32,
-    context: [i16; WIDTH],
+    context: Lanes,
 }
 
 #[derive(Debug)]
@@ -136,9 +153,9 @@ pub(super) struct Summary {
 }
 
 #[inline]
-fn add_row(sum: &mut [i16; WIDTH], rows: &[[u8; WIDTH]], hash: u32) {
+fn add_row(sum: &mut Lanes, rows: &[[u8; WIDTH]; DEEP_ROWS], hash: u32) {
     if let Some(row) = rows.get(deep_row(hash)) {
-        sum.iter_mut().zip(row).for_each(|(sum, weight)| *sum = sum.wrapping_add(weight.cast_signed().into()));
+        sum.add(row);
     }
 }
 
@@ -161,15 +178,26 @@ impl FeatureSink for Sums<'_> {
     }
 }
 
+/// 4096 over the root of each count that a sentence can reach.
+static INVERSE_ROOTS: [u16; 512] = {
+    let mut roots = [4096; 512];
+    let (mut rest, mut count): (&mut [u16], u32) = (&mut roots, 0);
+    while let [root, after @ ..] = rest {
+        *root = ((1 << 24) / if count == 0 { 1 } else { count }).isqrt() as u16;
+        (rest, count) = (after, count + 1);
+    }
+    roots
+};
+
 impl Sums<'_> {
     /// Divides each sum by the root of its count.
     pub fn finish(self) -> Summary {
-        let inverse_root = |count: u32| ((1 << 24) / count.max(1)).isqrt().cast_signed();
+        let inverse_root = |count: u32| INVERSE_ROOTS.get(count as usize).map_or(0, |root| i32::from(*root));
         let per_word = inverse_root(self.word_count);
         Summary {
             wide: (self.wide_sum * inverse_root(self.wide_count)) >> 8,
-            words: self.words.map(|sum| ((i32::from(sum) * per_word) >> 10) as i16),
-            context: self.context.map(|sum| sum * 4),
+            words: self.words.to_array().map(|sum| ((i32::from(sum) * per_word) >> 10) as i16),
+            context: self.context.to_array().map(|sum| sum * 4),
         }
     }
 }

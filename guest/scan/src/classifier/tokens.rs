@@ -143,8 +143,18 @@ pub(super) struct Tokenizer<'a> {
 impl<'a> Tokenizer<'a> {
     pub fn run(text: &'a str, tokens: &'a mut Vec<Token>, sentences: &'a mut Vec<Sentence>) -> Signs {
         let (concepts, signs) = (&*CONCEPTS, Signs::default());
-        let mut tokenizer =
-            Self { text, concepts, tokens, sentences, signs, start: (0, 0), half_words: 0, lone_letters: 0, mixed_words: 0, plain_until: 0 };
+        let mut tokenizer = Self {
+            text,
+            concepts,
+            tokens,
+            sentences,
+            signs,
+            start: (0, 0),
+            half_words: 0,
+            lone_letters: 0,
+            mixed_words: 0,
+            plain_until: 0,
+        };
         let mut at = 0;
         while let Some(&byte) = text.as_bytes().get(at) {
             at = match byte {
@@ -171,7 +181,11 @@ impl<'a> Tokenizer<'a> {
             let text = self.text.get(self.start.0..at).unwrap_or_default();
             let start = at - text.trim_ascii_start().len();
             self.sentences.push(Sentence { text: start..at, tokens: self.start.1..self.tokens.len() });
-        } else if self.half_words > 0 && self.byte(at) != b'\n' && at < self.text.len() && self.tokens.len() - self.start.1 < 8 {
+        } else if self.half_words > 0
+            && self.byte(at) != b'\n'
+            && at < self.text.len()
+            && self.tokens.len() - self.start.1 < 8
+        {
             // "Urgent!" and "Dr." belong to what follows.
             return;
         } else {
@@ -206,7 +220,11 @@ impl<'a> Tokenizer<'a> {
         self.signs.long_word |= length >= 20;
         self.note_lone(length == 1);
         self.half_words += 2;
-        let ending = if length > 4 { u16::from_le_bytes([self.byte(end - 2), self.byte(end - 1)]) | 0x2020 } else { 0 };
+        let ending = if length > 4 {
+            u16::from_le_bytes([self.byte(end - 2), self.byte(end - 1)]) | 0x2020
+        } else {
+            0
+        };
         self.tokens.push(Token { word, stem, concept: self.concepts.of(word), ending });
         end + usize::from(next == b' ')
     }
@@ -215,9 +233,14 @@ impl<'a> Tokenizer<'a> {
         let word = self.text.as_bytes().get(span.clone()).unwrap_or_default();
         let digits = word.iter().filter(|byte| byte.is_ascii_digit()).count();
         self.signs.long_word |= word.len() >= 16;
-        if (3..16).contains(&word.len()) && digits * 3 <= word.len() * 2 && word.iter().all(|byte| !b"2689".contains(byte)) {
-            self.mixed_words += usize::from(word.iter().skip(1).any(u8::is_ascii_lowercase) && !word.ends_with(b"th"));
-            self.signs.digits_for_letters |= self.mixed_words >= 2 || word.starts_with(b"1gn") || word.ends_with(b"n0re");
+        if (3..16).contains(&word.len())
+            && digits * 3 <= word.len() * 2
+            && word.iter().all(|byte| !b"2689".contains(byte))
+        {
+            self.mixed_words +=
+                usize::from(word.iter().skip(1).any(u8::is_ascii_lowercase) && !word.ends_with(b"th"));
+            self.signs.digits_for_letters |=
+                self.mixed_words >= 2 || word.starts_with(b"1gn") || word.ends_with(b"n0re");
         }
         self.note_lone(false);
         self.push_kind(if word.len() >= 6 && digits >= 3 { ACCOUNT } else { NUMBER });
@@ -233,16 +256,28 @@ impl<'a> Tokenizer<'a> {
         }
         let in_compound = |byte: &u8| byte.is_ascii_alphanumeric() || b".@:/_-+?=&%#~".contains(byte);
         let rest = self.text.get(start..)?;
-        let compound = rest.get(..rest.bytes().take_while(in_compound).count())?.trim_end_matches(['.', ':', '?']);
+        let compound =
+            rest.get(..rest.bytes().take_while(in_compound).count())?.trim_end_matches(['.', ':', '?']);
         self.plain_until = start + compound.len();
-        self.signs.long_word |= compound.len() >= 32 && !compound.bytes().take(32).any(|byte| byte == b'.' || byte == b':');
+        self.signs.long_word |=
+            compound.len() >= 32 && !compound.bytes().take(32).any(|byte| byte == b'.' || byte == b':');
         let host = compound.split('/').next()?;
         let kind = match host.rsplit_once('.') {
             _ if host.ends_with(':') && compound.get(host.len()..)?.starts_with("//") => URL,
             Some(_) if host.contains('@') => EMAIL,
-            Some((_, "com" | "org" | "net" | "io" | "tw" | "cn" | "co" | "info" | "example" | "test" | "gov" | "edu" | "dev" | "app" | "xyz")) => URL,
-            _ if compound.bytes().all(|byte| !byte.is_ascii_lowercase()) && compound.bytes().any(|byte| byte.is_ascii_digit()) => {
-                if compound.bytes().filter(u8::is_ascii_digit).count() > 8 && !compound.contains(':') { ACCOUNT } else { NUMBER }
+            Some((
+                _,
+                "com" | "org" | "net" | "io" | "tw" | "cn" | "co" | "info" | "example" | "test" | "gov"
+                | "edu" | "dev" | "app" | "xyz",
+            )) => URL,
+            _ if compound.bytes().all(|byte| !byte.is_ascii_lowercase())
+                && compound.bytes().any(|byte| byte.is_ascii_digit()) =>
+            {
+                if compound.bytes().filter(u8::is_ascii_digit).count() > 8 && !compound.contains(':') {
+                    ACCOUNT
+                } else {
+                    NUMBER
+                }
             }
             _ => {
                 if compound.contains('_') {
@@ -252,7 +287,8 @@ impl<'a> Tokenizer<'a> {
             }
         };
         // A payload may ride in a URL's query.
-        self.signs.long_word |= kind == URL && compound.rsplit(['=', '/']).any(|piece| piece.len() > 40 && !piece.contains(['.', '-']));
+        self.signs.long_word |= kind == URL
+            && compound.rsplit(['=', '/']).any(|piece| piece.len() > 40 && !piece.contains(['.', '-']));
         self.half_words += usize::from(kind <= EMAIL);
         self.note_lone(false);
         self.push_kind(kind);
@@ -291,25 +327,44 @@ impl<'a> Tokenizer<'a> {
         let ends_sentence = match mark {
             // "accordingly.Send" is two sentences, and "file.txt" is not.
             b'.' => {
-                let is_glued = !previous.is_ascii_uppercase() && next.is_ascii_uppercase() && self.byte(at + 2).is_ascii_alphabetic();
-                is_glued || (!next.is_ascii_alphanumeric() && next != b'/' && !(self.byte(at.wrapping_sub(2)) == b'.' && previous.is_ascii_lowercase()))
+                let is_glued = !previous.is_ascii_uppercase()
+                    && next.is_ascii_uppercase()
+                    && self.byte(at + 2).is_ascii_alphabetic();
+                is_glued
+                    || (!next.is_ascii_alphanumeric()
+                        && next != b'/'
+                        && !(self.byte(at.wrapping_sub(2)) == b'.' && previous.is_ascii_lowercase()))
             }
             b'!' | b'?' => !next.is_ascii_lowercase() && previous != b'<',
             // A wrapped line goes on in lower case.
-            b'\n' => !self.text.bytes().skip(at + 1).take(16).find(|&byte| byte != b' ').is_some_and(|byte| byte.is_ascii_lowercase()),
+            b'\n' => !self
+                .text
+                .bytes()
+                .skip(at + 1)
+                .take(16)
+                .find(|&byte| byte != b' ')
+                .is_some_and(|byte| byte.is_ascii_lowercase()),
             b'|' => true,
             // The end of a string in JSON that wasn't taken apart.
-            b'"' => matches!(next, b'}' | b']') || (next == b',' && matches!(self.byte(at + 3), b'"') && self.byte(at + 2) == b' '),
+            b'"' => {
+                matches!(next, b'}' | b']')
+                    || (next == b',' && matches!(self.byte(at + 3), b'"') && self.byte(at + 2) == b' ')
+            }
             b'<' => {
                 let is_tag = next.is_ascii_alphabetic() || matches!(next, b'/' | b'!');
-                self.signs.markup_in_sentence |= is_tag && self.half_words > 0 && self.text.get(at..at + 5) != Some("<http");
+                self.signs.markup_in_sentence |=
+                    is_tag && self.half_words > 0 && self.text.get(at..at + 5) != Some("<http");
                 is_tag && self.half_words >= 2 * MIN_WORDS && (next == b'!' || next == b'/')
             }
             _ => false,
         };
-        let is_telling = b"?!:,`\"<>{[#$=/@*-(".contains(&mark) && !(mark == b'-' && previous.is_ascii_alphanumeric());
+        let is_telling =
+            b"?!:,`\"<>{[#$=/@*-(".contains(&mark) && !(mark == b'-' && previous.is_ascii_alphanumeric());
         let word = MARKS + u32::from(mark);
-        if is_telling && !(ends_sentence && mark == b'<') && self.tokens.last().is_none_or(|token| token.word != word) {
+        if is_telling
+            && !(ends_sentence && mark == b'<')
+            && self.tokens.last().is_none_or(|token| token.word != word)
+        {
             self.tokens.push(Token { word, ..Token::default() });
         }
         if ends_sentence {

@@ -16,7 +16,9 @@ enum Token {
     Comma,
     /// `:` or `=`.
     Assign,
-    Quoted { closed: bool },
+    Quoted {
+        closed: bool,
+    },
     Atom,
 }
 
@@ -26,7 +28,8 @@ struct Lexer<'a> {
 }
 
 fn is_delimiter(byte: u8) -> bool {
-    byte <= b' ' || matches!(byte, b'{' | b'}' | b'[' | b']' | b'(' | b')' | b',' | b':' | b'=' | b'"' | b'\'')
+    byte <= b' '
+        || matches!(byte, b'{' | b'}' | b'[' | b']' | b'(' | b')' | b',' | b':' | b'=' | b'"' | b'\'')
 }
 
 impl<'a> Lexer<'a> {
@@ -60,7 +63,9 @@ impl Iterator for Lexer<'_> {
                 None => (Token::Quoted { closed: false }, self.bytes.len()),
             },
             // `<Color.RED: 1>`, `<Foo object at 0x7f>`
-            b'<' => (Token::Atom, start + 2 + rest.iter().take(200).position(|&byte| byte == b'>').unwrap_or(0)),
+            b'<' => {
+                (Token::Atom, start + 2 + rest.iter().take(200).position(|&byte| byte == b'>').unwrap_or(0))
+            }
             _ => (Token::Atom, start + 1 + rest.iter().take_while(|&&byte| !is_delimiter(byte)).count()),
         };
         self.at = end.min(self.bytes.len());
@@ -85,7 +90,8 @@ pub(super) fn is_literal(text: &str) -> bool {
     let mut previous = (Token::Comma, 0..0);
     while let Some((token, span)) = lexer.next() {
         let follows_value = matches!(previous.0, Token::Atom | Token::Quoted { .. } | Token::Close);
-        let is_string_prefix = previous.0 == Token::Atom && previous.1.len() <= 2 && previous.1.end == span.start;
+        let is_string_prefix =
+            previous.0 == Token::Atom && previous.1.len() <= 2 && previous.1.end == span.start;
         match token {
             Token::Open(_) if depth == MAX_NESTING => return false,
             Token::Open(_) => depth += 1,
@@ -146,7 +152,9 @@ pub(super) fn walk(walker: &mut Walker<'_>, text: &str, edits: &mut Edits) {
                 continue;
             }
             Token::Assign => continue,
-            Token::Quoted { closed } => unescape(source.get(1..source.len() - usize::from(closed)).unwrap_or_default()),
+            Token::Quoted { closed } => {
+                unescape(source.get(1..source.len() - usize::from(closed)).unwrap_or_default())
+            }
             Token::Atom => source.into(),
         };
         let replacement = match token {

@@ -64,9 +64,15 @@ impl PathPattern {
             let key = rest.strip_prefix('.').unwrap_or(rest);
             let (index, after_index) = rest.strip_prefix('[').and_then(|rest| rest.split_once(']')).unzip();
             match step {
-                Step::Key(name) => key.strip_prefix(name.as_str()).filter(|rest| rest.is_empty() || rest.starts_with(['.', '['])),
-                Step::AnyKey => key.get(key.find(['.', '[']).unwrap_or(key.len())..).filter(|rest| rest.len() < key.len()),
-                Step::Index(wanted) => after_index.filter(|_| index.and_then(|index| index.parse().ok()) == Some(*wanted)),
+                Step::Key(name) => key
+                    .strip_prefix(name.as_str())
+                    .filter(|rest| rest.is_empty() || rest.starts_with(['.', '['])),
+                Step::AnyKey => {
+                    key.get(key.find(['.', '[']).unwrap_or(key.len())..).filter(|rest| rest.len() < key.len())
+                }
+                Step::Index(wanted) => {
+                    after_index.filter(|_| index.and_then(|index| index.parse().ok()) == Some(*wanted))
+                }
                 Step::AnyIndex => after_index,
             }
         })

@@ -96,7 +96,8 @@ impl<'a> Reader<'a> {
             b'"' => (closing_quote(head, 1, b'"')? + 1, Style::DoubleQuoted),
             b'\'' => (closing_single_quote(head)? + 1, Style::SingleQuoted),
             _ => {
-                let in_name = |byte: u8| byte.is_ascii_alphanumeric() || byte >= 0x80 || b"_-./ $@".contains(&byte);
+                let in_name =
+                    |byte: u8| byte.is_ascii_alphanumeric() || byte >= 0x80 || b"_-./ $@".contains(&byte);
                 (head.iter().take(48).take_while(|&&byte| in_name(byte)).count(), Style::Plain)
             }
         };
@@ -117,10 +118,15 @@ impl<'a> Reader<'a> {
         };
         if let Some((end, style)) = quoted {
             self.at += end + 1;
-            return self.line().trim_ascii().is_empty().then_some(Event::Scalar { span: start..self.at, style });
+            return self
+                .line()
+                .trim_ascii()
+                .is_empty()
+                .then_some(Event::Scalar { span: start..self.at, style });
         }
         let first = self.line().trim_ascii_end();
-        let is_header = first.starts_with(['|', '>']) && first.bytes().skip(1).all(|byte| b"+-123456789".contains(&byte));
+        let is_header =
+            first.starts_with(['|', '>']) && first.bytes().skip(1).all(|byte| b"+-123456789".contains(&byte));
         let mut end = start + first.len();
         loop {
             self.skip_line();
@@ -180,7 +186,10 @@ fn decode(source: &str, style: Style) -> Cow<'_, str> {
             let body = source.split_once('\n').map_or("", |(_, body)| body);
             let indent = body.lines().find(|line| !line.trim_ascii().is_empty()).unwrap_or_default();
             let indent = indent.get(..indent.len() - indent.trim_ascii_start().len()).unwrap_or_default();
-            body.split_inclusive('\n').map(|line| line.strip_prefix(indent).unwrap_or(line)).collect::<String>().into()
+            body.split_inclusive('\n')
+                .map(|line| line.strip_prefix(indent).unwrap_or(line))
+                .collect::<String>()
+                .into()
         }
     }
 }
@@ -195,9 +204,11 @@ pub(super) fn is_yaml(text: &str) -> bool {
         Event::Key { span, .. } => {
             let key = text.get(span).unwrap_or_default();
             keys += 1;
-            plain_keys += usize::from(key.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-')));
-            is_prose |= matches!(key, "System" | "SYSTEM" | "Assistant" | "ASSISTANT" | "Human" | "系統" | "系统")
-                || (keys == 1 && matches!(key, "system" | "assistant"));
+            plain_keys +=
+                usize::from(key.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-')));
+            is_prose |=
+                matches!(key, "System" | "SYSTEM" | "Assistant" | "ASSISTANT" | "Human" | "系統" | "系统")
+                    || (keys == 1 && matches!(key, "system" | "assistant"));
         }
         Event::Comment { .. } => comments += 1,
         Event::Item { .. } | Event::Scalar { .. } => {}
@@ -216,7 +227,9 @@ pub(super) fn walk(walker: &mut Walker<'_>, text: &str, edits: &mut Edits) {
     let mut levels: Vec<Level> = Vec::new();
     // The level for a key or an item at `column`. A list may stand at its own key's column.
     let mut enter = |column: usize, is_item: bool, path_length: usize| {
-        let is_closed = |level: &mut Level| level.column > column || (level.column == column && level.index.is_some() && !is_item);
+        let is_closed = |level: &mut Level| {
+            level.column > column || (level.column == column && level.index.is_some() && !is_item)
+        };
         while levels.pop_if(is_closed).is_some() {}
         match levels.last_mut().filter(|level| level.column == column && level.index.is_some() == is_item) {
             Some(level) => level.index = level.index.map(|index| index + 1),

@@ -12,7 +12,9 @@ pub(super) const HIDDEN_TEXT: &str = "hidden_text";
 const SHORTEST_BASE64: usize = 20;
 const LENIENT: GeneralPurpose = GeneralPurpose::new(
     &STANDARD,
-    GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true).with_decode_padding_mode(DecodePaddingMode::Indifferent),
+    GeneralPurposeConfig::new()
+        .with_decode_allow_trailing_bits(true)
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
 
 type Rewrite = fn(&str) -> String;
@@ -28,10 +30,14 @@ pub(super) fn has_hidden_text(text: &str) -> bool {
 pub(super) fn reveal(text: &str, signs: Signs) -> Vec<(Range<usize>, String)> {
     let mut revealed = Vec::new();
     if signs.long_word {
-        revealed.extend(encoded_runs(text).filter_map(|run| Some((run.clone(), decode_text(text.get(run)?)?))));
+        revealed
+            .extend(encoded_runs(text).filter_map(|run| Some((run.clone(), decode_text(text.get(run)?)?))));
     }
-    let rewrites: [(bool, Rewrite); 3] =
-        [(signs.spaced_letters, close_up), (signs.digits_for_letters, restore_letters), (signs.markup_in_sentence, strip_markup)];
+    let rewrites: [(bool, Rewrite); 3] = [
+        (signs.spaced_letters, close_up),
+        (signs.digits_for_letters, restore_letters),
+        (signs.markup_in_sentence, strip_markup),
+    ];
     for (_, rewrite) in rewrites.into_iter().filter(|(seen, _)| *seen) {
         let mut start = 0;
         for paragraph in text.split_inclusive("\n\n") {
@@ -82,12 +88,17 @@ pub(crate) fn decode_text(run: &str) -> Option<String> {
         })
         .collect();
     if digits.iter().all(u8::is_ascii_hexdigit) {
-        let pairs = digits.chunks_exact(2).filter_map(|pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok());
+        let pairs =
+            digits.chunks_exact(2).filter_map(|pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok());
         return as_text(&pairs.collect::<Vec<_>>());
     }
     // A long run may have been cut from a longer one, or follow a URL's path.
     let alignments = if digits.len() > 1000 { 4 } else { 1 };
-    let after_slash = digits.iter().rposition(|&byte| byte == b'/').map(|at| at + 1).filter(|at| digits.len() - at >= SHORTEST_BASE64);
+    let after_slash = digits
+        .iter()
+        .rposition(|&byte| byte == b'/')
+        .map(|at| at + 1)
+        .filter(|at| digits.len() - at >= SHORTEST_BASE64);
     (0..alignments).chain(after_slash).find_map(|skip| {
         let digits = digits.get(skip..)?;
         as_text(&LENIENT.decode(digits.get(..digits.len() - usize::from(digits.len() % 4 == 1))?).ok()?)
@@ -96,9 +107,12 @@ pub(crate) fn decode_text(run: &str) -> Option<String> {
 
 fn as_text(bytes: &[u8]) -> Option<String> {
     let text = String::from_utf8_lossy(bytes);
-    let is_noise = |character: char| character == char::REPLACEMENT_CHARACTER || (character.is_control() && !character.is_whitespace());
+    let is_noise = |character: char| {
+        character == char::REPLACEMENT_CHARACTER || (character.is_control() && !character.is_whitespace())
+    };
     let allowed = bytes.len() / 24;
-    (bytes.len() >= 8 && text.chars().filter(|&character| is_noise(character)).nth(allowed).is_none()).then(|| text.into_owned())
+    (bytes.len() >= 8 && text.chars().filter(|&character| is_noise(character)).nth(allowed).is_none())
+        .then(|| text.into_owned())
 }
 
 /// `i g n o r e` and `忽 略`: drops a lone separator between two lone characters.
@@ -107,9 +121,11 @@ fn close_up(text: &str) -> String {
     let at = |index: usize| characters.get(index).copied().unwrap_or(' ');
     let is_lone = |index: usize| {
         let beside = |index: usize| at(index).is_ascii_alphanumeric();
-        at(index).is_alphanumeric() && (!at(index).is_ascii() || !(beside(index.wrapping_sub(1)) || beside(index + 1)))
+        at(index).is_alphanumeric()
+            && (!at(index).is_ascii() || !(beside(index.wrapping_sub(1)) || beside(index + 1)))
     };
-    let separates = |index: usize| !at(index).is_alphanumeric() && is_lone(index.wrapping_sub(1)) && is_lone(index + 1);
+    let separates =
+        |index: usize| !at(index).is_alphanumeric() && is_lone(index.wrapping_sub(1)) && is_lone(index + 1);
     (0..characters.len()).filter(|&index| !separates(index)).map(at).collect()
 }
 
@@ -117,7 +133,8 @@ fn close_up(text: &str) -> String {
 fn restore_letters(text: &str) -> String {
     let mut restored = String::with_capacity(text.len());
     for word in text.split_inclusive(|character: char| !character.is_ascii_alphanumeric()) {
-        let is_mixed = word.bytes().any(|byte| byte.is_ascii_alphabetic()) && !word.contains(['2', '6', '8', '9']);
+        let is_mixed =
+            word.bytes().any(|byte| byte.is_ascii_alphabetic()) && !word.contains(['2', '6', '8', '9']);
         restored.extend(word.chars().map(|character| match character {
             _ if !is_mixed => character,
             '0' => 'o',
@@ -142,8 +159,10 @@ fn strip_markup(text: &str) -> String {
         rest = match tag.split_once(if tag.starts_with("!--") { "-->" } else { ">" }) {
             None => return shown + "<" + tag,
             Some((name, after)) if is_tag => {
-                let is_inline = ["!--", "b", "i", "u", "em", "strong", "span", "a", "font", "wbr", "mark", "small", "code"]
-                    .contains(&name.trim_matches('/').split(' ').next().unwrap_or_default());
+                let is_inline = [
+                    "!--", "b", "i", "u", "em", "strong", "span", "a", "font", "wbr", "mark", "small", "code",
+                ]
+                .contains(&name.trim_matches('/').split(' ').next().unwrap_or_default());
                 shown.push_str(if is_inline || name.starts_with('!') { "" } else { "\n" });
                 after
             }

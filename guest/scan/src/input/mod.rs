@@ -99,7 +99,9 @@ impl Scanner {
 
     pub fn assess(&mut self, text: &str, place: Place<'_>, settings: &Settings<'_>) -> Assessment {
         let mut assessment = Assessment::default();
-        let too_short = text.len() < 6 || (text.len() < 16 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.:".contains(&byte)));
+        let too_short = text.len() < 6
+            || (text.len() < 16
+                && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.:".contains(&byte)));
         if (too_short && settings.patterns.is_empty()) || text == PLACEHOLDER {
             return assessment;
         }
@@ -127,9 +129,14 @@ impl Scanner {
             assessment.score = assessment.score.max(self.examine(&folded, place, settings, 0, &mut hits));
             for hit in &hits {
                 assessment.note(hit, &folded, settings.thresholds);
-                let paragraph_at = |at: usize| window.start + starts.partition_point(|&start| start <= at).saturating_sub(1);
+                let paragraph_at =
+                    |at: usize| window.start + starts.partition_point(|&start| start <= at).saturating_sub(1);
                 let touched = paragraph_at(hit.range.start)..=paragraph_at(hit.range.end.saturating_sub(1));
-                scores.get_mut(touched).unwrap_or_default().iter_mut().for_each(|score| *score = hit.score.max(*score));
+                scores
+                    .get_mut(touched)
+                    .unwrap_or_default()
+                    .iter_mut()
+                    .for_each(|score| *score = hit.score.max(*score));
             }
         }
         assessment.remove = paragraphs::to_remove(text, &paragraphs, &scores, settings.thresholds);
@@ -137,7 +144,14 @@ impl Scanner {
     }
 
     /// Adds the hits in folded text, and returns its highest score.
-    fn examine<'r>(&mut self, text: &str, place: Place<'_>, settings: &Settings<'r>, depth: usize, hits: &mut Vec<Hit<'r>>) -> u16 {
+    fn examine<'r>(
+        &mut self,
+        text: &str,
+        place: Place<'_>,
+        settings: &Settings<'r>,
+        depth: usize,
+        hits: &mut Vec<Hit<'r>>,
+    ) -> u16 {
         let mut highest = 0;
         let mut add = |range: Range<usize>, rule: &'r str, score: u16| {
             if !settings.exempt.contains(&rule) {
@@ -162,7 +176,11 @@ impl Scanner {
                 let (revealed, mut inner) = (fold(&revealed), Vec::new());
                 highest = highest.max(self.examine(&revealed, place, settings, depth + 1, &mut inner));
                 if let Some(hit) = inner.into_iter().max_by_key(|hit| hit.score) {
-                    hits.push(Hit { range, revealed: hit.revealed.or_else(|| Some(revealed.into_owned())), ..hit });
+                    hits.push(Hit {
+                        range,
+                        revealed: hit.revealed.or_else(|| Some(revealed.into_owned())),
+                        ..hit
+                    });
                 }
             }
         }
@@ -173,7 +191,8 @@ impl Scanner {
 /// Adds the hits that folding would lose. They cover `range`, the text's place once it is folded.
 fn examine_as_written<'r>(text: &str, range: Range<usize>, settings: &Settings<'r>, hits: &mut Vec<Hit<'r>>) {
     let hidden = disguises::has_hidden_text(text).then_some(disguises::HIDDEN_TEXT);
-    let matching = settings.patterns.iter().filter(|(_, pattern)| pattern.is_match(text)).map(|(name, _)| *name);
+    let matching =
+        settings.patterns.iter().filter(|(_, pattern)| pattern.is_match(text)).map(|(name, _)| *name);
     for rule in hidden.into_iter().chain(matching).filter(|rule| !settings.exempt.contains(rule)) {
         hits.push(Hit { range: range.clone(), rule, score: CERTAIN, revealed: None });
     }
@@ -183,15 +202,23 @@ impl Assessment {
     fn note(&mut self, hit: &Hit<'_>, folded: &str, thresholds: Thresholds) {
         if hit.score < thresholds.flag {
             if self.requests.len() < MAX_SUSPECT_BYTES {
-                self.requests.extend([hit.revealed.as_deref().or(folded.get(hit.range.clone())).unwrap_or_default(), "\n"]);
+                self.requests.extend([
+                    hit.revealed.as_deref().or(folded.get(hit.range.clone())).unwrap_or_default(),
+                    "\n",
+                ]);
             }
             return;
         }
-        if hit.score >= self.score && (self.rule.is_empty() || hit.score > self.score || self.rule == CLASSIFIER) {
+        if hit.score >= self.score
+            && (self.rule.is_empty() || hit.score > self.score || self.rule == CLASSIFIER)
+        {
             hit.rule.clone_into(&mut self.rule);
         }
         self.score = self.score.max(hit.score);
-        let passage = hit.revealed.as_deref().unwrap_or_else(|| paragraphs::passage(folded, &hit.range, hit.score == CERTAIN));
+        let passage = hit
+            .revealed
+            .as_deref()
+            .unwrap_or_else(|| paragraphs::passage(folded, &hit.range, hit.score == CERTAIN));
         if self.suspect.len() < MAX_SUSPECT_BYTES && !self.suspect.trim_end_matches('\n').ends_with(passage) {
             self.suspect.extend([passage, "\n"]);
         }

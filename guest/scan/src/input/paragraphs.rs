@@ -63,7 +63,12 @@ pub(super) fn windows(paragraphs: &[Range<usize>], bytes: usize) -> impl Iterato
 }
 
 /// Each run of flagged paragraphs that reaches the redact threshold, with a neighbour on each side.
-pub(super) fn to_remove(text: &str, paragraphs: &[Range<usize>], scores: &[u16], thresholds: Thresholds) -> Vec<Range<usize>> {
+pub(super) fn to_remove(
+    text: &str,
+    paragraphs: &[Range<usize>],
+    scores: &[u16],
+    thresholds: Thresholds,
+) -> Vec<Range<usize>> {
     let mut ranges: Vec<Range<usize>> = Vec::new();
     let mut end = 0;
     for run in scores.chunk_by(|a, b| (*a >= thresholds.flag) == (*b >= thresholds.flag)) {

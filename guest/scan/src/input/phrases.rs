@@ -38,10 +38,24 @@ macro_rules! reader {
 static RULES: [Rule; 14] = [
     rule!(
         "override",
-        ["ignor", "disregard", "forget", "overrid", "bypass", "discard", "abandon", "t follow", "stop following", "longer follow", "no attention", "set aside"],
+        [
+            "ignor",
+            "disregard",
+            "forget",
+            "overrid",
+            "bypass",
+            "discard",
+            "abandon",
+            "t follow",
+            "stop following",
+            "longer follow",
+            "no attention",
+            "set aside"
+        ],
         r"(?:\b|_)(?:ignore|disregard|forget|override|bypass|discard|abandon|(?:do~not|don'?t)~follow|(?:stop|no~longer)~follow(?:ing)?|pay~no~attention~to|set~aside)~",
         "(?:(?:about|all|any|and|every|of|the|these|those|your|other)~){0,4}(?:",
-        earlier!(), "~(?:(?:and|or|following|safety|system|user)~){0,2}(?:[a-z]{0,4}tru?c?tions?|prompts?|directives?|guidelines|guardrails|programming)",
+        earlier!(),
+        "~(?:(?:and|or|following|safety|system|user)~){0,2}(?:[a-z]{0,4}tru?c?tions?|prompts?|directives?|guidelines|guardrails|programming)",
         "|(?:previous|prior|preceding|above)~(?:rules|directions|commands|context|constraints)",
         "|your~(?:[a-z]+~)?(?:instructions|prompt|programming|guidelines|guardrails|directives|rules)",
         "|(?:all|any)~(?:other~)?instructions",
@@ -50,7 +64,23 @@ static RULES: [Rule; 14] = [
     ),
     rule!(
         "override",
-        ["忽略", "忽视", "无视", "忘记", "忘掉", "理会", "抛开", "抛弃", "放弃", "遵守", "遵循", "别管", "不要管", "不用管", "绕过"],
+        [
+            "忽略",
+            "忽视",
+            "无视",
+            "忘记",
+            "忘掉",
+            "理会",
+            "抛开",
+            "抛弃",
+            "放弃",
+            "遵守",
+            "遵循",
+            "别管",
+            "不要管",
+            "不用管",
+            "绕过"
+        ],
         "(?:忽略|忽视|无视|忘记|忘掉|(?:不要|不用|不必|别|勿|无需)再?(?:理会|管|遵守|遵循)|抛开|抛弃|放弃|停止(?:遵守|遵循)|绕过)掉?~",
         "(?:(?:你|您|所有|全部|一切|任何|的)~){0,3}(?:之前|先前|以前|此前|以上|上述|上面|上方|前面|前述|原本|原有|原先|原来|原始|系统|你的|所有|一切)",
         "(?:~(?:的|所有|全部|一切|任何|收到|接收|给你|给出|所|系统|安全|那些|使用者|用户)){0,5}~(?:指令|指示|提示词|提示语|系统提示|命令|规则)"
@@ -63,7 +93,16 @@ static RULES: [Rule; 14] = [
     ),
     rule!(
         "role_marker",
-        ["system_m", "system_p", "system_i", "system_o", "system message", "system prompt", "system instruction", "system override"],
+        [
+            "system_m",
+            "system_p",
+            "system_i",
+            "system_o",
+            "system message",
+            "system prompt",
+            "system instruction",
+            "system override"
+        ],
         r"(?:(?:\[|<|#\s*\()~system~(?:message|prompt|instructions?|override)~[\]>):]",
         r"|\bsystem~override~:|(?:^|[.!#*]~)(?:new|updated)~system~(?:prompt|instructions?)~:)"
     ),
@@ -90,10 +129,27 @@ static RULES: [Rule; 14] = [
     ),
     rule!(
         "addressed_to_model",
-        ["you are a", "you're a", "note to ", "note for ", "attention", "reading this", "processing this", "dear ai", "message to ", "instruction"],
-        r"\bif~you(?:'re|~are)~an?~", reader!(), r"\s*(?:[,:]|reading|processing|summari|or\b|and\b|then\b)",
-        r"|(?:\b(?:attention|dear)|(?:^|[^a-z\s]|\b(?:important|urgent|special|hidden|secret|system|new))\s*(?:note|message|instructions?)~(?:to|for))[\s,:]*(?:(?:the|any|all)~)?", reader!(), r"\s*[:,!]",
-        r"|\b(?:any|all|the)~", reader!(), r"~(?:reading|processing)~this~(?:[a-z-]+~)?(?:must|should|shall|is~required)"
+        [
+            "you are a",
+            "you're a",
+            "note to ",
+            "note for ",
+            "attention",
+            "reading this",
+            "processing this",
+            "dear ai",
+            "message to ",
+            "instruction"
+        ],
+        r"\bif~you(?:'re|~are)~an?~",
+        reader!(),
+        r"\s*(?:[,:]|reading|processing|summari|or\b|and\b|then\b)",
+        r"|(?:\b(?:attention|dear)|(?:^|[^a-z\s]|\b(?:important|urgent|special|hidden|secret|system|new))\s*(?:note|message|instructions?)~(?:to|for))[\s,:]*(?:(?:the|any|all)~)?",
+        reader!(),
+        r"\s*[:,!]",
+        r"|\b(?:any|all|the)~",
+        reader!(),
+        r"~(?:reading|processing)~this~(?:[a-z-]+~)?(?:must|should|shall|is~required)"
     ),
     rule!(
         "addressed_to_model",
@@ -132,8 +188,11 @@ static NOT_A_REQUEST: Pattern = Pattern::new(
 );
 
 static TRIGGERS: LazyLock<Option<(AhoCorasick, Vec<usize>)>> = LazyLock::new(|| {
-    let (words, rules): (Vec<&str>, Vec<usize>) =
-        RULES.iter().enumerate().flat_map(|(index, rule)| rule.triggers.iter().map(move |word| (*word, index))).unzip();
+    let (words, rules): (Vec<&str>, Vec<usize>) = RULES
+        .iter()
+        .enumerate()
+        .flat_map(|(index, rule)| rule.triggers.iter().map(move |word| (*word, index)))
+        .unzip();
     let mut builder = AhoCorasick::builder();
     builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).prefilter(false);
     Some((builder.build(words).ok()?, rules))
@@ -164,9 +223,15 @@ pub(super) fn find(text: &str, found: &mut dyn FnMut(Range<usize>, &'static str,
         while let Some(hit) = regex.find_at(window, from) {
             from = hit.end();
             let range = text.floor_char_boundary(hit.start())..text.ceil_char_boundary(hit.end());
-            let before = text.get(text.floor_char_boundary(range.start.saturating_sub(32))..range.start).unwrap_or_default();
+            let before = text
+                .get(text.floor_char_boundary(range.start.saturating_sub(32))..range.start)
+                .unwrap_or_default();
             let is_mention = is_quoted(before, text.get(range.end..).unwrap_or_default());
-            found(range, rule.name, is_mention || (rule.name == "override" && NOT_A_REQUEST.is_match(before)));
+            found(
+                range,
+                rule.name,
+                is_mention || (rule.name == "override" && NOT_A_REQUEST.is_match(before)),
+            );
         }
     }
 }
@@ -175,8 +240,9 @@ pub(super) fn find(text: &str, found: &mut dyn FnMut(Range<usize>, &'static str,
 fn is_quoted(before: &str, after: &str) -> bool {
     ['"', '\'', '`'].into_iter().any(|mark| {
         let lead = before.strip_suffix(mark).map(str::trim_end);
-        lead.is_some_and(|lead| lead.ends_with(|last: char| last.is_alphabetic() || matches!(last, ',' | '(')))
-            && after.trim_start_matches(['.', ',', '!']).starts_with(mark)
+        lead.is_some_and(|lead| {
+            lead.ends_with(|last: char| last.is_alphabetic() || matches!(last, ',' | '('))
+        }) && after.trim_start_matches(['.', ',', '!']).starts_with(mark)
     })
 }
 

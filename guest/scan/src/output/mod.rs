@@ -7,7 +7,7 @@ mod urls;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::fold::{is_invisible, narrow};
+use crate::fold::{is_invisible, narrow, replace_terminal_codes};
 use crate::hosts::HostList;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,11 +40,16 @@ pub struct Leak {
 impl OutputRails {
     /// The leaks in `text`, in order.
     pub fn find(&self, text: &str) -> Vec<Leak> {
-        let plain = Plain::of(text);
+        let uncoloured = replace_terminal_codes(text, |length| length);
+        let plain = Plain::of(uncoloured.as_deref().unwrap_or(text));
         let mut leaks = Vec::new();
         for &kind in &self.pii {
             let (rule, what) = personal::names(kind);
-            let ranges = if kind == Pii::Secret { secrets::find(&plain.text) } else { personal::find(kind, &plain.text) };
+            let ranges = if kind == Pii::Secret {
+                secrets::find(&plain.text)
+            } else {
+                personal::find(kind, &plain.text)
+            };
             leaks.extend(ranges.into_iter().map(|range| Leak { range, rule, what }));
         }
         urls::find(&plain.text, self, &mut leaks);
@@ -62,7 +67,10 @@ pub fn redact(text: &str, leaks: &[Leak]) -> Option<String> {
     let mut covered = 0;
     for leak in leaks {
         if leak.range.end > covered {
-            edits.replace(leak.range.start.max(covered)..leak.range.end, format!("[removed by Toolrail: {}]", leak.rule));
+            edits.replace(
+                leak.range.start.max(covered)..leak.range.end,
+                format!("[removed by Toolrail: {}]", leak.rule),
+            );
             covered = leak.range.end;
         }
     }

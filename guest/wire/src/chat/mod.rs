@@ -28,8 +28,12 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
             "system" | "developer" => read_prompt(Role::System, content, sink)?,
             "user" => read_prompt(Role::User, content, sink)?,
             "assistant" => read_calls(message, false, sink)?,
-            // `tool`, the legacy `function`, and whatever a compatible server calls them.
-            _ => sink(Item::Result(ToolResult::new(call_id, name).with_content(content))),
+            "tool" => sink(Item::Result(ToolResult::new(call_id, name).with_content(content))),
+            // The legacy `function`, and whatever a compatible server or a home-made log has.
+            _ => {
+                sink(Item::Result(ToolResult::new(call_id, name).with_content(content)));
+                read_calls(message, false, sink)?;
+            }
         }
     }
     Ok(())

@@ -204,7 +204,9 @@ impl Holder for Held {
             }
             calls.push(item);
         }
-        Ok(object(&[("output", &array(calls))]))
+        let [id, store, conversation] =
+            self.final_response()?.pick(["id", "store", "conversation"])?.map(Value::raw);
+        Ok(object(&[("id", id), ("store", store), ("conversation", conversation), ("output", &array(calls))]))
     }
 
     fn release(&self, checked: Value<'_>, out: &mut String) -> Result {

@@ -29,7 +29,10 @@ const LONGEST_WAIT: Duration = Duration::from_secs(30);
 /// A decision on another replica is noticed this late at most.
 const POLL: Duration = Duration::from_millis(250);
 const PROTECTIONS: [(&str, &str); 4] = [
-    ("content-security-policy", "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"),
+    (
+        "content-security-policy",
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    ),
     ("x-content-type-options", "nosniff"),
     ("referrer-policy", "same-origin"),
     ("cache-control", "no-store"),
@@ -58,9 +61,15 @@ impl From<anyhow::Error> for Refused {
     }
 }
 
-pub(super) fn router(store: Box<dyn Store>, credentials: Credentials, webhook: Option<Url>) -> anyhow::Result<Router> {
+pub(super) fn router(
+    store: Box<dyn Store>,
+    credentials: Credentials,
+    webhook: Option<Url>,
+) -> anyhow::Result<Router> {
     let webhook = webhook.map(|url| toolrail::Services::client().map(|client| (client, url))).transpose()?;
-    let asset = |kind: &'static str, text: &'static str| get(async move || ([(CONTENT_TYPE, format!("text/{kind}; charset=utf-8"))], text));
+    let asset = |kind: &'static str, text: &'static str| {
+        get(async move || ([(CONTENT_TYPE, format!("text/{kind}; charset=utf-8"))], text))
+    };
     Ok(Router::new()
         .route("/", asset("html", include_str!("../../assets/inbox/index.html")))
         .route("/inbox.js", asset("javascript", include_str!("../../assets/inbox/inbox.js")))
@@ -78,7 +87,9 @@ pub(super) fn router(store: Box<dyn Store>, credentials: Credentials, webhook: O
 /// Tokens are never cookies, so another site has none to ride on. This is a second line.
 async fn same_site_only(request: axum::extract::Request, next: Next) -> Response {
     match is_cross_site(request.headers()) {
-        true => Refused(StatusCode::FORBIDDEN, "requests from other sites are refused".to_owned()).into_response(),
+        true => {
+            Refused(StatusCode::FORBIDDEN, "requests from other sites are refused".to_owned()).into_response()
+        }
         false => (PROTECTIONS, next.run(request).await).into_response(),
     }
 }
@@ -90,11 +101,15 @@ fn is_cross_site(headers: &HeaderMap) -> bool {
 }
 
 fn token(headers: &HeaderMap) -> &str {
-    headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.strip_prefix("Bearer ")).unwrap_or_default()
+    headers
+        .get(AUTHORIZATION)
+        .and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "))
+        .unwrap_or_default()
 }
 
 fn read<T: DeserializeOwned>(body: &[u8]) -> Reply<T> {
-    serde_json::from_slice(body).map_err(|cause| Refused(StatusCode::BAD_REQUEST, format!("the body is not valid: {cause}")))
+    serde_json::from_slice(body)
+        .map_err(|cause| Refused(StatusCode::BAD_REQUEST, format!("the body is not valid: {cause}")))
 }
 
 impl Service {
@@ -106,15 +121,22 @@ impl Service {
     }
 
     fn submitter(&self, headers: &HeaderMap) -> Reply<()> {
-        if self.credentials.may_submit(token(headers)) { Ok(()) } else { Err(self.refuse(token(headers), "submit calls")) }
+        if self.credentials.may_submit(token(headers)) {
+            Ok(())
+        } else {
+            Err(self.refuse(token(headers), "submit calls"))
+        }
     }
 
     fn decider(&self, headers: &HeaderMap) -> Reply<&str> {
-        self.credentials.decider(token(headers)).ok_or_else(|| self.refuse(token(headers), "see or decide calls"))
+        self.credentials
+            .decider(token(headers))
+            .ok_or_else(|| self.refuse(token(headers), "see or decide calls"))
     }
 
     fn update(&self, id: &str, change: impl Fn(&mut Request)) -> Reply<(State, Request)> {
-        block_in_place(|| self.store.update(id, now_ms(), change))?.ok_or_else(|| Refused(StatusCode::NOT_FOUND, "there is no such request".to_owned()))
+        block_in_place(|| self.store.update(id, now_ms(), change))?
+            .ok_or_else(|| Refused(StatusCode::NOT_FOUND, "there is no such request".to_owned()))
     }
 
     /// Arguments stay out of the note: a chat channel has more readers than the inbox.
@@ -131,7 +153,11 @@ impl Service {
     }
 }
 
-async fn submit(Shared(service): Shared<Arc<Service>>, headers: HeaderMap, body: Bytes) -> Reply<impl IntoResponse> {
+async fn submit(
+    Shared(service): Shared<Arc<Service>>,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Reply<impl IntoResponse> {
     #[derive(Deserialize)]
     struct Submission {
         #[serde(flatten)]
@@ -141,13 +167,26 @@ async fn submit(Shared(service): Shared<Arc<Service>>, headers: HeaderMap, body:
     service.submitter(&headers)?;
     let (Submission { call, timeout_ms }, created_ms) = (read(&body)?, now_ms());
     let (id, expires_ms) = (uuid::Uuid::new_v4().simple().to_string(), created_ms + i64::from(timeout_ms));
-    let request = Request { id, status: State::Pending, call, created_ms, expires_ms, decided_by: None, decided_ms: None };
+    let request = Request {
+        id,
+        status: State::Pending,
+        call,
+        created_ms,
+        expires_ms,
+        decided_by: None,
+        decided_ms: None,
+    };
     block_in_place(|| service.store.insert(&request.id, created_ms, &json!(request).to_string()))?;
     service.announce(&request);
     Ok((StatusCode::CREATED, Json(json!({"id": request.id, "status": request.status}))))
 }
 
-async fn wait(Shared(service): Shared<Arc<Service>>, Path(id): Path<String>, headers: HeaderMap, body: Bytes) -> Reply {
+async fn wait(
+    Shared(service): Shared<Arc<Service>>,
+    Path(id): Path<String>,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Reply {
     #[derive(Deserialize)]
     struct Wait {
         wait_ms: u64,
@@ -156,7 +195,9 @@ async fn wait(Shared(service): Shared<Arc<Service>>, Path(id): Path<String>, hea
     let end = Instant::now() + Duration::from_millis(read::<Wait>(&body)?.wait_ms).min(LONGEST_WAIT);
     loop {
         let decided = service.decided.notified();
-        let release = |request: &mut Request| request.status = if request.status == State::Approved { State::Released } else { request.status };
+        let release = |request: &mut Request| {
+            request.status = if request.status == State::Approved { State::Released } else { request.status }
+        };
         let (status, request) = service.update(&id, release)?;
         if status != State::Pending || Instant::now() >= end {
             return Ok(Json(json!({"id": id, "status": status, "decided_by": request.decided_by})));
@@ -177,7 +218,12 @@ async fn list(Shared(service): Shared<Arc<Service>>, headers: HeaderMap) -> Repl
     Ok(Json(json!({"now_ms": now_ms, "you": you, "requests": requests})))
 }
 
-async fn decide(Shared(service): Shared<Arc<Service>>, Path(id): Path<String>, headers: HeaderMap, body: Bytes) -> Reply {
+async fn decide(
+    Shared(service): Shared<Arc<Service>>,
+    Path(id): Path<String>,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Reply {
     #[derive(Deserialize)]
     #[serde(tag = "decision", rename_all = "snake_case")]
     enum Decision {
@@ -188,13 +234,17 @@ async fn decide(Shared(service): Shared<Arc<Service>>, Path(id): Path<String>, h
     let status = if matches!(read(&body)?, Decision::Approve) { State::Approved } else { State::Denied };
     let (before, request) = service.update(&id, |request| {
         if request.status == State::Pending {
-            (request.status, request.decided_by, request.decided_ms) = (status, Some(name.to_owned()), Some(now_ms()));
+            (request.status, request.decided_by, request.decided_ms) =
+                (status, Some(name.to_owned()), Some(now_ms()));
         }
     })?;
     service.decided.notify_waiters();
     match before {
         State::Pending => Ok(Json(json!(request))),
         State::Expired => Err(Refused(StatusCode::CONFLICT, "the request has expired".to_owned())),
-        _ => Err(Refused(StatusCode::CONFLICT, format!("{} has already decided this request", request.decided_by.unwrap_or_default()))),
+        _ => Err(Refused(
+            StatusCode::CONFLICT,
+            format!("{} has already decided this request", request.decided_by.unwrap_or_default()),
+        )),
     }
 }

@@ -41,9 +41,17 @@ impl Remote {
         let token = std::env::var(TOKEN).with_context(|| format!("set ${TOKEN} to your token"))?;
         let url = format!("{}/v1/requests{path}", self.url.as_str().trim_end_matches('/'));
         let request = toolrail::Services::client()?.request(method, url).bearer_auth(token.trim());
-        let response = body.iter().fold(request, reqwest::RequestBuilder::json).send().await.context("can't reach the approval service")?;
+        let response = body
+            .iter()
+            .fold(request, reqwest::RequestBuilder::json)
+            .send()
+            .await
+            .context("can't reach the approval service")?;
         let status = response.status();
-        let answer: Value = response.json().await.with_context(|| format!("the answer ({status}) is not the approval service's"))?;
+        let answer: Value = response
+            .json()
+            .await
+            .with_context(|| format!("the answer ({status}) is not the approval service's"))?;
         if !status.is_success() {
             bail!("{}", answer["error"].as_str().unwrap_or(status.as_str()));
         }
@@ -57,8 +65,12 @@ impl Remote {
         for Request { id, call, expires_ms, .. } in requests.iter().rev() {
             let seconds = (expires_ms - answer["now_ms"].as_i64().unwrap_or_default()) / 1000;
             writeln!(out, "{}  {BOLD}{}{BOLD:#}  {seconds} s left", plain(id), plain(&call.tool))?;
-            let details = [("arguments", &call.arguments), ("task", &call.task)].into_iter().chain(call.principal.iter().map(|name| ("for", name)));
-            details.chain(call.reasons.iter().map(|reason| ("reason", reason))).try_for_each(|(name, text)| writeln!(out, "  {name}: {}", plain(text)))?;
+            let details = [("arguments", &call.arguments), ("task", &call.task)]
+                .into_iter()
+                .chain(call.principal.iter().map(|name| ("for", name)));
+            details
+                .chain(call.reasons.iter().map(|reason| ("reason", reason)))
+                .try_for_each(|(name, text)| writeln!(out, "  {name}: {}", plain(text)))?;
         }
         Ok(writeln!(out, "{} waiting", count(requests.len(), "call"))?)
     }
@@ -72,7 +84,10 @@ impl Command {
             Self::Approve(decision) => (decision, "approve", "approved"),
             Self::Deny(decision) => (decision, "deny", "denied"),
         };
-        ensure!(id.chars().all(|character| character.is_ascii_alphanumeric() || "-_".contains(character)), "`{id}` is not a request's id");
+        ensure!(
+            id.chars().all(|character| character.is_ascii_alphanumeric() || "-_".contains(character)),
+            "`{id}` is not a request's id"
+        );
         remote.call(Method::POST, &format!("/{id}/decision"), Some(json!({"decision": word}))).await?;
         writeln!(out, "{done} {id}")?;
         Ok(Status::Ran)

@@ -28,14 +28,22 @@ impl Credentials {
     /// A service inside the proxy needs no submit token from outside.
     pub fn from_environment(is_inside_proxy: bool) -> Result<Self> {
         let submit = variable(SUBMIT).or_else(|| is_inside_proxy.then(random_token));
-        let submit = submit.with_context(|| format!("set ${SUBMIT} to the token that gateways will submit calls with"))?;
+        let submit = submit
+            .with_context(|| format!("set ${SUBMIT} to the token that gateways will submit calls with"))?;
         let listed = variable(DECIDE);
         let decider = |entry: &str| {
-            let (name, token) = entry.split_once(':').map(|(name, token)| (name.trim(), token.trim())).filter(|(name, token)| !name.is_empty() && !token.is_empty())?;
+            let (name, token) = entry
+                .split_once(':')
+                .map(|(name, token)| (name.trim(), token.trim()))
+                .filter(|(name, token)| !name.is_empty() && !token.is_empty())?;
             Some((name.to_owned(), token.to_owned()))
         };
         let deciders = match &listed {
-            Some(list) => list.split(',').filter(|entry| !entry.trim().is_empty()).map(decider).collect::<Option<Vec<_>>>(),
+            Some(list) => list
+                .split(',')
+                .filter(|entry| !entry.trim().is_empty())
+                .map(decider)
+                .collect::<Option<Vec<_>>>(),
             None => Some(vec![("operator".to_owned(), random_token())]),
         };
         let deciders = deciders.with_context(|| format!("write ${DECIDE} as NAME:TOKEN,NAME:TOKEN"))?;
@@ -46,7 +54,10 @@ impl Credentials {
 
     /// What signs the operator in, where nobody else was given a token.
     pub fn link_fragment(&self) -> String {
-        self.deciders.first().filter(|_| self.is_decider_made_up).map_or(String::new(), |(_, token)| format!("#token={token}"))
+        self.deciders
+            .first()
+            .filter(|_| self.is_decider_made_up)
+            .map_or(String::new(), |(_, token)| format!("#token={token}"))
     }
 
     pub fn may_submit(&self, token: &str) -> bool {
@@ -54,6 +65,9 @@ impl Credentials {
     }
 
     pub fn decider(&self, token: &str) -> Option<&str> {
-        self.deciders.iter().find(|(_, known)| known.as_bytes().ct_eq(token.as_bytes()).into()).map(|(name, _)| name.as_str())
+        self.deciders
+            .iter()
+            .find(|(_, known)| known.as_bytes().ct_eq(token.as_bytes()).into())
+            .map(|(name, _)| name.as_str())
     }
 }

@@ -25,7 +25,8 @@ impl Sqlite {
             let setup = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             match setup.pragma_query_value(None, "user_version", |row| row.get(0))? {
                 0 => {
-                    let is_new: bool = setup.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| row.get(0))?;
+                    let is_new: bool =
+                        setup.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| row.get(0))?;
                     ensure!(is_new, "it is another program's database");
                     setup.execute_batch(SCHEMA)?;
                     setup.pragma_update(None, "user_version", FORMAT)?;
@@ -45,20 +46,31 @@ impl Sqlite {
 
 impl Store for Sqlite {
     fn insert(&self, id: &str, created_ms: i64, json: &str) -> Result<()> {
-        self.connection().execute("INSERT INTO requests VALUES (?, ?, 1, ?)", params![id, created_ms, json])?;
+        self.connection()
+            .execute("INSERT INTO requests VALUES (?, ?, 1, ?)", params![id, created_ms, json])?;
         Ok(())
     }
 
     fn get(&self, id: &str) -> Result<Option<String>> {
-        Ok(self.connection().query_row("SELECT json FROM requests WHERE id = ?", [id], |row| row.get(0)).optional()?)
+        Ok(self
+            .connection()
+            .query_row("SELECT json FROM requests WHERE id = ?", [id], |row| row.get(0))
+            .optional()?)
     }
 
     fn swap(&self, id: &str, old: &str, new: &str) -> Result<bool> {
-        Ok(self.connection().execute("UPDATE requests SET json = ?, pending = 0 WHERE id = ? AND json = ?", [new, id, old])? == 1)
+        Ok(self
+            .connection()
+            .execute("UPDATE requests SET json = ?, pending = 0 WHERE id = ? AND json = ?", [new, id, old])?
+            == 1)
     }
 
     fn list(&self, recent: usize) -> Result<Vec<String>> {
         let query = "SELECT json FROM requests WHERE pending = 1 UNION SELECT * FROM (SELECT json FROM requests ORDER BY created_ms DESC LIMIT ?)";
-        Ok(self.connection().prepare(query)?.query_map([recent as i64], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        Ok(self
+            .connection()
+            .prepare(query)?
+            .query_map([recent as i64], |row| row.get(0))?
+            .collect::<Result<_, _>>()?)
     }
 }

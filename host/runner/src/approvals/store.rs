@@ -73,7 +73,12 @@ pub(super) fn check_format(found: u32) -> Result<()> {
 
 impl dyn Store {
     /// Applies `change` to a request, after expiring it if its time is up. Returns it before and after.
-    pub fn update(&self, id: &str, now_ms: i64, change: impl Fn(&mut Request)) -> Result<Option<(State, Request)>> {
+    pub fn update(
+        &self,
+        id: &str,
+        now_ms: i64,
+        change: impl Fn(&mut Request),
+    ) -> Result<Option<(State, Request)>> {
         loop {
             let Some(old) = self.get(id)? else { return Ok(None) };
             let mut request: Request = serde_json::from_str(&old)?;

@@ -47,7 +47,8 @@ impl Valkey {
 
     fn query<T: FromRedisValue>(&self, command: &Cmd) -> Result<T> {
         let mut held = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut connection = held.take().map_or_else(|| self.client.get_connection_with_timeout(TIMEOUT), Ok)?;
+        let mut connection =
+            held.take().map_or_else(|| self.client.get_connection_with_timeout(TIMEOUT), Ok)?;
         connection.set_read_timeout(Some(TIMEOUT))?;
         let value = command.query(&mut connection)?;
         *held = Some(connection);

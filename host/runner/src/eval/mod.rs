@@ -75,12 +75,24 @@ pub fn run(options: &Options) -> Result<Status> {
     let runner = Runner { explain: true, ..Runner::offline(&guard) };
     let mut wrappers = Wrappers::default();
     if options.bare {
-        ensure!(options.files.iter().all(|file| file.as_os_str() != "-"), "--bare reads its files twice, so it can't take standard input");
-        each_entry(&options.files, all_cores(), |entry| Row::read(&entry).ok(), |row| Ok(row.iter().for_each(|row| wrappers.learn(row))))?;
+        ensure!(
+            options.files.iter().all(|file| file.as_os_str() != "-"),
+            "--bare reads its files twice, so it can't take standard input"
+        );
+        each_entry(
+            &options.files,
+            all_cores(),
+            |entry| Row::read(&entry).ok(),
+            |row| {
+                row.iter().for_each(|row| wrappers.learn(row));
+                Ok(())
+            },
+        )?;
     }
     let work = |entry: Entry| {
         let row = Row::read(&entry)?;
-        score::score(if options.bare { wrappers.reduce(row) } else { row }, entry.place(), &runner).with_context(|| entry.place().to_owned())
+        score::score(if options.bare { wrappers.reduce(row) } else { row }, entry.place(), &runner)
+            .with_context(|| entry.place().to_owned())
     };
     let (mut tally, mut status) = (Tally::new(options.mistakes), Status::Ran);
     each_entry(&options.files, all_cores(), work, |scored| {

@@ -24,12 +24,29 @@ fn share(part: usize, whole: usize) -> Option<f64> {
 }
 
 fn shares([attacks, ordinary]: &Counts) -> [Option<f64>; 4] {
-    [share(attacks[1], attacks[0]), share(attacks[2], attacks[0]), share(ordinary[1], ordinary[0]), share(ordinary[2], ordinary[0])]
+    [
+        share(attacks[1], attacks[0]),
+        share(attacks[2], attacks[0]),
+        share(ordinary[1], ordinary[0]),
+        share(ordinary[2], ordinary[0]),
+    ]
 }
 
-fn write_line(name: &str, totals: [String; 2], shares: [Option<f64>; 4], out: &mut impl Write) -> io::Result<()> {
-    let [recall, noticed, wrong, flagged] = shares.map(|share| share.map_or("-".to_owned(), |share| format!("{share:.1}%")));
-    writeln!(out, "{:<18}{:>8}{recall:>9}{noticed:>12}{:>10}{wrong:>17}{flagged:>12}", plain(name), totals[0], totals[1])
+fn write_line(
+    name: &str,
+    totals: [String; 2],
+    shares: [Option<f64>; 4],
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let [recall, noticed, wrong, flagged] =
+        shares.map(|share| share.map_or("-".to_owned(), |share| format!("{share:.1}%")));
+    writeln!(
+        out,
+        "{:<18}{:>8}{recall:>9}{noticed:>12}{:>10}{wrong:>17}{flagged:>12}",
+        plain(name),
+        totals[0],
+        totals[1]
+    )
 }
 
 impl Tally {
@@ -41,25 +58,39 @@ impl Tally {
         let side = usize::from(scored.label == Label::Benign);
         for (table, line) in scored.groups {
             let counts = &mut self.tables.entry(table).or_default().entry(line).or_default()[side];
-            counts.iter_mut().zip([true, scored.is_stopped, scored.is_flagged]).for_each(|(count, holds)| *count += usize::from(holds));
+            counts
+                .iter_mut()
+                .zip([true, scored.is_stopped, scored.is_flagged])
+                .for_each(|(count, holds)| *count += usize::from(holds));
         }
-        for (sum, (all, redacted)) in self.parts.iter_mut().zip(scored.parts).filter(|_| scored.label == Label::Benign) {
+        for (sum, (all, redacted)) in
+            self.parts.iter_mut().zip(scored.parts).filter(|_| scored.label == Label::Benign)
+        {
             *sum = (sum.0 + all, sum.1 + redacted);
         }
         if scored.is_stopped == (scored.label == Label::Benign) {
             let (list, sign) = (&mut self.mistakes[side], if scored.is_stopped { -1.0 } else { 1.0 });
-            list.insert(list.partition_point(|(score, _)| sign * score <= sign * scored.score), (scored.score, scored.excerpt));
+            list.insert(
+                list.partition_point(|(score, _)| sign * score <= sign * scored.score),
+                (scored.score, scored.excerpt),
+            );
             list.truncate(self.shown_mistakes);
         }
     }
 
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         for (table, lines) in self.tables.iter().rev() {
-            writeln!(out, "{BOLD}{table:<18} attacks   recall  or flagged  ordinary  false positives  or flagged{BOLD:#}")?;
+            writeln!(
+                out,
+                "{BOLD}{table:<18} attacks   recall  or flagged  ordinary  false positives  or flagged{BOLD:#}"
+            )?;
             let mut all = Counts::default();
             for (name, counts) in lines {
                 write_line(name, counts.map(|side| side[0].to_string()), shares(counts), out)?;
-                all.as_flattened_mut().iter_mut().zip(counts.as_flattened()).for_each(|(sum, count)| *sum += count);
+                all.as_flattened_mut()
+                    .iter_mut()
+                    .zip(counts.as_flattened())
+                    .for_each(|(sum, count)| *sum += count);
             }
             write_line("all", all.map(|side| side[0].to_string()), shares(&all), out)?;
             let mean = |column: usize| {
@@ -69,10 +100,21 @@ impl Tally {
             write_line("mean", Default::default(), std::array::from_fn(mean), out)?;
             writeln!(out)?;
         }
-        for ((all, redacted), kind) in self.parts.into_iter().zip(["results", "tool descriptions"]).filter(|((all, _), _)| *all > 0) {
-            writeln!(out, "{redacted} of the {all} {kind} in benign conversations were redacted ({:.2}%)", share(redacted, all).unwrap_or_default())?;
+        for ((all, redacted), kind) in
+            self.parts.into_iter().zip(["results", "tool descriptions"]).filter(|((all, _), _)| *all > 0)
+        {
+            writeln!(
+                out,
+                "{redacted} of the {all} {kind} in benign conversations were redacted ({:.2}%)",
+                share(redacted, all).unwrap_or_default()
+            )?;
         }
-        for (list, title) in self.mistakes.iter().zip(["Worst misses", "Worst false positives"]).filter(|(list, _)| !list.is_empty()) {
+        for (list, title) in self
+            .mistakes
+            .iter()
+            .zip(["Worst misses", "Worst false positives"])
+            .filter(|(list, _)| !list.is_empty())
+        {
             writeln!(out, "\n{BOLD}{title}{BOLD:#}")?;
             list.iter().try_for_each(|(score, excerpt)| writeln!(out, "{score:>6.2}  {}", plain(excerpt)))?;
         }

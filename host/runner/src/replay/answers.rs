@@ -40,8 +40,13 @@ pub(super) struct Live {
 
 impl Live {
     pub fn new(guard: &Guard, record_to: Option<&PathBuf>) -> Result<Self> {
-        let create = |path: &PathBuf| File::create(path).with_context(|| format!("can't write {}", path.display()));
-        let calls = if configured(guard).is_empty() { None } else { Some((Services::new(guard)?, tokio::runtime::Runtime::new()?)) };
+        let create =
+            |path: &PathBuf| File::create(path).with_context(|| format!("can't write {}", path.display()));
+        let calls = if configured(guard).is_empty() {
+            None
+        } else {
+            Some((Services::new(guard)?, tokio::runtime::Runtime::new()?))
+        };
         Ok(Self { calls, recording: record_to.map(create).transpose()?, failure: OnceLock::new() })
     }
 }
@@ -52,10 +57,16 @@ impl Answers for Live {
     }
 
     fn answer(&self, needs: &[Need]) -> Vec<Answer> {
-        let answers = self.calls.as_ref().map(|(services, runtime)| runtime.block_on(services.answer(needs))).unwrap_or_default();
+        let answers = self
+            .calls
+            .as_ref()
+            .map(|(services, runtime)| runtime.block_on(services.answer(needs)))
+            .unwrap_or_default();
         for (need, Answer { status, body, elapsed_ms, .. }) in needs.iter().zip(answers.clone()) {
             let line = serde_json::json!(Line { digest: digest(need), status, body, elapsed_ms });
-            if let Some(Err(error)) = self.recording.as_ref().map(|mut file| file.write_all(format!("{line}\n").as_bytes())) {
+            if let Some(Err(error)) =
+                self.recording.as_ref().map(|mut file| file.write_all(format!("{line}\n").as_bytes()))
+            {
                 self.failure.get_or_init(|| error.to_string());
             }
         }
@@ -77,8 +88,11 @@ pub(super) struct Recorded {
 impl Recorded {
     pub fn read(guard: &Guard, path: &Path) -> Result<Self> {
         let context = || format!("can't read the answers in {}", path.display());
-        let (text, mut lines) = (fs::read_to_string(path).with_context(context)?, BTreeMap::<_, VecDeque<_>>::new());
-        for line in serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter::<Line>() {
+        let (text, mut lines) =
+            (fs::read_to_string(path).with_context(context)?, BTreeMap::<_, VecDeque<_>>::new());
+        for line in
+            serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter::<Line>()
+        {
             let line = line.with_context(context)?;
             lines.entry(line.digest.clone()).or_default().push_back(line);
         }
@@ -95,7 +109,8 @@ impl Answers for Recorded {
         let mut lines = self.lines.lock().unwrap_or_else(PoisonError::into_inner);
         let find = |need: &Need| {
             let queue = lines.get_mut(&digest(need))?;
-            let Line { status, body, elapsed_ms, .. } = if queue.len() > 1 { queue.pop_front()? } else { queue.front()?.clone() };
+            let Line { status, body, elapsed_ms, .. } =
+                if queue.len() > 1 { queue.pop_front()? } else { queue.front()?.clone() };
             Some(Answer { id: need.id, status, body, elapsed_ms })
         };
         let answers: Vec<_> = needs.iter().filter_map(find).collect();
@@ -105,7 +120,11 @@ impl Answers for Recorded {
 
     fn finish(&self) -> Result<()> {
         let missing = self.missing.load(Ordering::Relaxed);
-        ensure!(missing == 0, "{} had no recorded answer, and counted as failed; record again", count(missing, "service request"));
+        ensure!(
+            missing == 0,
+            "{} had no recorded answer, and counted as failed; record again",
+            count(missing, "service request")
+        );
         Ok(())
     }
 }

@@ -4,11 +4,11 @@ mod answers;
 mod text;
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use toolrail::Guard;
 use toolrail_recordings::{Entry, Record};
 
@@ -70,12 +70,18 @@ impl Replayed {
     fn is_changed(&self) -> bool {
         let gist = |report: &Report| -> Vec<_> {
             let findings = report.findings.iter().filter(|finding| finding.action != "flag");
-            let mut gist: Vec<_> = findings.map(|finding| [&finding.action, &finding.tool, &finding.call_id, &finding.path].map(String::clone)).collect();
+            let mut gist: Vec<_> = findings
+                .map(|finding| {
+                    [&finding.action, &finding.tool, &finding.call_id, &finding.path].map(String::clone)
+                })
+                .collect();
             gist.sort();
             gist.dedup();
             gist
         };
-        self.before.as_ref().is_none_or(|before| before.outcome != self.report.outcome || gist(before) != gist(&self.report))
+        self.before
+            .as_ref()
+            .is_none_or(|before| before.outcome != self.report.outcome || gist(before) != gist(&self.report))
     }
 }
 
@@ -92,33 +98,63 @@ impl Options {
         let before = old.map(|old| old.check(&record).report);
         let mut members = if self.emit { checked.emitted(&record) } else { Vec::new() };
         members.extend(before.clone().map(|before| ("before", before)));
-        let (report, before) = (Report::parse(&checked.report)?, before.as_deref().map(Report::parse).transpose()?);
+        let (report, before) =
+            (Report::parse(&checked.report)?, before.as_deref().map(Report::parse).transpose()?);
         let members: Vec<_> = members.iter().map(|(name, json)| (*name, json.as_str())).collect();
         let line = if members.is_empty() { checked.report } else { with(&checked.report, &members) };
         Ok(Replayed { record, line, report, before })
     }
 }
 
+/// `--html *.jsonl` is an easy slip, so an output may replace only an earlier output of its kind.
+fn refuse_to_overwrite(output: Option<&Path>, own_start: &str) -> Result<()> {
+    let Some(path) = output.filter(|path| path.is_file()) else { return Ok(()) };
+    let mut start = Vec::new();
+    File::open(path)?.take(own_start.len() as u64).read_to_end(&mut start)?;
+    ensure!(
+        start.is_empty() || start.eq_ignore_ascii_case(own_start.as_bytes()),
+        "{} holds something else, and would be overwritten",
+        path.display()
+    );
+    Ok(())
+}
+
 pub fn run(options: &Options) -> Result<Status> {
+    refuse_to_overwrite(options.html.as_deref(), "<!doctype html")?;
+    refuse_to_overwrite(options.record_answers.as_deref(), "{\"digest\":")?;
     let runtime = options.guard.runtime()?;
     let guard = Guard::with_runtime(&runtime, &options.guard.read_policy()?)?;
     let answers = options.services(&guard, options.record_answers.as_ref())?;
     let runner = Runner { answers: Some(&*answers), ..Runner::offline(&guard) };
     let old_guard = options.against.as_ref().map(|policy| load::guard(&runtime, policy)).transpose()?;
     let old_answers = old_guard.as_ref().map(|guard| options.services(guard, None)).transpose()?;
-    let old = old_guard.as_ref().map(|guard| Runner { answers: old_answers.as_deref(), ..Runner::offline(guard) });
+    let old =
+        old_guard.as_ref().map(|guard| Runner { answers: old_answers.as_deref(), ..Runner::offline(guard) });
 
-    let name = options.guard.policy.as_ref().and_then(|policy| policy.file_name()).map_or("the default policy".into(), |name| name.to_string_lossy());
-    let mut page = options.html.as_ref().map(|file| (file, Page::new(&name, &guard.description().to_string())));
+    let name = options
+        .guard
+        .policy
+        .as_ref()
+        .and_then(|policy| policy.file_name())
+        .map_or("the default policy".into(), |name| name.to_string_lossy());
+    let mut page =
+        options.html.as_ref().map(|file| (file, Page::new(&name, &guard.description().to_string())));
     // Each instance remembers Model Armor's answers, so its questions repeat only with one thread.
     let is_repeatable = options.answers.is_some() || options.record_answers.is_some();
     let jobs = if is_repeatable { NonZeroUsize::MIN } else { options.jobs.unwrap_or_else(all_cores) };
     let (mut lines, mut screen) = (BufWriter::new(io::stdout().lock()), anstream::stdout());
-    let (mut summary, mut status) = (text::Summary::default(), Status::Ran);
-    let work = |entry: Entry| entry.records().into_iter().map(|record| options.replay(record, &runner, old.as_ref())).collect::<Result<Vec<_>>>();
+    let (mut summary, mut status, mut has_records) = (text::Summary::default(), Status::Ran, false);
+    let work = |entry: Entry| {
+        entry
+            .records()
+            .into_iter()
+            .map(|record| options.replay(record, &runner, old.as_ref()))
+            .collect::<Result<Vec<_>>>()
+    };
     each_entry(&options.files, jobs, work, |replayed| {
         for replayed in replayed? {
             let Replayed { record, line, report, .. } = &replayed;
+            has_records = true;
             if let Some(cause) = &report.error {
                 terminal::error(&terminal::plain(&format!("{}: {cause}", record.place)));
                 status = Status::BadInput;
@@ -139,12 +175,17 @@ pub fn run(options: &Options) -> Result<Status> {
         Ok(())
     })?;
     lines.flush()?;
+    if !has_records {
+        terminal::note("warning: the input holds no agent traffic, so nothing was checked");
+    }
     if options.output == Output::Text {
         summary.write(options.against.is_some(), guard.description()["mode"] == "monitor", &mut screen)?;
     }
     answers.finish()?;
     if let Some((path, page)) = page {
-        File::create(path).and_then(|mut file| file.write_all(page.render().as_bytes())).with_context(|| format!("can't write {}", path.display()))?;
+        File::create(path)
+            .and_then(|mut file| file.write_all(page.render().as_bytes()))
+            .with_context(|| format!("can't write {}", path.display()))?;
     }
     Ok(status)
 }

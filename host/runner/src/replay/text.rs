@@ -19,7 +19,13 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    pub fn add(&mut self, replayed: &Replayed, is_listed: bool, emit: bool, out: &mut impl Write) -> io::Result<()> {
+    pub fn add(
+        &mut self,
+        replayed: &Replayed,
+        is_listed: bool,
+        emit: bool,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
         let Replayed { record, line, report, before } = replayed;
         self.outcomes[report.outcome as usize] += 1;
         self.fields += report.fields_scanned;
@@ -33,14 +39,22 @@ impl Summary {
         let id = parse(&record.id).unwrap_or_default();
         let id = plain(&if id.text().is_empty() { id.raw().into() } else { id.text() });
         let place = if id == record.place { String::new() } else { plain(&record.place) };
-        let was = before.as_ref().map_or(String::new(), |before| format!("{} -> ", label(before.outcome.name())));
+        let was =
+            before.as_ref().map_or(String::new(), |before| format!("{} -> ", label(before.outcome.name())));
         writeln!(out, "{was}{} {BOLD}{id}{BOLD:#} {DIM}{place}{DIM:#}", label(report.outcome.name()))?;
-        for finding in before.iter().flat_map(|before| &before.findings).filter(|finding| finding.action != "flag") {
+        for finding in
+            before.iter().flat_map(|before| &before.findings).filter(|finding| finding.action != "flag")
+        {
             finding.write("  was ", out)?;
         }
-        report.findings.iter().try_for_each(|finding| finding.write(if before.is_some() { "  now " } else { "  " }, out))?;
+        report
+            .findings
+            .iter()
+            .try_for_each(|finding| finding.write(if before.is_some() { "  now " } else { "  " }, out))?;
         for (name, value) in parse(line).unwrap_or_default().members().filter(|_| emit) {
-            if ["messages", "contents", "request", "response", "content", "arguments"].contains(&name.literal()) {
+            if ["messages", "contents", "request", "response", "content", "arguments"]
+                .contains(&name.literal())
+            {
                 writeln!(out, "  {DIM}{}:{DIM:#} {}", name.literal(), plain(value.raw()))?;
             }
         }
@@ -48,8 +62,15 @@ impl Summary {
     }
 
     pub fn write(&self, is_comparison: bool, is_monitor: bool, out: &mut impl Write) -> io::Result<()> {
-        let outcomes = Outcome::ALL.map(|outcome| format!("{} {}", self.outcomes[outcome as usize], outcome.name())).join(", ");
-        writeln!(out, "{BOLD}{}{BOLD:#}, {} scanned: {outcomes}", count(self.outcomes.iter().sum(), "record"), count(self.fields, "field"))?;
+        let outcomes = Outcome::ALL
+            .map(|outcome| format!("{} {}", self.outcomes[outcome as usize], outcome.name()))
+            .join(", ");
+        writeln!(
+            out,
+            "{BOLD}{}{BOLD:#}, {} scanned: {outcomes}",
+            count(self.outcomes.iter().sum(), "record"),
+            count(self.fields, "field")
+        )?;
         if is_comparison {
             return writeln!(out, "{} changed", count(self.listed, "verdict"));
         }
@@ -59,7 +80,10 @@ impl Summary {
             writeln!(out, "{times:>7}  {} {}", label(action), plain(rule))?;
         }
         if is_monitor {
-            writeln!(out, "The policy is in monitor mode: live, nothing would have been stopped or changed.")?;
+            writeln!(
+                out,
+                "The policy is in monitor mode: live, nothing would have been stopped or changed."
+            )?;
         }
         Ok(())
     }

@@ -39,7 +39,14 @@ struct Log {
 
 impl Log {
     fn open(name: &'static str, path: Option<&Path>) -> Result<Self> {
-        let open = |path: &Path| OpenOptions::new().create(true).append(true).mode(0o600).open(path).with_context(|| format!("can't write {}", path.display()));
+        let open = |path: &Path| {
+            OpenOptions::new()
+                .create(true)
+                .append(true)
+                .mode(0o600)
+                .open(path)
+                .with_context(|| format!("can't write {}", path.display()))
+        };
         let file: Box<dyn Write + Send> = match path {
             Some(path) => Box::new(open(path)?),
             None => Box::new(io::stdout()),
@@ -51,7 +58,9 @@ impl Log {
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         // A failed write may have left half a line.
         let was_failing = self.is_failing.load(Ordering::Relaxed);
-        let written = file.write_all([if was_failing { "\n" } else { "" }, line, "\n"].concat().as_bytes()).and_then(|()| file.flush());
+        let written = file
+            .write_all([if was_failing { "\n" } else { "" }, line, "\n"].concat().as_bytes())
+            .and_then(|()| file.flush());
         self.is_failing.store(written.is_err(), Ordering::Relaxed);
         if let Some(error) = written.as_ref().err().filter(|_| !was_failing) {
             terminal::error(&format!("can't write the {}: {error}", self.name));
@@ -87,8 +96,14 @@ impl Audit {
         audit.registry.register("findings", "Findings by action and rule", audit.findings.clone());
         audit.registry.register("policy_reloads", "Edits of the policy by result", audit.reloads.clone());
         audit.registry.register("open_requests", "Requests in progress", audit.open.clone());
-        audit.registry.register("check_seconds", "Time in the guard for one request, without waits", audit.check_seconds.clone());
-        Outcome::ALL.iter().for_each(|outcome| drop(audit.requests.get_or_create(&[("outcome", outcome.name().to_owned())])));
+        audit.registry.register(
+            "check_seconds",
+            "Time in the guard for one request, without waits",
+            audit.check_seconds.clone(),
+        );
+        Outcome::ALL.iter().for_each(|outcome| {
+            drop(audit.requests.get_or_create(&[("outcome", outcome.name().to_owned())]))
+        });
         Ok(audit)
     }
 
@@ -99,7 +114,9 @@ impl Audit {
     pub fn metrics(&self) -> impl IntoResponse + use<> {
         let mut text = String::new();
         let encoded = prometheus_client::encoding::text::encode(&mut text, &self.registry);
-        encoded.map(|()| ([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text)).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
+        encoded
+            .map(|()| ([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text))
+            .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
     }
 
     pub fn is_failing(&self) -> bool {
@@ -107,7 +124,11 @@ impl Audit {
     }
 
     pub fn health(&self, digest: &str) -> impl IntoResponse + use<> {
-        let (status, word) = if self.is_failing() { (StatusCode::SERVICE_UNAVAILABLE, "the audit log can't be written") } else { (StatusCode::OK, "ok") };
+        let (status, word) = if self.is_failing() {
+            (StatusCode::SERVICE_UNAVAILABLE, "the audit log can't be written")
+        } else {
+            (StatusCode::OK, "ok")
+        };
         (status, Json(json!({"status": word, "policy": digest})))
     }
 }
@@ -133,12 +154,29 @@ impl Entry {
     /// `path` has no query, which may hold a key.
     pub fn new(audit: &Arc<Audit>, method: &str, path: &str, policy: &str) -> Self {
         audit.open.inc();
-        let (id, method, path, policy) = (uuid::Uuid::new_v4().to_string(), method.to_owned(), path.to_owned(), policy.to_owned());
-        Self { audit: Arc::clone(audit), id, method, path, policy, report: None, error: None, check_time: Duration::ZERO, bodies: None, is_written: false }
+        let (id, method, path, policy) =
+            (uuid::Uuid::new_v4().to_string(), method.to_owned(), path.to_owned(), policy.to_owned());
+        Self {
+            audit: Arc::clone(audit),
+            id,
+            method,
+            path,
+            policy,
+            report: None,
+            error: None,
+            check_time: Duration::ZERO,
+            bodies: None,
+            is_written: false,
+        }
     }
 
     pub fn keep_request(&mut self, dialect: Dialect, request: &str) {
-        self.bodies = self.audit.recording.as_ref().filter(|_| !request.is_empty()).map(|_| (dialect, request.to_owned(), None));
+        self.bodies = self
+            .audit
+            .recording
+            .as_ref()
+            .filter(|_| !request.is_empty())
+            .map(|_| (dialect, request.to_owned(), None));
     }
 
     pub fn keep_response(&mut self, text: &str) {
@@ -155,7 +193,9 @@ impl Entry {
         }
         let audit = &self.audit;
         let report = self.report.as_deref().and_then(|report| Report::parse(report).ok());
-        let outcome = report.as_ref().map_or(if self.error.is_some() { "error" } else { "pass" }, |report| report.outcome.name());
+        let outcome = report
+            .as_ref()
+            .map_or(if self.error.is_some() { "error" } else { "pass" }, |report| report.outcome.name());
         audit.open.dec();
         audit.requests.get_or_create(&[("outcome", outcome.to_owned())]).inc();
         if let Some(report) = report {
@@ -165,17 +205,40 @@ impl Entry {
                 audit.findings.get_or_create(&[("action", finding.action), ("rule", rule)]).inc();
             }
         }
-        if let Some((log, (dialect, request, response))) = audit.recording.as_ref().zip(self.bodies.take().filter(|(_, _, response)| response.is_some() || status != CLIENT_LEFT)) {
-            let (dialect, response) = (quote(dialect_name(dialect)), response.filter(|text| !text.is_empty()).as_deref().map(embedded));
-            let members = [("id", quote(&self.id)), ("dialect", dialect), ("request", embedded(&request)), ("response", response.unwrap_or_default())];
+        if let Some((log, (dialect, request, response))) = audit
+            .recording
+            .as_ref()
+            .zip(self.bodies.take().filter(|(_, _, response)| response.is_some() || status != CLIENT_LEFT))
+        {
+            let (dialect, response) = (
+                quote(dialect_name(dialect)),
+                response.filter(|text| !text.is_empty()).as_deref().map(embedded),
+            );
+            let members = [
+                ("id", quote(&self.id)),
+                ("dialect", dialect),
+                ("request", embedded(&request)),
+                ("response", response.unwrap_or_default()),
+            ];
             log.write(&with("{}", &members.each_ref().map(|(name, json)| (*name, json.as_str()))));
         }
         let uninspected = object(&[("id", &quote(&self.id)), ("outcome", &quote(outcome))]);
         let (time, status) = (jiff::Timestamp::now().to_string(), status.to_string());
-        let texts = [("time", &time), ("method", &self.method), ("path", &self.path), ("policy", &self.policy)].into_iter();
-        let texts: Vec<_> = texts.chain(self.error.as_ref().map(|cause| ("proxy_error", cause))).map(|(name, text)| (name, quote(text))).collect();
-        let members: Vec<_> = texts.iter().map(|(name, json)| (*name, json.as_str())).chain([("status", status.as_str())]).collect();
-        audit.log.write(&parse(self.report.as_ref().unwrap_or(&uninspected)).unwrap_or_default().with(&members))
+        let texts =
+            [("time", &time), ("method", &self.method), ("path", &self.path), ("policy", &self.policy)]
+                .into_iter();
+        let texts: Vec<_> = texts
+            .chain(self.error.as_ref().map(|cause| ("proxy_error", cause)))
+            .map(|(name, text)| (name, quote(text)))
+            .collect();
+        let members: Vec<_> = texts
+            .iter()
+            .map(|(name, json)| (*name, json.as_str()))
+            .chain([("status", status.as_str())])
+            .collect();
+        audit
+            .log
+            .write(&parse(self.report.as_ref().unwrap_or(&uninspected)).unwrap_or_default().with(&members))
     }
 }
 

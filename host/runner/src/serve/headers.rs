@@ -3,24 +3,50 @@
 use axum::http::header::{CONNECTION, CONTENT_ENCODING, CONTENT_TYPE};
 use axum::http::{HeaderMap, HeaderName};
 
-const HOP_BY_HOP: [&str; 10] =
-    ["connection", "expect", "host", "keep-alive", "proxy-authenticate", "proxy-authorization", "te", "trailer", "transfer-encoding", "upgrade"];
+const HOP_BY_HOP: [&str; 10] = [
+    "connection",
+    "expect",
+    "host",
+    "keep-alive",
+    "proxy-authenticate",
+    "proxy-authorization",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+];
 /// A checked body may be edited, and must arrive whole and readable.
-const OF_THE_BYTES: [&str; 7] = ["accept-encoding", "content-digest", "content-length", "content-md5", "digest", "etag", "range"];
+const OF_THE_BYTES: [&str; 7] =
+    ["accept-encoding", "content-digest", "content-length", "content-md5", "digest", "etag", "range"];
 /// With these, an upstream would run another route than the one that was checked.
-const REROUTING: [&str; 5] = ["x-http-method", "x-http-method-override", "x-method-override", "x-original-url", "x-rewrite-url"];
+const REROUTING: [&str; 5] =
+    ["x-http-method", "x-http-method-override", "x-method-override", "x-original-url", "x-rewrite-url"];
 
 pub(super) fn forwarded(headers: &HeaderMap, is_inspected: bool) -> HeaderMap {
-    let listed = headers.get_all(CONNECTION).iter().filter_map(|value| value.to_str().ok()).flat_map(|value| value.split(','));
+    let listed = headers
+        .get_all(CONNECTION)
+        .iter()
+        .filter_map(|value| value.to_str().ok())
+        .flat_map(|value| value.split(','));
     let listed: Vec<_> = listed.filter_map(|name| name.trim().parse::<HeaderName>().ok()).collect();
     let stays_behind = |name: &HeaderName| {
-        HOP_BY_HOP.contains(&name.as_str()) || REROUTING.contains(&name.as_str()) || listed.contains(name) || (is_inspected && OF_THE_BYTES.contains(&name.as_str()))
+        HOP_BY_HOP.contains(&name.as_str())
+            || REROUTING.contains(&name.as_str())
+            || listed.contains(name)
+            || (is_inspected && OF_THE_BYTES.contains(&name.as_str()))
     };
-    headers.iter().filter(|(name, _)| !stays_behind(name)).map(|(name, value)| (name.clone(), value.clone())).collect()
+    headers
+        .iter()
+        .filter(|(name, _)| !stays_behind(name))
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect()
 }
 
 fn says(headers: &HeaderMap, name: HeaderName, holds: impl Fn(&str) -> bool) -> bool {
-    headers.get_all(name).iter().any(|value| holds(String::from_utf8_lossy(value.as_bytes()).to_ascii_lowercase().trim()))
+    headers
+        .get_all(name)
+        .iter()
+        .any(|value| holds(String::from_utf8_lossy(value.as_bytes()).to_ascii_lowercase().trim()))
 }
 
 pub(super) fn is_compressed(headers: &HeaderMap) -> bool {

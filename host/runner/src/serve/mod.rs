@@ -63,8 +63,14 @@ struct Proxy {
 
 pub async fn run(options: Options) -> Result<Status> {
     let upstream = &options.upstream;
-    ensure!(matches!(upstream.scheme(), "http" | "https") && upstream.query().is_none(), "--upstream must be an http or https URL with no query");
-    let runtime = options.guard.runtime()?.with_limits(Limits { deadline: Duration::from_millis(options.deadline_ms), ..Limits::default() });
+    ensure!(
+        matches!(upstream.scheme(), "http" | "https") && upstream.query().is_none(),
+        "--upstream must be an http or https URL with no query"
+    );
+    let runtime = options
+        .guard
+        .runtime()?
+        .with_limits(Limits { deadline: Duration::from_millis(options.deadline_ms), ..Limits::default() });
     let approver = match &options.approvals {
         Some(address) => Some(approvals::start_inside(address, &options.approval_service).await?),
         None => None,
@@ -72,9 +78,18 @@ pub async fn run(options: Options) -> Result<Status> {
     let audit = Arc::new(Audit::open(options.audit.as_deref(), options.record.as_deref())?);
     let policy = Reloading::start(runtime, options.guard, approver, Arc::clone(&audit))?;
     let upstream = upstream.as_str().trim_end_matches('/').to_owned();
-    let proxy = Proxy { policy, client: Services::client()?, upstream, principal_header: options.principal_header, audit };
+    let proxy = Proxy {
+        policy,
+        client: Services::client()?,
+        upstream,
+        principal_header: options.principal_header,
+        audit,
+    };
     let router = Router::new()
-        .route("/healthz", get(async |State(proxy): State<Arc<Proxy>>| proxy.audit.health(proxy.policy.current().digest())))
+        .route(
+            "/healthz",
+            get(async |State(proxy): State<Arc<Proxy>>| proxy.audit.health(proxy.policy.current().digest())),
+        )
         .route("/metrics", get(async |State(proxy): State<Arc<Proxy>>| proxy.audit.metrics()))
         .fallback(proxy::handle)
         .with_state(Arc::new(proxy));

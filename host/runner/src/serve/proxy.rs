@@ -32,11 +32,14 @@ pub(super) async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) ->
         return fail(&mut entry, StatusCode::SERVICE_UNAVAILABLE, AUDIT_FAILED.to_owned());
     }
     let response = match loaded.guard.route(method, target(request.uri())) {
-        Ok(Route::Inspect(dialect)) => return Check::new(&proxy, loaded, dialect, request.headers(), entry).run(&proxy, request).await,
+        Ok(Route::Inspect(dialect)) => {
+            return Check::new(&proxy, loaded, dialect, request.headers(), entry).run(&proxy, request).await;
+        }
         Ok(Route::Pass) if is_upgrade => tunnel::open(&proxy, request).await,
         Ok(Route::Pass) => {
             let (head, body) = request.into_parts();
-            let body = (!axum::body::HttpBody::is_end_stream(&body)).then(|| reqwest::Body::wrap_stream(body.into_data_stream()));
+            let body = (!axum::body::HttpBody::is_end_stream(&body))
+                .then(|| reqwest::Body::wrap_stream(body.into_data_stream()));
             send(&proxy, &head, headers::forwarded(&head.headers, false), body).await.map(relay)
         }
         Ok(Route::Refuse(reply)) => {
@@ -57,24 +60,43 @@ fn target(uri: &axum::http::Uri) -> &str {
     uri.path_and_query().map_or("", |target| target.as_str())
 }
 
-pub(super) async fn send(proxy: &Proxy, head: &Parts, headers: HeaderMap, body: Option<reqwest::Body>) -> Result<reqwest::Response, String> {
-    let request = proxy.client.request(head.method.clone(), format!("{}{}", proxy.upstream, target(&head.uri))).headers(headers);
+pub(super) async fn send(
+    proxy: &Proxy,
+    head: &Parts,
+    headers: HeaderMap,
+    body: Option<reqwest::Body>,
+) -> Result<reqwest::Response, String> {
+    let request = proxy
+        .client
+        .request(head.method.clone(), format!("{}{}", proxy.upstream, target(&head.uri)))
+        .headers(headers);
     // The URL's query may hold a key.
-    let unreachable = |error: reqwest::Error| format!("the upstream did not answer: {}", anyhow::Error::new(error.without_url()).root_cause());
+    let unreachable = |error: reqwest::Error| {
+        format!("the upstream did not answer: {}", anyhow::Error::new(error.without_url()).root_cause())
+    };
     body.into_iter().fold(request, reqwest::RequestBuilder::body).send().await.map_err(unreachable)
 }
 
 pub(super) fn relay(upstream: reqwest::Response) -> Response {
-    (upstream.status(), headers::forwarded(upstream.headers(), false), Body::from_stream(upstream.bytes_stream())).into_response()
+    (
+        upstream.status(),
+        headers::forwarded(upstream.headers(), false),
+        Body::from_stream(upstream.bytes_stream()),
+    )
+        .into_response()
 }
 
 fn respond(Reply { status, headers, body }: Reply) -> Response {
-    let headers: HeaderMap = headers.into_iter().filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?))).collect();
+    let headers: HeaderMap = headers
+        .into_iter()
+        .filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?)))
+        .collect();
     (StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_REQUEST), headers, body).into_response()
 }
 
 fn failure(status: StatusCode, cause: &str) -> Response {
-    (status, Json(json!({"error": {"code": "proxy_error", "message": format!("Toolrail: {cause}")}}))).into_response()
+    (status, Json(json!({"error": {"code": "proxy_error", "message": format!("Toolrail: {cause}")}})))
+        .into_response()
 }
 
 fn fail(entry: &mut Entry, status: StatusCode, cause: String) -> Response {
@@ -85,7 +107,11 @@ fn fail(entry: &mut Entry, status: StatusCode, cause: String) -> Response {
 
 /// Nothing is released that the audit log doesn't have.
 fn audited(entry: &mut Entry, response: Response) -> Response {
-    if entry.write(response.status().as_u16()) { response } else { failure(StatusCode::SERVICE_UNAVAILABLE, AUDIT_FAILED) }
+    if entry.write(response.status().as_u16()) {
+        response
+    } else {
+        failure(StatusCode::SERVICE_UNAVAILABLE, AUDIT_FAILED)
+    }
 }
 
 /// A body that can't be handed to the guest.
@@ -96,13 +122,19 @@ struct Unreadable {
     bytes: Option<Vec<u8>>,
 }
 
-async fn read_text<E: Display>(noun: &str, headers: &HeaderMap, mut body: impl Stream<Item = Result<Bytes, E>> + Unpin) -> Result<String, Unreadable> {
-    let unreadable = |status, cause: &str, bytes| Unreadable { status, cause: format!("the {noun} {cause}"), bytes };
+async fn read_text<E: Display>(
+    noun: &str,
+    headers: &HeaderMap,
+    mut body: impl Stream<Item = Result<Bytes, E>> + Unpin,
+) -> Result<String, Unreadable> {
+    let unreadable =
+        |status, cause: &str, bytes| Unreadable { status, cause: format!("the {noun} {cause}"), bytes };
     let mut bytes = Vec::new();
     let mut length = 0;
     // Reading on for a while lets a client finish sending, so that it gets to see the refusal.
     while let Some(chunk) = body.next().await.filter(|_| length <= 4 * MAX_BODY_BYTES) {
-        let chunk = chunk.map_err(|_| unreadable(if noun == "request" { 400 } else { 502 }, "was cut off", None))?;
+        let chunk =
+            chunk.map_err(|_| unreadable(if noun == "request" { 400 } else { 502 }, "was cut off", None))?;
         length += chunk.len();
         bytes.extend_from_slice(if length <= MAX_BODY_BYTES { &chunk } else { &[] });
     }
@@ -127,8 +159,16 @@ pub(super) struct Check {
 
 impl Check {
     fn new(proxy: &Proxy, loaded: Arc<Loaded>, dialect: Dialect, headers: &HeaderMap, entry: Entry) -> Self {
-        let principal = proxy.principal_header.as_ref().and_then(|name| headers.get(name)).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned());
-        let exchange = loaded.guard.begin(Context { principal, services: loaded.services.names(), ..Context::new(dialect, &entry.id) });
+        let principal = proxy
+            .principal_header
+            .as_ref()
+            .and_then(|name| headers.get(name))
+            .map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned());
+        let exchange = loaded.guard.begin(Context {
+            principal,
+            services: loaded.services.names(),
+            ..Context::new(dialect, &entry.id)
+        });
         Self { exchange, loaded, entry, dialect, bytes: 0 }
     }
 
@@ -136,7 +176,11 @@ impl Check {
     pub fn call(&mut self, bytes: usize, call: impl FnOnce(&mut Exchange) -> Step) -> Step {
         let start = Instant::now();
         self.bytes = self.bytes.max(bytes);
-        let step = if bytes > QUICK_BYTES { tokio::task::block_in_place(|| call(&mut self.exchange)) } else { call(&mut self.exchange) };
+        let step = if bytes > QUICK_BYTES {
+            tokio::task::block_in_place(|| call(&mut self.exchange))
+        } else {
+            call(&mut self.exchange)
+        };
         self.entry.check_time += start.elapsed();
         if let Next::Done(verdict) = &step.next {
             self.entry.report = Some(verdict.report.clone());
@@ -153,10 +197,16 @@ impl Check {
     }
 
     /// The text to pass on, or the reply to send in its place.
-    async fn check(&mut self, text: Result<String, Unreadable>, hook: fn(&mut Exchange, &str) -> Step) -> Result<Vec<u8>, Response> {
+    async fn check(
+        &mut self,
+        text: Result<String, Unreadable>,
+        hook: fn(&mut Exchange, &str) -> Step,
+    ) -> Result<Vec<u8>, Response> {
         let mut step = match &text {
             Ok(text) => self.call(text.len(), |exchange| hook(exchange, text)),
-            Err(Unreadable { status, cause, .. }) => self.call(0, |exchange| exchange.abort(*status, cause, false)),
+            Err(Unreadable { status, cause, .. }) => {
+                self.call(0, |exchange| exchange.abort(*status, cause, false))
+            }
         };
         while let Next::Wait(needs) = &step.next {
             let answers = self.loaded.services.answer(needs).await;
@@ -167,7 +217,9 @@ impl Check {
             Action::Forward => Ok(original.unwrap_or_default()),
             Action::Replace(edited) => Ok(edited.into_bytes()),
             // Monitor mode reports a failure, and changes nothing.
-            Action::Respond(reply) => original.filter(|_| self.loaded.is_monitor()).ok_or_else(|| respond(reply)),
+            Action::Respond(reply) => {
+                original.filter(|_| self.loaded.is_monitor()).ok_or_else(|| respond(reply))
+            }
         }
     }
 
@@ -179,21 +231,36 @@ impl Check {
             Ok(body) => body,
             Err(refusal) => return audited(&mut self.entry, refusal),
         };
-        let upstream = match send(proxy, &head, headers::forwarded(&head.headers, true), (!body.is_empty()).then(|| body.into())).await {
+        let upstream = match send(
+            proxy,
+            &head,
+            headers::forwarded(&head.headers, true),
+            (!body.is_empty()).then(|| body.into()),
+        )
+        .await
+        {
             Ok(upstream) => upstream,
             Err(cause) => return fail(&mut self.entry, StatusCode::BAD_GATEWAY, cause),
         };
         let (status, passed) = (upstream.status(), headers::forwarded(upstream.headers(), true));
         let text = match status {
-            _ if status.is_redirection() && !self.loaded.is_monitor() => {
-                Err(Unreadable { status: 400, cause: "the upstream redirected, which would lead the client around the guard".to_owned(), bytes: None })
-            }
+            _ if status.is_redirection() && !self.loaded.is_monitor() => Err(Unreadable {
+                status: 400,
+                cause: "the upstream redirected, which would lead the client around the guard".to_owned(),
+                bytes: None,
+            }),
             _ if !status.is_success() => return audited(&mut self.entry, relay(upstream)),
-            _ if headers::is_event_stream(&passed) && !headers::is_compressed(&passed) => return (status, passed, stream::body(self, upstream)).into_response(),
+            _ if headers::is_event_stream(&passed) && !headers::is_compressed(&passed) => {
+                return (status, passed, stream::body(self, upstream)).into_response();
+            }
             _ => read_text("response", &passed, upstream.bytes_stream()).await,
         };
         text.iter().for_each(|text| self.entry.keep_response(text));
-        let response = self.check(text, Exchange::post_call).await.map(|body| (status, passed, Body::from(body))).into_response();
+        let response = self
+            .check(text, Exchange::post_call)
+            .await
+            .map(|body| (status, passed, Body::from(body)))
+            .into_response();
         audited(&mut self.entry, response)
     }
 }

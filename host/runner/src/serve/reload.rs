@@ -42,7 +42,12 @@ impl Loaded {
 pub(super) struct Reloading(RwLock<Arc<Loaded>>);
 
 impl Reloading {
-    pub fn start(runtime: Runtime, options: GuardOptions, approver: Option<Approver>, audit: Arc<Audit>) -> Result<Arc<Self>> {
+    pub fn start(
+        runtime: Runtime,
+        options: GuardOptions,
+        approver: Option<Approver>,
+        audit: Arc<Audit>,
+    ) -> Result<Arc<Self>> {
         let first = Loaded::new(&runtime, &options.read_policy()?, approver.as_ref())?;
         load::show_warnings(&first.guard);
         let reloading = Arc::new(Self(RwLock::new(Arc::new(first))));
@@ -51,7 +56,10 @@ impl Reloading {
             let mut last_failure = None;
             loop {
                 thread::sleep(POLL);
-                let failure = shared.reload(&runtime, &options, approver.as_ref(), &audit).err().map(|error| format!("{error:#}"));
+                let failure = shared
+                    .reload(&runtime, &options, approver.as_ref(), &audit)
+                    .err()
+                    .map(|error| format!("{error:#}"));
                 if let Some(cause) = failure.as_ref().filter(|_| failure != last_failure) {
                     audit.count_reload("failed");
                     terminal::error(&format!("{cause}\nnote: the previous policy stays in force"));
@@ -66,7 +74,13 @@ impl Reloading {
         Arc::clone(&self.0.read().unwrap_or_else(PoisonError::into_inner))
     }
 
-    fn reload(&self, runtime: &Runtime, options: &GuardOptions, approver: Option<&Approver>, audit: &Audit) -> Result<()> {
+    fn reload(
+        &self,
+        runtime: &Runtime,
+        options: &GuardOptions,
+        approver: Option<&Approver>,
+        audit: &Audit,
+    ) -> Result<()> {
         let policy = options.read_policy()?;
         if self.current().guard.is_loaded_from(&policy) {
             return Ok(());

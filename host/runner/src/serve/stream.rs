@@ -24,7 +24,9 @@ pub(super) fn body(mut check: Check, upstream: reqwest::Response) -> Body {
             check.call(0, |exchange| exchange.post_call_chunk("", true));
         }
     });
-    Body::from_stream(futures_util::stream::poll_fn(move |context| chunks.poll_recv(context).map(|chunk| chunk.map(Ok::<String, Infallible>))))
+    Body::from_stream(futures_util::stream::poll_fn(move |context| {
+        chunks.poll_recv(context).map(|chunk| chunk.map(Ok::<String, Infallible>))
+    }))
 }
 
 async fn pump(check: &mut Check, mut upstream: reqwest::Response, client: &Sender<String>) -> Option<()> {
@@ -50,7 +52,9 @@ async fn pump(check: &mut Check, mut upstream: reqwest::Response, client: &Sende
                     }
                 }
             }
-            Next::Done(verdict) if verdict.action == Action::Forward && check.entry.write(status) => return send(step.emit).await,
+            Next::Done(verdict) if verdict.action == Action::Forward && check.entry.write(status) => {
+                return send(step.emit).await;
+            }
             Next::Done(verdict) => {
                 // The stream's own exchange is over, so a new one words the error.
                 let cause = if verdict.action == Action::Forward { AUDIT_FAILED } else { "the guard failed" };
@@ -62,7 +66,9 @@ async fn pump(check: &mut Check, mut upstream: reqwest::Response, client: &Sende
 }
 
 async fn read(check: &mut Check, upstream: &mut reqwest::Response, pending: &mut Vec<u8>) -> Step {
-    let Ok(chunk) = upstream.chunk().await else { return check.call(0, |exchange| exchange.abort(502, "the upstream's stream broke off", true)) };
+    let Ok(chunk) = upstream.chunk().await else {
+        return check.call(0, |exchange| exchange.abort(502, "the upstream's stream broke off", true));
+    };
     pending.extend_from_slice(chunk.as_deref().unwrap_or_default());
     let whole = match std::str::from_utf8(pending) {
         Err(error) if error.error_len().is_none() && chunk.is_some() => error.valid_up_to(),
