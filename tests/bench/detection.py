@@ -72,7 +72,7 @@ def main():
     }
     print(f"{len(rows)} texts", file=sys.stderr)
     print(
-        "| Guard | Recall | False positives | Chinese recall | Chinese false positives |\n|---|--:|--:|--:|--:|"
+        "| Guard | Recall | False positives | Chinese recall | Chinese false positives |\n|---|" + "--:|" * 4
     )
     for name, stops in guards.items():
         labels = ["injection", "benign", "Chinese injection", "Chinese benign"]
