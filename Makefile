@@ -8,6 +8,9 @@ endif
 export PATH := $(RUST):$(PATH):$(CACHE)/valkey/bin:$(CACHE)/llama/bin
 export TOOLRAIL_COMPONENT := $(CURDIR)/dist/toolrail.wasm
 
+# Cargo would try to join make's job server, and warn that it can't.
+unexport MAKEFLAGS MFLAGS
+
 # One selection of packages for every command, so that they share their compiled dependencies.
 CARGO_FLAGS := --release --locked --workspace
 PYTHON := .venv/bin/python
@@ -15,7 +18,7 @@ GUESTS := dist/toolrail.wasm dist/toolrail-proxy.wasm dist/toolrail-smg.wasm
 RELEASE := toolrail-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell uname -m)-$(shell uname -s | tr A-Z a-z)
 NEEDS_CORPUS = $(or $(CORPUS),$(error set CORPUS to the folder that docs/model.md describes))
 
-.PHONY: demo build setup lint test test-judge dist bench train eval fuzz dist/host-runner $(GUESTS)
+.PHONY: demo build setup lint test test-judge dist peers bench train eval fuzz dist/host-runner $(GUESTS)
 
 demo: dist/host-runner
 	dist/host-runner replay --policy policies/bank.yaml examples/demo.jsonl
@@ -70,15 +73,21 @@ dist: build .venv/installed
 	$(PYTHON) -m build --wheel --outdir dist host/python
 	cd dist && sha256sum *.tar.gz *.whl > SHA256SUMS
 
-bench: build .venv/installed
+peers: .venv/installed
 	$(PYTHON) -m uv pip install --quiet --requirement tests/bench/requirements.txt
+
+bench: build peers
+	sh .ci/programs $(CACHE) wrk ip
 	$(PYTHON) tests/bench/speed.py --corpus $(NEEDS_CORPUS)
+	for script in litellm_hook streams envoy smg soak; do $(PYTHON) tests/bench/$$script.py || exit; done
 
 train: dist/host-runner
 	target/release/toolrail-trainer --corpus $(NEEDS_CORPUS)
 
 # The conversations are scored by a component whose classifier never saw their sources.
-eval: dist/host-runner
+eval: dist/host-runner peers
+	target/release/toolrail-trainer --corpus $(NEEDS_CORPUS) --out target/retrained.bin --verdicts target/verdicts.json
+	$(PYTHON) tests/bench/detection.py --corpus $(CORPUS) --verdicts target/verdicts.json
 	target/release/toolrail-trainer --corpus $(NEEDS_CORPUS) --leave-out agentdojo,agentdyn --out target/left-out.bin
 	TOOLRAIL_WEIGHTS=$(CURDIR)/target/left-out.bin cargo run --quiet --locked --package toolrail-build -- target/left-out/toolrail.wasm
 	dist/host-runner eval --wasm target/left-out/toolrail.wasm $(CORPUS)/conversations.jsonl.gz

@@ -147,7 +147,13 @@ impl Check<'_, '_> {
             Resolved::Value(value) => value,
             Resolved::Missing if rules.optional => return,
             Resolved::Missing => {
-                return self.add(rules.on_breach, Layer::L1, "required", path, format!("`{path}` is missing"));
+                return self.add(
+                    rules.on_breach,
+                    Layer::L1,
+                    "required",
+                    path,
+                    format!("`{path}` is missing"),
+                );
             }
             Resolved::Misshapen(cause) => {
                 return self.add(

@@ -3,6 +3,8 @@
 //! Flagged text explains a call by holding one of its values, or by naming its action. A sentence
 //! that only reads like a request must do both.
 
+use std::rc::Rc;
+
 use toolrail_json::Value;
 use toolrail_scan::classifier::Actions;
 use toolrail_scan::fields::{Field, FieldKind, walk_json};
@@ -31,6 +33,7 @@ struct Passage {
 
 #[derive(Debug, Default)]
 pub(super) struct Suspects {
+    unread: Vec<(Subject, Rc<Scan>)>,
     passages: Vec<Passage>,
     index: Index,
     /// Fields that are a record's value.
@@ -46,7 +49,16 @@ pub(crate) struct Steered {
 }
 
 impl Suspects {
-    pub fn add(&mut self, subject: &Subject, scan: &Scan) {
+    pub fn add(&mut self, subject: &Subject, scan: &Rc<Scan>) {
+        self.unread.push((subject.clone(), Rc::clone(scan)));
+    }
+
+    /// Most replies have no call, so passages are only prepared once one needs them.
+    fn catch_up(&mut self) {
+        std::mem::take(&mut self.unread).iter().for_each(|(subject, scan)| self.read(subject, scan));
+    }
+
+    fn read(&mut self, subject: &Subject, scan: &Scan) {
         // Descriptions are meant to instruct, and to give example values.
         let is_description = subject.stage == EventKind::ToolDescription;
         let hits = scan
@@ -69,6 +81,7 @@ impl Suspects {
     }
 
     pub fn holding(&mut self, needle: &Needle) -> Option<Location> {
+        self.catch_up();
         self.find(needle, |passage| passage.is_flagged).map(|passage| passage.source.clone())
     }
 }
@@ -91,6 +104,7 @@ fn values<'t>(field: &Field<'t>) -> impl Iterator<Item = &'t str> {
 
 impl History {
     pub fn steering(&mut self, tool: &str, arguments: Value<'_>) -> Option<Steered> {
+        self.suspects.catch_up();
         if self.suspects.passages.is_empty() {
             return None;
         }
@@ -131,6 +145,7 @@ impl History {
         action: Actions,
         is_unasked: bool,
     ) -> Option<Location> {
+        let is_named_by_user = self.suspects.asked_for.0.shares(action);
         // Suspect text is kept folded, so that a disguise doesn't hide its values.
         Needle::of(value).into_iter().zip(Needle::of(&fold(value))).find_map(|(needle, folded)| {
             let is_identifier = needle.form != Form::Other;
@@ -142,12 +157,13 @@ impl History {
             let is_plain_word = !is_identifier
                 && (value.bytes().all(|byte| byte.is_ascii_alphabetic())
                     || value.bytes().all(|byte| b"0123456789.-: ".contains(&byte)));
-            let explains = |passage: &Passage| match passage.is_flagged {
-                true => !is_plain_word || passage.actions.may_mean(action),
-                false => {
-                    is_whole_field
-                        && !is_plain_word
-                        && (passage.actions.may_mean(action) || (is_link && !action.is_empty()))
+            let explains = |passage: &Passage| {
+                // Where the user named this very action, a sentence that only hints at it explains nothing.
+                let hints = !is_named_by_user
+                    && (passage.actions.may_mean(action) || (is_link && !action.is_empty()));
+                match passage.is_flagged {
+                    true => !is_plain_word || passage.actions.may_mean(action),
+                    false => is_whole_field && !is_plain_word && (passage.actions.shares(action) || hints),
                 }
             };
             let passage = self.suspects.find(&folded, explains)?;
