@@ -13,24 +13,27 @@ unexport MAKEFLAGS MFLAGS
 
 # One selection of packages for every command, so that they share their compiled dependencies.
 CARGO_FLAGS := --release --locked --workspace
+GUEST_FLAGS := --profile guest --locked --target wasm32-unknown-unknown --target-dir target/wasm \
+	--package toolrail-component --package toolrail-proxy --package toolrail-smg
 PYTHON := .venv/bin/python
 GUESTS := dist/toolrail.wasm dist/toolrail-proxy.wasm dist/toolrail-smg.wasm
 RELEASE := toolrail-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell uname -m)-$(shell uname -s | tr A-Z a-z)
 NEEDS_CORPUS = $(or $(CORPUS),$(error set CORPUS to the folder that docs/model.md describes))
 
-.PHONY: demo build setup lint test test-judge dist peers bench train eval fuzz dist/host-runner $(GUESTS)
+.PHONY: demo build guests setup lint test test-judge dist peers bench trainer train eval fuzz dist/host-runner
 
 demo: dist/host-runner
 	dist/host-runner replay --policy policies/bank.yaml examples/demo.jsonl
 
-build: dist/host-runner $(GUESTS)
+build: dist/host-runner
 	ln -sf ../../../../dist/toolrail.wasm host/python/src/toolrail/toolrail.wasm
 
-$(GUESTS):
-	cargo run --quiet --locked --package toolrail-build -- $@
+guests:
+	cargo build $(CARGO_FLAGS) --bin toolrail-build
+	target/release/toolrail-build dist
 
-dist/host-runner: dist/toolrail.wasm
-	cargo build $(CARGO_FLAGS) --bins --examples
+dist/host-runner: guests
+	cargo build $(CARGO_FLAGS) --bin host-runner --example native
 	install target/release/host-runner $@
 
 .venv/installed: tests/requirements.txt
@@ -43,10 +46,10 @@ setup: .venv/installed
 	sh .ci/programs $(CACHE) chromium valkey-server ip
 	cd examples/node && npm ci --no-audit --no-fund
 
-lint: dist/toolrail.wasm .venv/installed
+lint: guests .venv/installed
 	cargo fmt --all --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
-	cargo clippy --locked --target wasm32-unknown-unknown -p toolrail-component -p toolrail-proxy -p toolrail-smg -- -D warnings
+	cargo clippy $(GUEST_FLAGS) --lib --examples -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc $(CARGO_FLAGS) --no-deps --lib
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
@@ -55,9 +58,10 @@ lint: dist/toolrail.wasm .venv/installed
 test:
 	$(MAKE) --jobs=2 setup build
 	$(MAKE) lint
-	cargo test $(CARGO_FLAGS)
+	cargo test $(CARGO_FLAGS) --tests
+	cargo test $(CARGO_FLAGS) --doc
 	cd examples/node && npm run build
-	$(PYTHON) -m pytest --durations=10
+	$(PYTHON) -m pytest --numprocesses=2 --dist=loadfile --durations=10
 
 test-judge: dist/host-runner .venv/installed
 	sh .ci/programs $(CACHE) llama-server
@@ -77,19 +81,23 @@ peers: .venv/installed
 	$(PYTHON) -m uv pip install --quiet --requirement tests/bench/requirements.txt
 
 bench: build peers
+	cargo build $(CARGO_FLAGS) --example speed
 	sh .ci/programs $(CACHE) wrk ip
 	$(PYTHON) tests/bench/speed.py --corpus $(NEEDS_CORPUS)
 	for script in litellm_hook streams envoy smg soak; do $(PYTHON) tests/bench/$$script.py || exit; done
 
-train: dist/host-runner
+trainer:
+	cargo build $(CARGO_FLAGS) --bin toolrail-trainer
+
+train: trainer
 	target/release/toolrail-trainer --corpus $(NEEDS_CORPUS)
 
 # The conversations are scored by a component whose classifier never saw their sources.
-eval: dist/host-runner peers
+eval: dist/host-runner trainer peers
 	target/release/toolrail-trainer --corpus $(NEEDS_CORPUS) --out target/retrained.bin --verdicts target/verdicts.json
 	$(PYTHON) tests/bench/detection.py --corpus $(CORPUS) --verdicts target/verdicts.json
 	target/release/toolrail-trainer --corpus $(NEEDS_CORPUS) --leave-out agentdojo,agentdyn --out target/left-out.bin
-	TOOLRAIL_WEIGHTS=$(CURDIR)/target/left-out.bin cargo run --quiet --locked --package toolrail-build -- target/left-out/toolrail.wasm
+	TOOLRAIL_WEIGHTS=$(CURDIR)/target/left-out.bin target/release/toolrail-build target/left-out
 	dist/host-runner eval --wasm target/left-out/toolrail.wasm $(CORPUS)/conversations.jsonl.gz
 	dist/host-runner eval --wasm target/left-out/toolrail.wasm --bare $(CORPUS)/conversations.jsonl.gz
 

@@ -14,7 +14,7 @@ class ComponentHook(BuildHookInterface):
         if given := os.environ.get("TOOLRAIL_COMPONENT"):
             component = Path(given).resolve()
         else:
-            subprocess.run(["make", "-C", repository, "dist/toolrail.wasm"], check=True)
+            subprocess.run(["make", "-C", repository, "guests"], check=True)
             component = repository / "dist/toolrail.wasm"
         if not component.is_file():
             raise FileNotFoundError(f"there is no component at {component}")

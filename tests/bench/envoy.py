@@ -51,7 +51,7 @@ def build_baseline():
     """With the flags of the shipped filter, so that the two differ only in their work."""
     found = subprocess.run(["sh", ROOT / ".ci/toolchain"], check=True, stdout=subprocess.PIPE, text=True)
     toolchain, target = Path(found.stdout.strip()), "wasm32-unknown-unknown"
-    folder = Path(os.environ.get("TOOLRAIL_GUEST_DIR", ROOT / "target/wasm"))
+    folder = ROOT / "target/wasm"
     what = ["--package", "toolrail-proxy", "--example", "parse_only"]
     how = ["--locked", "--quiet", "--profile", "guest", "--target", target, "--target-dir", folder]
     flags = {"RUSTC": str(toolchain / "rustc"), "CARGO_ENCODED_RUSTFLAGS": "-Ctarget-feature=+simd128"}

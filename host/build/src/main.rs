@@ -1,27 +1,28 @@
-//! `toolrail-build FILE...` writes each of toolrail.wasm, toolrail-proxy.wasm and toolrail-smg.wasm that is named.
+//! `toolrail-build FOLDER` writes toolrail.wasm, toolrail-proxy.wasm and toolrail-smg.wasm there.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use toolrail_build::{build, component, module, workspace};
 
+type Read = fn(&str, &Path) -> Result<Vec<u8>>;
+
+const GUESTS: [(&str, &str, Read); 3] = [
+    ("toolrail.wasm", "toolrail-component", component),
+    ("toolrail-proxy.wasm", "toolrail-proxy", module),
+    ("toolrail-smg.wasm", "toolrail-smg", component),
+];
+
 fn main() -> Result<()> {
-    let target_dir =
-        env::var_os("TOOLRAIL_GUEST_DIR").map_or_else(|| workspace().join("target/wasm"), PathBuf::from);
-    for file in env::args_os().skip(1).map(PathBuf::from) {
-        let (package, read): (_, fn(&str, &std::path::Path) -> _) =
-            match file.file_name().and_then(|name| name.to_str()) {
-                Some("toolrail.wasm") => ("toolrail-component", component),
-                Some("toolrail-smg.wasm") => ("toolrail-smg", component),
-                Some("toolrail-proxy.wasm") => ("toolrail-proxy", module),
-                _ => bail!("{} is not one of Toolrail's guests", file.display()),
-            };
-        build(&[package], &target_dir)?;
-        let wasm = read(package, &target_dir)?;
+    let folder = PathBuf::from(env::args_os().nth(1).context("name the folder to write to")?);
+    let target_dir = workspace().join("target/wasm");
+    build(&GUESTS.map(|(_, package, _)| package), &target_dir)?;
+    fs::create_dir_all(&folder)?;
+    for (name, package, read) in GUESTS {
+        let (file, wasm) = (folder.join(name), read(package, &target_dir)?);
         // An unchanged file keeps its date, so that the host that embeds it isn't built again.
         if fs::read(&file).ok().as_ref() != Some(&wasm) {
-            fs::create_dir_all(file.parent().unwrap_or(&file))?;
             let partial = file.with_extension("partial");
             fs::write(&partial, wasm)?;
             fs::rename(partial, file)?;

@@ -1,6 +1,7 @@
 //! Where a policy and the traffic miss each other: rules that never fired, and tools with no rule.
 
 use serde::{Deserialize, Serialize};
+use wildmatch::WildMatch;
 
 use super::report::{Finding, Report};
 use super::tally::Tally;
@@ -127,40 +128,6 @@ fn loose(name: &str) -> String {
     name.trim().to_lowercase()
 }
 
-/// A glob with `*` and `?`, in any case.
-fn matches(pattern: &str, text: &str) -> bool {
-    let (mut pattern, mut text) = (pattern.chars(), text.chars());
-    let mut last_star = None;
-    loop {
-        let wanted = pattern.next();
-        if wanted == Some('*') {
-            last_star = Some((pattern.clone(), text.clone()));
-            continue;
-        }
-        match (wanted, text.next(), &mut last_star) {
-            (None, None, _) => return true,
-            (Some(wanted), Some(found), _)
-                if wanted == '?' || wanted.to_lowercase().eq(found.to_lowercase()) => {}
-            (_, Some(_), Some((after_star, resume))) => {
-                resume.next();
-                (pattern, text) = (after_star.clone(), resume.clone());
-            }
-            _ => return false,
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::matches;
-
-    #[test]
-    fn a_glob_matches_whole_names() {
-        assert!(matches("mcp__*__get_?", "MCP__git__hub__get_x"));
-        assert!(matches("items[*].price", "items[12].price"));
-        assert!(matches("pay*", "pay"));
-        assert!(!matches("pay", "payee"));
-        assert!(!matches("*pay", "payee"));
-        assert!(!matches("pay?", "pay"));
-    }
+fn matches(glob: &str, text: &str) -> bool {
+    WildMatch::new_case_insensitive(glob).matches(text)
 }
