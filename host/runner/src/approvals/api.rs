@@ -24,6 +24,8 @@ use super::store::{Call, Request, State, Store};
 use crate::listen::now_ms;
 use crate::terminal;
 
+const SCRIPT: &str =
+    concat!(include_str!("../../assets/visible.js"), include_str!("../../assets/inbox/inbox.js"));
 const RECENT: usize = 50;
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 /// A decision on another replica is noticed this late at most.
@@ -72,7 +74,7 @@ pub(super) fn router(
     };
     Ok(Router::new()
         .route("/", asset("html", include_str!("../../assets/inbox/index.html")))
-        .route("/inbox.js", asset("javascript", include_str!("../../assets/inbox/inbox.js")))
+        .route("/inbox.js", asset("javascript", SCRIPT))
         .route("/inbox.css", asset("css", include_str!("../../assets/inbox/inbox.css")))
         .route("/healthz", get("ok"))
         .route("/v1/requests", post(submit).get(list))

@@ -24,8 +24,9 @@ use self::tally::Tally;
 const BODY: &str = include_str!("../../assets/report/body.html");
 const STYLE: &str = include_str!("../../assets/report/report.css");
 /// One module, in this order.
-const SCRIPTS: [&str; 6] = [
+const SCRIPTS: [&str; 7] = [
     include_str!("../../assets/report/words.js"),
+    include_str!("../../assets/visible.js"),
     include_str!("../../assets/report/text.js"),
     include_str!("../../assets/report/timeline.js"),
     include_str!("../../assets/report/records.js"),
