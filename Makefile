@@ -20,7 +20,8 @@ GUESTS := dist/toolrail.wasm dist/toolrail-proxy.wasm dist/toolrail-smg.wasm
 RELEASE := toolrail-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell uname -m)-$(shell uname -s | tr A-Z a-z)
 NEEDS_CORPUS = $(or $(CORPUS),$(error set CORPUS to the folder that docs/model.md describes))
 
-.PHONY: demo build guests setup lint test test-judge dist peers bench trainer train eval fuzz dist/host-runner
+.PHONY: demo build guests setup lint lint-rust lint-python test test-rust test-python test-judge
+.PHONY: dist peers bench trainer train eval fuzz dist/host-runner
 
 demo: dist/host-runner
 	dist/host-runner replay --policy policies/bank.yaml examples/demo.jsonl
@@ -46,20 +47,29 @@ setup: .venv/installed
 	sh .ci/programs $(CACHE) chromium valkey-server ip
 	cd examples/node && npm ci --no-audit --no-fund
 
-lint: guests .venv/installed
+lint: lint-rust lint-python
+
+lint-rust: guests
 	cargo fmt --all --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	cargo clippy $(GUEST_FLAGS) --lib --examples -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc $(CARGO_FLAGS) --no-deps --lib
+
+lint-python: .venv/installed
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
 
+# Two jobs at a time, since each leaves a core idle now and then.
 test:
-	$(MAKE) --jobs=2 setup build
-	$(MAKE) lint
+	$(MAKE) --jobs=2 build setup lint-python
+	$(MAKE) --jobs=2 --output-sync --old-file=guests test-python test-rust
+
+test-rust: lint-rust
 	cargo test $(CARGO_FLAGS) --tests
 	cargo test $(CARGO_FLAGS) --doc
+
+test-python:
 	cd examples/node && npm run build
 	$(PYTHON) -m pytest --numprocesses=2 --dist=loadfile --durations=10
 

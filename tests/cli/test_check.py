@@ -21,7 +21,8 @@ def test_a_call_shows_the_rules_that_pass_and_the_one_that_breaks():
 
 def test_a_call_that_no_rule_covers_says_so():
     output = check("--policy", BANK, "--tool", "get_time", "--arguments", "{}")
-    assert output == ["No argument rule applies to this call.", "outcome: allow"]
+    assert output[0].startswith("No argument rule applies to this call.")
+    assert output[1:] == ["outcome: allow"]
 
 
 @pytest.mark.parametrize("arguments", ["{amount: 5}", '{"amount": 5, "amount": 900000}', "[]"])

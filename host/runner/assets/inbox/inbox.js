@@ -207,6 +207,7 @@ class Card {
   settledAt = null;
   #armedAt = 0;
   #isSending = false;
+  #wasTooLate = false;
 
   constructor(request) {
     this.request = request;
@@ -257,7 +258,7 @@ class Card {
     const hadFocus = this.footer.contains(document.activeElement);
     this.footer.style.height = `${this.footer.getBoundingClientRect().height}px`;
     for (const button of this.buttons) button.remove();
-    this.problem.textContent = "";
+    this.problem.textContent = this.#wasTooLate ? words.tooLate : "";
     this.footer.append(element("p", "ending", badge(request?.status ?? "gone"), request && deciderView(request)));
     this.node.classList.add("settled");
     if (hadFocus) this.footer.focus({ preventScroll: true });
@@ -271,8 +272,9 @@ class Card {
     try {
       this.settle(await call(`v1/requests/${encodeURIComponent(this.request.id)}/decision`, { decision }));
     } catch (error) {
-      if (error.status === 409) await refresh();
-      this.problem.textContent = error.status === 409 ? words.tooLate : words.notSent(error.message);
+      this.#wasTooLate = error.status === 409;
+      this.problem.textContent = this.#wasTooLate ? words.tooLate : words.notSent(error.message);
+      if (this.#wasTooLate) await refresh();
     }
     this.#isSending = false;
     this.tick();
