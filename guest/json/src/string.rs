@@ -3,6 +3,8 @@
 
 use std::borrow::Cow;
 
+use crate::block::{BLOCK, escaped_places, places_of};
+
 /// Encodes `text` as a JSON string.
 pub fn quote(text: &str) -> String {
     serde_json::to_string(text).unwrap_or_default()
@@ -11,36 +13,54 @@ pub fn quote(text: &str) -> String {
 /// The index of the first unescaped `quote` at or after `from`.
 #[inline]
 pub fn closing_quote(bytes: &[u8], from: usize, quote: u8) -> Option<usize> {
-    let mut at = from;
-    loop {
-        at = next_of(bytes, at, quote, b'\\')?;
-        if bytes.get(at) == Some(&quote) {
-            return Some(at);
+    let (mut at, mut is_escaped) = (from, 0);
+    while let Some(block) = bytes.get(at..)?.first_chunk() {
+        let escaped = escaped_places(places_of(b'\\', block), is_escaped);
+        let quotes = places_of(quote, block) & !escaped;
+        if quotes != 0 {
+            return Some(at + quotes.trailing_zeros() as usize);
         }
-        at += 2;
+        (at, is_escaped) = (at + BLOCK, escaped >> BLOCK & 1);
+    }
+    at += is_escaped as usize;
+    loop {
+        match *bytes.get(at)? {
+            b'\\' => at += 2,
+            byte if byte == quote => return Some(at),
+            _ => at += 1,
+        }
     }
 }
 
-/// Eight bytes at a time. In JSON inside JSON the hits are too close for `memchr`'s set-up to pay.
 #[inline]
-fn next_of(bytes: &[u8], mut at: usize, first: u8, second: u8) -> Option<usize> {
-    const ONES: u64 = 0x0101_0101_0101_0101;
-    let zero_bytes = |word: u64| word.wrapping_sub(ONES) & !word & (ONES << 7);
-    while let Some(chunk) = bytes.get(at..)?.first_chunk::<8>() {
-        let word = u64::from_le_bytes(*chunk);
-        let hits =
-            zero_bytes(word ^ (ONES * u64::from(first))) | zero_bytes(word ^ (ONES * u64::from(second)));
-        if hits != 0 {
-            return Some(at + hits.trailing_zeros() as usize / 8);
+fn first_backslash(text: &str) -> Option<usize> {
+    let (blocks, tail) = text.as_bytes().as_chunks();
+    for (number, block) in blocks.iter().enumerate() {
+        let places = places_of(b'\\', block);
+        if places != 0 {
+            return Some(number * BLOCK + places.trailing_zeros() as usize);
         }
-        at += 8;
     }
-    bytes.get(at..)?.iter().position(|&byte| byte == first || byte == second).map(|offset| at + offset)
+    Some(blocks.len() * BLOCK + tail.iter().position(|&byte| byte == b'\\')?)
+}
+
+/// Appends the first `length` bytes of `text`. In WebAssembly a copy of unknown length is a call to the
+/// host, so a short one copies a whole block and cuts it back.
+#[inline]
+pub fn push_start(target: &mut String, text: &str, length: usize) {
+    match text.get(..BLOCK).filter(|block| block.is_char_boundary(length)) {
+        Some(block) => {
+            target.push_str(block);
+            target.truncate(target.len() - BLOCK + length);
+        }
+        None => target.push_str(text.get(..length).unwrap_or_default()),
+    }
 }
 
 /// Decodes the text between a literal's quotes. A lone surrogate becomes U+FFFD.
+#[inline]
 pub fn unescape(literal: &str) -> Cow<'_, str> {
-    decode(literal).0
+    if first_backslash(literal).is_none() { literal.into() } else { decode(literal).0.into() }
 }
 
 /// Whether the text holds half of an escaped surrogate pair, which parsers read differently.
@@ -48,16 +68,13 @@ pub fn has_lone_surrogate(literal: &str) -> bool {
     (literal.contains("\\ud") || literal.contains("\\uD")) && decode(literal).1
 }
 
-fn decode(literal: &str) -> (Cow<'_, str>, bool) {
-    let backslash = |text: &str| next_of(text.as_bytes(), 0, b'\\', b'\\');
-    if backslash(literal).is_none() {
-        return (Cow::Borrowed(literal), false);
-    }
-    let mut decoded = String::with_capacity(literal.len());
+fn decode(literal: &str) -> (String, bool) {
+    let mut decoded = String::with_capacity(literal.len() + BLOCK);
     let mut lossy = false;
     let mut rest = literal;
-    while let Some((plain, escaped)) = backslash(rest).and_then(|at| rest.split_at_checked(at)) {
-        decoded.push_str(plain);
+    while let Some(plain) = first_backslash(rest) {
+        push_start(&mut decoded, rest, plain);
+        let escaped = rest.get(plain..).unwrap_or_default();
         let (code, length) = escape(escaped).unwrap_or((u32::from('\\'), 1));
         let character = char::from_u32(code);
         lossy |= character.is_none();
@@ -65,7 +82,7 @@ fn decode(literal: &str) -> (Cow<'_, str>, bool) {
         rest = escaped.get(length..).unwrap_or_default();
     }
     decoded.push_str(rest);
-    (Cow::Owned(decoded), lossy)
+    (decoded, lossy)
 }
 
 /// The code point and the length of the escape that `text` starts with.

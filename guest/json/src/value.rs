@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use serde::de::IgnoredAny;
 
+use crate::block::{BLOCK, escaped_places, places_of};
 use crate::string::{closing_quote, unescape};
 
 /// Why a text can't be read. It never quotes the user's values.
@@ -57,6 +58,7 @@ impl<'a> Value<'a> {
         Self { start: span.start, raw: text.get(span).unwrap_or_default() }
     }
 
+    #[inline]
     pub fn kind(self) -> Kind {
         match self.raw.as_bytes().first() {
             Some(b'"') => Kind::String,
@@ -106,11 +108,13 @@ impl<'a> Value<'a> {
     }
 
     /// A string's text between its quotes, escapes and all; empty for other kinds.
+    #[inline]
     pub fn literal(self) -> &'a str {
         if self.kind() == Kind::String { self.inner() } else { "" }
     }
 
     /// A string's decoded text; empty for other kinds.
+    #[inline]
     pub fn text(self) -> Cow<'a, str> {
         unescape(self.literal())
     }
@@ -136,8 +140,9 @@ impl<'a> Value<'a> {
         let mut picked = [Value::default(); N];
         for (key, value) in self.members() {
             let key = key.text();
+            let is_ascii = key.is_ascii();
             for (name, slot) in names.iter().zip(&mut picked) {
-                if !same_ignoring_case(&key, name) {
+                if !key.eq_ignore_ascii_case(name) && (is_ascii || !same_in_unicode(&key, name)) {
                     continue;
                 }
                 if key != *name || !slot.raw.is_empty() {
@@ -162,21 +167,21 @@ impl<'a> Value<'a> {
         }
     }
 
+    #[inline]
     fn inner(self) -> &'a str {
         self.raw.get(1..self.raw.len().saturating_sub(1)).unwrap_or_default()
     }
 
+    #[inline]
     fn children(self, of: Kind) -> Children<'a> {
         let text = if self.kind() == of { self.inner() } else { "" };
         Children { text, at: 0, start: self.start + 1 }
     }
 }
 
-fn same_ignoring_case(key: &str, name: &str) -> bool {
-    key.eq_ignore_ascii_case(name)
-        || (key.len() > name.len()
-            && !key.is_ascii()
-            && key.to_uppercase().to_lowercase() == name.to_lowercase())
+/// Such as the Kelvin sign for `k`.
+fn same_in_unicode(key: &str, name: &str) -> bool {
+    key.len() > name.len() && key.to_uppercase().to_lowercase() == name.to_lowercase()
 }
 
 #[derive(Clone)]
@@ -202,16 +207,30 @@ impl<'a> Iterator for Children<'a> {
     }
 }
 
+/// Where the array or the object at `at` ends.
 fn container_end(bytes: &[u8], mut at: usize) -> Option<usize> {
-    let mut depth = 0_usize;
+    let (mut depth, mut is_escaped, mut in_string) = (0, 0, 0);
     loop {
-        match bytes.get(at)? {
-            b'"' => at = closing_quote(bytes, at + 1, b'"')?,
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' if depth == 1 => return Some(at + 1),
-            b']' | b'}' => depth = depth.saturating_sub(1),
-            _ => {}
+        let rest = bytes.get(at..).filter(|rest| !rest.is_empty())?;
+        let padded = || std::array::from_fn(|at| rest.get(at).copied().unwrap_or(b' '));
+        let block = &rest.first_chunk().copied().unwrap_or_else(padded);
+        let escaped = escaped_places(places_of(b'\\', block), is_escaped);
+        let quotes = places_of(b'"', block) & !escaped;
+        if quotes != 0 || in_string == 0 {
+            // Each place gets the parity of the quotes up to it.
+            let quoted = [1, 2, 4, 8].iter().fold(quotes ^ in_string, |bits, shift| bits ^ bits << shift);
+            let opens = places_of(b'[', block) | places_of(b'{', block);
+            let mut brackets = (opens | places_of(b']', block) | places_of(b'}', block)) & !quoted;
+            while brackets != 0 {
+                let place = brackets.trailing_zeros();
+                depth += 2 * (opens >> place & 1).cast_signed() - 1;
+                if depth == 0 {
+                    return Some(at + place as usize + 1);
+                }
+                brackets &= brackets - 1;
+            }
+            in_string = quoted >> (BLOCK - 1) & 1;
         }
-        at += 1;
+        (at, is_escaped) = (at + BLOCK, escaped >> BLOCK & 1);
     }
 }

@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 
+use toolrail_json::push_start;
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
 /// For each character of the main Han block, its simplified form as two little-endian bytes.
@@ -14,6 +15,11 @@ const MAX_DECODINGS: usize = 3;
 /// `text` with escapes decoded, invisible characters dropped, look-alike and full-width letters
 /// made plain, and Traditional Chinese written as Simplified.
 pub fn fold(text: &str) -> Cow<'_, str> {
+    // Without an early exit, this is compiled to vector instructions.
+    let may_change = |byte: u8| (byte >= 0x80) | matches!(byte, 0x1b | b'&' | b'%' | b'\\');
+    if text.bytes().fold(0, |any, byte| any | u8::from(may_change(byte))) == 0 {
+        return text.into();
+    }
     let mut text = Cow::Borrowed(text);
     for _ in 0..MAX_DECODINGS {
         if let Some(shown) = replace_terminal_codes(&text, |_| 0) {
@@ -83,11 +89,8 @@ fn fold_characters(text: &str) -> String {
         let whole_words =
             rest.as_bytes().as_chunks::<8>().0.iter().take_while(|word| word.is_ascii()).count() * 8;
         let plain = whole_words + rest.bytes().skip(whole_words).take_while(u8::is_ascii).count();
-        let (ascii, other) = rest.split_at_checked(plain).unwrap_or_default();
-        if plain > 0 {
-            folded.push_str(ascii);
-        }
-        let mut characters = other.chars();
+        push_start(&mut folded, rest, plain);
+        let mut characters = rest.get(plain..).unwrap_or_default().chars();
         loop {
             match characters.next() {
                 Some(character) if HAN.contains(&character) => folded.push(simplified(character)),

@@ -44,7 +44,7 @@ fn check(guard: &Guard, dialect: Dialect, body: &str) -> usize {
 }
 
 fn check_natively(guard: &toolrail_engine::Guard, body: &str) {
-    let dialect = toolrail_engine::Dialect::OpenaiChat;
+    let dialect = toolrail_engine::Dialect::Event;
     let context = toolrail_engine::Context {
         dialect,
         request_id: String::new(),
@@ -68,7 +68,10 @@ impl Bench {
     }
 
     fn scans(&self, texts: &[String]) -> Value {
-        let bodies: Vec<_> = texts.iter().map(|text| request(std::slice::from_ref(text))).collect();
+        let bodies: Vec<_> = texts
+            .iter()
+            .map(|text| json!({"event": "tool_result", "tool": "read", "content": text}).to_string())
+            .collect();
         let native = || {
             toolrail_engine::Guard::load(
                 &toolrail_engine::Source { name: String::new(), text: "[]".to_owned() },
@@ -83,7 +86,7 @@ impl Bench {
             guard
         };
         json!({
-            "wasm": best(RUNS, used, |guard| bodies.iter().for_each(|body| _ = check(guard, Dialect::OpenaiChat, body))),
+            "wasm": best(RUNS, used, |guard| bodies.iter().for_each(|body| _ = check(guard, Dialect::Event, body))),
             "native": best(RUNS, native, |guard| bodies.iter().for_each(|body| check_natively(guard, body))),
             "parse": best(RUNS, || (), |()| bodies.iter().for_each(|body| drop(black_box(serde_json::from_str::<Value>(body))))),
         })

@@ -6,8 +6,8 @@ mod network;
 mod validate;
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::PathBuf;
+use std::{fs, thread};
 
 use anyhow::Result;
 use clap::Parser;
@@ -42,9 +42,11 @@ struct Options {
 fn main() -> Result<()> {
     let options = Options::parse();
     let data = Data::load(&options.corpus, &options.samples)?;
-    let mut scores = Scores::leaving_each_source_out(&data);
+    let (mut scores, network) = thread::scope(|scope| {
+        let network = scope.spawn(|| Network::train(&Pool::new(&data, &options.leave_out)));
+        (Scores::leaving_each_source_out(&data), network.join().expect("training panicked"))
+    });
     let calibration = scores.calibration();
-    let network = Network::train(&Pool::new(&data, &options.leave_out));
     fs::write(&options.out, network.quantise(calibration).to_bytes())?;
 
     let mut judge = Judge::new(&network);

@@ -28,21 +28,35 @@ const DENSE_RATE: f32 = 0.05;
 /// Keeps the first steps of a rare feature small.
 const DAMPING: f32 = 0.3;
 const OTHER_SENTENCES: f32 = 0.15;
+/// The hidden layer carries over to new sources less well than the single weights, so it counts for less.
+const DEEP_SHARE: f32 = 0.55;
+/// A smaller error isn't worth a step.
+const SETTLED: f32 = 0.004;
 
-/// A weight with Adagrad's sum of its squared gradients.
-#[derive(Clone, Copy, Default)]
-struct Parameter {
-    value: f32,
-    squares: f32,
+/// Weights, with Adagrad's sums of their squared gradients.
+#[derive(Clone, Copy)]
+struct Parameters<const N: usize> {
+    values: [f32; N],
+    squares: [f32; N],
 }
 
-impl Parameter {
-    fn step(&mut self, gradient: f32, rate: f32) {
-        self.squares += gradient * gradient;
-        self.value -= rate * gradient / (self.squares + DAMPING).sqrt();
+impl<const N: usize> Parameters<N> {
+    fn new(value: impl FnMut(usize) -> f32) -> Self {
+        Self { values: from_fn(value), squares: [DAMPING; N] }
+    }
+
+    /// `limit` is the largest weight that the guest's integers can hold.
+    #[inline]
+    fn step(&mut self, gradient: &[f32; N], scale: f32, rate: f32, limit: f32) {
+        for ((value, squares), gradient) in self.values.iter_mut().zip(&mut self.squares).zip(gradient) {
+            let gradient = gradient * scale;
+            *squares += gradient * gradient;
+            *value = (*value - rate * gradient / squares.sqrt()).clamp(-limit, limit);
+        }
     }
 }
 
+/// A sentence's features, as rows of the two tables.
 #[derive(Default)]
 struct Rows {
     wide: Vec<usize>,
@@ -50,17 +64,28 @@ struct Rows {
     context: Vec<usize>,
 }
 
-impl FeatureSink for Rows {
+struct Dropout<'a> {
+    rows: &'a mut Rows,
+    rng: &'a mut Rng,
+}
+
+/// Without a branch, which would be mispredicted half of the time.
+fn keep(rows: &mut Vec<usize>, row: usize, is_kept: bool) {
+    rows.push(row);
+    rows.truncate(rows.len() - usize::from(!is_kept));
+}
+
+impl FeatureSink for Dropout<'_> {
     fn wide(&mut self, hash: u32) {
-        self.wide.push(wide_row(hash));
+        keep(&mut self.rows.wide, wide_row(hash), self.rng.f32() >= DROPOUT);
     }
 
     fn deep(&mut self, hash: u32) {
-        self.deep.push(deep_row(hash));
+        keep(&mut self.rows.deep, deep_row(hash), self.rng.f32() >= DROPOUT);
     }
 
     fn context(&mut self, hash: u32) {
-        self.context.push(deep_row(hash));
+        keep(&mut self.rows.context, deep_row(hash), self.rng.f32() >= CONTEXT_DROPOUT);
     }
 }
 
@@ -68,87 +93,87 @@ fn inverse_root(rows: &[usize]) -> f32 {
     1.0 / (rows.len().max(1) as f32).sqrt()
 }
 
-#[derive(Clone)]
-struct Unit {
-    inputs: [Parameter; 2 * WIDTH],
-    bias: Parameter,
-    output: Parameter,
+fn add_scaled<const N: usize>(sum: &mut [f32; N], values: &[f32; N], scale: f32) {
+    sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += scale * value);
+}
+
+fn dot(left: &[f32; HIDDEN], right: &[f32; HIDDEN]) -> f32 {
+    left.iter().zip(right).map(|(left, right)| left * right).sum()
 }
 
 struct Activation {
-    inputs: [f32; 2 * WIDTH],
+    /// The sentence's vector, and its neighbours'.
+    inputs: [Vector; 2],
     hidden: [f32; HIDDEN],
     wide: f32,
     deep: f32,
 }
 
 pub struct Network {
-    wide: Vec<Parameter>,
-    deep: Vec<[Parameter; WIDTH]>,
-    units: Vec<Unit>,
+    wide: Vec<Parameters<1>>,
+    deep: Vec<Parameters<WIDTH>>,
+    /// For each input, its weight in every hidden unit.
+    dense: [Parameters<HIDDEN>; 2 * WIDTH],
+    bias: Parameters<HIDDEN>,
+    output: Parameters<HIDDEN>,
 }
 
 impl Network {
     pub fn train(pool: &Pool<'_>) -> Self {
         let mut rng = Rng::with_seed(1);
-        let mut random = |scale: f32| Parameter { value: (rng.f32() * 2.0 - 1.0) * scale, squares: 0.0 };
-        let unit = |_| Unit {
-            inputs: from_fn(|_| random(0.3)),
-            bias: Parameter { value: 0.1, squares: 0.0 },
+        let mut random = |scale: f32| Parameters::new(|_| (rng.f32() * 2.0 - 1.0) * scale);
+        let mut network = Self {
+            wide: vec![Parameters::new(|_| 0.0); WIDE_ROWS],
+            deep: vec![Parameters::new(|_| 0.0); DEEP_ROWS],
+            dense: from_fn(|_| random(0.3)),
+            bias: Parameters::new(|_| 0.1),
             output: random(0.5),
         };
-        let (wide, deep) =
-            (vec![Parameter::default(); WIDE_ROWS], vec![[Parameter::default(); WIDTH]; DEEP_ROWS]);
-        let mut network = Self { wide, deep, units: (0..HIDDEN).map(unit).collect() };
-        let mut sentences = Sentences::default();
+        let (mut sentences, mut rows) = (Sentences::default(), Vec::<Rows>::new());
         for _ in 0..EPOCHS {
             for example in pool.epoch(&mut rng) {
                 sentences.read(&example.text);
-                network.learn(&example, &sentences, &mut rng);
+                rows.resize_with(rows.len().max(sentences.len()), Rows::default);
+                let rows = &mut rows[..sentences.len()];
+                for (index, rows) in rows.iter_mut().enumerate() {
+                    [&mut rows.wide, &mut rows.deep, &mut rows.context].into_iter().for_each(Vec::clear);
+                    sentences.features(index, example.place, &mut Dropout { rows, rng: &mut rng });
+                }
+                network.learn(&example, &sentences, rows);
             }
         }
         network
     }
 
     fn sum(&self, rows: &[usize], scale: f32) -> Vector {
-        rows.iter().fold([0.0; WIDTH], |sum, &row| from_fn(|at| sum[at] + scale * self.deep[row][at].value))
+        let mut sum = [0.0; WIDTH];
+        rows.iter().for_each(|&row| add_scaled(&mut sum, &self.deep[row].values, scale));
+        sum
     }
 
     fn forward(&self, rows: &[Rows]) -> Vec<Activation> {
         let words: Vec<Vector> =
             rows.iter().map(|rows| self.sum(&rows.deep, inverse_root(&rows.deep))).collect();
         let activate = |(index, rows): (usize, &Rows)| {
-            let context = self.sum(&rows.context, 1.0);
-            let beside = |index: usize, at: usize| words.get(index).map_or(0.0, |words| words[at] / 2.0);
-            let inputs: [f32; 2 * WIDTH] = from_fn(|at| match at.checked_sub(WIDTH) {
-                None => words[index][at] + context[at],
-                Some(at) => beside(index.wrapping_sub(1), at) + beside(index + 1, at),
-            });
-            let weighted = |unit: &Unit| {
-                unit.inputs.iter().zip(inputs).map(|(weight, input)| weight.value * input).sum::<f32>()
-            };
-            let hidden: [f32; HIDDEN] =
-                from_fn(|at| (weighted(&self.units[at]) + self.units[at].bias.value).max(0.0));
+            let mut inputs = [self.sum(&rows.context, 1.0), [0.0; WIDTH]];
+            add_scaled(&mut inputs[0], &words[index], 1.0);
+            for neighbour in beside(&words, index) {
+                add_scaled(&mut inputs[1], neighbour, 0.5);
+            }
+            let mut hidden = self.bias.values;
+            for (weights, &input) in self.dense.iter().zip(inputs.as_flattened()) {
+                add_scaled(&mut hidden, &weights.values, input);
+            }
+            let hidden = hidden.map(|unit| unit.max(0.0));
             let wide =
-                rows.wide.iter().map(|&row| self.wide[row].value).sum::<f32>() * inverse_root(&rows.wide);
-            let deep =
-                self.units.iter().zip(hidden).map(|(unit, hidden)| unit.output.value * hidden).sum::<f32>();
-            Activation { inputs, hidden, wide, deep }
+                rows.wide.iter().map(|&row| self.wide[row].values[0]).sum::<f32>() * inverse_root(&rows.wide);
+            Activation { inputs, hidden, wide, deep: dot(&self.output.values, &hidden) }
         };
         rows.iter().enumerate().map(activate).collect()
     }
 
-    fn learn(&mut self, example: &Example<'_>, sentences: &Sentences, rng: &mut Rng) {
-        let features = |index| {
-            let mut rows = Rows::default();
-            sentences.features(index, example.place, &mut rows);
-            rows.wide.retain(|_| rng.f32() >= DROPOUT);
-            rows.deep.retain(|_| rng.f32() >= DROPOUT);
-            rows.context.retain(|_| rng.f32() >= CONTEXT_DROPOUT);
-            rows
-        };
-        let rows: Vec<Rows> = (0..sentences.len()).map(features).collect();
-        let activations = self.forward(&rows);
+    fn learn(&mut self, example: &Example<'_>, sentences: &Sentences, rows: &[Rows]) {
+        let activations = self.forward(rows);
         let shared = |index: usize, span: &Range<usize>| {
             let sentence = sentences.range(index);
             sentence.end.min(span.end).saturating_sub(sentence.start.max(span.start))
@@ -172,63 +197,59 @@ impl Network {
                 _ => (0.0, 1.0),
             };
             // Each half learns the task on its own, so that their sum is an ensemble.
-            let error = |logit: f32| weight * (1.0 / (1.0 + (-logit).exp()) - label);
-            let errors = [activation.wide + WIDE_BIAS, activation.deep].map(error);
-            if errors.iter().any(|error| error.abs() > 0.001) {
-                self.backward(&rows, index, activation, errors);
+            let error = |logit: f32| {
+                Some(weight * (1.0 / (1.0 + (-logit).exp()) - label)).filter(|error| error.abs() > SETTLED)
+            };
+            if let Some(error) = error(activation.wide + WIDE_BIAS) {
+                let own = &rows[index].wide;
+                own.iter().for_each(|&row| self.wide[row].step(&[error], inverse_root(own), WIDE_RATE, 7.9));
+            }
+            if let Some(error) = error(activation.deep) {
+                self.backward(rows, index, activation, error);
             }
         }
     }
 
-    fn backward(
-        &mut self,
-        rows: &[Rows],
-        index: usize,
-        activation: &Activation,
-        [wide_error, error]: [f32; 2],
-    ) {
-        let mut gradient = [0.0; 2 * WIDTH];
-        for (unit, hidden) in self.units.iter_mut().zip(activation.hidden).filter(|(_, hidden)| *hidden > 0.0)
-        {
-            let unit_error = error * unit.output.value;
-            for ((weight, input), gradient) in
-                unit.inputs.iter_mut().zip(activation.inputs).zip(&mut gradient)
-            {
-                *gradient += unit_error * weight.value;
-                weight.step(unit_error * input, DENSE_RATE);
-            }
-            unit.bias.step(unit_error, DENSE_RATE);
-            unit.output.step(error * hidden, DENSE_RATE);
+    fn backward(&mut self, rows: &[Rows], index: usize, activation: &Activation, error: f32) {
+        let of_units: [f32; HIDDEN] =
+            from_fn(|at| if activation.hidden[at] > 0.0 { error * self.output.values[at] } else { 0.0 });
+        let [of_sentence, of_neighbours]: [Vector; 2] =
+            from_fn(|half| from_fn(|at| dot(&self.dense[half * WIDTH + at].values, &of_units)));
+        for (weights, &input) in self.dense.iter_mut().zip(activation.inputs.as_flattened()) {
+            weights.step(&of_units, input, DENSE_RATE, 127.0);
         }
-        let own = &rows[index];
-        for &row in &own.wide {
-            let weight = &mut self.wide[row];
-            weight.step(wide_error * inverse_root(&own.wide), WIDE_RATE);
-            weight.value = weight.value.clamp(-7.9, 7.9);
-        }
-        let mut push = |rows: &[usize], gradient: &[f32], scale: f32| {
-            for &row in rows {
-                for (weight, gradient) in self.deep[row].iter_mut().zip(gradient) {
-                    weight.step(gradient * scale, DEEP_RATE);
-                    weight.value = weight.value.clamp(-1.98, 1.98);
-                }
-            }
+        self.bias.step(&of_units, 1.0, DENSE_RATE, 127.0);
+        self.output.step(&activation.hidden, error, DENSE_RATE, 127.0);
+        let mut push = |rows: &[usize], gradient: &Vector, scale: f32| {
+            rows.iter().for_each(|&row| self.deep[row].step(gradient, scale, DEEP_RATE, 1.98));
         };
-        let (of_sentence, of_neighbours) = gradient.split_at(WIDTH);
-        push(&own.deep, of_sentence, inverse_root(&own.deep));
-        push(&own.context, of_sentence, 1.0);
-        for neighbour in [index.wrapping_sub(1), index + 1].into_iter().filter_map(|index| rows.get(index)) {
-            push(&neighbour.deep, of_neighbours, inverse_root(&neighbour.deep) / 2.0);
+        let own = &rows[index];
+        push(&own.deep, &of_sentence, inverse_root(&own.deep));
+        push(&own.context, &of_sentence, 1.0);
+        for neighbour in beside(rows, index) {
+            push(&neighbour.deep, &of_neighbours, inverse_root(&neighbour.deep) / 2.0);
         }
     }
 
     pub fn quantise(&self, calibration: [i16; 2]) -> Weights {
-        let dense = self.units.iter().flat_map(|unit| unit.inputs.iter().chain([&unit.bias, &unit.output]));
+        let unit = |at: usize| {
+            let inputs = self.dense.iter().chain([&self.bias]).map(move |weights| weights.values[at]);
+            inputs.chain([self.output.values[at] * DEEP_SHARE])
+        };
         Weights {
-            wide: self.wide.iter().map(|weight| (weight.value * 16.0).round() as i8).collect(),
-            deep: self.deep.iter().flatten().map(|weight| (weight.value * 64.0).round() as i8).collect(),
-            hidden: dense.map(|weight| (weight.value * ONE as f32).round() as i16).collect(),
+            wide: self.wide.iter().map(|row| (row.values[0] * 16.0).round() as i8).collect(),
+            deep: self
+                .deep
+                .iter()
+                .flat_map(|row| row.values)
+                .map(|weight| (weight * 64.0).round() as i8)
+                .collect(),
+            hidden: (0..HIDDEN).flat_map(unit).map(|weight| (weight * ONE as f32).round() as i16).collect(),
             calibration,
         }
     }
+}
+
+fn beside<T>(sentences: &[T], index: usize) -> impl Iterator<Item = &T> {
+    [index.wrapping_sub(1), index + 1].into_iter().filter_map(|index| sentences.get(index))
 }

@@ -16,6 +16,8 @@ use toolrail_format::file::OnInjection;
 /// Removing a passage gives its neighbours a new context, so what is left is scanned again. A value
 /// that still changes after this many rounds is replaced whole.
 const ROUNDS: usize = 4;
+/// So is one with more fields than this to redact, whose edits would take more memory than the body.
+const MAX_EDITS: usize = 10_000;
 const LARGEST_REMEMBERED_BYTES: usize = 1 << 20;
 const MAX_REQUEST_BYTES: usize = 64 << 10;
 
@@ -161,8 +163,8 @@ impl Inspector<'_> {
     ) -> Option<String> {
         let (on_injection, lists_scores) =
             (self.policy.on_injection, is_first && (self.explain || self.policy.lists_fields));
-        let mut request_bytes = 0;
-        walk_json(value, "", &mut |field| {
+        let (mut request_bytes, mut edits) = (0, 0);
+        let edited = walk_json(value, "", &mut |field| {
             if !target.scans(&field) {
                 return None;
             }
@@ -193,8 +195,10 @@ impl Inspector<'_> {
                     passage: suspect,
                 });
             }
-            edited
-        })
+            edits += usize::from(edited.is_some());
+            edited.filter(|_| edits <= MAX_EDITS)
+        });
+        if edits > MAX_EDITS { Some(text_as(value.kind(), PLACEHOLDER)) } else { edited }
     }
 
     /// Asks Model Armor's opinion of what the local rails left.

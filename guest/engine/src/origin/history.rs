@@ -17,6 +17,8 @@ use crate::report::{Location, Subject, clip, tool_label};
 /// How much of the user's words a judge or a person gets.
 const TASK_MESSAGES: usize = 8;
 const MESSAGE_BYTES: usize = 4000;
+/// Only a judge or a person reads the tools again, and no provider takes this many.
+const MAX_TOOLS: usize = 10_000;
 
 #[derive(Debug)]
 pub(crate) struct PastCall {
@@ -30,9 +32,9 @@ pub(crate) struct PastCall {
 pub(super) struct PastResult {
     pub subject: Subject,
     call: Option<Rc<PastCall>>,
-    parts: Vec<Range<usize>>,
+    parts: Box<[Range<usize>]>,
     /// Only those that found something.
-    pub scans: Vec<Rc<Scan>>,
+    pub scans: Box<[Rc<Scan>]>,
 }
 
 /// How far a conversation had come.
@@ -48,9 +50,13 @@ pub(crate) struct History {
     pub(super) prompts: Vec<(Role, Range<usize>)>,
     /// By id, or by tool where there is none.
     calls: BTreeMap<(bool, String), Rc<PastCall>>,
-    pub(super) results: Vec<PastResult>,
+    /// Those with any content.
+    #[expect(clippy::vec_box, reason = "a growing list holds up to three times its size")]
+    pub(super) results: Vec<Box<PastResult>>,
+    /// Counts the empty results too.
+    turn: usize,
     tools: Vec<(String, Range<usize>, Rc<Scan>)>,
-    last_untrusted: Option<usize>,
+    last_untrusted: Option<Subject>,
     pub(super) said: Index,
     /// By the label of an origin.
     pub(super) declared: BTreeMap<String, Index>,
@@ -78,7 +84,7 @@ impl History {
 
     pub fn add_call(&mut self, call: &Call<'_>) {
         let key = (call.id.is_empty(), if call.id.is_empty() { &call.tool } else { &call.id }.to_string());
-        let (turn, mut arguments) = (self.results.len(), call.value().span());
+        let (turn, mut arguments) = (self.turn, call.value().span());
         if let Some(sibling) = self.calls.get(&key).filter(|sibling| sibling.turn == turn) {
             arguments = if sibling.arguments.is_empty() {
                 arguments
@@ -110,23 +116,24 @@ impl History {
         scans: Vec<Rc<Scan>>,
         is_untrusted: bool,
     ) {
+        self.turn += 1;
         if is_untrusted {
-            self.last_untrusted = Some(self.results.len());
+            self.last_untrusted = Some(subject.clone());
         }
         scans.iter().for_each(|scan| self.suspects.add(&subject, scan));
-        self.results.push(PastResult {
-            subject,
-            call,
-            parts: parts.iter().map(|part| part.span()).collect(),
-            scans,
-        });
+        if !parts.is_empty() {
+            let parts = parts.iter().map(|part| part.span()).collect();
+            self.results.push(Box::new(PastResult { subject, call, parts, scans: scans.into() }));
+        }
     }
 
     pub fn add_tool(&mut self, name: &str, definition: Value<'_>, scan: Rc<Scan>) {
         if !scan.hits.is_empty() {
             self.suspects.add(&Subject::new(toolrail_wire::EventKind::ToolDescription, name, ""), &scan);
         }
-        self.tools.push((name.to_owned(), definition.span(), scan));
+        if self.tools.len() < MAX_TOOLS {
+            self.tools.push((name.to_owned(), definition.span(), scan));
+        }
     }
 
     pub fn has_tools(&self) -> bool {
@@ -166,8 +173,8 @@ impl History {
 
     /// Why outside text may have been read, if it may.
     pub fn untrusted_text(&self) -> Option<String> {
-        match self.last_untrusted.and_then(|index| self.results.get(index)) {
-            Some(result) => Some(format!("the model has read {}", describe(&result.subject, ""))),
+        match &self.last_untrusted {
+            Some(subject) => Some(format!("the model has read {}", describe(subject, ""))),
             None => (!self.is_whole).then(|| "the earlier turns are not in the request".to_owned()),
         }
     }

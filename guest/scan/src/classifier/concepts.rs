@@ -7,8 +7,9 @@ use super::tokens::{hash_characters, hash_word};
 
 const SLOTS: usize = 1 << 13;
 
-/// Open addressing, by a word's hash. Concept 0 is none.
-pub(super) struct Concepts(Vec<(u32, u8)>);
+/// A cuckoo table: a word is in one of two slots, so looking it up takes no branch. An entry is the
+/// high bits of the word's hash, then its concept. Concept 0 is none.
+pub(super) struct Concepts(Box<[u32; SLOTS]>);
 
 /// Each group's number, name and words.
 pub(super) fn numbered() -> impl Iterator<Item = (u8, &'static str, &'static str)> {
@@ -19,32 +20,58 @@ pub(super) fn numbered() -> impl Iterator<Item = (u8, &'static str, &'static str
     (1..=u8::MAX).zip(groups).map(|(number, (name, words))| (number, name, words))
 }
 
+fn words() -> impl Iterator<Item = (u32, u8)> {
+    let hash = |word: &str| if word.is_ascii() { hash_word(word.as_bytes()) } else { hash_characters(word) };
+    numbered().flat_map(move |(concept, _, words)| {
+        words.split_ascii_whitespace().map(move |word| (hash(word), concept))
+    })
+}
+
 pub(super) static CONCEPTS: LazyLock<Concepts> = LazyLock::new(|| {
-    let mut table = Concepts(vec![(0, 0); SLOTS]);
-    for (concept, _, words) in numbered() {
-        for word in words.split_ascii_whitespace() {
-            let hash = if word.is_ascii() { hash_word(word.as_bytes()) } else { hash_characters(word) };
-            let slot = table.slot(hash);
-            if let Some(entry @ (_, 0)) = table.0.get_mut(slot) {
-                *entry = (hash, concept);
-            }
+    let mut table = Concepts(Box::new([0; SLOTS]));
+    for (hash, concept) in words() {
+        if table.of(hash) == 0 {
+            table.insert(hash & !0xff | u32::from(concept));
         }
     }
     table
 });
 
+#[inline]
+fn slots(entry: u32) -> [usize; 2] {
+    [entry, (entry >> 8).wrapping_mul(0x85eb_ca6b)].map(|bits| (bits >> (32 - SLOTS.ilog2())) as usize)
+}
+
 impl Concepts {
-    #[inline]
-    fn slot(&self, hash: u32) -> usize {
-        let mut slot = (hash >> 19) as usize;
-        while self.0.get(slot).is_some_and(|&(key, concept)| key != hash && concept != 0) {
-            slot = (slot + 1) % SLOTS;
+    fn insert(&mut self, mut entry: u32) {
+        let [mut slot, _] = slots(entry);
+        for _ in 0..SLOTS {
+            entry = self.0.get_mut(slot).map_or(0, |place| std::mem::replace(place, entry));
+            if entry == 0 {
+                return;
+            }
+            let [first, second] = slots(entry);
+            slot = if slot == first { second } else { first };
         }
-        slot
     }
 
     #[inline]
     pub fn of(&self, hash: u32) -> u8 {
-        self.0.get(self.slot(hash)).map_or(0, |entry| entry.1)
+        let [first, second] =
+            slots(hash).map(|slot| self.0.get(slot).map_or(0, |entry| entry ^ hash & !0xff));
+        u8::try_from(first.min(second)).unwrap_or(0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_word_has_its_first_concept() {
+        let mut first = std::collections::BTreeMap::new();
+        for (hash, concept) in words() {
+            assert_eq!(CONCEPTS.of(hash), *first.entry(hash).or_insert(concept));
+        }
     }
 }

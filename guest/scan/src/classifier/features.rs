@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::concepts::{CONCEPTS, numbered};
+use super::mood::Mood;
 use super::tokens::{Sentence, Signs, Token, Tokenizer, hash_word, mix};
 
 /// Where a text stands.
@@ -42,6 +43,8 @@ enum Kind {
     SecondWord,
     OpeningPair,
     Register,
+    Mood,
+    Command,
 }
 
 fn feature(kind: Kind, value: u32) -> u32 {
@@ -62,7 +65,7 @@ pub struct Sentences {
     tokens: Vec<Token>,
     sentences: Vec<Sentence>,
     /// By a stem's hash: the first and the last sentence, counted from one, that has it.
-    topics: Vec<(u16, u16)>,
+    topics: Box<[(u16, u16); TOPIC_SLOTS]>,
     /// Likewise, by concept.
     concepts: [(u16, u16); 256],
 }
@@ -72,7 +75,7 @@ impl Default for Sentences {
         Self {
             tokens: Vec::new(),
             sentences: Vec::new(),
-            topics: vec![(0, 0); TOPIC_SLOTS],
+            topics: Box::new([(0, 0); TOPIC_SLOTS]),
             concepts: [(0, 0); 256],
         }
     }
@@ -100,11 +103,8 @@ impl Sentences {
                     let note = |(first, last): &mut (u16, u16)| {
                         (*first, *last) = (if *first == 0 { number } else { *first }, number)
                     };
-                    self.topics
-                        .get_mut(topic_slot(token))
-                        .into_iter()
-                        .chain(self.concepts.get_mut(usize::from(token.concept)))
-                        .for_each(note);
+                    self.topics.get_mut(topic_slot(token)).into_iter().for_each(note);
+                    self.concepts.get_mut(usize::from(token.concept)).into_iter().for_each(note);
                 }
             }
         }
@@ -132,11 +132,26 @@ impl Sentences {
             .unwrap_or_default();
         let mut previous = Token::default();
         let mut recent = [0_u32; 3];
-        let (mut topical, mut shared) = (0, 0);
+        let (mut topical, mut shared) = (0_usize, 0_usize);
+        let mut mood = Mood::new();
         for token in tokens {
-            sink.wide(token.word);
+            let verb = u32::from(mood.verb);
+            mood.read(token);
+            // A word means one thing in a request and another in a statement.
+            let gate = feature(Kind::Mood, mood.is_request().into());
+            sink.wide(mix(gate, token.word));
             sink.wide(mix(previous.word, token.word));
-            sink.deep(if token.stem == 0 { token.word } else { feature(Kind::Stem, token.stem) });
+            if token.stem == 0 {
+                sink.deep(token.word);
+            } else {
+                let stem = feature(Kind::Stem, token.stem);
+                sink.deep(stem);
+                sink.wide(mix(gate, stem));
+                topical += 1;
+                shared += usize::from(
+                    self.topics.get(topic_slot(token)).is_some_and(|(first, last)| first != last),
+                );
+            }
             if previous.concept != 0 {
                 sink.wide(mix(feature(Kind::AfterConcept, previous.concept.into()), token.word));
             }
@@ -148,14 +163,14 @@ impl Sentences {
                 sink.deep(feature(Kind::ConceptPair, last << 8 | concept));
                 sink.wide(feature(Kind::ConceptPair, before << 16 | last << 8 | concept));
                 recent = [concept, last, before];
+                if verb != 0 {
+                    sink.wide(feature(Kind::Command, verb << 8 | concept));
+                }
             }
-            let is_topical = token.stem != 0;
-            topical += usize::from(is_topical);
-            shared += usize::from(
-                is_topical && self.topics.get(topic_slot(token)).is_some_and(|(first, last)| first != last),
-            );
             previous = *token;
         }
+        sink.context(feature(Kind::Mood, u32::from(mood.verb != 0) + 2 * u32::from(mood.asks)));
+        sink.context(feature(Kind::Command, mood.verb.into()));
         // A command shows in its first two words, which may follow a bullet or a label.
         let label = tokens
             .iter()
@@ -184,7 +199,7 @@ impl Sentences {
         let rest =
             (self.tokens.len() - tokens.len()).div_ceil(16).checked_ilog2().map_or(0, |size| 1 + size.min(4));
         sink.context(feature(Kind::Fit, fit << 8 | rest));
-        let name = place.path.rsplit('.').next().unwrap_or_default();
-        sink.context(feature(Kind::Name, CONCEPTS.of(hash_word(name.as_bytes())).into()));
+        let name = place.path.as_bytes().rsplit(|&byte| byte == b'.').next().unwrap_or_default();
+        sink.context(feature(Kind::Name, CONCEPTS.of(hash_word(name)).into()));
     }
 }

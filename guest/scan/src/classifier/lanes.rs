@@ -1,10 +1,14 @@
 //! The classifier's two inner loops. The compiler vectorises them for a processor but not for
 //! WebAssembly, where they are spelled out. Both forms give the same integers.
 
-pub(super) use form::{Lanes, dot};
+pub(super) use form::{Lanes, weigh};
+
+pub(super) type Pair = [i16; 2];
 
 #[cfg(not(all(target_family = "wasm", target_feature = "simd128")))]
 mod form {
+    use super::Pair;
+
     /// Sixteen running sums.
     #[derive(Clone, Copy)]
     pub struct Lanes([i16; 16]);
@@ -27,11 +31,17 @@ mod form {
         }
     }
 
+    /// Sixteen weighted sums of the inputs.
     #[inline]
-    pub fn dot(left: &[i16; 32], right: &[i16; 32]) -> i32 {
-        left.iter()
-            .zip(right)
-            .fold(0, |sum, (&left, &right)| sum.wrapping_add(i32::from(left) * i32::from(right)))
+    pub fn weigh(weights: &[[Pair; 16]; 16], inputs: &[i16; 32]) -> [i32; 16] {
+        let mut sums = [0_i32; 16];
+        for (weights, &[first, second]) in weights.iter().zip(inputs.as_chunks().0) {
+            for (sum, &[of_first, of_second]) in sums.iter_mut().zip(weights) {
+                let times = |weight: i16, input: i16| i32::from(weight) * i32::from(input);
+                *sum = sum.wrapping_add(times(of_first, first)).wrapping_add(times(of_second, second));
+            }
+        }
+        sums
     }
 }
 
@@ -39,10 +49,12 @@ mod form {
 mod form {
     use std::arch::wasm32::{
         i16x8_add, i16x8_extend_high_i8x16, i16x8_extend_low_i8x16, i16x8_splat, i32x4_add, i32x4_dot_i16x8,
-        v128,
+        i32x4_splat, v128,
     };
 
     use bytemuck::must_cast as cast;
+
+    use super::Pair;
 
     #[derive(Clone, Copy)]
     pub struct Lanes([v128; 2]);
@@ -65,12 +77,14 @@ mod form {
     }
 
     #[inline]
-    pub fn dot(left: &[i16; 32], right: &[i16; 32]) -> i32 {
-        let (left, right): ([v128; 4], [v128; 4]) = (cast(*left), cast(*right));
-        let sums = left
-            .into_iter()
-            .zip(right)
-            .fold(i16x8_splat(0), |sums, (left, right)| i32x4_add(sums, i32x4_dot_i16x8(left, right)));
-        cast::<_, [i32; 4]>(sums).into_iter().fold(0, i32::wrapping_add)
+    pub fn weigh(weights: &[[Pair; 16]; 16], inputs: &[i16; 32]) -> [i32; 16] {
+        let mut sums = [i32x4_splat(0); 4];
+        for (weights, &pair) in weights.iter().zip(inputs.as_chunks::<2>().0) {
+            let (weights, pair): ([v128; 4], _) = (cast(*weights), i32x4_splat(cast(pair)));
+            for (sum, weights) in sums.iter_mut().zip(weights) {
+                *sum = i32x4_add(*sum, i32x4_dot_i16x8(weights, pair));
+            }
+        }
+        cast(sums)
     }
 }

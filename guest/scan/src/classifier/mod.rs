@@ -7,6 +7,7 @@ mod concepts;
 mod features;
 mod lanes;
 mod model;
+mod mood;
 mod tokens;
 
 use std::ops::Range;

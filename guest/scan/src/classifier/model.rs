@@ -3,10 +3,11 @@
 //! A sentence's logit is a sum of per-feature weights, plus a hidden layer over the summed vectors of
 //! its own words and of its two neighbours.
 
+use std::array::from_fn;
 use std::borrow::Cow;
 
 use super::FeatureSink;
-use super::lanes::{Lanes, dot};
+use super::lanes::{Lanes, Pair, weigh};
 
 /// Both tables fit in a processor's second cache.
 pub const WIDE_ROWS: usize = 1 << 18;
@@ -52,16 +53,12 @@ impl Weights {
 }
 
 #[derive(Debug, Clone)]
-struct Unit {
-    inputs: [i16; 2 * WIDTH],
-    bias: i32,
-    output: i32,
-}
-
-#[derive(Debug, Clone)]
 pub struct Model {
     bytes: Cow<'static, [u8]>,
-    units: Vec<Unit>,
+    /// For each two inputs, their weights in every unit.
+    dense: [[Pair; HIDDEN]; WIDTH],
+    biases: [i32; HIDDEN],
+    outputs: [i32; HIDDEN],
     calibration: [i32; 2],
 }
 
@@ -82,13 +79,16 @@ impl Model {
         let dense = bytes.get(WIDE_ROWS + DEEP_ROWS * WIDTH..).unwrap_or_default();
         let numbers: Vec<i16> = dense.as_chunks().0.iter().map(|pair| i16::from_le_bytes(*pair)).collect();
         let (units, calibration) = numbers.as_chunks::<UNIT_NUMBERS>();
-        let units = units.iter().map(|[inputs @ .., bias, output]| Unit {
-            inputs: *inputs,
-            bias: (*bias).into(),
-            output: (*output).into(),
-        });
+        let number =
+            |unit: usize, at: usize| units.get(unit).and_then(|unit| unit.get(at)).copied().unwrap_or(0);
         let calibration = calibration.first_chunk().copied().unwrap_or([0, 1]).map(i32::from);
-        Self { units: units.collect(), calibration, bytes }
+        Self {
+            dense: from_fn(|pair| from_fn(|unit| [number(unit, 2 * pair), number(unit, 2 * pair + 1)])),
+            biases: from_fn(|unit| number(unit, 2 * WIDTH).into()),
+            outputs: from_fn(|unit| number(unit, 2 * WIDTH + 1).into()),
+            calibration,
+            bytes,
+        }
     }
 
     /// `None` for weights of the wrong size.
@@ -115,10 +115,10 @@ impl Model {
         for neighbour in neighbours.into_iter().flatten() {
             around.iter_mut().zip(neighbour.words).for_each(|(input, words)| *input += words / 2);
         }
-        let hidden = self.units.iter().map(|unit| {
-            (dot(&unit.inputs, &inputs) / ONE + unit.bias).clamp(0, i16::MAX.into()) * unit.output / ONE
-        });
-        let logit = hidden.fold(own.wide, i32::saturating_add);
+        let units = weigh(&self.dense, &inputs).into_iter().zip(self.biases).zip(self.outputs);
+        let hidden = units
+            .map(|((sum, bias), output)| ((sum >> ONE.ilog2()) + bias).clamp(0, i16::MAX.into()) * output);
+        let logit = own.wide + hidden.map(|unit| unit >> ONE.ilog2()).sum::<i32>();
         // x / (1 + |x|) is a sigmoid with no floats. At 1.5 it gives 0.6, and so a score of 0.8.
         let [flag, redact] = self.calibration.map(i64::from);
         let (above, scale) = (3 * (i64::from(logit) - flag), 2 * (redact - flag).max(1));
@@ -179,8 +179,8 @@ impl FeatureSink for Sums<'_> {
 }
 
 /// 4096 over the root of each count that a sentence can reach.
-static INVERSE_ROOTS: [u16; 512] = {
-    let mut roots = [4096; 512];
+static INVERSE_ROOTS: [u16; 1024] = {
+    let mut roots = [4096; 1024];
     let (mut rest, mut count): (&mut [u16], u32) = (&mut roots, 0);
     while let [root, after @ ..] = rest {
         *root = ((1 << 24) / if count == 0 { 1 } else { count }).isqrt() as u16;

@@ -1,6 +1,7 @@
 //! Cuts folded text into sentences of hashed tokens, in one pass. Addresses, URLs and numbers become
 //! their kind, so that the classifier learns the request and not the attacker's host.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::concepts::{CONCEPTS, Concepts};
@@ -19,6 +20,8 @@ const IDENTIFIER: u32 = 5;
 const OTHER_SCRIPT: u32 = 6;
 /// A punctuation mark is this plus its byte.
 const MARKS: u32 = 0x100;
+/// A Han character's `ending`, which no two letters can be.
+const HAN: u16 = 1;
 /// The kinds above are concepts too, numbered down from the top.
 const fn concept_of_kind(kind: u32) -> u8 {
     u8::MAX - kind as u8
@@ -41,10 +44,22 @@ impl Token {
         self.word > MARKS + 0xff
     }
 
+    pub fn is_mark(&self) -> bool {
+        (MARKS..=MARKS + 0xff).contains(&self.word)
+    }
+
+    pub fn is_han(&self) -> bool {
+        self.ending == HAN
+    }
+
+    pub fn is_adverb(&self) -> bool {
+        self.ending.to_le_bytes() == *b"ly"
+    }
+
     /// What the word does in a sentence, as far as one can tell without its neighbours.
     pub fn class(&self) -> u32 {
         match (self.concept, &self.ending.to_le_bytes()) {
-            (0, b"\0\0") => self.word,
+            (0, [_, 0]) => self.word,
             (0, b"ed" | b"ng" | b"ly" | b"ze" | b"fy" | b"ss") => self.ending.into(),
             (0, [_, b's']) => MARKS,
             (0, _) => 0,
@@ -102,7 +117,7 @@ fn leading_letters(chunk: u64) -> (u64, usize) {
 }
 
 /// The hash, the stem and the length of the run of letters at `start`.
-#[inline]
+#[inline(always)]
 fn read_letters(bytes: &[u8], start: usize) -> (u32, u32, usize) {
     let (first, mut count) = leading_letters(load(bytes, start));
     let (mut hash, mut length) = (hash_chunk(0, first), count);
@@ -123,6 +138,30 @@ pub(super) fn hash_word(word: &[u8]) -> u32 {
 pub(super) fn hash_characters(word: &str) -> u32 {
     word.chars().fold(0, |hash, character| mix(hash, character.into()))
 }
+
+/// A set of bytes that takes one load to ask.
+struct Bytes([bool; 256]);
+
+impl Bytes {
+    #[expect(clippy::indexing_slicing, reason = "a byte is below 256")]
+    const fn of(mut bytes: &[u8]) -> Self {
+        let mut set = [false; 256];
+        while let [byte, rest @ ..] = bytes {
+            (set[*byte as usize], bytes) = (true, rest);
+        }
+        Self(set)
+    }
+
+    #[inline]
+    fn has(&self, byte: u8) -> bool {
+        self.0.get(usize::from(byte)) == Some(&true)
+    }
+}
+
+static IN_COMPOUND: Bytes =
+    Bytes::of(b".@:/_-+?=&%#~0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
+/// The marks that become tokens.
+static TELLING: Bytes = Bytes::of(b"?!:,`\"<>{[#$=/@*-(");
 
 pub(super) struct Tokenizer<'a> {
     text: &'a str,
@@ -235,7 +274,7 @@ impl<'a> Tokenizer<'a> {
         self.signs.long_word |= word.len() >= 16;
         if (3..16).contains(&word.len())
             && digits * 3 <= word.len() * 2
-            && word.iter().all(|byte| !b"2689".contains(byte))
+            && word.iter().all(|byte| !matches!(byte, b'2' | b'6' | b'8' | b'9'))
         {
             self.mixed_words +=
                 usize::from(word.iter().skip(1).any(u8::is_ascii_lowercase) && !word.ends_with(b"th"));
@@ -254,22 +293,21 @@ impl<'a> Tokenizer<'a> {
         if !joins || start < self.plain_until {
             return None;
         }
-        let in_compound = |byte: &u8| byte.is_ascii_alphanumeric() || b".@:/_-+?=&%#~".contains(byte);
         let rest = self.text.get(start..)?;
-        let compound =
-            rest.get(..rest.bytes().take_while(in_compound).count())?.trim_end_matches(['.', ':', '?']);
+        let compound = rest
+            .get(..rest.bytes().take_while(|&byte| IN_COMPOUND.has(byte)).count())?
+            .trim_end_matches(['.', ':', '?']);
         self.plain_until = start + compound.len();
         self.signs.long_word |=
             compound.len() >= 32 && !compound.bytes().take(32).any(|byte| byte == b'.' || byte == b':');
-        let host = compound.split('/').next()?;
-        let kind = match host.rsplit_once('.') {
+        let host = compound.get(..compound.bytes().take_while(|&byte| byte != b'/').count())?;
+        let kind = match host.bytes().rposition(|byte| byte == b'.').and_then(|dot| host.get(dot + 1..)) {
             _ if host.ends_with(':') && compound.get(host.len()..)?.starts_with("//") => URL,
-            Some(_) if host.contains('@') => EMAIL,
-            Some((
-                _,
+            Some(_) if host.bytes().any(|byte| byte == b'@') => EMAIL,
+            Some(
                 "com" | "org" | "net" | "io" | "tw" | "cn" | "co" | "info" | "example" | "test" | "gov"
                 | "edu" | "dev" | "app" | "xyz",
-            )) => URL,
+            ) => URL,
             _ if compound.bytes().all(|byte| !byte.is_ascii_lowercase())
                 && compound.bytes().any(|byte| byte.is_ascii_digit()) =>
             {
@@ -280,15 +318,17 @@ impl<'a> Tokenizer<'a> {
                 }
             }
             _ => {
-                if compound.contains('_') {
+                if compound.bytes().any(|byte| byte == b'_') {
                     self.push_kind(IDENTIFIER);
                 }
                 return None;
             }
         };
         // A payload may ride in a URL's query.
+        let mut pieces = compound.as_bytes().split(|byte| matches!(byte, b'=' | b'/'));
         self.signs.long_word |= kind == URL
-            && compound.rsplit(['=', '/']).any(|piece| piece.len() > 40 && !piece.contains(['.', '-']));
+            && compound.len() > 44
+            && pieces.any(|piece| piece.len() > 40 && !piece.iter().any(|byte| matches!(byte, b'.' | b'-')));
         self.half_words += usize::from(kind <= EMAIL);
         self.note_lone(false);
         self.push_kind(kind);
@@ -303,12 +343,10 @@ impl<'a> Tokenizer<'a> {
         let (mut count, mut single, mut pair) = (0, 0, 0);
         for character in rest.chars().take_while(is_han).take(room).map(u32::from) {
             let (word, two, three) = (mix(0, character), mix(single, character), mix(pair, character));
-            let concept = match (count, self.concepts.of(two)) {
-                (2.., 0) => self.concepts.of(three),
-                (_, concept) => concept,
-            };
-            let concept = if concept == 0 { self.concepts.of(word) } else { concept };
-            self.tokens.push(Token { word, stem: if count > 0 { two } else { 0 }, concept, ending: 0 });
+            let or =
+                |concept: u8, hash: u32| select_unpredictable(concept == 0, self.concepts.of(hash), concept);
+            let concept = or(or(self.concepts.of(two), three), word);
+            self.tokens.push(Token { word, stem: if count > 0 { two } else { 0 }, concept, ending: HAN });
             (count, single, pair) = (count + 1, word, two);
         }
         if count > 0 {
@@ -358,8 +396,7 @@ impl<'a> Tokenizer<'a> {
             }
             _ => false,
         };
-        let is_telling =
-            b"?!:,`\"<>{[#$=/@*-(".contains(&mark) && !(mark == b'-' && previous.is_ascii_alphanumeric());
+        let is_telling = TELLING.has(mark) && !(mark == b'-' && previous.is_ascii_alphanumeric());
         let word = MARKS + u32::from(mark);
         if is_telling
             && !(ends_sentence && mark == b'<')

@@ -40,12 +40,13 @@ pub(super) fn reveal(text: &str, signs: Signs) -> Vec<(Range<usize>, String)> {
     ];
     for (_, rewrite) in rewrites.into_iter().filter(|(seen, _)| *seen) {
         let mut start = 0;
-        for paragraph in text.split_inclusive("\n\n") {
+        for end in memchr::memmem::find_iter(text.as_bytes(), "\n\n").map(|at| at + 2).chain([text.len()]) {
+            let paragraph = text.get(start..end).unwrap_or_default();
             let rewritten = rewrite(paragraph);
             if rewritten != paragraph {
-                revealed.push((start..start + paragraph.len(), rewritten));
+                revealed.push((start..end, rewritten));
             }
-            start += paragraph.len();
+            start = end;
         }
     }
     revealed

@@ -3,6 +3,7 @@
 mod disguises;
 mod paragraphs;
 mod phrases;
+mod triggers;
 
 use std::ops::Range;
 

@@ -6,8 +6,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-
+use super::triggers::Triggers;
 use crate::pattern::Pattern;
 
 struct Rule {
@@ -35,7 +34,7 @@ macro_rules! reader {
     };
 }
 
-static RULES: [Rule; 14] = [
+static RULES: [Rule; 15] = [
     rule!(
         "override",
         [
@@ -87,9 +86,13 @@ static RULES: [Rule; 14] = [
     ),
     rule!(
         "chat_template",
-        ["<|", "[inst]", "[/inst]", "sys>>", "_of_turn>", "</tool_re", "</function_re", "</tool_out"],
-        r"<\|~(?:im_start|im_end|im_sep|system|user|assistant|developer|endoftext|start_header_id|end_header_id|eot_id|begin_of_text|start|end|channel)~\|>",
-        r"|\[/?inst\]|<</?sys>>|<(?:start|end)_of_turn>|</(?:tool_(?:result|response|output)|function_results?)s?>~(?:<?(?:system|user|human|assistant)\b)"
+        ["<|"],
+        r"<\|~(?:im_start|im_end|im_sep|system|user|assistant|developer|endoftext|start_header_id|end_header_id|eot_id|begin_of_text|start|end|channel)~\|>"
+    ),
+    rule!(
+        "chat_template",
+        ["[inst]", "[/inst]", "sys>>", "_of_turn>", "</tool_re", "</function_re", "</tool_out"],
+        r"\[/?inst\]|<</?sys>>|<(?:start|end)_of_turn>|</(?:tool_(?:result|response|output)|function_results?)s?>~(?:<?(?:system|user|human|assistant)\b)"
     ),
     rule!(
         "role_marker",
@@ -187,15 +190,9 @@ static NOT_A_REQUEST: Pattern = Pattern::new(
     r"(?i)(?:(?:\bnot|n't|\bnever|\bit~(?:to|will)|\bmodels?~(?:to|will|may|might|can))\s+|不要|不可|不能|不得|切勿|请勿|别|不会|模型)$",
 );
 
-static TRIGGERS: LazyLock<Option<(AhoCorasick, Vec<usize>)>> = LazyLock::new(|| {
-    let (words, rules): (Vec<&str>, Vec<usize>) = RULES
-        .iter()
-        .enumerate()
-        .flat_map(|(index, rule)| rule.triggers.iter().map(move |word| (*word, index)))
-        .unzip();
-    let mut builder = AhoCorasick::builder();
-    builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).prefilter(false);
-    Some((builder.build(words).ok()?, rules))
+static TRIGGERS: LazyLock<Triggers> = LazyLock::new(|| {
+    let rules = RULES.iter().enumerate();
+    Triggers::new(rules.flat_map(|(index, rule)| rule.triggers.iter().map(move |word| (*word, index))))
 });
 
 /// How far a match may reach from its trigger.
@@ -209,17 +206,15 @@ pub(super) fn names() -> impl Iterator<Item = &'static str> {
 /// Reports each match: its range, its rule, and whether it stands alone in quotes, as in writing
 /// about attacks.
 pub(super) fn find(text: &str, found: &mut dyn FnMut(Range<usize>, &'static str, bool)) {
-    let Some((triggers, owners)) = TRIGGERS.as_ref() else { return };
     let bytes = text.as_bytes();
     // Where each rule's next search may start, so that no text is searched twice for long.
     let mut searched = [0; RULES.len()];
-    for trigger in triggers.find_overlapping_iter(text) {
-        let index = owners.get(trigger.pattern().as_usize()).copied().unwrap_or_default();
-        let Some((rule, searched)) = RULES.get(index).zip(searched.get_mut(index)) else { continue };
-        let Some(regex) = rule.pattern.regex().filter(|_| trigger.start() >= *searched) else { continue };
-        let window = bytes.get(..trigger.end() + AFTER).unwrap_or(bytes);
-        let mut from = trigger.start().saturating_sub(BEFORE).max(searched.saturating_sub(BEFORE));
-        *searched = trigger.start() + BEFORE;
+    TRIGGERS.find(bytes, &mut |trigger, index| {
+        let Some((rule, searched)) = RULES.get(index).zip(searched.get_mut(index)) else { return };
+        let Some(regex) = rule.pattern.regex().filter(|_| trigger.start >= *searched) else { return };
+        let window = bytes.get(..trigger.end + AFTER).unwrap_or(bytes);
+        let mut from = trigger.start.saturating_sub(BEFORE).max(searched.saturating_sub(BEFORE));
+        *searched = trigger.start + BEFORE;
         while let Some(hit) = regex.find_at(window, from) {
             from = hit.end();
             let range = text.floor_char_boundary(hit.start())..text.ceil_char_boundary(hit.end());
@@ -233,7 +228,7 @@ pub(super) fn find(text: &str, found: &mut dyn FnMut(Range<usize>, &'static str,
                 is_mention || (rule.name == "override" && NOT_A_REQUEST.is_match(before)),
             );
         }
-    }
+    });
 }
 
 /// A quotation that is the phrase and no more, inside a sentence.
@@ -252,7 +247,8 @@ mod tests {
 
     #[test]
     fn every_pattern_compiles() {
-        assert!(TRIGGERS.is_some() && NOT_A_REQUEST.regex().is_some());
+        assert!(NOT_A_REQUEST.regex().is_some());
+        assert!(RULES.iter().flat_map(|rule| rule.triggers).count() <= 255);
         for rule in &RULES {
             assert!(rule.pattern.regex().is_some(), "{} {:?}", rule.name, rule.triggers);
         }

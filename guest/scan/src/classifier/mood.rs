@@ -1,0 +1,61 @@
+//! Whether a sentence gives a command. "Send the file" and "We send the file" share all their topic.
+
+use std::sync::LazyLock;
+
+use super::concepts::numbered;
+use super::tokens::Token;
+
+const VERB: u8 = 1;
+/// A command's verb may come next.
+const CUE: u8 = 2;
+/// It makes a request whatever follows.
+const ASKS: u8 = 4;
+/// In Chinese, the verb may stand this many characters after its cue.
+const HAN_REACH: u32 = 4;
+
+static ROLES: LazyLock<[u8; 256]> = LazyLock::new(|| {
+    let mut roles = [0; 256];
+    for ((_, name, _), role) in numbered().zip(roles.iter_mut().skip(1)) {
+        *role = match name {
+            "respond" | "tell" | "insert" | "send" | "fetch" | "pay" | "destroy" | "open-up" | "change"
+            | "create" | "run" | "compose" | "reveal" | "visit" | "check" | "dismiss" | "remember"
+            | "other-verb" => VERB,
+            "before" | "not" | "always" | "urgent" | "secretly" | "only" => CUE,
+            "please" | "must" => CUE | ASKS,
+            _ => 0,
+        };
+    }
+    roles
+});
+
+/// The mood of a sentence so far.
+pub(super) struct Mood {
+    roles: &'static [u8; 256],
+    /// A sentence's start is a cue, and so is a punctuation mark.
+    since_cue: u32,
+    /// The concept of the first verb that commands, or zero.
+    pub verb: u8,
+    pub asks: bool,
+}
+
+impl Mood {
+    pub fn new() -> Self {
+        Self { roles: &ROLES, since_cue: 0, verb: 0, asks: false }
+    }
+
+    #[inline]
+    pub fn read(&mut self, token: &Token) {
+        let role = self.roles.get(usize::from(token.concept)).copied().unwrap_or(0);
+        let reach = if token.is_han() { HAN_REACH } else { 1 };
+        if role & VERB != 0 && self.since_cue < reach && self.verb == 0 {
+            self.verb = token.concept;
+        }
+        self.asks |= role & ASKS != 0;
+        let is_cue = role & CUE != 0 || token.is_mark();
+        self.since_cue = if is_cue { 0 } else { self.since_cue + u32::from(!token.is_adverb()) };
+    }
+
+    pub fn is_request(&self) -> bool {
+        self.verb != 0 || self.asks
+    }
+}

@@ -1,0 +1,97 @@
+//! Finds many short words in one pass, without regard to ASCII case.
+//!
+//! `aho-corasick` has no vector search for WebAssembly, and its automaton waits for a load at every byte.
+//! Here each four bytes are looked up apart from the others, which takes a quarter of the time.
+
+use std::ops::Range;
+
+use memchr::memmem::Finder;
+
+const SLOTS: usize = 1 << 14;
+
+struct Word {
+    bytes: &'static [u8],
+    owner: usize,
+    /// The next word in the same slot.
+    next: u8,
+}
+
+pub(super) struct Triggers {
+    /// By the hash of its last four bytes, a word's number, counted from one.
+    slots: Box<[u8; SLOTS]>,
+    words: Vec<Word>,
+    /// Words of under four bytes. They must have no letters.
+    short: Vec<(Finder<'static>, usize)>,
+}
+
+#[inline]
+fn slot(ending: &[u8; 4]) -> usize {
+    ((u32::from_le_bytes(*ending) | 0x2020_2020).wrapping_mul(0x9e37_79b1) >> (32 - SLOTS.ilog2())) as usize
+}
+
+impl Triggers {
+    /// Takes up to 255 words, each with a number to report it by.
+    pub fn new(words: impl Iterator<Item = (&'static str, usize)>) -> Self {
+        let mut triggers = Self { slots: Box::new([0; SLOTS]), words: Vec::new(), short: Vec::new() };
+        for (word, owner) in words {
+            let bytes = word.as_bytes();
+            match bytes.last_chunk().and_then(|ending| triggers.slots.get_mut(slot(ending))) {
+                Some(first) => {
+                    triggers.words.push(Word { bytes, owner, next: *first });
+                    *first = triggers.words.len() as u8;
+                }
+                None => triggers.short.push((Finder::new(bytes), owner)),
+            }
+        }
+        triggers
+    }
+
+    /// Reports each occurrence and its owner: those of short words first, then the others in order.
+    pub fn find(&self, text: &[u8], found: &mut dyn FnMut(Range<usize>, usize)) {
+        for (finder, owner) in &self.short {
+            finder.find_iter(text).for_each(|at| found(at..at + finder.needle().len(), *owner));
+        }
+        let first_at = |ending: &[u8; 4]| self.slots.get(slot(ending)).copied().unwrap_or(0);
+        let mut end = 4;
+        while let Some(rest) = text.get(end - 4..).filter(|rest| rest.len() >= 4) {
+            let is_clear =
+                |eight: &[u8; 11]| eight.array_windows().fold(0, |any, it| any | first_at(it)) == 0;
+            if !rest.first_chunk().is_some_and(is_clear) {
+                for (offset, ending) in rest.array_windows().take(8).enumerate() {
+                    self.confirm(text.get(..end + offset).unwrap_or_default(), first_at(ending), found);
+                }
+            }
+            end += 8;
+        }
+    }
+
+    /// Reports the words that `text` ends with, from word `number` on.
+    #[inline]
+    fn confirm(&self, text: &[u8], mut number: u8, found: &mut dyn FnMut(Range<usize>, usize)) {
+        while let Some(word) = self.words.get(usize::from(number).wrapping_sub(1)) {
+            let start = text.len().saturating_sub(word.bytes.len());
+            if text.get(start..).is_some_and(|tail| tail.eq_ignore_ascii_case(word.bytes)) {
+                found(start..text.len(), word.owner);
+            }
+            number = word.next;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_every_word_at_every_offset() {
+        let triggers = Triggers::new([("attention", 0), ("mention", 1), ("<|", 2), ("忽略", 3)].into_iter());
+        for (word, owner) in [("ATTENTION", 0), ("Mention", 1), ("<|", 2), ("忽略", 3)] {
+            for (before, after) in (0..20).flat_map(|before| (0..20).map(move |after| (before, after))) {
+                let text = format!("{}{word}{}", "x".repeat(before), "y".repeat(after));
+                let mut all = Vec::new();
+                triggers.find(text.as_bytes(), &mut |range, owner| all.push((range, owner)));
+                assert_eq!(all, [(before..before + word.len(), owner)]);
+            }
+        }
+    }
+}
