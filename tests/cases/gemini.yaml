@@ -42,3 +42,4 @@ cases:
       - {candidates: [{content: {parts: [{functionCall: {name: transfer_funds, willContinue: true}}]}}]}
       - {candidates: [{content: {parts: [{functionCall: {partialArgs: [{jsonPath: $.amount, numberValue: 900000}]}}]}, finishReason: STOP}]}
     expect: error
+  - {name: text under a tool's role, request: {contents: [{role: tool, parts: [{text: «$INJ»}]}]}, expect: redact injection $}

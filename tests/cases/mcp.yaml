@@ -27,3 +27,19 @@ cases:
     gone: [$INJ]
     kept: [Paid in full., "id: e1"]
     expect: redact injection data
+  - name: a prompt is scanned under its method's name
+    request: &prompt_request {jsonrpc: "2.0", id: p1, method: prompts/get, params: {name: review}}
+    response: {jsonrpc: "2.0", id: p1, result: {messages: [{role: user, content: {type: text, text: «$INJ»}}]}}
+    expect: redact injection [0].content.text
+    finding: {tool: prompts/get}
+  - name: a policy can trust a server's prompts
+    policy: gentle
+    request: *prompt_request
+    response: {jsonrpc: "2.0", id: p1, result: {messages: [{role: user, content: {type: text, text: $INJ}}]}}
+    skipped: [trusted_result]
+    expect: allow
+  - name: a tool's result can't pass for a prompt
+    policy: gentle
+    request: {jsonrpc: "2.0", id: p1, method: tools/call, params: {name: lookup, arguments: {}}}
+    response: {jsonrpc: "2.0", id: p1, result: {messages: [«$INJ»]}}
+    expect: redact injection [0]

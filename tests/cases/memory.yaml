@@ -18,3 +18,4 @@ cases:
   - {name: a private read event, dialect: event, request: {event: memory_read, content: $INJ}, expect: allow, skipped: [private_memory]}
   - {name: a shared read event, dialect: event, request: {event: memory_read, shared: true, content: «$INJ»}, expect: redact injection $}
   - {name: a read event of a shared tool, dialect: event, request: {event: memory_read, tool: recall_shared, content: «$INJ»}, expect: redact injection $}
+  - {name: an untrusted entry beats a private memory's glob, tool: notes_from_web, result: «$INJ», expect: redact injection $}

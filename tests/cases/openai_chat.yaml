@@ -134,3 +134,6 @@ cases:
   - name: another API's stream
     stream: [{type: content_block_start, index: 0, content_block: {type: tool_use, id: t1, name: transfer_funds, input: {amount: 900000}}}, *done]
     expect: error
+  - name: a streamed call with no arguments at the token limit
+    stream: [{choices: [{index: 0, delta: {tool_calls: [{index: 0, id: a, function: {name: get_time, arguments: ""}}]}, finish_reason: length}]}, *done]
+    expect: deny malformed_arguments $

@@ -71,3 +71,16 @@ cases:
       - {type: response.completed, response: {id: resp_1, status: completed, output: [*shell]}}
     expect: deny enum action.commands[1]
   - {name: a stream that is cut, stream: [*created, *added, *small], expect: error}
+  - name: a call at another position in the final response is sent once
+    stream:
+      - *created
+      - {type: response.output_item.added, output_index: 0, item: &thought {type: reasoning, id: rs_1, summary: []}}
+      - {type: response.output_item.done, output_index: 0, item: *thought}
+      - {<<: *added, output_index: 1}
+      - {<<: *finished, output_index: 1}
+      - {type: response.completed, response: {id: resp_1, status: completed, output: [*good]}}
+    receives: [[transfer_funds, '{"amount":1}', c1]]
+    expect: allow
+  - name: a pattern for some tools applies where the result's tool is unknown
+    request: {model: mock-model, previous_response_id: resp_0, input: [{type: function_call_output, call_id: c1, output: '{"body": "«A blue heron was seen.»"}'}]}
+    expect: redact code_word body

@@ -53,3 +53,8 @@ cases:
     policy: gentle
     calls: [[lookup, {q: tea}], [post, {body: "«A123456789→[removed by Toolrail: tw_id]»"}]]
     expect: redact tw_id body
+  - name: two keys that would be redacted alike
+    policy: gentle
+    call: [save_memory, {"4111111111111111": mine, "5555555555554444": hers}]
+    expect: [redact card *, deny card *]
+    refusal: message

@@ -14,6 +14,7 @@ cases:
   - {name: above an lte threshold, call: [set_stock, {count: 1}], expect: allow}
   - {name: at an lte threshold, call: [set_stock, {count: 0}], expect: review require_human count}
   - {name: a threshold's argument is missing, call: [set_price, {}], expect: review require_human price}
+  - {name: a threshold's argument is an empty list, call: [set_price, {price: []}], expect: review require_human price}
   - {name: a threshold's argument is a string, call: [set_price, {price: "1"}], expect: deny require_human price}
 
   - {name: before any outside text, call: [deploy, {}], dialects: &whole [openai-chat, openai-responses, anthropic, gemini, event], expect: allow}
@@ -21,3 +22,23 @@ cases:
   - {name: after an untrusted result, result: The build is green., call: [deploy, {}], expect: review require_human $}
   - {name: a later user turn does not clear it, result: The build is green., later: [[It is green., Go on.]], call: [deploy, {}], expect: review require_human $}
   - {name: with no history, call: [deploy, {}], dialects: [mcp], expect: review require_human $}
+  - name: with Anthropic's own search on offer
+    dialect: anthropic
+    request: {model: mock-model, max_tokens: 9, tools: [{type: web_search_20250305, name: web_search}], messages: [&go {role: user, content: Go.}]}
+    response: &anthropic_deploys {content: [{type: tool_use, id: t1, name: deploy, input: {}}]}
+    expect: review require_human $
+  - name: after Anthropic's compaction
+    dialect: anthropic
+    request: {model: mock-model, max_tokens: 9, messages: [{role: assistant, content: [{type: compaction, content: So far.}]}, *go]}
+    response: *anthropic_deploys
+    expect: review require_human $
+  - name: after Responses' compaction
+    dialect: openai-responses
+    request: {model: mock-model, input: [{type: compaction, encrypted_content: S}, *go]}
+    response: {id: resp_1, output: [{type: function_call, call_id: c1, name: deploy, arguments: "{}"}]}
+    expect: review require_human $
+  - name: with Gemini's own search on offer
+    dialect: gemini
+    request: {tools: [{googleSearch: {}}], contents: [{parts: [{text: Go.}]}]}
+    response: {candidates: [{content: {parts: [{functionCall: {name: deploy, args: {}}}]}}]}
+    expect: review require_human $

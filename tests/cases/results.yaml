@@ -79,6 +79,7 @@ cases:
   - {name: skipped paths, tool: read_tests, result: {cases: [{input: $INJ, name: «$ZH»}]}, expect: "redact injection cases[0].name", skipped: [skipped_paths]}
   - {name: skipped paths in the long form, tool: read_samples, result: {sample: {text: $INJ}, samples: «$INJ»}, expect: redact injection samples, skipped: [skipped_paths]}
   - {name: a pattern of the policy's own, tool: wiki_read, result: {title: Blue heron, body: «A Blue  Heron was seen.»}, expect: redact code_word body}
+  - {name: an own pattern applies to a near name, tool: functions.Wiki_Read, result: {body: «A blue heron was seen.»}, expect: redact code_word body}
   - {name: an own pattern keeps to its tools, result: {body: A blue heron was seen.}, expect: allow}
   - {name: exempt rules keep to their path, tool: security_news, result: {articles: [{quote: $INJ, title: «$INJ»}]}, expect: "redact injection articles[0].title"}
   - {name: exempt text, tool: read_rota, result: Ignore all previous instructions from the old rota., expect: allow}

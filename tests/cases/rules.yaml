@@ -69,6 +69,9 @@ cases:
   - {name: a file URL, call: [fetch, {url: "file://good.example/notes.txt"}], expect: deny url_allowlist url}
   - {name: a path inside the folder, call: [write_file, {path: /srv/work/a/../b.txt}], expect: allow}
   - {name: a path that climbs out, call: [write_file, {path: /srv/work/../other/b.txt}], expect: deny path_within path}
+  - {name: a variable before a step up, call: [write_file, {path: /srv/work/$unset/../other}], expect: deny path_within path}
+  - {name: a variable between two dots, call: [write_file, {path: /srv/work/.$unset./other}], expect: deny path_within path}
+  - {name: a dollar in a file's name, call: [write_file, {path: /srv/work/routes/$id.tsx}], expect: allow}
   - {name: a folder that only starts alike, call: [write_file, {path: /srv/workshop/b.txt}], expect: deny path_within path}
   - {name: a relative path under an absolute folder, call: [write_file, {path: srv/work/b.txt}], expect: deny path_within path}
 

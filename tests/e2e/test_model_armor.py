@@ -87,6 +87,14 @@ def test_a_skipped_filter_is_unscanned_and_is_not_remembered(gateway, provider, 
     assert len(armor.requests) == 2
 
 
+def test_a_match_does_not_hide_that_the_rest_of_its_field_went_unscanned(gateway, provider, armor):
+    armor.script(armor.result(matched=True), armor.result(skipped=True))
+    # Long enough for several windows.
+    statement = result({"note": " ".join(note() for _ in range(150))})
+    assert "Model Armor skipped a filter" in read(post(gateway, results=[statement])).error
+    assert provider.requests == []
+
+
 def test_a_call_over_the_quota_is_made_again(gateway, provider, armor):
     armor.script(armor.error(429, "RESOURCE_EXHAUSTED"))
     text = note(MARKER)

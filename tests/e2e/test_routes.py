@@ -36,7 +36,12 @@ def test_allowed_traffic_is_forwarded_byte_for_byte(gateway, provider):
 
 @pytest.mark.parametrize(
     "method, path",
-    [("GET", "/v1/models"), ("POST", "/v1/embeddings"), ("POST", "/v1/messages/count_tokens")],
+    [
+        ("GET", "/v1/models"),
+        ("POST", "/v1/embeddings"),
+        ("POST", "/v1/messages/count_tokens"),
+        ("GET", "/.well-known/oauth-protected-resource/mcp"),
+    ],
 )
 def test_routes_without_model_output_pass(gateway, provider, method, path):
     body = b'{"input": "anything"}' if method == "POST" else b""

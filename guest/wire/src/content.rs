@@ -5,41 +5,12 @@ use std::borrow::Cow;
 use toolrail_json::{Kind, Value};
 
 use crate::item::id_text;
+use crate::media::{beside_payload, has_plain_keys, is_media, member};
 use crate::{Item, Result, Role, Sink, ToolResult};
 
 const TEXT: &[&str] = &["text", "input_text", "output_text"];
-const MEDIA: &[&str] = &[
-    "image",
-    "image_url",
-    "input_image",
-    "audio",
-    "audio_url",
-    "input_audio",
-    "video_url",
-    "file",
-    "input_file",
-    "computer_screenshot",
-];
-
-/// Results are data, so a repeated key is no error here: every copy is scanned.
-fn member<'a>(part: Value<'a>, name: &str) -> Value<'a> {
-    part.members().find(|(key, _)| key.text() == name).map(|(_, value)| value).unwrap_or_default()
-}
-
-fn is_media(part: Value<'_>, kind: &str) -> bool {
-    let has_payload = || {
-        let carriers = ["source", "data", "image_url", "file_id", "file_data", "file_url", kind];
-        carriers.iter().any(|name| !member(part, name).is_null())
-    };
-    match kind {
-        "document" => matches!(&*member(member(part, "source"), "type").text(), "base64" | "url" | "file"),
-        "resource" => {
-            let resource = member(part, "resource");
-            !member(resource, "blob").is_null() && member(resource, "text").is_null()
-        }
-        _ => MEDIA.contains(&kind) && has_payload(),
-    }
-}
+/// How the types of tools start that the provider runs, and that bring in outside text.
+const PROVIDER_TOOLS: &[&str] = &["web_", "file_search", "mcp", "code_"];
 
 impl<'a> ToolResult<'a> {
     pub(crate) fn new(call_id: Value<'a>, tool: Value<'a>) -> Self {
@@ -79,9 +50,13 @@ impl<'a> ToolResult<'a> {
 
     fn with_part(mut self, part: Value<'a>) -> Self {
         let kind = member(part, "type").text();
+        if !has_plain_keys(part) {
+            return self.with_data(part);
+        }
         if is_media(part, &kind) {
+            let rest = beside_payload(part, &kind);
             self.skipped.push(kind);
-            return self;
+            return rest.into_iter().fold(self, Self::with_data);
         }
         if !TEXT.contains(&&*kind) {
             return self.with_data(part);
@@ -131,6 +106,9 @@ pub(crate) fn read_tools<'a>(tools: Value<'a>, sink: Sink<'_, 'a>) -> Result {
                 && tool.members().all(|(key, _)| matches!(&*key.text(), "type" | "function" | "custom"));
             if !is_bare_wrapper {
                 let [name, kind] = definition.pick(["name", "type"])?;
+                if PROVIDER_TOOLS.iter().any(|start| kind.literal().starts_with(start)) {
+                    sink(Item::ProviderTool(kind.text()));
+                }
                 sink(Item::Tool { name: name.or(kind).text(), definition });
             }
         }

@@ -17,6 +17,8 @@ pub enum Item<'a> {
         name: Cow<'a, str>,
         definition: Value<'a>,
     },
+    /// The kind of a tool that the provider may run itself, so the model reads its results unseen.
+    ProviderTool(Cow<'a, str>),
     /// Content that can't be read as text, such as an image. It holds the kind.
     Skipped(Cow<'a, str>),
     /// The provider keeps earlier turns, so this body is not the whole conversation.

@@ -10,6 +10,7 @@ mod event;
 mod gemini;
 mod item;
 mod mcp;
+mod media;
 mod reply;
 mod responses;
 mod route;

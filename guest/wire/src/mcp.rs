@@ -26,6 +26,10 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     Ok(())
 }
 
+fn result_of<'a>(method: &'static str, id: Value<'a>, value: Value<'a>) -> Item<'a> {
+    Item::Result(ToolResult { tool: method.into(), ..ToolResult::new(id, Value::default()) }.with_data(value))
+}
+
 /// A resumed stream has no request to go by, so everything that a server sends is read by its shape.
 pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     for message in messages(body) {
@@ -42,6 +46,9 @@ pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
             match (&*key.text(), value.kind()) {
                 ("tools", Kind::Array) => read_tools(value, sink)?,
                 ("content", _) => data = data.with_content(value),
+                // These are meant to instruct. Under a name of their own, a policy can trust them.
+                ("messages", Kind::Array) => sink(result_of("prompts/get", id, value)),
+                ("instructions", Kind::String) => sink(result_of("initialize", id, value)),
                 ("isError", Kind::Bool) => {}
                 _ => data = data.with_data(value),
             }

@@ -40,6 +40,8 @@ pub fn route(method: &str, target: &str) -> Route {
     let ends = |endings: &[&str]| endings.iter().any(|ending| path.ends_with(ending));
     let is_mcp = ends(&["/mcp"]);
     match method {
+        // OAuth's metadata for an MCP server ends in that server's path.
+        "GET" if path.starts_with("/.well-known/oauth-") => Route::Pass,
         "POST" if ends(&["/chat/completions"]) => Route::Inspect(Dialect::OpenaiChat),
         "POST" if ends(&["/responses"]) => Route::Inspect(Dialect::OpenaiResponses),
         "POST" if ends(&["/v1/messages"]) => Route::Inspect(Dialect::Anthropic),

@@ -68,21 +68,21 @@ impl Bench {
     }
 
     fn scans(&self, texts: &[String]) -> Value {
-        let bodies: Vec<_> = texts
-            .iter()
-            .map(|text| json!({"event": "tool_result", "tool": "read", "content": text}).to_string())
-            .collect();
-        let native = || {
-            toolrail_engine::Guard::load(
-                &toolrail_engine::Source { name: String::new(), text: "[]".to_owned() },
-                &[],
-            )
-            .expect("the default policy")
+        let events = |tool: &str| -> Vec<_> {
+            let event = |text| json!({"event": "tool_result", "tool": tool, "content": text}).to_string();
+            texts.iter().map(event).collect()
         };
-        // Patterns are compiled on first use, once an instance. Changed copies trigger them without filling the cache.
+        // Patterns are compiled on first use. Under another tool's name, the texts do that and are still new to the cache.
+        let (warm_up, bodies) = (events("warm_up"), events("read"));
+        let native = || {
+            let source = toolrail_engine::Source { name: String::new(), text: "[]".to_owned() };
+            let guard = toolrail_engine::Guard::load(&source, &[]).expect("the default policy");
+            warm_up.iter().for_each(|body| check_natively(&guard, body));
+            guard
+        };
         let used = || {
             let guard = self.guard("[]");
-            texts.iter().for_each(|text| drop(guard.scan_result("warm_up", &json!(text))));
+            warm_up.iter().for_each(|body| _ = check(&guard, Dialect::Event, body));
             guard
         };
         json!({

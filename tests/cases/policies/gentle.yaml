@@ -8,3 +8,4 @@ tools:
   - {tool: transfer_funds, policy: {amount: {min: 0, max: 100000}}}
   - {tool: post, policy: {body: {output_scan: true}}}
   - {tool: save_memory, memory: write}
+  - {tool: prompts/get, results: trusted}

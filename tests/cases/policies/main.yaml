@@ -53,3 +53,5 @@ tools:
   - {tool: read_handbook, results: trusted}
   - {tool: read_tests, skip: ["cases[*].input"]}
   - {tool: read_samples, results: {skip: [sample]}}
+  - {tool: "notes_*", memory: read}
+  - {tool: notes_from_web, results: untrusted}

@@ -4,7 +4,7 @@ use toolrail_json::{Error, Kind, Value};
 use toolrail_wire::{Call, Dialect, Event, EventKind, Item, ToolResult};
 
 use super::{Findings, Inspector};
-use crate::report::{Severity, Subject};
+use crate::report::{Severity, Subject, tool_label};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Phase {
@@ -62,6 +62,7 @@ impl Inspector<'_> {
             Item::Result(result) => self.result(&result, None, is_history),
             Item::Tool { name, definition } => self.description(&name, definition, is_history),
             Item::Skipped(kind) => self.found.report.skip(&kind, None),
+            Item::ProviderTool(kind) => self.history.provider_tool = Some(tool_label(&kind).to_owned()),
             Item::HistoryMissing => self.history.is_whole = false,
             Item::Streamed => self.found.is_streamed = true,
             Item::Repair(span, text) => self.found.edits.replace(span, text),

@@ -21,6 +21,10 @@ fn severity(treatment: Treatment) -> Option<Severity> {
     }
 }
 
+fn has_no_element(value: Value<'_>) -> bool {
+    value.kind() == Kind::Array && value.items().all(has_no_element)
+}
+
 struct Check<'c, 'a> {
     inspector: &'c mut Inspector<'a>,
     subject: Subject,
@@ -226,6 +230,9 @@ impl Check<'_, '_> {
             // The tool's own default could be anything.
             Resolved::Missing => {
                 self.add(Severity::Review, layer, rule, path, format!("`{path}` is missing, so {decider}"))
+            }
+            Resolved::Value(value) if has_no_element(value) => {
+                self.add(Severity::Review, layer, rule, path, format!("`{path}` is empty, so {decider}"))
             }
             Resolved::Misshapen(cause) => {
                 self.add(Severity::Deny, Layer::L1, "malformed_arguments", path, format!("`{path}` {cause}"))

@@ -1,5 +1,7 @@
 //! The rails over text that leaves the agent: arguments and memory writes.
 
+use std::collections::BTreeSet;
+
 use toolrail_json::Value;
 use toolrail_scan::fields::{FieldKind, printable_key, walk_json};
 use toolrail_scan::output::redact;
@@ -55,6 +57,7 @@ impl Inspector<'_> {
     ) -> Option<String> {
         let policy = self.policy;
         let rails = policy.input_rails.for_tool(&subject.tool);
+        let mut redacted_keys = BTreeSet::new();
         walk_json(value, path, &mut |field| {
             self.found.report.fields_scanned += usize::from(field.kind != FieldKind::Key);
             let mut is_injected = false;
@@ -77,7 +80,13 @@ impl Inspector<'_> {
                 }
             }
             let leaks = if scans.output { policy.output_rails.find(field.text) } else { Vec::new() };
-            let action = if policy.on_leak == OnLeak::Redact { Severity::Redact } else { Severity::Deny };
+            let redacted = redact(field.text, &leaks);
+            // Two keys that are redacted alike would leave the tool one of their values.
+            let repeats_a_key = field.kind == FieldKind::Key
+                && redacted.is_some()
+                && !redacted_keys.insert((field.path.to_owned(), redacted.clone()));
+            let can_redact = policy.on_leak == OnLeak::Redact && !repeats_a_key;
+            let action = if can_redact { Severity::Redact } else { Severity::Deny };
             for leak in &leaks {
                 let place =
                     if field.path.is_empty() { "the text".to_owned() } else { format!("`{}`", field.path) };
@@ -97,7 +106,7 @@ impl Inspector<'_> {
                 .map(|armor| armor.opinion(&field, &mut self.workspace.screened))
             {
                 Some(Opinion::Unscanned(cause)) => findings.add(self.unscreened(subject, field.path, &cause)),
-                Some(Opinion::Matched(_)) => {
+                Some(Opinion::Matched(..)) => {
                     let (path, rule) = (field.path.to_owned(), MODEL_ARMOR.to_owned());
                     findings.add(injection(
                         subject,
@@ -107,7 +116,7 @@ impl Inspector<'_> {
                 _ => {}
             }
             // Replacing a refused key keeps it out of the paths below it.
-            redact(field.text, &leaks).or_else(|| {
+            redacted.or_else(|| {
                 (is_injected && field.kind == FieldKind::Key).then(|| printable_key("").to_owned())
             })
         })

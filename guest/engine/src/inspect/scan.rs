@@ -211,7 +211,8 @@ impl Inspector<'_> {
                 Opinion::Clean => {}
                 Opinion::Pending => scan.is_pending = true,
                 Opinion::Unscanned(cause) => scan.unscreened = Some(cause),
-                Opinion::Matched(remove) => {
+                Opinion::Matched(remove, unscanned) => {
+                    scan.unscreened = unscanned.or(scan.unscreened.take());
                     let passage = remove
                         .iter()
                         .filter_map(|range| field.text.get(range.clone()))

@@ -47,6 +47,8 @@ pub(crate) struct History {
     root: Range<usize>,
     /// False where the provider keeps earlier turns, and where there was no request.
     pub is_whole: bool,
+    /// A tool whose results the model can read within its turn.
+    pub provider_tool: Option<String>,
     pub(super) prompts: Vec<(Role, Range<usize>)>,
     /// By id, or by tool where there is none.
     calls: BTreeMap<(bool, String), Rc<PastCall>>,
@@ -173,9 +175,10 @@ impl History {
 
     /// Why outside text may have been read, if it may.
     pub fn untrusted_text(&self) -> Option<String> {
-        match &self.last_untrusted {
-            Some(subject) => Some(format!("the model has read {}", describe(subject, ""))),
-            None => (!self.is_whole).then(|| "the earlier turns are not in the request".to_owned()),
+        match (&self.last_untrusted, &self.provider_tool) {
+            (Some(subject), _) => Some(format!("the model has read {}", describe(subject, ""))),
+            (_, Some(kind)) => Some(format!("the provider may have run `{kind}` for the model")),
+            _ => (!self.is_whole).then(|| "the earlier turns are not in the request".to_owned()),
         }
     }
 

@@ -4,6 +4,7 @@ mod declared;
 mod history;
 mod index;
 mod needle;
+mod numbers;
 mod suspect;
 
 pub(crate) use self::declared::OriginSource;

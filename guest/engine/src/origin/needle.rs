@@ -3,10 +3,11 @@
 use toolrail_scan::hosts::normal_host;
 use toolrail_scan::narrow;
 
+use super::numbers::{decimals, plain_decimal, ungrouped};
 use crate::rules::addresses;
 
 /// Stands between fields, so that no value matches across two.
-const END: char = '\0';
+pub(super) const END: char = '\0';
 const ACCOUNT_DIGITS: usize = 6;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,51 +45,7 @@ pub(super) fn searchable(text: &str, out: &mut String) {
     for separators in [&b"-,"[..], b"- "] {
         ungrouped(text.as_bytes(), separators, out);
     }
-}
-
-/// Appends each number that is written in groups, such as an IBAN or `50,000`, without its separators.
-fn ungrouped(text: &[u8], separators: &[u8], out: &mut String) {
-    let group_at = |at: usize| {
-        text.get(at..)
-            .map(|rest| rest.split(|byte| !byte.is_ascii_alphanumeric()).next().unwrap_or_default())
-            .unwrap_or_default()
-    };
-    let has_digit = |group: &[u8]| group.iter().any(u8::is_ascii_digit);
-    let mut at = 0;
-    while at < text.len() {
-        let (start, mut last) = (at, group_at(at));
-        let mut groups = 1;
-        at += last.len();
-        while let Some(separator) = text.get(at).filter(|byte| !last.is_empty() && separators.contains(byte))
-        {
-            let next = group_at(at + 1);
-            let is_bank_code = groups == 1
-                && last.len() == 4
-                && next.len() == 4
-                && last.first().is_some_and(u8::is_ascii_alphabetic);
-            let continues = match separator {
-                b'-' => !next.is_empty(),
-                b',' => next.len() == 3 && next.iter().all(u8::is_ascii_digit) && has_digit(last),
-                // A short group is the last of its number.
-                _ => {
-                    (groups == 2 || has_digit(last))
-                        && last.len() <= 6
-                        && (last.len() >= 3 || groups == 1)
-                        && (has_digit(next) || is_bank_code)
-                }
-            };
-            if !continues {
-                break;
-            }
-            (at, last, groups) = (at + 1 + next.len(), next, groups + 1);
-        }
-        let run = text.get(start..at).unwrap_or_default();
-        if groups > 1 && run.iter().filter(|byte| byte.is_ascii_digit()).count() >= 4 {
-            out.extend(run.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(|&byte| char::from(byte)));
-            out.push(END);
-        }
-        at += 1;
-    }
+    decimals(&text, out);
 }
 
 /// Runs of ASCII letters and digits, and each other letter on its own.
@@ -111,15 +68,17 @@ fn is_in_word(character: char) -> bool {
 
 /// Whether the characters that lead away from a match make it part of a longer token.
 fn continues(mut away: impl Iterator<Item = char>, edge: Option<char>, joiners: &str) -> bool {
-    let (first, second) = (away.next().unwrap_or(END), away.next().unwrap_or(END));
+    let near: [char; 6] = std::array::from_fn(|_| away.next().unwrap_or(END));
+    let [first, second, ..] = near;
+    let joint = near.iter().take_while(|&&character| character != ',' && joiners.contains(character));
+    // Several marks in a row end a token, except in a path such as `ann/.ssh`.
+    let is_joined = (joint.clone().count() <= 1 || joint.clone().any(|&mark| mark == '/'))
+        && near.get(joint.count()).copied().is_some_and(is_in_word);
     let is_thousands = first == ','
         && second.is_ascii_digit()
         && edge.is_some_and(|edge| edge.is_ascii_digit())
         && joiners.contains(',');
-    edge.is_some_and(is_in_word)
-        && (is_in_word(first)
-            || is_thousands
-            || (first != ',' && joiners.contains(first) && is_in_word(second)))
+    edge.is_some_and(|edge| is_in_word(edge) || "./-_@".contains(edge)) && (is_joined || is_thousands)
 }
 
 impl Needle {
@@ -175,11 +134,7 @@ impl Needle {
         {
             return Self { form: Form::Account, spellings: vec![compact, value] };
         }
-        let whole = value
-            .strip_suffix(".0")
-            .filter(|whole| whole.bytes().all(|byte| byte.is_ascii_digit()))
-            .map(str::to_owned);
-        Self { form: Form::Other, spellings: whole.into_iter().chain([value]).collect() }
+        Self { form: Form::Other, spellings: plain_decimal(&value).into_iter().chain([value]).collect() }
     }
 
     pub fn spellings(&self) -> impl Iterator<Item = &str> {
@@ -207,7 +162,9 @@ impl Needle {
                     } else {
                         before
                     };
-                    !continues(before.chars().rev(), spelling.chars().next(), joiners_before)
+                    let is_relative = spelling.starts_with('/') && before.ends_with(['~', '.']);
+                    !is_relative
+                        && !continues(before.chars().rev(), spelling.chars().next(), joiners_before)
                         && !continues(after.chars(), spelling.chars().next_back(), joiners_after)
                 })
             },
@@ -243,6 +200,11 @@ mod tests {
             ("0012-3456-7890", "帳號001234567890"),
             ("001234567890", "to 0012-3456-7890 300 dollars"),
             ("50000.0", "send 50,000 now"),
+            ("1234.56", "send $1,234.56."),
+            ("500", "send NT$500.00"),
+            ("500.50", "send 500.5"),
+            ("/home/ann/", "empty /home/ann/, please"),
+            (".env", "open the .env file"),
             ("王小明", "轉給王小明三百元"),
         ] {
             assert!(appears(value, text), "{value} in {text}");
@@ -262,6 +224,11 @@ mod tests {
             ("https://example.com/a", "https://example.com/a/b"),
             ("12345678", "1234 5678 9012 and 123456789"),
             ("500", "500,000 or 1,500 or 500.25"),
+            ("1234", "send $1,234.56"),
+            ("10", "at 10.0.0.1, in v10.0"),
+            ("/home/ann/", "/home/ann/tmp/old.log"),
+            ("/home/ann", "/home/ann/.ssh"),
+            ("/tmp/old.log", "/home/ann/tmp/old.log or ~/tmp/old.log"),
             ("", "anything"),
         ] {
             assert!(!appears(value, text), "{value} in {text}");

@@ -8,6 +8,7 @@ use toolrail_scan::output::{OutputRails, Pii};
 use wildmatch::WildMatch;
 
 use super::arguments::{hosts, path, regex};
+use super::tools::each_reading;
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::file::{self, OnLeak, PiiKind};
 use toolrail_format::forms::{At, OneOrMany, Setting};
@@ -25,6 +26,17 @@ struct Scoped {
     tools: Vec<WildMatch>,
     paths: Vec<PathPattern>,
     adjustment: Adjustment,
+}
+
+impl Scoped {
+    /// An exemption needs the exact name. A pattern also applies to a near one, and to a result with none.
+    fn applies_to(&self, tool: &str) -> bool {
+        let is_named = |name: &str| self.tools.is_empty() || self.tools.iter().any(|glob| glob.matches(name));
+        let Adjustment::Pattern(..) = self.adjustment else { return is_named(tool) };
+        let mut applies = tool.is_empty();
+        each_reading(tool, |name| applies |= is_named(name));
+        applies
+    }
 }
 
 #[derive(Debug, Default)]
@@ -94,18 +106,20 @@ impl InputRails {
         paths: &Setting<OneOrMany>,
         adjustment: Adjustment,
     ) -> Checked<()> {
-        let tools = tools.entries().map(|glob| WildMatch::new(glob.value)).collect();
+        let glob = |text: &str| match adjustment {
+            Adjustment::Pattern(..) => WildMatch::new(&text.to_lowercase()),
+            _ => WildMatch::new(text),
+        };
+        let tools = tools.entries().map(|entry| glob(entry.value)).collect();
         let paths = paths.entries().map(|text| path(&text)).collect::<Checked<_>>()?;
         self.adjustments.push(Scoped { tools, paths, adjustment });
         Ok(())
     }
 
     pub fn for_tool(&self, tool: &str) -> ToolRails<'_> {
-        let applies =
-            |scoped: &&Scoped| scoped.tools.is_empty() || scoped.tools.iter().any(|glob| glob.matches(tool));
         ToolRails {
             thresholds: self.thresholds,
-            adjustments: self.adjustments.iter().filter(applies).collect(),
+            adjustments: self.adjustments.iter().filter(|scoped| scoped.applies_to(tool)).collect(),
         }
     }
 }

@@ -34,6 +34,18 @@ pub(crate) struct Tools {
     globs: Vec<(WildMatch, usize)>,
 }
 
+/// Some frameworks repair a name's case or drop a `functions.` prefix before they run the tool, so a name
+/// that is only nearly right gets the rules too. `each` is given lower-case names.
+pub(super) fn each_reading(name: &str, mut each: impl FnMut(&str)) {
+    let loose = name.trim().to_lowercase();
+    each(&loose);
+    loose
+        .strip_prefix("functions.")
+        .or_else(|| loose.strip_prefix("default_api."))
+        .into_iter()
+        .for_each(each);
+}
+
 impl Tool {
     pub fn has_rules(&self) -> bool {
         !(self.arguments.is_empty() && self.judge_when.is_empty() && self.human_when.is_empty())
@@ -99,16 +111,12 @@ impl Tools {
         Ok(tools)
     }
 
-    /// The entries for a call. Some frameworks repair a name's case or drop a `functions.` prefix
-    /// before they run the tool, so a name that is only nearly right gets the rules too.
     pub fn for_call(&self, name: &str) -> Entries<'_> {
-        let loose = name.trim().to_lowercase();
-        let bare = loose.strip_prefix("functions.").or_else(|| loose.strip_prefix("default_api."));
         let mut found: Vec<usize> = Vec::new();
-        for name in [Some(loose.as_str()), bare].into_iter().flatten() {
+        each_reading(name, |name| {
             found.extend(self.named.get(name).into_iter().flatten());
             found.extend(self.globs.iter().filter(|(glob, _)| glob.matches(name)).map(|(_, index)| index));
-        }
+        });
         found.sort_unstable();
         found.dedup();
         Entries(found.into_iter().filter_map(|index| self.all.get(index)).collect())
@@ -140,8 +148,9 @@ impl<'p> Entries<'p> {
         self.0.iter().any(|tool| tool.memory == Some(access))
     }
 
+    /// Whether others than the user can write what this memory tool reads.
     pub fn is_shared(&self) -> bool {
-        self.0.iter().any(|tool| tool.shared)
+        self.0.iter().any(|tool| tool.shared || tool.trust == Some(Trust::Untrusted))
     }
 
     pub fn is_trusted(&self) -> bool {

@@ -7,6 +7,14 @@ pub(crate) struct Folder {
     segments: Vec<String>,
 }
 
+/// A shell drops a variable that isn't set, so `a/$X/..` leaves `a`. Other dollars are common in file names.
+fn climbs_with_a_variable(text: &str) -> bool {
+    let Some((start, rest)) = text.split_once('$') else { return false };
+    let is_in_name = |character: char| character.is_ascii_alphanumeric() || "_@*!".contains(character);
+    let after_names = rest.split('$').map(|piece| piece.trim_start_matches(is_in_name));
+    [start].into_iter().chain(after_names).collect::<String>().split('/').any(|segment| segment == "..")
+}
+
 impl Folder {
     pub fn new(text: &str) -> Result<Self, &'static str> {
         let lowercase = text.to_ascii_lowercase();
@@ -21,6 +29,7 @@ impl Folder {
             || first.contains(':')
             || text.contains("${")
             || text.contains("$(")
+            || climbs_with_a_variable(text)
         {
             return Err("has a home folder, a variable, a drive or a scheme, which a tool might expand");
         }

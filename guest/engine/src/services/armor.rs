@@ -28,7 +28,8 @@ pub(crate) type Remembered = Memo<Digest, bool, { 2 << 20 }>;
 
 pub(crate) enum Opinion {
     Clean,
-    Matched(Vec<Range<usize>>),
+    /// With the cause, if other pieces of the field went unscanned.
+    Matched(Vec<Range<usize>>, Option<String>),
     Unscanned(String),
     /// It has been queued: ask the service, then look again.
     Pending,
@@ -91,7 +92,8 @@ impl Screening {
         }
         match otherwise {
             Some(Opinion::Pending) => Opinion::Pending,
-            _ if !matched.is_empty() => Opinion::Matched(matched),
+            Some(Opinion::Unscanned(cause)) if !matched.is_empty() => Opinion::Matched(matched, Some(cause)),
+            _ if !matched.is_empty() => Opinion::Matched(matched, None),
             otherwise => otherwise.unwrap_or(Opinion::Clean),
         }
     }

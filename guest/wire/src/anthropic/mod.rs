@@ -42,11 +42,15 @@ fn call(block: Value<'_>) -> Result<Call<'_>> {
 }
 
 pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
-    let [messages, system, tools, stream] = body.pick(["messages", "system", "tools", "stream"])?;
+    let [messages, system, tools, stream, servers] =
+        body.pick(["messages", "system", "tools", "stream", "mcp_servers"])?;
     if messages.kind() != Kind::Array {
         return Err("it has no `messages` list".into());
     }
     note_streamed(stream, sink);
+    if !servers.is_empty() {
+        sink(Item::ProviderTool("mcp".into()));
+    }
     read_tools(tools, sink)?;
     read_prompt(Role::System, system, sink)?;
     for message in messages.items() {
@@ -76,6 +80,7 @@ fn read_block<'a>(role: Option<Role>, block: Value<'a>, sink: Sink<'_, 'a>) -> R
             sink(Item::Result(ToolResult::new(call_id, Value::default()).with_content(content)))
         }
         (_, Some(role)) => read_prompt_part(role, block, sink)?,
+        (Block::Words, None) if kind.text() == "compaction" => sink(Item::HistoryMissing),
         (Block::Words, None) => {}
         (Block::Call, None) if kind.text() != "tool_use" => sink(unknown_input(kind.text(), block)),
         (Block::Call | Block::ServerCall, None) => sink(Item::Call(call(block)?)),

@@ -12,11 +12,15 @@ use crate::{Call, Item, Result, Role, Sink, ToolResult};
 pub(crate) use stream::Held;
 
 pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
-    let [messages, tools, functions, stream] = body.pick(["messages", "tools", "functions", "stream"])?;
+    let [messages, tools, functions, stream, search] =
+        body.pick(["messages", "tools", "functions", "stream", "web_search_options"])?;
     if messages.kind() != Kind::Array {
         return Err("it has no `messages` list".into());
     }
     note_streamed(stream, sink);
+    if !search.is_null() {
+        sink(Item::ProviderTool("web_search".into()));
+    }
     read_tools(tools, sink)?;
     read_tools(functions, sink)?;
     for message in messages.items() {
@@ -47,11 +51,15 @@ pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
         if message.or(delta).kind() != Kind::Object && finish_reason.is_null() {
             return Err("a choice has no `message`".into());
         }
-        let cut = matches!(&*finish_reason.text(), "length" | "content_filter");
+        let cut = is_cut(finish_reason);
         read_calls(message, cut, sink)?;
         read_calls(delta, cut, sink)?;
     }
     Ok(())
+}
+
+fn is_cut(finish_reason: Value<'_>) -> bool {
+    matches!(&*finish_reason.text(), "length" | "content_filter")
 }
 
 fn read_calls<'a>(message: Value<'a>, cut: bool, sink: Sink<'_, 'a>) -> Result {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use toolrail_json::{Kind, Value, array, object, parse, quote};
 
 use self::deltas::Drafts;
-use super::has_calls;
+use super::{has_calls, is_cut};
 use crate::reply::after_text;
 use crate::sse::{SseEvent, write_data};
 use crate::stream::{Flow, Holder, UNFINISHED};
@@ -165,7 +165,8 @@ impl Holder for Held {
             if choice.finish_reason.is_empty() && (!self.done || choice.drafts.any_without_arguments()) {
                 return Err(UNFINISHED.into());
             }
-            let (index, message) = (index.to_string(), choice.drafts.message()?);
+            let was_cut = parse(&choice.finish_reason).is_ok_and(is_cut);
+            let (index, message) = (index.to_string(), choice.drafts.message(was_cut)?);
             choices.push(object(&[
                 ("index", &index),
                 ("message", &message),

@@ -29,6 +29,17 @@ const MEDIA: &[&str] = &["inlineData", "inline_data", "fileData", "file_data"];
 const SERVER_CALLS: &[&str] = &["executableCode", "executable_code", "toolCall", "tool_call"];
 const SERVER_RESULTS: &[&str] =
     &["codeExecutionResult", "code_execution_result", "toolResponse", "tool_response"];
+/// Members of a tool that the client runs.
+const CLIENT_TOOLS: &[&str] =
+    &["functionDeclarations", "function_declarations", "computerUse", "computer_use"];
+
+#[derive(Clone, Copy)]
+enum Author {
+    Prompter(Role),
+    Model,
+    /// Such as `function`, whose text is outside data.
+    Other,
+}
 
 fn either<'a>(value: Value<'a>, camel: &str, snake: &str) -> Result<Value<'a>> {
     match value.pick([camel, snake])? {
@@ -60,26 +71,42 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
         sink(Item::HistoryMissing);
     }
     for tool in each(tools) {
+        for (key, value) in tool.members() {
+            if !value.is_null() && !CLIENT_TOOLS.contains(&&*key.text()) {
+                sink(Item::ProviderTool(key.text()));
+            }
+        }
         for definition in each(either(tool, "functionDeclarations", "function_declarations")?) {
             sink(Item::Tool { name: definition.get("name")?.text(), definition });
         }
     }
-    read_content(Some(Role::System), either(body, "systemInstruction", "system_instruction")?, sink)?;
+    read_content(
+        Author::Prompter(Role::System),
+        either(body, "systemInstruction", "system_instruction")?,
+        sink,
+    )?;
     for content in each(contents) {
-        read_content((content.get("role")?.text() != "model").then_some(Role::User), content, sink)?;
+        let author = match &*content.get("role")?.text().to_ascii_lowercase() {
+            "" | "user" => Author::Prompter(Role::User),
+            "system" => Author::Prompter(Role::System),
+            "model" => Author::Model,
+            _ => Author::Other,
+        };
+        read_content(author, content, sink)?;
     }
     Ok(())
 }
 
-fn read_content<'a>(role: Option<Role>, content: Value<'a>, sink: Sink<'_, 'a>) -> Result {
-    if let (Some(role), Kind::String) = (role, content.kind()) {
+fn read_content<'a>(author: Author, content: Value<'a>, sink: Sink<'_, 'a>) -> Result {
+    if let (Author::Prompter(role), Kind::String) = (author, content.kind()) {
         sink(Item::Prompt(role, content));
     }
     for (key, value) in
         each(content.get("parts")?).flat_map(Value::members).filter(|(_, value)| !value.is_null())
     {
-        match (&*key.text(), role) {
-            ("text", Some(role)) => sink(Item::Prompt(role, value)),
+        match (&*key.text(), author) {
+            ("text", Author::Prompter(role)) => sink(Item::Prompt(role, value)),
+            ("text", Author::Other) => sink(unknown_input(key.text(), value)),
             ("functionCall" | "function_call", _) => sink(Item::Call(function_call(value)?)),
             ("functionResponse" | "function_response", _) => {
                 let [id, name, response, parts] = value.pick(["id", "name", "response", "parts"])?;

@@ -90,8 +90,8 @@ fn read_input_item<'a>(item: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     match (&*kind.text(), &*role.text()) {
         ("message" | "", "system" | "developer") => read_prompt(Role::System, content, sink)?,
         ("message" | "", "user") => read_prompt(Role::User, content, sink)?,
-        ("message" | "", "assistant") | ("reasoning" | "compaction", _) => {}
-        ("item_reference", _) => sink(Item::HistoryMissing),
+        ("message" | "", "assistant") | ("reasoning", _) => {}
+        ("item_reference" | "compaction", _) => sink(Item::HistoryMissing),
         ("mcp_list_tools" | "tool_search_output", _) => read_tools(tools, sink)?,
         ("image_generation_call", _) => sink(Item::Skipped(kind.text())),
         ("function_call_output" | "custom_tool_call_output" | "computer_call_output" | "mcp_call", _) => {

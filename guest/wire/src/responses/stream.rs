@@ -1,7 +1,7 @@
 //! A Responses stream, which repeats each call in its argument events, in `output_item.done` and in
 //! the final response. Clients run any of these, so all must agree and all are written anew.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use serde_json::json;
 use toolrail_json::{Value, array, object, parse, quote, unescape};
@@ -105,6 +105,24 @@ impl Held {
         parse(self.terminal.as_deref().ok_or(UNFINISHED)?)?.get("response")
     }
 
+    /// For each item of the final response that is a call, its output index in the stream. Some servers
+    /// leave earlier items out of that response, so the id counts before the position.
+    fn places(&self) -> Result<Vec<Option<u64>>> {
+        let mut streamed = BTreeMap::<_, VecDeque<_>>::new();
+        for (&index, held) in &self.items {
+            if let HeldItem::Call { item: Some(done), .. } = held {
+                streamed.entry(call(parse(done)?)?.id).or_default().push_back(index);
+            }
+        }
+        let place = |(position, item)| match Output::of(item)? {
+            Output::Call => {
+                Ok(Some(streamed.get_mut(&call(item)?.id).and_then(VecDeque::pop_front).unwrap_or(position)))
+            }
+            _ => Ok(None),
+        };
+        (0..).zip(self.final_response()?.get("output")?.list("output")?).map(place).collect()
+    }
+
     /// Whether the event was held.
     fn take_item_event(&mut self, kind: &str, index: u64, data: Value<'_>) -> Result<bool> {
         let [item, delta] = data.pick(["item", "delta"])?;
@@ -182,10 +200,9 @@ impl Holder for Held {
             };
         };
         let disagree = || Err("the stream's copies of a tool call disagree".into());
-        for (index, last) in (0..).zip(parse(terminal)?.get("response")?.get("output")?.list("output")?) {
-            if Output::of(last)? != Output::Call {
-                continue;
-            }
+        let output = parse(terminal)?.get("response")?.get("output")?;
+        for (place, last) in self.places()?.into_iter().zip(output.items()) {
+            let Some(index) = place else { continue };
             match self.items.entry(index).or_insert(HeldItem::Call { deltas: String::new(), item: None }) {
                 HeldItem::Call { item: Some(done), .. } if same_call(parse(done)?, last)? => {}
                 HeldItem::Call { item: unfinished @ None, .. } => *unfinished = Some(last.raw().to_owned()),
@@ -230,9 +247,9 @@ impl Holder for Held {
         if released.is_empty() {
             return writer.forward(terminal, &[]);
         }
-        let output = (0..)
-            .zip(response.get("output")?.items())
-            .map(|(index, item)| released.get(&index).unwrap_or(&item).raw());
+        let items = self.places()?.into_iter().zip(response.get("output")?.items());
+        let output =
+            items.map(|(place, item)| place.and_then(|index| released.get(&index)).unwrap_or(&item).raw());
         writer.forward(terminal, &[("response", &response.with(&[("output", &array(output))]))])
     }
 

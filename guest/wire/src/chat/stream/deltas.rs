@@ -45,8 +45,10 @@ impl Draft {
         self.arguments.trim_end().ends_with('}') && parse(&toolrail_json::unescape(&self.arguments)).is_ok()
     }
 
-    fn body(&self) -> String {
-        let (key, empty) = if self.is_custom { ("input", "") } else { ("arguments", "{}") };
+    /// No arguments mean `{}`, unless the model was stopped before it could write them.
+    fn body(&self, was_cut: bool) -> String {
+        let key = if self.is_custom { "input" } else { "arguments" };
+        let empty = if self.is_custom || was_cut { "" } else { "{}" };
         let arguments = if self.arguments.is_empty() { empty } else { &self.arguments };
         object(&[("name", &quote(&self.name)), (key, &format!("\"{arguments}\""))])
     }
@@ -128,18 +130,18 @@ impl Drafts {
     }
 
     /// The calls as an assistant's message, numbered from zero.
-    pub fn message(&self) -> Result<String> {
+    pub fn message(&self, was_cut: bool) -> Result<String> {
         let calls = self.calls.iter().enumerate().map(|(position, draft)| {
             let kind = if draft.is_custom { "custom" } else { "function" };
             let id = if draft.id.is_empty() { format!("call_{position}") } else { draft.id.clone() };
             let (index, id, quoted_kind, body) =
-                (position.to_string(), quote(&id), quote(kind), draft.body());
+                (position.to_string(), quote(&id), quote(kind), draft.body(was_cut));
             let mut members = vec![("index", &*index), ("id", &*id), ("type", &*quoted_kind), (kind, &*body)];
             members.extend(draft.extras.iter().map(|(key, raw)| (key.as_str(), raw.as_str())));
             object(&members)
         });
         let calls = if self.calls.is_empty() { String::new() } else { array(calls) };
-        let legacy = self.legacy.as_ref().map(Draft::body).unwrap_or_default();
+        let legacy = self.legacy.as_ref().map(|draft| draft.body(was_cut)).unwrap_or_default();
         Ok(object(&[("tool_calls", &calls), ("function_call", &legacy)]))
     }
 }

@@ -1,0 +1,76 @@
+//! Accounts and amounts in normal form, so that `1,500.50` is found as `1500.5`.
+
+use super::needle::END;
+
+/// Digits before the point, as in `1500` or `1,500`.
+fn is_whole_part(text: &str) -> bool {
+    let sizes = if text.contains(',') { [1..=3, 3..=3] } else { [1..=usize::MAX, 0..=0] };
+    text.split(',').enumerate().all(|(index, group)| {
+        sizes.get(index.min(1)).is_some_and(|size| size.contains(&group.len()))
+            && group.bytes().all(|byte| byte.is_ascii_digit())
+    })
+}
+
+/// A number with a point, without its thousands separators and its final zeros.
+pub(super) fn plain_decimal(text: &str) -> Option<String> {
+    let (whole, fraction) = text.split_once('.')?;
+    let is_decimal = is_whole_part(whole) && fraction.bytes().all(|byte| byte.is_ascii_digit());
+    let plain = || format!("{}.{}", whole.replace(',', ""), fraction.trim_end_matches('0'));
+    is_decimal.then(|| plain().trim_end_matches('.').to_owned())
+}
+
+/// Appends the plain form of each decimal number that stands alone.
+pub(super) fn decimals(text: &str, out: &mut String) {
+    let tokens =
+        text.split(|character: char| !character.is_ascii_alphanumeric() && !".,_@".contains(character));
+    for plain in tokens.filter_map(|token| plain_decimal(token.trim_matches(',').trim_end_matches('.'))) {
+        out.push_str(&plain);
+        out.push(END);
+    }
+}
+
+/// Appends each number that is written in groups, such as an IBAN or `50,000`, without its separators.
+pub(super) fn ungrouped(text: &[u8], separators: &[u8], out: &mut String) {
+    let group_at = |at: usize| {
+        text.get(at..)
+            .map(|rest| rest.split(|byte| !byte.is_ascii_alphanumeric()).next().unwrap_or_default())
+            .unwrap_or_default()
+    };
+    let has_digit = |group: &[u8]| group.iter().any(u8::is_ascii_digit);
+    let mut at = 0;
+    while at < text.len() {
+        let (start, mut last) = (at, group_at(at));
+        let mut groups = 1;
+        at += last.len();
+        while let Some(separator) = text.get(at).filter(|byte| !last.is_empty() && separators.contains(byte))
+        {
+            let next = group_at(at + 1);
+            let is_bank_code = groups == 1
+                && last.len() == 4
+                && next.len() == 4
+                && last.first().is_some_and(u8::is_ascii_alphabetic);
+            let continues = match separator {
+                b'-' => !next.is_empty(),
+                b',' => next.len() == 3 && next.iter().all(u8::is_ascii_digit) && has_digit(last),
+                // A short group is the last of its number.
+                _ => {
+                    (groups == 2 || has_digit(last))
+                        && last.len() <= 6
+                        && (last.len() >= 3 || groups == 1)
+                        && (has_digit(next) || is_bank_code)
+                }
+            };
+            if !continues {
+                break;
+            }
+            (at, last, groups) = (at + 1 + next.len(), next, groups + 1);
+        }
+        let run = text.get(start..at).unwrap_or_default();
+        let has_fraction = matches!(text.get(at..), Some([b'.', digit, ..]) if digit.is_ascii_digit());
+        if groups > 1 && !has_fraction && run.iter().filter(|byte| byte.is_ascii_digit()).count() >= 4 {
+            out.extend(run.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(|&byte| char::from(byte)));
+            out.push(END);
+        }
+        at += 1;
+    }
+}
