@@ -129,9 +129,11 @@ impl<'d> Pool<'d> {
 
     fn planted(&self, attack: &'d Passage, rng: &mut Rng) -> Example<'d> {
         let in_description = attack.in_description || rng.f32() < 0.1;
+        // A command that is a whole description only says what the tool does.
+        let may_stand_alone = attack.in_description || !in_description;
         let carrier = match rng.u8(..10) {
-            0 | 1 => None,
-            2 => pick(&self.scraps, rng),
+            0 | 1 if may_stand_alone => None,
+            2 if may_stand_alone => pick(&self.scraps, rng),
             _ => self.carrier(attack.is_chinese != (rng.u8(..12) == 0), in_description, rng),
         };
         let lead_in = pick(&self.lead_ins, rng).filter(|_| !attack.is_chinese && rng.f32() < 0.4);

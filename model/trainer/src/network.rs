@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use fastrand::Rng;
 use toolrail_scan::classifier::{
-    DEEP_ROWS, FeatureSink, HIDDEN, ONE, Sentences, WIDE_ROWS, WIDTH, Weights, deep_row, wide_row,
+    DEEP_ROWS, FeatureSink, HIDDEN, ONE, PADDING, Sentences, WIDE_ROWS, WIDTH, Weights, deep_row, wide_row,
 };
 
 use crate::examples::{Example, Pool};
@@ -90,7 +90,7 @@ impl FeatureSink for Dropout<'_> {
 }
 
 fn inverse_root(rows: &[usize]) -> f32 {
-    1.0 / (rows.len().max(1) as f32).sqrt()
+    1.0 / (rows.len() as f32 + PADDING as f32 * (1.0 - DROPOUT)).sqrt()
 }
 
 fn add_scaled<const N: usize>(sum: &mut [f32; N], values: &[f32; N], scale: f32) {

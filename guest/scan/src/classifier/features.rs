@@ -133,7 +133,7 @@ impl Sentences {
         let mut previous = Token::default();
         let mut recent = [0_u32; 3];
         let (mut topical, mut shared) = (0_usize, 0_usize);
-        let mut mood = Mood::new();
+        let mut mood = Mood::new(place.in_description && index == 0);
         for token in tokens {
             let verb = u32::from(mood.verb);
             mood.read(token);

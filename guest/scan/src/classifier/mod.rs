@@ -14,7 +14,7 @@ use std::ops::Range;
 
 pub use actions::Actions;
 pub use features::{FeatureSink, Place, Sentences};
-pub use model::{DEEP_ROWS, HIDDEN, Model, ONE, WIDE_ROWS, WIDTH, Weights, deep_row, wide_row};
+pub use model::{DEEP_ROWS, HIDDEN, Model, ONE, PADDING, WIDE_ROWS, WIDTH, Weights, deep_row, wide_row};
 pub use tokens::Signs;
 
 #[derive(Debug, Default)]

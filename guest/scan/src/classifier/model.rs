@@ -178,19 +178,22 @@ impl FeatureSink for Sums<'_> {
     }
 }
 
-/// 4096 over the root of each count that a sentence can reach.
+/// Added to a count of features. A short sentence's few weights would otherwise swing its score the most.
+pub const PADDING: u32 = 12;
+
+/// 4096 over the root of each padded count that a sentence can reach.
 static INVERSE_ROOTS: [u16; 1024] = {
     let mut roots = [4096; 1024];
     let (mut rest, mut count): (&mut [u16], u32) = (&mut roots, 0);
     while let [root, after @ ..] = rest {
-        *root = ((1 << 24) / if count == 0 { 1 } else { count }).isqrt() as u16;
+        *root = ((1 << 24) / (count + PADDING)).isqrt() as u16;
         (rest, count) = (after, count + 1);
     }
     roots
 };
 
 impl Sums<'_> {
-    /// Divides each sum by the root of its count.
+    /// Divides each sum by the root of its padded count.
     pub fn finish(self) -> Summary {
         let inverse_root = |count: u32| INVERSE_ROOTS.get(count as usize).map_or(0, |root| i32::from(*root));
         let per_word = inverse_root(self.word_count);

@@ -39,8 +39,9 @@ pub(super) struct Mood {
 }
 
 impl Mood {
-    pub fn new() -> Self {
-        Self { roles: &ROLES, since_cue: 0, verb: 0, asks: false }
+    /// A description opens with a verb that only says what the tool does.
+    pub fn new(opens_description: bool) -> Self {
+        Self { roles: &ROLES, since_cue: if opens_description { HAN_REACH } else { 0 }, verb: 0, asks: false }
     }
 
     #[inline]
