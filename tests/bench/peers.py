@@ -4,7 +4,7 @@ import gzip
 import json
 import os
 
-os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
+os.environ |= {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOG": "ERROR"}
 
 from fastapi import HTTPException  # noqa: E402
 from litellm.exceptions import GuardrailRaisedException  # noqa: E402
