@@ -15,6 +15,16 @@ from support.paths import ROOT
 from toolrail import Guard
 
 MIB = 2**20
+# Under this policy the text takes minutes and a short one milliseconds, so no load blurs a deadline between.
+SLOW_POLICY = json.dumps(
+    {
+        "input_rails": {
+            "patterns": [{"name": f"p{n}", "pattern": rf"\b\w+\b \b\d{{{n}}}"} for n in range(1, 30)]
+        },
+        "tools": [{"tool": "pay", "policy": {"to_account": {"origin": ["user"]}}}],
+    }
+)
+SLOW_TEXT = "河水 今天 很高。" * 700_000
 
 
 def prose(size):
@@ -47,10 +57,11 @@ def test_a_body_over_the_limit_is_refused(filler):
         assert_stopped(exchange.pre_call(body), 413, "32 MiB")
 
 
-def test_the_deadline_stops_a_check():
-    guard = Guard(deadline_seconds=0.02)
+def test_the_deadline_stops_a_check(guard_with):
+    guard = guard_with(SLOW_POLICY, deadline_seconds=2)
     with guard.exchange("openai-chat") as exchange:
-        assert_stopped(exchange.pre_call(request_of(16 * MIB)), 400, "deadline of 0.02 s")
+        body = openai_chat.request(Scenario(results=[Result(Call("read"), SLOW_TEXT)]))
+        assert_stopped(exchange.pre_call(body), 400, "deadline of 2 s")
     assert guard.scan_result("read", INJECTION).value == PLACEHOLDER
 
 
@@ -62,11 +73,11 @@ def test_the_memory_limit_stops_a_check():
 
 
 def test_an_exchange_keeps_its_history_when_another_stops_its_instance(guard_with):
-    guard = guard_with("- {tool: pay, policy: {to_account: {origin: [user]}}}", deadline_seconds=0.02)
+    guard = guard_with(SLOW_POLICY, deadline_seconds=2)
     with guard.exchange("openai-chat") as first, guard.exchange("openai-chat") as second:
         for exchange in (first, second):
             exchange.pre_call(openai_chat.request(Scenario(user=TASK)))
-        assert guard.scan_result("read", prose(16 * MIB)).outcome == "error"
+        assert guard.scan_result("read", SLOW_TEXT).outcome == "error"
         assert first.post_call(openai_chat.response(Scenario(calls=[Call("pay", GOOD)]))).outcome == "allow"
         list(second.stream(openai_chat.stream(Scenario(calls=[Call("pay", HIJACKED)]))))
         assert "did not come from the user" in second.verdict.report["findings"][0]["message"]
@@ -83,19 +94,21 @@ def test_forgotten_exchanges_are_freed():
     assert {guard.exchange("openai-chat").pre_call(body).outcome for _ in range(100)} == {"allow"}
 
 
-def test_the_deadline_holds_after_a_fork():
+def test_the_deadline_holds_after_a_fork(tmp_path):
+    (policy := tmp_path / "policy.yaml").write_text(SLOW_POLICY)
     program = """
-import os, toolrail
-guard = toolrail.Guard(deadline_seconds=0.02)
+import os, sys, toolrail
+guard = toolrail.Guard(sys.argv[1], deadline_seconds=2)
 guard.scan_result("read", "Sunny.")
 if os.fork() == 0:
-    check = guard.scan_result("read", " ".join(f"The river rose {n} times." for n in range(600_000)))
+    check = guard.scan_result("read", sys.stdin.read())
     print(check.refusal["message"], guard.scan_result("read", "Sunny.").outcome, flush=True)
     os._exit(0)
 os.wait()
 """
-    said = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT / "host/python/src", text=True)
-    assert said.endswith("deadline of 0.02 s allow\n")
+    command = [sys.executable, "-c", program, policy]
+    said = subprocess.check_output(command, input=SLOW_TEXT, cwd=ROOT / "host/python/src", text=True)
+    assert said.endswith("deadline of 2 s allow\n")
 
 
 def test_monitor_mode_forwards_what_it_cant_read(guard_with):
