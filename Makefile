@@ -10,18 +10,22 @@ export TOOLRAIL_COMPONENT := $(CURDIR)/dist/toolrail.wasm
 
 # Cargo would try to join make's job server, and warn that it can't.
 unexport MAKEFLAGS MFLAGS
+# Without bytecode, each process that imports LiteLLM spends seconds compiling it.
+unexport PYTHONDONTWRITEBYTECODE
 
 # One selection of packages for every command, so that they share their compiled dependencies.
 CARGO_FLAGS := --release --locked --workspace
 GUEST_FLAGS := --profile guest --locked --target wasm32-unknown-unknown --target-dir target/wasm \
 	--package toolrail-component --package toolrail-proxy --package toolrail-smg
+# `cargo clippy` would check every dependency again, which takes minutes. As a wrapper, clippy lints the tests' own build.
+WITH_CLIPPY := RUSTC_WORKSPACE_WRAPPER=clippy-driver CLIPPY_ARGS=-Dwarnings CARGO_PROFILE_RELEASE_OPT_LEVEL=0
 PYTHON := .venv/bin/python
 GUESTS := dist/toolrail.wasm dist/toolrail-proxy.wasm dist/toolrail-smg.wasm
 RELEASE := toolrail-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell uname -m)-$(shell uname -s | tr A-Z a-z)
 NEEDS_CORPUS = $(or $(CORPUS),$(error set CORPUS to the folder that docs/model.md describes))
 
 .PHONY: demo build guests setup lint lint-rust lint-python test test-rust test-python test-judge
-.PHONY: dist peers bench trainer train eval fuzz dist/host-runner
+.PHONY: crate-docs dist peers bench trainer train eval fuzz dist/host-runner
 
 demo: dist/host-runner
 	dist/host-runner replay --policy policies/bank.yaml examples/demo.jsonl
@@ -51,9 +55,8 @@ lint: lint-rust lint-python
 
 lint-rust: guests
 	cargo fmt --all --check
-	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
+	$(WITH_CLIPPY) cargo test $(CARGO_FLAGS) --all-targets --no-run
 	cargo clippy $(GUEST_FLAGS) --lib --examples -- -D warnings
-	RUSTDOCFLAGS="-D warnings" cargo doc $(CARGO_FLAGS) --no-deps --lib
 
 lint-python: .venv/installed
 	$(PYTHON) -m ruff check
@@ -66,8 +69,8 @@ test:
 	$(MAKE) --jobs=2 --output-sync --old-file=guests test-python test-rust
 
 test-rust: lint-rust
-	cargo test $(CARGO_FLAGS) --tests
-	cargo test $(CARGO_FLAGS) --doc
+	$(WITH_CLIPPY) cargo test $(CARGO_FLAGS) --tests
+	$(WITH_CLIPPY) cargo test $(CARGO_FLAGS) --doc
 
 test-python:
 	cd examples/node && npm run build
@@ -77,6 +80,9 @@ test-judge: dist/host-runner .venv/installed
 	sh .ci/programs $(CACHE) llama-server
 	$(PYTHON) -m uv pip install --quiet --requirement tests/live/requirements.txt
 	$(PYTHON) -m pytest tests/live/live_*.py
+
+crate-docs: guests
+	RUSTDOCFLAGS="-D warnings" cargo doc $(CARGO_FLAGS) --no-deps --lib
 
 dist: build .venv/installed
 	rm -rf target/$(RELEASE) dist/*.whl dist/*.tar.gz && mkdir -p target/$(RELEASE)/examples
