@@ -1,16 +1,18 @@
 //! Changing JSON text without rebuilding what stays.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use crate::{Value, quote};
 
 /// Replacements of spans of one text. Every other byte is kept.
 #[derive(Debug, Default)]
-pub struct Edits(Vec<(Range<usize>, String)>);
+pub struct Edits(Vec<(Range<usize>, Rc<String>)>);
 
 impl Edits {
-    pub fn replace(&mut self, span: Range<usize>, replacement: String) {
-        self.0.push((span, replacement));
+    /// A replacement can be as long as the text, so its owner may share it.
+    pub fn replace(&mut self, span: Range<usize>, replacement: impl Into<Rc<String>>) {
+        self.0.push((span, replacement.into()));
     }
 
     pub fn is_empty(&self) -> bool {

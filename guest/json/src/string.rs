@@ -7,7 +7,17 @@ use crate::block::{BLOCK, escaped_places, places_of};
 
 /// Encodes `text` as a JSON string.
 pub fn quote(text: &str) -> String {
-    serde_json::to_string(text).unwrap_or_default()
+    // A long text that outgrew its buffer would double it.
+    let encoded_length = |byte| match byte {
+        b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 2,
+        ..b' ' => 6,
+        _ => 1,
+    };
+    let mut quoted = Vec::with_capacity(2 + text.bytes().map(encoded_length).sum::<usize>());
+    serde_json::to_writer(&mut quoted, text)
+        .ok()
+        .and_then(|()| String::from_utf8(quoted).ok())
+        .unwrap_or_default()
 }
 
 /// The index of the first unescaped `quote` at or after `from`.

@@ -92,7 +92,7 @@ impl Inspector<'_> {
 
     fn replace(&mut self, value: Value<'_>, scan: &Scan) {
         if let Some(replacement) = &scan.replacement {
-            self.found.edits.replace(value.span(), replacement.clone());
+            self.found.edits.replace(value.span(), Rc::clone(replacement));
         }
     }
 

@@ -46,7 +46,7 @@ pub(crate) struct Scan {
     pub requests: Vec<(String, String)>,
     pub scores: Vec<(String, u16)>,
     /// JSON to put in the value's place.
-    pub replacement: Option<String>,
+    pub replacement: Option<Rc<String>>,
     /// Why Model Armor gave no verdict on some field.
     pub unscreened: Option<String>,
     is_pending: bool,
@@ -89,7 +89,7 @@ impl Scan {
         let requests = self.requests.iter().map(|(path, text)| 32 + path.len() + text.len());
         let scores = self.scores.iter().map(|(path, _)| 16 + path.len());
         hits.chain(requests).chain(scores).sum::<usize>()
-            + self.replacement.as_ref().map_or(0, String::len)
+            + self.replacement.as_ref().map_or(0, |text| text.len())
             + size_of::<Self>()
     }
 
@@ -146,12 +146,12 @@ impl Inspector<'_> {
         for round in 0..ROUNDS {
             let previous = scan.replacement.take();
             let current = previous.as_deref().map_or(value, |text| parse(text).unwrap_or_default());
-            scan.replacement = self.round(target, current, round == 0, &mut scan);
+            scan.replacement = self.round(target, current, round == 0, &mut scan).map(Rc::new);
             if scan.replacement.is_none() {
                 return Scan { replacement: previous, ..scan };
             }
         }
-        Scan { replacement: Some(text_as(value.kind(), PLACEHOLDER)), ..scan }
+        Scan { replacement: Some(text_as(value.kind(), PLACEHOLDER).into()), ..scan }
     }
 
     fn round(
@@ -230,6 +230,6 @@ impl Inspector<'_> {
             }
             None
         });
-        scan.replacement = edited.or(local);
+        scan.replacement = edited.map(Rc::new).or(local);
     }
 }

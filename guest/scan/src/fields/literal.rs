@@ -164,6 +164,7 @@ pub(super) fn walk(walker: &mut Walker<'_>, text: &str, edits: &mut Edits) {
             Token::Atom => walker.leaf(&content, FieldKind::Atom),
             _ => walker.text(&content),
         };
+        drop(content);
         if let Some(replacement) = replacement {
             edits.replace(span, quote(&replacement));
         }

@@ -41,7 +41,9 @@ pub fn walk(text: &str, path: &str, visitor: Visitor<'_>) -> Option<String> {
 /// [`walk`] for a JSON value. What it returns is JSON of the same kind, unless that was a number.
 pub fn walk_json(value: Value<'_>, path: &str, visitor: Visitor<'_>) -> Option<String> {
     if value.kind() == Kind::String {
-        return walk(&value.text(), path, visitor).map(|text| quote(&text));
+        // The decoded copy is freed before the quoted one is made.
+        let edited = walk(&value.text(), path, visitor)?;
+        return Some(quote(&edited));
     }
     let edited = walk(value.raw(), path, visitor)?;
     Some(match parse(&edited) {
