@@ -1,6 +1,6 @@
 //! The rules for one value. A value of the wrong type is never coerced.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use regex::Regex;
 use toolrail_json::{Kind, Value};
@@ -12,6 +12,9 @@ use crate::decimal::Decimal;
 use crate::origin::OriginSource;
 use toolrail_format::file::ValueType;
 
+/// A named list. The seed is fixed because the guest has no source of randomness.
+type Entries = HashSet<String, foldhash::fast::FixedState>;
+
 #[derive(Debug)]
 pub(crate) enum Rule {
     Type(ValueType),
@@ -22,9 +25,9 @@ pub(crate) enum Rule {
     MaxLength(usize),
     OneOf(Vec<serde_json::Value>),
     Pattern(Regex),
-    Allowlist(String, BTreeSet<String>),
+    Allowlist(String, Entries),
     /// The entries are in [`loose`] form.
-    Denylist(String, BTreeSet<String>),
+    Denylist(String, Entries),
     Domains(HostList),
     UrlHosts(HostList),
     Within(Vec<Folder>),
