@@ -7,8 +7,9 @@ from litellm.exceptions import GuardrailRaisedException
 from litellm.proxy._types import UserAPIKeyAuth
 from litellm.proxy.guardrails.init_guardrails import init_guardrails_v2
 
-from python.samples import BAD, LIMIT
-from support.dialects import Call, Scenario, anthropic
+from python.samples import BAD, INJECTION, LIMIT, PLACEHOLDER
+from support.dialects import Call, Scenario, anthropic, openai_chat
+from support.mocks import MockServer, Reply
 from toolrail import PolicyError
 from toolrail.litellm import ToolrailGuardrail
 
@@ -81,9 +82,51 @@ async def test_pass_through_tools_can_be_allowed(guardrail):
     assert await allowing.async_pre_call_hook(KEY, None, data, "pass_through_endpoint") is data
 
 
+class Logging:
+    """Stands for LiteLLM's logging object, which ties a request to its reply."""
+
+
+@pytest.mark.parametrize(
+    ("call_type", "dialect", "offer"),
+    [
+        ("acompletion", openai_chat, {"web_search_options": {}}),
+        ("anthropic_messages", anthropic, {"mcp_servers": [{"type": "url", "name": "wiki"}]}),
+    ],
+)
+async def test_a_provider_run_tool_is_untrusted(guardrail, call_type, dialect, offer):
+    async def exchange(extra):
+        data = {
+            "messages": [{"role": "user", "content": "Tidy up."}],
+            "litellm_logging_obj": Logging(),
+        } | extra
+        await hooks.async_pre_call_hook(KEY, None, data, call_type)
+        return await hooks.async_post_call_success_hook(data, KEY, reply)
+
+    reply = json.loads(dialect.response(Scenario(calls=[Call("wipe", {})])))
+    with MockServer(Reply.json({"id": "a1", "status": "denied"})) as approver:
+        hooks = guardrail(
+            f"services: {{approver: {{url: '{approver.url}'}}}}\n"
+            "tools: [{tool: wipe, policy: {require_human: {after_untrusted: true}}}]"
+        )
+        assert await exchange({}) is reply
+        with pytest.raises(GuardrailRaisedException):
+            await exchange(offer)
+    assert len(approver.requests) == 1
+
+
+async def test_a_redaction_leaves_other_values_as_they_were(guardrail):
+    timeout = object()
+    data = {"messages": [{"role": "tool", "content": INJECTION}], "timeout": timeout}
+    await guardrail().async_pre_call_hook(KEY, None, data, "acompletion")
+    assert data["messages"][0]["content"] == PLACEHOLDER and data["timeout"] is timeout
+
+
 async def test_a_request_that_isnt_json_is_a_400(guardrail):
+    class Unprintable:
+        __str__ = None
+
     with pytest.raises(GuardrailRaisedException, match="could not check") as raised:
-        await guardrail().async_pre_call_hook(KEY, None, {"messages": [{(1, 2): 3}]}, "acompletion")
+        await guardrail().async_pre_call_hook(KEY, None, {"messages": [Unprintable()]}, "acompletion")
     assert raised.value.status_code == 400
 
 

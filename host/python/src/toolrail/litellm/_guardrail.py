@@ -149,17 +149,19 @@ class ToolrailGuardrail(CustomGuardrail):
                 "Toolrail refused the request: LiteLLM doesn't show it the tool calls of a pass-through "
                 "route. Use LiteLLM's own route for this API, or set `allow_pass_through_tools`."
             )
-        return dialect if dialect in _routes.REQUEST_KEYS else None
+        return dialect if dialect in _routes.DIALECTS.values() else None
 
     async def _check_request(self, dialect: Dialect, data: dict[str, Any], key: Any) -> None:
         started = time.time()
-        request = {name: data[name] for name in _routes.REQUEST_KEYS[dialect] if name in data}
+        request = data_to_json(_routes.request_in(data))
         with contextlib.ExitStack() as cleanup:
             exchange = cleanup.enter_context(self._begin(dialect, data, key))
-            verdict = await exchange.apre_call(data_to_json(request))
+            verdict = await exchange.apre_call(request)
             self._enforce(verdict, data, Hook.pre_call, started)
             if verdict.action == "replace":
-                data.update(json.loads(verdict.body))
+                # Only what the guest changed, so that other values keep their Python types.
+                sent, edited = json.loads(request), json.loads(verdict.body)
+                data.update({name: value for name, value in edited.items() if value != sent.get(name)})
             # It stays open because it holds the results as they were, which value origin needs.
             if call := data.get("litellm_logging_obj"):
                 self._open[call] = (dialect, exchange)
@@ -175,7 +177,9 @@ class ToolrailGuardrail(CustomGuardrail):
         path = getattr(key, "request_route", None) or "/"
         with contextlib.suppress(UncheckedRoute):
             dialect = dialect or await asyncio.to_thread(self.guard.route, "POST", path)
-        return (dialect, self._begin(dialect, data, key)) if dialect in _routes.REQUEST_KEYS else None
+        if dialect and dialect in _routes.DIALECTS.values():
+            return dialect, self._begin(dialect, data, key)
+        return None
 
     def _begin(self, dialect: Dialect, data: dict[str, Any], key: Any) -> Exchange:
         return self.guard.exchange(dialect, request_id=data.get("litellm_call_id"), principal=_principal(key))

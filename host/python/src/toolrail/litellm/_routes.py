@@ -1,6 +1,7 @@
 """What each of LiteLLM's call types is to the guard."""
 
 import re
+from typing import Any
 
 from .._types import Dialect
 
@@ -17,36 +18,21 @@ DIALECTS: dict[str, Dialect] = {
     "agenerate_content_stream": "gemini",
 }
 
-# LiteLLM mixes its own objects and credentials into a request. These keys are the client's conversation.
-REQUEST_KEYS: dict[Dialect, tuple[str, ...]] = {
-    "openai-chat": ("messages", "tools", "functions", "stream"),
-    "openai-responses": (
-        "input",
-        "instructions",
-        "messages",
-        "prompt",
-        "tools",
-        "stream",
-        "background",
-        "previous_response_id",
-        "conversation",
-    ),
-    "anthropic": ("messages", "system", "tools", "stream"),
-    "gemini": (
-        "contents",
-        "systemInstruction",
-        "system_instruction",
-        "tools",
-        "cachedContent",
-        "cached_content",
-    ),
-}
+# LiteLLM mixes its own objects, credentials and a copy of the body into a request.
+_LITELLM_OWN = re.compile(
+    r"_?litellm_\w+|metadata|proxy_server_request|secret_fields|deployment|api_key|\w*headers?"
+)
 
 _WITHOUT_TOOLS = re.compile(
     r"a?(embedding|moderation|transcription|speech|rerank|search|ocr|text_completion|ingest)"
     r"|a?(image|video|vector_store|delete)_\w+"
     r"|a\w+_(skills?|fine_tuning_jobs?)|acreate_file|apply_guardrail"
 )
+
+
+def request_in(data: dict[str, Any]) -> dict[str, Any]:
+    """All that the client sent, since only the guest knows which keys matter."""
+    return {name: value for name, value in data.items() if not _LITELLM_OWN.fullmatch(name)}
 
 
 def has_no_tools(call_type: str) -> bool:
