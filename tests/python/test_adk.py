@@ -4,6 +4,7 @@ import asyncio
 import json
 import runpy
 from contextlib import aclosing
+from datetime import date
 
 import pytest
 from google.adk.agents import LiveRequestQueue
@@ -86,6 +87,10 @@ async def test_live_mode_is_guarded(plugin, transfer):
         ({"rows": [{"id": 7, "note": INJECTION}]}, {"rows": [{"id": 7, "note": PLACEHOLDER}]}),
         (INJECTION, {"result": PLACEHOLDER}),
         (["fine", INJECTION], {"result": ["fine", PLACEHOLDER]}),
+        ({"days": {date(2026, 1, 1): 5}}, {"days": {date(2026, 1, 1): 5}}),
+        ({"days": {date(2026, 1, 1): INJECTION}}, {"days": {"2026-01-01": PLACEHOLDER}}),
+        ({"days": {date(2026, 1, 1): INJECTION, "2026-01-01": "fine"}}, {"days": {"2026-01-01": "fine"}}),
+        ({"cells": {(1, 2): INJECTION}}, {"cells": {"[1,2]": PLACEHOLDER}}),
         ({"mean": float("nan"), "note": INJECTION}, {"mean": "NaN", "note": PLACEHOLDER}),
         (
             {"error": "blocked_by_policy", "message": INJECTION},

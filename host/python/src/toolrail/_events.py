@@ -36,9 +36,4 @@ def call(tool: str, arguments: object, call_id: str, request: object, dialect: D
 
 
 def content(kind: str, value: object, **fields: object) -> Event:
-    try:
-        body = data_to_json({"event": kind, "content": value, **fields})
-    except (TypeError, ValueError):
-        # JSON has no tuple keys and no cycles. The guest reads a repr too.
-        body = data_to_json({"event": kind, "content": repr(value), **fields})
-    return Event(body, value)
+    return Event(data_to_json({"event": kind, "content": value, **fields}), value)
