@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 from google.adk.agents import LlmAgent
 from google.adk.apps import App
+from google.adk.artifacts import InMemoryArtifactService
 from google.adk.models import BaseLlm, LlmResponse
 from google.adk.models.base_llm_connection import BaseLlmConnection
 from google.adk.runners import Runner
@@ -84,6 +85,7 @@ class Chat:
             app=App(name="bank", root_agent=root, plugins=list(plugins)),
             session_service=sessions or InMemorySessionService(),
             memory_service=memory,
+            artifact_service=InMemoryArtifactService(),
             auto_create_session=True,
         )
         self.results, self.questions = [], []

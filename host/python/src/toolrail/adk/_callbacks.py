@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from google.adk.sessions import Session
 from google.adk.tools.agent_tool import AgentTool
 from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
@@ -67,7 +68,13 @@ class ToolrailCallbacks:
             return None
         # As ADK will show it to the model, so that paths are the same here and in the history.
         result = tool_response if isinstance(tool_response, dict) else {"result": tool_response}
-        check = await self.guard.ascan_result(tool.name, result, call_id=call_id or "")
+        return await self._scan_result(session, tool.name, call_id, result)
+
+    async def _scan_result(
+        self, session: Session, tool: str, call_id: str | None, result: Result
+    ) -> Result | None:
+        """What to show in the result's place, if anything."""
+        check = await self.guard.ascan_result(tool, result, call_id=call_id or "")
         if check.value is result:
             return None
         shown = check.refusal or check.value

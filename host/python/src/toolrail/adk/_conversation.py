@@ -10,11 +10,13 @@ from google.adk.sessions import Session
 from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
 
+from . import _instructions, _provider_tools
+from ._built_in import is_built_in
 from ._originals import Originals
 
 # An `AgentTool` runs its agent in a new session, and copies the state into it. `temp:` is never stored.
 _CALLERS = "temp:toolrail_callers"
-_ADK_OWN_CALLS = ("adk_request_confirmation", "adk_request_credential")
+ADK_OWN_CALLS = ("adk_request_confirmation", "adk_request_credential")
 _sessions: WeakValueDictionary[str, Session] = WeakValueDictionary()
 
 
@@ -38,13 +40,14 @@ def request_for(tool: BaseTool, context: ToolContext, originals: Originals) -> d
             is_user = event.author == "user" and depth == 0 and not (event.branch or event.node_info.path)
             if session and (parts := list(_parts(event, is_user, session, originals))):
                 contents.append({"role": "user" if is_user else "model", "parts": parts})
-    declaration = {"name": tool.name, "description": tool.description}
-    request = {"contents": contents, "tools": [{"functionDeclarations": [declaration]}]}
-    # As its author wrote it, without the state that ADK fills in, which a model may have written.
-    instruction = getattr(context.get_invocation_context().agent, "instruction", None)
-    if isinstance(instruction, str):
-        return request | {"systemInstruction": {"parts": [{"text": instruction}]}}
-    return request
+    declaration = {"name": tool.name, "description": "" if is_built_in(tool) else tool.description}
+    provider_run: list[dict[str, Any]] = [{kind: {}} for kind in _provider_tools.offered(context)]
+    system = [{"text": text} for text in _instructions.as_written(context.get_invocation_context())]
+    return {
+        "contents": contents,
+        "tools": [{"functionDeclarations": [declaration]}, *provider_run],
+        "systemInstruction": {"parts": system},
+    }
 
 
 def _caller_tokens(context: ToolContext) -> list[str]:
@@ -63,10 +66,15 @@ def _parts(event: Event, is_user: bool, session: Session, originals: Originals) 
         call, result = part.function_call, part.function_response
         if part.text and is_user:
             yield {"text": part.text}
-        elif call and call.name not in _ADK_OWN_CALLS:
+        elif part.code_execution_result:
+            yield {"codeExecutionResult": {"output": part.code_execution_result.output}}
+        elif call and call.name not in ADK_OWN_CALLS:
             yield {"functionCall": {"id": call.id, "name": call.name, "args": call.args or {}}}
-        elif result and result.name not in _ADK_OWN_CALLS:
+        elif result and result.name not in ADK_OWN_CALLS:
             if result.id in event.actions.requested_tool_confirmations:
+                continue
+            # A hand-off brings in no text, so it mustn't count for `after_untrusted`.
+            if event.actions.transfer_to_agent and result.response == {"result": None}:
                 continue
             for response in originals.behind(session, result.id, result.response or {}):
                 yield {"functionResponse": {"id": result.id, "name": result.name, "response": response}}

@@ -10,16 +10,20 @@ from google.adk.agents.invocation_context import InvocationContext
 from google.adk.events import Event
 from google.adk.models.llm_request import LlmRequest
 from google.adk.plugins.base_plugin import BasePlugin
+from google.adk.sessions import Session
 from google.adk.sessions.base_session_service import GetSessionConfig
 from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
 from google.genai import types
 
 from .._guard import Guard
+from . import _attachments, _provider_tools
+from ._built_in import is_built_in
 from ._callbacks import ToolrailCallbacks
+from ._conversation import ADK_OWN_CALLS
 
 # `temp:` is never stored, and is where ADK keeps credentials. `_adk` is its bookkeeping.
-_UNCHECKED_STATE = ("temp:*", "_adk*")
+_UNCHECKED_STATE = ("temp:*", "_adk*", _provider_tools.STATE_KEY)
 
 
 class ToolrailPlugin(BasePlugin):
@@ -51,12 +55,23 @@ class ToolrailPlugin(BasePlugin):
     ) -> dict[str, Any] | None:
         return await self._callbacks.after_tool_callback(tool, tool_args, tool_context, result)
 
+    async def on_user_message_callback(
+        self, *, invocation_context: InvocationContext, user_message: types.Content
+    ) -> types.Content | None:
+        """A long-running tool's last result comes as a message, and passes no tool callback."""
+        parts = [await self._scan_part(invocation_context.session, each) for each in user_message.parts or ()]
+        is_changed = parts != (user_message.parts or [])
+        return user_message.model_copy(update={"parts": parts}) if is_changed else None
+
     async def before_model_callback(
         self, *, callback_context: CallbackContext, llm_request: LlmRequest
     ) -> None:
+        _provider_tools.note(callback_context, llm_request)
+        await _attachments.scan(llm_request, callback_context.session, self.guard, self._callbacks._originals)
+        own = {tool.description for tool in llm_request.tools_dict.values() if is_built_in(tool)}
         for tool in llm_request.config.tools or ():
             if isinstance(tool, types.Tool) and tool.function_declarations:
-                scanned = [await self._scan_declaration(each) for each in tool.function_declarations]
+                scanned = [await self._scan_declaration(each, own) for each in tool.function_declarations]
                 tool.function_declarations = [each for each in scanned if each]
 
     async def on_event_callback(self, *, invocation_context: InvocationContext, event: Event) -> None:
@@ -74,14 +89,27 @@ class ToolrailPlugin(BasePlugin):
                 del delta[key]
                 await _restore(invocation_context, key)
 
+    async def _scan_part(self, session: Session, part: types.Part) -> types.Part:
+        result = part.function_response
+        if not result or not result.response or result.name in ADK_OWN_CALLS:
+            return part
+        shown = await self._callbacks._scan_result(session, result.name or "", result.id, result.response)
+        if shown is None:
+            return part
+        return part.model_copy(update={"function_response": result.model_copy(update={"response": shown})})
+
     async def _scan_declaration(
-        self, declared: types.FunctionDeclaration
+        self, declared: types.FunctionDeclaration, own_descriptions: set[str]
     ) -> types.FunctionDeclaration | None:
         definition = declared.model_dump(mode="json", by_alias=True, exclude_none=True)
+        # By its text, since two tools can share a name. The schema may be someone else's, and is scanned.
+        own = (
+            {"description": definition.pop("description")} if declared.description in own_descriptions else {}
+        )
         check = await self.guard.ascan_description(declared.name or "", definition)
         if check.value is definition:
             return declared
-        return types.FunctionDeclaration.model_validate(check.value) if check.allowed else None
+        return types.FunctionDeclaration.model_validate(check.value | own) if check.allowed else None
 
 
 async def _restore(context: InvocationContext, key: str) -> None:
