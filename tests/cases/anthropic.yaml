@@ -87,3 +87,66 @@ cases:
   - name: no arguments at the token limit
     stream: [*start, {type: content_block_start, index: 0, content_block: *empty}, *stop0, {type: message_delta, delta: {stop_reason: max_tokens}, usage: {output_tokens: 7}}, *end]
     expect: deny malformed_arguments $
+  - name: an incomplete call is left out
+    stream: [*start, *opens, *small, &cut0 {type: content_block_stop, index: 0, incomplete: true}, {type: message_delta, delta: {stop_reason: max_tokens}}, *end]
+    receives: []
+    skipped: [incomplete_content]
+    expect: allow
+  - name: a fallback takes the index of an incomplete call
+    stream:
+      - *start
+      - *opens
+      - *large
+      - *cut0
+      - &falls_back {type: content_block_start, index: 0, content_block: &fallback {type: fallback, from: {model: a}, to: {model: b}, trigger: {type: refusal}}}
+      - *stop0
+      - &second {type: content_block_start, index: 1, content_block: *empty}
+      - *stop1
+      - *reason
+      - *end
+    gone: ["900000"]
+    receives: [[get_time, "{}", t1]]
+    skipped: [incomplete_content]
+    expect: allow
+  - name: a fallback takes the index of incomplete text
+    stream: [*start, {<<: *text, index: 0}, *cut0, *falls_back, *stop0, *second, *stop1, *reason, *end]
+    gone: ['"index":2']
+    kept: [fallback, get_time]
+    expect: allow
+  - name: no arguments at the server's time limit
+    stream: [*start, {<<: *second, index: 0}, *stop0, {type: message_delta, delta: {stop_reason: server_timeout}}, *end]
+    expect: deny malformed_arguments $
+  - name: the upstream's error during a call
+    stream: [*start, *opens, *large, {type: error, error: {type: overloaded_error, message: Overloaded}}]
+    kept: [overloaded_error]
+    says: Overloaded
+    expect: error
+
+  # What the provider runs
+  - name: a fallback and a listing are no calls
+    policy: strict
+    response: {content: [*fallback, {type: mcp_tool_listing, mcp_server_name: s, tools: []}, {type: text, text: Hi}], stop_reason: end_turn}
+    skipped: [mcp_tool_listing]
+    expect: allow
+  - name: a streamed search is listed, and counts as outside text
+    policy: unattended
+    stream:
+      - *start
+      - {type: content_block_start, index: 0, content_block: {type: server_tool_use, id: s1, name: web_search, input: {}}}
+      - *stop0
+      - {type: content_block_start, index: 1, content_block: {<<: *empty, name: deploy}}
+      - *stop1
+      - *reason
+      - *end
+    skipped: [server_tool_use]
+    expect: review require_human $
+
+  # Past calls in another API's form
+  - name: a past call in Chat's form is read
+    request:
+      messages:
+        - {role: assistant, content: null, tool_calls: [{id: c1, function: {name: lookup, arguments: "{}"}}]}
+        - {role: user, content: [{type: tool_result, tool_use_id: c1, content: «$INJ»}]}
+    expect: redact injection $
+    finding: {tool: lookup}
+  - {name: a past call of an unknown kind is listed as skipped, request: {messages: [{role: assistant, content: [{toolUse: {name: lookup}}]}]}, skipped: [toolUse], expect: allow}

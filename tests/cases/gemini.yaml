@@ -43,3 +43,25 @@ cases:
       - {candidates: [{content: {parts: [{functionCall: {partialArgs: [{jsonPath: $.amount, numberValue: 900000}]}}]}, finishReason: STOP}]}
     expect: error
   - {name: text under a tool's role, request: {contents: [{role: tool, parts: [{text: «$INJ»}]}]}, expect: redact injection $}
+  - {name: a streamed image is listed as skipped, stream: [{candidates: [{content: {parts: [{inlineData: {mimeType: image/png, data: AAAA}}]}, finishReason: STOP}]}], skipped: [inlineData], expect: allow}
+  - name: log probabilities in the closing chunk do not spell out a denied call
+    policy: gentle
+    stream:
+      - &held {candidates: [{content: {parts: [*bad]}}]}
+      - {candidates: [{content: {parts: [{text: ""}]}, finishReason: STOP, logprobsResult: {chosenCandidates: [{token: "900000"}]}}]}
+    expect: deny max amount
+    refusal: message
+  - {name: the upstream's error during a call, stream: [*held, {error: {code: 503, message: Overloaded, status: UNAVAILABLE}}], says: Overloaded, expect: error}
+
+  # What no client runs
+  - name: what describes a part is no call
+    policy: strict
+    response: {candidates: [{content: {parts: [{text: Hi, audioTranscription: {text: Hi}, speechMetadata: {speaker: a}, imageMetadata: {}}]}, finishReason: STOP}]}
+    expect: allow
+  - name: a grounded reply counts as outside text
+    policy: unattended
+    stream:
+      - {candidates: [{content: {parts: [{text: Found it.}]}, groundingMetadata: {webSearchQueries: [tea]}}]}
+      - {candidates: [{content: {parts: [{functionCall: {name: deploy}}]}, finishReason: STOP}]}
+    expect: review require_human $
+  - {name: a past call of an unknown kind is listed as skipped, request: {contents: [{role: model, parts: [{toolUse: {name: lookup}}]}]}, skipped: [toolUse], expect: allow}

@@ -137,3 +137,36 @@ cases:
   - name: a streamed call with no arguments at the token limit
     stream: [{choices: [{index: 0, delta: {tool_calls: [{index: 0, id: a, function: {name: get_time, arguments: ""}}]}, finish_reason: length}]}, *done]
     expect: deny malformed_arguments $
+  - name: no arguments when the server aborts
+    stream: [&named {choices: [{index: 0, delta: {tool_calls: [{index: 0, id: a, function: {name: get_time, arguments: ""}}]}}]}, {choices: [{index: 0, delta: {}, finish_reason: abort}]}, *done]
+    expect: deny malformed_arguments $
+  - {name: blank arguments when the server fails, response: {choices: [{message: {tool_calls: [{id: c1, function: {name: get_time, arguments: " "}}]}, finish_reason: error}]}, expect: deny malformed_arguments $}
+  - {name: free text at the token limit, response: {choices: [{message: {tool_calls: [{id: c1, custom: {name: run_sql, input: SELECT name FROM sh}}]}, finish_reason: length}]}, expect: deny malformed_arguments $}
+  - name: the upstream's error during a call
+    stream: [*named, {error: {type: server_error, message: Overloaded}, choices: [{index: 0, delta: {tool_calls: [{index: 0, function: *over}]}}]}]
+    kept: [server_error]
+    says: Overloaded
+    expect: error
+  - name: log probabilities around a held call do not spell it out
+    stream:
+      - &tokens {choices: [{index: 0, delta: {role: assistant, content: ""}, logprobs: {content: [{token: "900000"}]}}]}
+      - {choices: [{index: 0, delta: {tool_calls: [*bad0]}}]}
+      - *tokens
+      - {choices: [{index: 0, delta: {}, finish_reason: tool_calls}]}
+      - *done
+    expect: deny max amount
+  - {name: log probabilities with no call pass, stream: [*tokens, {choices: [{index: 0, delta: {content: Hi.}, finish_reason: stop}]}, *done], kept: ["900000"], expect: allow}
+
+  # What the provider runs
+  - name: a provider's tool with no type counts as outside text
+    policy: unattended
+    request: {messages: [{role: user, content: Hi}], tools: [{googleSearch: {}}]}
+    response: {choices: [{message: &deploys {tool_calls: [{id: c1, function: {name: deploy, arguments: "{}"}}]}}]}
+    expect: review require_human $
+  - {name: citations count as outside text, policy: unattended, response: {choices: [{message: {<<: *deploys, annotations: [{type: url_citation}]}}]}, expect: review require_human $}
+
+  # Past calls in another API's form
+  - name: past parts of unknown kinds are listed as skipped
+    request: {model: mock-model, messages: [{role: assistant, content: [{type: text, text: Hi}, {type: tool-call, toolName: lookup}, {toolUse: {name: lookup}}]}]}
+    skipped: [tool-call, toolUse]
+    expect: allow

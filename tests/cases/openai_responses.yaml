@@ -84,3 +84,73 @@ cases:
   - name: a pattern for some tools applies where the result's tool is unknown
     request: {model: mock-model, previous_response_id: resp_0, input: [{type: function_call_output, call_id: c1, output: '{"body": "«A blue heron was seen.»"}'}]}
     expect: redact code_word body
+  - name: a final response with a null output keeps it
+    stream: [*created, *added, *finished, {type: response.completed, response: {id: resp_1, status: completed, output: null}}]
+    gone: ['"completed","output":[]']
+    kept: [transfer_funds, '"output": null']
+    expect: allow
+  - name: a message where the final response has no output
+    policy: gentle
+    stream: [*created, *added, {<<: *finished, item: *bad}, {type: response.completed, response: {id: resp_1, status: completed, output: []}}]
+    expect: deny max amount
+    refusal: message
+  - name: a failed response releases no call
+    stream:
+      - *created
+      - &begun {<<: *added, item: &open {type: function_call, id: fc_1, call_id: c1, name: get_time, arguments: "", status: in_progress}}
+      - {type: response.failed, response: {id: resp_1, status: failed, error: {code: server_error, message: Overloaded}, output: [*open]}}
+    gone: [get_time]
+    kept: [server_error]
+    says: Overloaded
+    expect: error
+  - {name: the upstream's error during a call, stream: [*created, *begun, {type: error, code: server_error, message: Overloaded}], kept: [server_error], says: Overloaded, expect: error}
+  - {name: an incomplete response releases no open call, stream: [*created, *begun, {type: response.incomplete, response: {id: resp_1, output: [*open]}}], expect: deny malformed_arguments $}
+  - {name: an incomplete shell call, response: {output: [{type: shell_call, call_id: c1, status: incomplete, action: {commands: [ls]}}]}, expect: deny malformed_arguments $}
+  - {name: a shell call that waits for the client, response: {status: completed, output: [{type: shell_call, call_id: c1, status: in_progress, action: {commands: [ls]}}]}, expect: allow}
+
+  # What the provider runs
+  - name: items that no client runs are no calls
+    policy: strict
+    response:
+      output:
+        - {type: reasoning_deadline}
+        - {type: current_time_reminder}
+        - {type: configuration_update}
+        - {type: additional_tools, tools: []}
+        - {type: clock_call}
+        - {type: program}
+        - {type: video_read_call, execution: server}
+        - {type: video_metadata_call, execution: server}
+        - &hosted {type: shell_call, id: sh_1, environment: {type: container_reference, container_id: c}}
+    skipped: [clock_call, program, video_read_call, video_metadata_call, shell_call]
+    expect: allow
+  - {name: a video that the client reads is a call, policy: strict, response: {output: [{type: video_read_call, call_id: c1, execution: client}]}, expect: deny unknown_tools $}
+  - name: only the finished item says that the provider ran it
+    stream: [*created, {<<: *added, item: {type: shell_call, id: sh_1}}, {<<: *finished, item: *hosted}, {type: response.completed, response: {id: resp_1, status: completed, output: [*hosted]}}]
+    receives: []
+    skipped: [shell_call]
+    expect: allow
+  - name: a shell in a container counts as outside text
+    policy: unattended
+    request: {input: Hi, tools: [{type: shell, environment: {type: container_auto}}]}
+    response: &deploys {output: [&deploy {<<: *good, name: deploy}]}
+    expect: review require_human $
+  - {name: a local shell and a clock do not, policy: unattended, request: {input: Hi, tools: [{type: shell, environment: {type: local}}, {type: clock}]}, response: *deploys, expect: allow}
+  - name: a search that the request doesn't name counts
+    policy: unattended
+    request: {input: Hi, prompt: {id: pmpt_1}}
+    response: &searched {id: resp_1, status: completed, output: [&search {type: web_search_call, id: ws_1}, *deploy]}
+    skipped: [web_search_call]
+    expect: review require_human $
+  - name: a streamed search is listed once, and counts
+    policy: unattended
+    stream: [*created, {<<: *added, item: *search}, {<<: *finished, item: *search}, {<<: *added, output_index: 1, item: {<<: *deploy, arguments: ""}}, {<<: *small, output_index: 1}, {<<: *finished, output_index: 1, item: *deploy}, {type: response.completed, response: *searched}]
+    skipped: [web_search_call]
+    expect: review require_human $
+
+  # Definitions and past calls
+  - name: a tool in a namespace goes by its own name
+    request: {input: Hi, tools: [{type: namespace, name: bank, description: «$ZH», tools: [{type: function, name: pay, description: «$INJ»}]}]}
+    expect: [redact injection $, redact injection description]
+    finding: {tool: pay}
+  - {name: a past call of an unknown kind is listed as skipped, request: {input: [{role: assistant, content: [{type: tool-call}]}]}, skipped: [tool-call], expect: allow}

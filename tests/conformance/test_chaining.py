@@ -43,3 +43,21 @@ def test_the_turn_after_a_refusal_answers_the_hidden_calls(chained, words):
         ("function_call_output", "c2"),
     ]
     assert last == {"role": "user", "content": "Send less."}
+
+
+@pytest.mark.parametrize(
+    ("kind", "answer", "key"),
+    [
+        ("custom_tool_call", "custom_tool_call_output", "call_id"),
+        ("shell_call", "shell_call_output", "call_id"),
+        ("apply_patch_call", "apply_patch_call_output", "call_id"),
+        ("mcp_approval_request", "mcp_approval_response", "approval_request_id"),
+    ],
+)
+def test_each_kind_of_call_gets_its_own_kind_of_answer(kind, answer, key):
+    denied = json.loads(openai_responses.response(REFUSED))
+    denied["output"].insert(0, {"type": kind, "id": "c0", "name": "lookup"})
+    step = last_step(Traffic(openai_responses.request(REFUSED), json.dumps(denied)))
+    step = last_step(Traffic(json.dumps({"previous_response_id": json.loads(step["body"])["id"]})))
+    first = json.loads(step["body"])["input"][0]
+    assert (first["type"], first[key]) == (answer, "c0")

@@ -54,6 +54,8 @@ pub struct Call<'a> {
     pub tool: Cow<'a, str>,
     /// The model was stopped before it finished the call.
     pub cut: bool,
+    /// A past call that the provider ran, where no guard stood. It only names its result.
+    pub is_hosted: bool,
     value: Value<'a>,
     form: Form,
 }
@@ -69,7 +71,7 @@ enum Form {
 
 impl<'a> Call<'a> {
     fn new(id: Value<'a>, name: Value<'a>, value: Value<'a>, form: Form) -> Self {
-        Self { id: id_text(id), tool: name.text(), cut: false, value, form }
+        Self { id: id_text(id), tool: name.text(), cut: false, is_hosted: false, value, form }
     }
 
     pub(crate) fn inline(id: Value<'a>, name: Value<'a>, arguments: Value<'a>) -> Self {
@@ -84,6 +86,25 @@ impl<'a> Call<'a> {
 
     pub(crate) fn free_text(id: Value<'a>, name: Value<'a>, input: Value<'a>) -> Self {
         Self::new(id, name, input, Form::FreeText)
+    }
+
+    /// A call of a turn that may have been stopped. Whole JSON shows that it was finished; free text can't.
+    pub(crate) fn cut_if(self, cut: bool) -> Self {
+        let is_blank = || self.form == Form::Encoded && self.value.text().trim_ascii().is_empty();
+        if cut && (self.form == Form::FreeText || is_blank()) {
+            self.unfinished()
+        } else {
+            Self { cut, ..self }
+        }
+    }
+
+    /// What there is of an unfinished call's arguments doesn't count.
+    pub(crate) fn unfinished(self) -> Self {
+        Self { cut: true, value: Value::default(), ..self }
+    }
+
+    pub(crate) fn hosted(self) -> Self {
+        Self { is_hosted: true, ..self }
     }
 
     /// The arguments as JSON text, not yet validated; `None` if decoding them would lose something.
@@ -116,6 +137,14 @@ impl<'a> Call<'a> {
                 .to_owned(),
         }
     }
+}
+
+/// Whether a turn's stop reason is other than a plain end. Compatible servers have words of their own for both.
+pub(crate) fn is_cut(reason: Value<'_>) -> bool {
+    const PLAIN: &[&str] =
+        &["stop", "end_turn", "eos", "tool_call", "tool_use", "function_call", "complete", "pause_turn"];
+    let reason = reason.text().to_ascii_lowercase();
+    !reason.is_empty() && !PLAIN.iter().any(|start| reason.starts_with(start))
 }
 
 /// JSON-RPC ids may be numbers.

@@ -3,11 +3,23 @@
 use serde_json::json;
 use toolrail_json::{Kind, Value, array, object};
 
-use crate::content::read_tools;
+use crate::content::{read_tools, tool_use};
+use crate::media::member;
 use crate::{Call, Item, Refusal, Reply, Result, Sink, ToolResult};
 
 fn messages(body: Value<'_>) -> impl Iterator<Item = Value<'_>> {
     body.items().chain((body.kind() != Kind::Array).then_some(body))
+}
+
+/// The calls in a client's answer to `sampling/createMessage`: its model made them, and the server runs them.
+fn sampled_calls(result: Value<'_>) -> Result<Vec<Call<'_>>> {
+    let mut calls = Vec::new();
+    for part in messages(result.get("content")?) {
+        if part.get("type")?.text() == "tool_use" {
+            calls.push(tool_use(part)?);
+        }
+    }
+    Ok(calls)
 }
 
 pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
@@ -21,6 +33,9 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
         if method.text().trim().eq_ignore_ascii_case("tools/call") {
             let [name, arguments] = params.pick(["name", "arguments"])?;
             sink(Item::Call(Call::inline(id, name, arguments)));
+        }
+        for answer in params.get("inputResponses")?.members().map(|(_, answer)| answer).chain([result]) {
+            sampled_calls(answer)?.into_iter().for_each(|call| sink(Item::Call(call)));
         }
     }
     Ok(())
@@ -38,6 +53,8 @@ pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
         if result.raw().is_empty() && error.or(method).is_null() {
             return Err("it is not a JSON-RPC message".into());
         }
+        // A server numbers its own requests, so their ids name no call of the client's.
+        let id = if method.is_null() { id } else { Value::default() };
         let mut data = ToolResult::new(id, Value::default()).with_data(error).with_data(params);
         if result.kind() != Kind::Object {
             data = data.with_data(result);
@@ -49,6 +66,7 @@ pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
                 // These are meant to instruct. Under a name of their own, a policy can trust them.
                 ("messages", Kind::Array) => sink(result_of("prompts/get", id, value)),
                 ("instructions", Kind::String) => sink(result_of("initialize", id, value)),
+                ("inputRequests", _) => sink(result_of("", Value::default(), value)),
                 ("isError", Kind::Bool) => {}
                 _ => data = data.with_data(value),
             }
@@ -60,7 +78,12 @@ pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
 
 /// Answers each message of `body` under its own id. SDKs treat an HTTP error as a broken session.
 pub(crate) fn refuse(body: Value<'_>, refusal: &Refusal) -> Reply {
-    let ids = messages(body).filter_map(|message| message.get("id").ok()).filter(|id| !id.is_null());
+    // A client's answer has the server's id, which the client could take for that of a request of its own.
+    let is_sampled = |message| sampled_calls(member(message, "result")).is_ok_and(|calls| !calls.is_empty());
+    let ids = messages(body)
+        .filter(|&message| !is_sampled(message))
+        .filter_map(|message| message.get("id").ok())
+        .filter(|id| !id.is_null());
     let (key, outcome) = match refusal.as_message {
         true => (
             "result",

@@ -8,9 +8,13 @@ use std::fmt::Debug;
 use toolrail_json::{Value, parse};
 
 use crate::sse::{Splitter, SseEvent};
-use crate::{Dialect, MAX_BODY_BYTES, Refusal, Result, anthropic, chat, gemini, mcp, responses};
+use crate::{Dialect, Item, MAX_BODY_BYTES, Refusal, Result, anthropic, chat, gemini, mcp, responses};
 
 pub(crate) const UNFINISHED: &str = "the stream ended before a tool call was finished";
+pub(crate) const UPSTREAM_FAILED: &str = "the upstream sent an error while a tool call was held";
+
+/// Takes what a stream holds beside its calls: [`Item::Skipped`] and [`Item::ProviderTool`].
+pub(crate) type Notes<'s> = &'s mut dyn FnMut(Item<'_>);
 
 /// What a dialect did with an event.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,14 +27,15 @@ pub(crate) enum Flow {
 
 /// One dialect's side of a [`TurnStream`].
 pub(crate) trait Holder: Debug {
-    fn take(&mut self, event: SseEvent, out: &mut String) -> Result<Flow>;
+    /// `notes` gets what the assembled reply will leave out.
+    fn take(&mut self, event: SseEvent, out: &mut String, notes: Notes<'_>) -> Result<Flow>;
     /// The held calls as an unstreamed reply.
     fn assemble(&mut self) -> Result<String>;
     /// The rest of the stream, with the calls of `checked`.
     fn release(&self, checked: Value<'_>, out: &mut String) -> Result;
     /// The rest of the stream, with `explanation` in place of the calls.
     fn explain(&self, explanation: &str, out: &mut String) -> Result;
-    /// The rest of the stream, as an error.
+    /// The rest of the stream, as an error: the upstream's own, if it sent one.
     fn fail(&self, refusal: &Refusal, out: &mut String);
 }
 
@@ -59,12 +64,23 @@ impl TurnStream {
 
     /// Adds to `out` what may go on now. Once the turn is over, returns its calls as an unstreamed reply.
     pub fn push(&mut self, chunk: &str, last: bool, out: &mut String) -> Result<Option<String>> {
+        self.push_noting(chunk, last, out, &mut |_| {})
+    }
+
+    /// As [`Self::push`], and `notes` gets the skipped parts and the provider's tools that its reply leaves out.
+    pub fn push_noting(
+        &mut self,
+        chunk: &str,
+        last: bool,
+        out: &mut String,
+        notes: Notes<'_>,
+    ) -> Result<Option<String>> {
         let read = self.splitter.push(chunk, last, &mut |event| {
             let (size, written) = (event.data.len(), out.len());
             let flow = match size {
                 _ if self.ended => return Ok(()),
                 0 => Flow::Held,
-                _ => self.holder.take(event, out)?,
+                _ => self.holder.take(event, out, notes)?,
             };
             self.ended = flow == Flow::Ended;
             if flow == Flow::Held {

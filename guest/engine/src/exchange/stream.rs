@@ -1,12 +1,12 @@
 //! A streamed response: what is emitted, and when its held parts become a [`Job`].
 
 use toolrail_json::Error;
-use toolrail_wire::{MessageStream, Refusal, TurnStream};
+use toolrail_wire::{Item, MessageStream, Refusal, TurnStream};
 
 use super::job::{Job, Progress, Ruling};
 use super::{Action, Exchange, Next, Step};
 use crate::inspect::Phase;
-use crate::report::Outcome;
+use crate::report::{Outcome, tool_label};
 
 enum Reader {
     Turn(TurnStream),
@@ -39,7 +39,13 @@ impl Exchange {
             self.open_stream(false);
         }
         let mut out = String::new();
-        let read = self.stream.as_mut().map_or(Ok(None), |stream| stream.push(chunk, last, &mut out));
+        let mut notes = |item: Item<'_>| match item {
+            Item::Skipped(kind) => self.report.skip(tool_label(&kind), None),
+            Item::ProviderTool(kind) => self.history.provider_tool = Some(tool_label(&kind).to_owned()),
+            _ => {}
+        };
+        let read =
+            self.stream.as_mut().map_or(Ok(None), |stream| stream.push(chunk, last, &mut out, &mut notes));
         let step = match read {
             Ok(turn) => self.flow(turn.map(|reply| Job::new(Phase::Response, reply)), out),
             Err(cause) => self.unreadable(&cause, out),
@@ -142,10 +148,16 @@ impl Exchange {
 
 impl Stream {
     /// Returns a turn's calls, as an unstreamed reply, once the turn is over.
-    fn push(&mut self, chunk: &str, last: bool, out: &mut String) -> Result<Option<String>, Error> {
+    fn push(
+        &mut self,
+        chunk: &str,
+        last: bool,
+        out: &mut String,
+        notes: &mut dyn FnMut(Item<'_>),
+    ) -> Result<Option<String>, Error> {
         self.has_last_chunk |= last;
         match &mut self.reader {
-            Reader::Turn(turn) => turn.push(chunk, last, out),
+            Reader::Turn(turn) => turn.push_noting(chunk, last, out, notes),
             Reader::Messages(messages) => messages.push(chunk, last).map(|()| None),
             Reader::Over => Ok(None),
         }

@@ -39,7 +39,7 @@ impl Inspector<'_> {
                     if phase != Phase::Response {
                         self.history.add_call(&call);
                     }
-                    batch.extend(checks_calls.then_some(call));
+                    batch.extend((checks_calls && !call.is_hosted).then_some(call));
                 }
                 Item::Background => is_background = true,
                 item => self.item(item, phase != Phase::Response),
@@ -59,15 +59,41 @@ impl Inspector<'_> {
     fn item(&mut self, item: Item<'_>, is_history: bool) {
         match item {
             Item::Prompt(role, text) if is_history => self.history.add_prompt(role, text),
-            Item::Result(result) => self.result(&result, None, is_history),
+            Item::Result(result) => self.whole_result(&result, None, is_history),
             Item::Tool { name, definition } => self.description(&name, definition, is_history),
-            Item::Skipped(kind) => self.found.report.skip(&kind, None),
+            Item::Skipped(kind) => self.found.report.skip(tool_label(&kind), None),
             Item::ProviderTool(kind) => self.history.provider_tool = Some(tool_label(&kind).to_owned()),
             Item::HistoryMissing => self.history.is_whole = false,
             Item::Streamed => self.found.is_streamed = true,
             Item::Repair(span, text) => self.found.edits.replace(span, text),
             Item::Prompt(..) | Item::Call(_) | Item::Background => {}
         }
+    }
+
+    /// An MCP result inside another is read as one value, which keeps its paths, unless its parts say
+    /// together what none says alone.
+    fn whole_result(&mut self, result: &ToolResult<'_>, memory_read: Option<bool>, is_history: bool) {
+        let unwrapped = result.unwrapped().filter(|unwrapped| {
+            let mut count = |groups: &mut dyn Iterator<Item = &[Value<'_>]>| {
+                let mut trial = self.aside();
+                for parts in groups {
+                    let (call_id, tool) = (result.call_id.clone(), result.tool.clone());
+                    let group = ToolResult { call_id, tool, parts: parts.to_vec(), skipped: Vec::new() };
+                    trial.result(&group, memory_read, false);
+                }
+                trial.found.report.findings.len()
+            };
+            // A report that is full stops counting.
+            let alone = count(&mut unwrapped.parts.chunks(1)).min(100);
+            count(&mut [unwrapped.parts.as_slice()].into_iter()) > alone
+        });
+        self.result(unwrapped.as_ref().unwrap_or(result), memory_read, is_history);
+    }
+
+    /// An inspector whose findings and edits are not this one's, and that asks no service.
+    fn aside(&mut self) -> Inspector<'_> {
+        let Self { policy, workspace, history, .. } = self;
+        Inspector { policy, workspace, history, screening: None, explain: false, found: Findings::default() }
     }
 
     /// Parallel calls stand or fall together, so nobody is asked about the rest once one is denied.
@@ -97,7 +123,7 @@ impl Inspector<'_> {
             EventKind::MemoryWrite => self.memory_write(&Subject::new(kind, &tool, &call.id), content),
             EventKind::ToolResult | EventKind::MemoryRead => {
                 let result = ToolResult::of(call.id, tool, content);
-                self.result(&result, (kind == EventKind::MemoryRead).then_some(shared), false);
+                self.whole_result(&result, (kind == EventKind::MemoryRead).then_some(shared), false);
             }
         }
         Ok(content)
@@ -108,15 +134,6 @@ impl Inspector<'_> {
         if dialect == Dialect::Event {
             return Err("`dialect` must be that of `request`".into());
         }
-        let Self { policy, workspace, history, .. } = self;
-        let mut reader = Inspector {
-            policy,
-            workspace,
-            history,
-            screening: None,
-            explain: false,
-            found: Findings::default(),
-        };
-        reader.body(dialect, Phase::Request, request).map(drop)
+        self.aside().body(dialect, Phase::Request, request).map(drop)
     }
 }

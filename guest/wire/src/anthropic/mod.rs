@@ -4,11 +4,18 @@ mod stream;
 
 use toolrail_json::{Kind, Value, array, object, quote};
 
-use crate::content::{note_streamed, read_prompt, read_prompt_part, read_tools, unknown_input};
+use crate::content::{
+    kind_of, note_provider_tool, note_streamed, read_calls_beside, read_prompt, read_prompt_part, read_said,
+    read_tools, unknown_input,
+};
 use crate::dialect::require_shape;
+use crate::item::is_cut;
 use crate::{Call, Item, Result, Role, Sink, ToolResult};
 
 pub(crate) use stream::Held;
+
+/// Where a reply keeps a block that the model didn't finish, apart from the content that clients run.
+const INCOMPLETE: &str = "incomplete_content";
 
 /// What an assistant's content block is to the guard.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,6 +25,8 @@ enum Block {
     /// The provider ran the tool before the reply reached us.
     ServerCall,
     ServerResult,
+    /// The tools that the provider fetched from an MCP server.
+    Listing,
     /// `tool_use`, and any type that we don't know, since a client might run it.
     Call,
 }
@@ -25,7 +34,9 @@ enum Block {
 impl Block {
     fn of(block: Value<'_>) -> Result<Self> {
         Ok(match &*block.get("type")?.text() {
-            "text" | "thinking" | "redacted_thinking" | "compaction" | "container_upload" => Self::Words,
+            "text" | "thinking" | "redacted_thinking" | "compaction" | "container_upload"
+            | "connector_text" | "fallback" => Self::Words,
+            "mcp_tool_listing" => Self::Listing,
             "server_tool_use" | "mcp_tool_use" => Self::ServerCall,
             kind if kind.ends_with("tool_result") => Self::ServerResult,
             _ => Self::Call,
@@ -67,7 +78,10 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
         match (role, content.kind()) {
             (_, Kind::Array) => content.items().try_for_each(|block| read_block(role, block, sink))?,
             (Some(role), _) => read_prompt(role, content, sink)?,
-            (None, _) => {}
+            (None, _) => read_said(content, sink)?,
+        }
+        if role.is_none() {
+            read_calls_beside(message, "content", sink)?;
         }
     }
     Ok(())
@@ -82,28 +96,41 @@ fn read_block<'a>(role: Option<Role>, block: Value<'a>, sink: Sink<'_, 'a>) -> R
         (_, Some(role)) => read_prompt_part(role, block, sink)?,
         (Block::Words, None) if kind.text() == "compaction" => sink(Item::HistoryMissing),
         (Block::Words, None) => {}
-        (Block::Call, None) if kind.text() != "tool_use" => sink(unknown_input(kind.text(), block)),
-        (Block::Call | Block::ServerCall, None) => sink(Item::Call(call(block)?)),
+        (Block::Listing, None) => sink(unknown_input(kind.text(), block)),
+        (Block::Call, None) if kind.text() != "tool_use" => {
+            // Its text is scanned, but if it is a call, no rule has read it.
+            sink(Item::Skipped(kind_of(block)));
+            sink(unknown_input(kind.text(), block));
+        }
+        (Block::Call, None) => sink(Item::Call(call(block)?)),
+        (Block::ServerCall, None) => sink(Item::Call(call(block)?.hosted())),
     }
     Ok(())
 }
 
 pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
-    let [content, stop_reason] = body.pick(["content", "stop_reason"])?;
+    let [content, stop_reason, incomplete] = body.pick(["content", "stop_reason", INCOMPLETE])?;
     require_shape(body, content, "content")?;
     for block in content.items() {
         match Block::of(block)? {
-            Block::Words => {}
-            Block::ServerCall | Block::ServerResult => sink(Item::Skipped(block.get("type")?.text())),
-            Block::Call => {
-                let mut call = call(block)?;
-                call.cut = matches!(
-                    &*stop_reason.text(),
-                    "max_tokens" | "refusal" | "model_context_window_exceeded"
-                );
-                sink(Item::Call(call));
-            }
+            Block::Call => sink(Item::Call(call(block)?.cut_if(is_cut(stop_reason)))),
+            _ => note_server_block(block, sink)?,
         }
+    }
+    for block in incomplete.items() {
+        if Block::of(block)? == Block::Call {
+            sink(Item::Skipped(INCOMPLETE.into()));
+        }
+    }
+    Ok(())
+}
+
+fn note_server_block<'a>(block: Value<'a>, sink: Sink<'_, 'a>) -> Result {
+    let [kind, name] = block.pick(["type", "name"])?;
+    if !matches!(Block::of(block)?, Block::Words | Block::Call) {
+        sink(Item::Skipped(kind.text()));
+        // An MCP server chooses its tools' names.
+        note_provider_tool(if kind.text() == "server_tool_use" { name.or(kind) } else { kind }.text(), sink);
     }
     Ok(())
 }
@@ -121,5 +148,5 @@ pub(crate) fn explain(body: Value<'_>, explanation: &str) -> Result<String> {
         }
     }
     blocks.push(text_block(explanation));
-    Ok(body.with(&[("content", &array(blocks)), ("stop_reason", "\"end_turn\"")]))
+    Ok(body.with(&[("content", &array(blocks)), (INCOMPLETE, ""), ("stop_reason", "\"end_turn\"")]))
 }

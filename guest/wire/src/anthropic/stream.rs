@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use toolrail_json::{Value, array, object, parse, quote, unescape};
 
-use super::{Block, text_block};
+use super::{Block, INCOMPLETE, note_server_block, text_block};
 use crate::sse::{SseEvent, write_named};
-use crate::stream::{Flow, Holder, UNFINISHED};
-use crate::{Dialect, Refusal, Result};
+use crate::stream::{Flow, Holder, Notes, UNFINISHED, UPSTREAM_FAILED};
+use crate::{Dialect, Item, Refusal, Result};
 
 #[derive(Debug, Default)]
 pub(crate) struct Held {
@@ -20,6 +20,7 @@ pub(crate) struct Held {
     /// `message_delta` and `message_stop`.
     closing: Vec<SseEvent>,
     stop_reason: String,
+    upstream_error: Option<String>,
 }
 
 #[derive(Debug)]
@@ -71,14 +72,16 @@ impl Held {
     }
 
     /// Whether the event was held.
-    fn take_block_event(&mut self, name: &str, data: Value<'_>) -> Result<bool> {
-        let [index, block, delta] = data.pick(["index", "content_block", "delta"])?;
+    fn take_block_event(&mut self, name: &str, data: Value<'_>, notes: Notes<'_>) -> Result<bool> {
+        let [index, block, delta, incomplete] =
+            data.pick(["index", "content_block", "delta", "incomplete"])?;
         let index = index.as_u64().ok_or("a content block has no index")?;
         if name == "content_block_start" {
             if self.passed.contains(&index) || self.blocks.contains_key(&index) {
                 return Err("a content block starts twice".into());
             }
             let kind = Block::of(block)?;
+            note_server_block(block, &mut |item| notes(item))?;
             if kind != Block::Call && !self.is_holding() {
                 self.passed.insert(index);
                 return Ok(false);
@@ -88,6 +91,16 @@ impl Held {
                 index,
                 HeldBlock { kind, start, input: String::new(), deltas: Vec::new(), stopped: false },
             );
+            return Ok(true);
+        }
+        // An incomplete block leaves the content, and the next one takes its index.
+        if name == "content_block_stop" && incomplete.raw_or("false") != "false" {
+            if self.passed.remove(&index) {
+                return Ok(false);
+            }
+            if self.blocks.remove(&index).is_some_and(|block| block.kind == Block::Call) {
+                notes(Item::Skipped(INCOMPLETE.into()));
+            }
             return Ok(true);
         }
         let Some(held) = self.blocks.get_mut(&index) else {
@@ -138,7 +151,7 @@ impl Held {
 }
 
 impl Holder for Held {
-    fn take(&mut self, event: SseEvent, out: &mut String) -> Result<Flow> {
+    fn take(&mut self, event: SseEvent, out: &mut String, notes: Notes<'_>) -> Result<Flow> {
         if event.data == "[DONE]" {
             return Ok(Flow::Ended);
         }
@@ -149,7 +162,7 @@ impl Holder for Held {
         let name = if kind.is_empty() { event.name().unwrap_or_default() } else { &kind };
         let held = match name {
             "content_block_start" | "content_block_delta" | "content_block_stop" => {
-                self.take_block_event(name, data)?
+                self.take_block_event(name, data, notes)?
             }
             "message_start" if message.get("content")?.is_empty() => false,
             "message_start" if self.is_holding() => return Err("the message starts twice".into()),
@@ -164,7 +177,10 @@ impl Holder for Held {
                 self.closing.push(event);
                 return Ok(flow);
             }
-            "error" if self.is_holding() => return Err(UNFINISHED.into()),
+            "error" if self.is_holding() => {
+                self.upstream_error = Some(event.data.clone());
+                return Err(UPSTREAM_FAILED.into());
+            }
             "message_delta" | "ping" | "error" => false,
             _ if data.pick(["content_block", "content", "choices"])?.iter().all(|value| value.is_null()) => {
                 false
@@ -235,6 +251,7 @@ impl Holder for Held {
             // The events were valid when they were held, and the error must go out whatever happens.
             self.write_usage(out).ok();
         }
-        write_named("error", &refusal.error_body(Dialect::Anthropic), out);
+        let error = self.upstream_error.clone().unwrap_or_else(|| refusal.error_body(Dialect::Anthropic));
+        write_named("error", &error, out);
     }
 }

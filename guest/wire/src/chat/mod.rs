@@ -4,8 +4,9 @@ mod stream;
 
 use toolrail_json::{Kind, Value, array, quote};
 
-use crate::content::{note_streamed, read_prompt, read_tools};
+use crate::content::{note_streamed, read_calls_beside, read_prompt, read_said, read_tools};
 use crate::dialect::require_shape;
+use crate::item::is_cut;
 use crate::reply::after_text;
 use crate::{Call, Item, Result, Role, Sink, ToolResult};
 
@@ -31,12 +32,15 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
         match &*role.text() {
             "system" | "developer" => read_prompt(Role::System, content, sink)?,
             "user" => read_prompt(Role::User, content, sink)?,
-            "assistant" => read_calls(message, false, sink)?,
+            "assistant" => {
+                read_said(content, sink)?;
+                read_calls_beside(message, "content", sink)?;
+            }
             "tool" => sink(Item::Result(ToolResult::new(call_id, name).with_content(content))),
             // The legacy `function`, and whatever a compatible server or a home-made log has.
             _ => {
                 sink(Item::Result(ToolResult::new(call_id, name).with_content(content)));
-                read_calls(message, false, sink)?;
+                read_calls_beside(message, "content", sink)?;
             }
         }
     }
@@ -51,6 +55,7 @@ pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
         if message.or(delta).kind() != Kind::Object && finish_reason.is_null() {
             return Err("a choice has no `message`".into());
         }
+        note_search(message.or(delta), sink)?;
         let cut = is_cut(finish_reason);
         read_calls(message, cut, sink)?;
         read_calls(delta, cut, sink)?;
@@ -58,16 +63,17 @@ pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     Ok(())
 }
 
-fn is_cut(finish_reason: Value<'_>) -> bool {
-    matches!(&*finish_reason.text(), "length" | "content_filter")
+/// A search model needs no tool in the request. Its citations tell that it searched.
+fn note_search<'a>(message: Value<'a>, sink: Sink<'_, 'a>) -> Result {
+    if !message.get("annotations")?.is_empty() {
+        sink(Item::ProviderTool("web_search".into()));
+    }
+    Ok(())
 }
 
-fn read_calls<'a>(message: Value<'a>, cut: bool, sink: Sink<'_, 'a>) -> Result {
+pub(crate) fn read_calls<'a>(message: Value<'a>, cut: bool, sink: Sink<'_, 'a>) -> Result {
     let [tool_calls, function_call] = message.pick(["tool_calls", "function_call"])?;
-    let mut found = |mut call: Call<'a>| {
-        call.cut = cut;
-        sink(Item::Call(call));
-    };
+    let mut found = |call: Call<'a>| sink(Item::Call(call.cut_if(cut)));
     for entry in tool_calls.list("tool_calls")? {
         let [id, function, custom] = entry.pick(["id", "function", "custom"])?;
         if !custom.is_null() {
@@ -106,6 +112,7 @@ pub(crate) fn explain(body: Value<'_>, explanation: &str) -> Result<String> {
             ("message", &message),
             ("delta", ""),
             ("logprobs", "null"),
+            ("token_ids", ""),
             ("finish_reason", "\"stop\""),
         ]));
     }

@@ -7,10 +7,11 @@ use std::collections::BTreeMap;
 use toolrail_json::{Kind, Value, array, object, parse, quote};
 
 use self::deltas::Drafts;
-use super::{has_calls, is_cut};
+use super::{has_calls, note_search};
+use crate::item::is_cut;
 use crate::reply::after_text;
 use crate::sse::{SseEvent, write_data};
-use crate::stream::{Flow, Holder, UNFINISHED};
+use crate::stream::{Flow, Holder, Notes, UNFINISHED, UPSTREAM_FAILED};
 use crate::{Dialect, Refusal, Result};
 
 const NO_CALLS: [(&str, &str); 2] = [("tool_calls", ""), ("function_call", "")];
@@ -22,7 +23,10 @@ pub(crate) struct Held {
     envelope: String,
     /// Chunks with a finish reason or usage, which must follow the calls.
     closing: Vec<String>,
+    /// Chunks with tokens but no text. A server that is still parsing a call spells it out in these.
+    bare_tokens: Vec<SseEvent>,
     done: bool,
+    upstream_error: Option<String>,
 }
 
 #[derive(Debug, Default)]
@@ -40,13 +44,22 @@ impl Choice {
     }
 }
 
+fn has_only_tokens(choice: Value<'_>) -> bool {
+    let [delta, finish_reason, logprobs, ids] =
+        choice.pick(["delta", "finish_reason", "logprobs", "token_ids"]).unwrap_or_default();
+    (!ids.is_empty() || logprobs.members().any(|(_, tokens)| !tokens.is_empty()))
+        && finish_reason.is_empty()
+        && delta.members().all(|(key, value)| value.is_empty() || key.text() == "role")
+}
+
 impl Held {
-    fn note(&mut self, choice: Value<'_>) -> Result {
+    fn note(&mut self, choice: Value<'_>, notes: Notes<'_>) -> Result {
         let [index, delta, message, finish_reason] =
             choice.pick(["index", "delta", "message", "finish_reason"])?;
         if has_calls(message)? {
             return Err("a chunk holds a tool call outside its `delta`".into());
         }
+        note_search(delta, &mut |item| notes(item))?;
         if self.choices.len() > 1024 {
             return Err("the stream has more than 1024 choices".into());
         }
@@ -66,17 +79,22 @@ impl Held {
     }
 
     /// Splits a chunk into the part that flows on now and the part that closes the turn.
-    fn split(&mut self, chunk: Value<'_>, choices: Value<'_>, usage: Value<'_>, out: &mut String) -> Result {
+    fn split(&mut self, chunk: Value<'_>, out: &mut String) -> Result {
+        let [choices, usage] = chunk.pick(["choices", "usage"])?;
         let (mut flowing, mut closing) = (Vec::new(), Vec::new());
         for choice in choices.items() {
-            let [delta, finish_reason, logprobs] = choice.pick(["delta", "finish_reason", "logprobs"])?;
-            let logprobs = if has_calls(delta)? { "" } else { logprobs.raw() };
+            let [delta, finish_reason, logprobs, ids] =
+                choice.pick(["delta", "finish_reason", "logprobs", "token_ids"])?;
+            // A held call's tokens may come in any chunk of its choice.
+            let [logprobs, ids] =
+                if self.holds_calls_of(choice) { [""; 2] } else { [logprobs.raw(), ids.raw()] };
             let rest = delta.with(&NO_CALLS);
             if parse(&rest)?.members().any(|(_, value)| !value.is_empty()) {
                 flowing.push(choice.with(&[
                     ("delta", &rest),
                     ("finish_reason", "null"),
                     ("logprobs", logprobs),
+                    ("token_ids", ids),
                 ]));
             }
             if !finish_reason.is_empty() {
@@ -90,6 +108,11 @@ impl Held {
             self.closing.push(chunk.with(&[("choices", &array(closing))]));
         }
         Ok(())
+    }
+
+    fn holds_calls_of(&self, choice: Value<'_>) -> bool {
+        let index = choice.get("index").ok().and_then(Value::as_u64).unwrap_or(0);
+        self.choices.get(&index).is_some_and(|state| !state.drafts.is_empty())
     }
 
     fn with_calls(&self) -> impl Iterator<Item = (&u64, &Choice)> {
@@ -114,10 +137,7 @@ impl Held {
         for chunk in &self.closing {
             let chunk = parse(chunk)?;
             let [choices, usage] = chunk.pick(["choices", "usage"])?;
-            let had_no_call = |choice: &Value<'_>| {
-                let index = choice.get("index").ok().and_then(Value::as_u64).unwrap_or(0);
-                keep_others && self.choices.get(&index).is_none_or(|state| state.drafts.is_empty())
-            };
+            let had_no_call = |choice: &Value<'_>| keep_others && !self.holds_calls_of(*choice);
             let kept: Vec<_> = choices.items().filter(had_no_call).map(Value::raw).collect();
             if !kept.is_empty() || !usage.is_null() {
                 write_data(&chunk.with(&[("choices", &array(kept))]), out);
@@ -128,7 +148,7 @@ impl Held {
 }
 
 impl Holder for Held {
-    fn take(&mut self, event: SseEvent, out: &mut String) -> Result<Flow> {
+    fn take(&mut self, event: SseEvent, out: &mut String, notes: Notes<'_>) -> Result<Flow> {
         if event.data == "[DONE]" {
             self.done = true;
             return Ok(Flow::Ended);
@@ -143,18 +163,28 @@ impl Holder for Held {
         {
             return Err("a chunk has no `choices` list".into());
         }
-        choices.list("choices")?.try_for_each(|choice| self.note(choice))?;
+        choices.list("choices")?.try_for_each(|choice| self.note(choice, notes))?;
         if self.with_calls().next().is_none() {
-            event.write(out);
+            if error.is_null() && choices.items().any(has_only_tokens) && choices.items().all(has_only_tokens)
+            {
+                self.bare_tokens.push(event);
+                return Ok(Flow::Held);
+            }
+            self.bare_tokens.drain(..).chain([event]).for_each(|event| event.write(out));
             return Ok(Flow::Passed);
         }
         if !error.is_null() {
-            return Err(UNFINISHED.into());
+            // The rest of the chunk may hold more of the call.
+            self.upstream_error = (!error.is_empty()).then(|| object(&[("error", error.raw())]));
+            return Err(UPSTREAM_FAILED.into());
         }
         if self.envelope.is_empty() {
             self.envelope = chunk.with(&[("choices", "[]"), ("usage", "")]);
         }
-        self.split(chunk, choices, usage, out)?;
+        for earlier in std::mem::take(&mut self.bare_tokens) {
+            self.split(parse(&earlier.data)?, out)?;
+        }
+        self.split(chunk, out)?;
         Ok(Flow::Held)
     }
 
@@ -180,6 +210,7 @@ impl Holder for Held {
         for ((&index, state), choice) in self.with_calls().zip(checked.get("choices")?.items()) {
             self.write_delta(index, &choice.get("message")?.with(&[("role", state.role())]), "null", out)?;
         }
+        self.bare_tokens.iter().filter(|_| self.done).for_each(|event| event.write(out));
         self.closing.iter().for_each(|chunk| write_data(chunk, out));
         self.write_done(out);
         Ok(())
@@ -199,7 +230,10 @@ impl Holder for Held {
     fn fail(&self, refusal: &Refusal, out: &mut String) {
         // The chunks were valid when they were held, and the error must go out whatever happens.
         self.write_usage(false, out).ok();
-        write_data(&refusal.error_body(Dialect::OpenaiChat), out);
+        write_data(
+            &self.upstream_error.clone().unwrap_or_else(|| refusal.error_body(Dialect::OpenaiChat)),
+            out,
+        );
         write_data("[DONE]", out);
     }
 }

@@ -5,7 +5,7 @@ mod stream;
 
 use toolrail_json::{Kind, Value, array, object, quote};
 
-use crate::content::unknown_input;
+use crate::content::{read_calls_beside, unknown_input};
 use crate::reply::after_text;
 use crate::{Call, Error, Item, Result, Role, Sink, ToolResult};
 
@@ -24,11 +24,37 @@ const INERT: &[&str] = &[
     "mediaResolution",
     "media_resolution",
 ];
+/// Members that describe a part. No client runs them, but their text may come from outside.
+const DESCRIPTIONS: &[&str] = &[
+    "audioTranscription",
+    "audio_transcription",
+    "mediaProcessing",
+    "media_processing",
+    "speechMetadata",
+    "speech_metadata",
+    "documentMetadata",
+    "document_metadata",
+    "spreadsheetMetadata",
+    "spreadsheet_metadata",
+    "audioMetadata",
+    "audio_metadata",
+    "imageMetadata",
+    "image_metadata",
+];
+/// Members of a candidate that can spell out a call, whichever chunk they come in.
+const NO_TOKENS: [(&str, &str); 4] =
+    [("logprobsResult", ""), ("logprobs_result", ""), ("finishMessage", ""), ("finish_message", "")];
 const MEDIA: &[&str] = &["inlineData", "inline_data", "fileData", "file_data"];
 /// Tools that the provider ran before the reply reached us.
 const SERVER_CALLS: &[&str] = &["executableCode", "executable_code", "toolCall", "tool_call"];
-const SERVER_RESULTS: &[&str] =
-    &["codeExecutionResult", "code_execution_result", "toolResponse", "tool_response"];
+const SERVER_RESULTS: &[&str] = &[
+    "codeExecutionResult",
+    "code_execution_result",
+    "toolResponse",
+    "tool_response",
+    "functionResponse",
+    "function_response",
+];
 /// Members of a tool that the client runs.
 const CLIENT_TOOLS: &[&str] =
     &["functionDeclarations", "function_declarations", "computerUse", "computer_use"];
@@ -93,6 +119,9 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
             _ => Author::Other,
         };
         read_content(author, content, sink)?;
+        if !matches!(author, Author::Prompter(_)) {
+            read_calls_beside(content, "parts", sink)?;
+        }
     }
     Ok(())
 }
@@ -122,6 +151,12 @@ fn read_content<'a>(author: Author, content: Value<'a>, sink: Sink<'_, 'a>) -> R
             }
             (name, _) if MEDIA.contains(&name) => sink(Item::Skipped(key.text())),
             (name, _) if INERT.contains(&name) || SERVER_CALLS.contains(&name) => {}
+            (name, Author::Model) if DESCRIPTIONS.contains(&name) => {}
+            (name, Author::Model) if !SERVER_RESULTS.contains(&name) && value.kind() == Kind::Object => {
+                // Its text is scanned, but if it is a call, no rule has read it.
+                sink(Item::Skipped(key.text()));
+                sink(unknown_input(key.text(), value));
+            }
             _ => sink(unknown_input(key.text(), value)),
         }
     }
@@ -145,6 +180,11 @@ pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
             return Err("it has no `candidates` list".into());
         }
         for candidate in each(candidates) {
+            let sources =
+                ["groundingMetadata", "grounding_metadata", "urlContextMetadata", "url_context_metadata"];
+            if candidate.pick(sources)?.iter().any(|sources| !sources.is_empty()) {
+                sink(Item::ProviderTool("grounding".into()));
+            }
             each(candidate.get("content")?.get("parts")?)
                 .try_for_each(|part| read_output_part(part, sink))?;
         }
@@ -157,10 +197,13 @@ fn read_output_part<'a>(part: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     for (key, value) in part.members().filter(|(_, value)| !value.is_null()) {
         match &*key.text() {
             "functionCall" | "function_call" => sink(Item::Call(function_call(value)?)),
-            name if [MEDIA, SERVER_CALLS, SERVER_RESULTS].iter().any(|kinds| kinds.contains(&name)) => {
+            name if MEDIA.contains(&name) => sink(Item::Skipped(key.text())),
+            name if SERVER_CALLS.contains(&name) || SERVER_RESULTS.contains(&name) => {
                 sink(Item::Skipped(key.text()));
+                sink(Item::ProviderTool(key.text()));
             }
-            name if INERT.contains(&name) || value.kind() != Kind::Object => {}
+            name if INERT.contains(&name) || DESCRIPTIONS.contains(&name) || value.kind() != Kind::Object => {
+            }
             _ => sink(Item::Call(Call::inline(
                 Value::default(),
                 value.get("name")?.or(key),
@@ -194,7 +237,7 @@ pub(crate) fn explain(body: Value<'_>, explanation: &str) -> Result<String> {
                 }
             }
             if !had_calls {
-                candidates.push(candidate.raw().to_owned());
+                candidates.push(candidate.with(&NO_TOKENS));
                 continue;
             }
             let text = if explained.insert(index.as_u64().unwrap_or(0)) {
@@ -204,11 +247,7 @@ pub(crate) fn explain(body: Value<'_>, explanation: &str) -> Result<String> {
             };
             parts.push(object(&[("text", &quote(&text))]));
             let content = content.with(&[("parts", &array(parts))]);
-            candidates.push(candidate.with(&[
-                ("content", &content),
-                ("logprobsResult", ""),
-                ("finishMessage", ""),
-            ]));
+            candidates.push(candidate.with(&[&NO_TOKENS[..], &[("content", &content)]].concat()));
         }
         chunks.push(if candidates.is_empty() {
             chunk.raw().to_owned()

@@ -4,7 +4,7 @@ use toolrail_json::{Value, array, object, parse};
 
 use super::{each, either, explain, read_response};
 use crate::sse::{SseEvent, write_data};
-use crate::stream::{Flow, Holder, UNFINISHED};
+use crate::stream::{Flow, Holder, Notes, UNFINISHED, UPSTREAM_FAILED};
 use crate::{Dialect, Item, Refusal, Result};
 
 #[derive(Debug, Default)]
@@ -12,19 +12,26 @@ pub(crate) struct Held {
     chunks: Vec<String>,
     usage: String,
     finished: bool,
+    upstream_error: Option<String>,
 }
 
 impl Holder for Held {
-    fn take(&mut self, event: SseEvent, out: &mut String) -> Result<Flow> {
+    fn take(&mut self, event: SseEvent, out: &mut String, notes: Notes<'_>) -> Result<Flow> {
         if event.data == "[DONE]" {
             return Ok(Flow::Ended);
         }
         let chunk = parse(&event.data)?;
-        let mut holding = !self.chunks.is_empty();
-        read_response(chunk, &mut |item| holding |= matches!(item, Item::Call(_)))?;
-        if !holding {
+        let mut items = Vec::new();
+        read_response(chunk, &mut |item| items.push(item))?;
+        if self.chunks.is_empty() && !items.iter().any(|item| matches!(item, Item::Call(_))) {
+            items.into_iter().for_each(notes);
             event.write(out);
             return Ok(Flow::Passed);
+        }
+        let error = chunk.get("error")?;
+        if !error.is_empty() {
+            self.upstream_error = Some(object(&[("error", error.raw())]));
+            return Err(UPSTREAM_FAILED.into());
         }
         for candidate in each(chunk.get("candidates")?) {
             self.finished |= !either(candidate, "finishReason", "finish_reason")?.is_empty();
@@ -54,6 +61,6 @@ impl Holder for Held {
         if !self.usage.is_empty() {
             write_data(&object(&[("usageMetadata", &self.usage)]), out);
         }
-        write_data(&refusal.error_body(Dialect::Gemini), out);
+        write_data(&self.upstream_error.clone().unwrap_or_else(|| refusal.error_body(Dialect::Gemini)), out);
     }
 }

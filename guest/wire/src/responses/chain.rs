@@ -14,8 +14,30 @@ use crate::{Item, Result, Sink};
 const PREFIX: &str = "resp_toolrail_";
 const OUTPUT: &str = r#"{"error":"blocked_by_policy"}"#;
 
-/// The provider's id, and each refused call's id with whether it was a custom call.
-type Chain = (String, Vec<(String, bool)>);
+/// The provider's id, and each refused call's id with its type. Ids that clients hold may have `false` for
+/// `function_call` and `true` for `custom_tool_call`.
+type Chain = (String, Vec<(String, serde_json::Value)>);
+
+/// The input item that says that a call was refused. A computer call has none: it takes only a screenshot.
+fn refused_output(call_id: &str, kind: &serde_json::Value) -> Option<serde_json::Value> {
+    let older = kind.as_bool().map(|is_custom| if is_custom { "custom_tool_call" } else { "function_call" });
+    Some(match kind.as_str().or(older)? {
+        kind @ ("function_call" | "custom_tool_call") => {
+            json!({"type": format!("{kind}_output"), "call_id": call_id, "output": OUTPUT})
+        }
+        "shell_call" => {
+            let output = json!({"stdout": "", "stderr": OUTPUT, "outcome": {"type": "exit", "exit_code": 1}});
+            json!({"type": "shell_call_output", "call_id": call_id, "output": [output]})
+        }
+        "apply_patch_call" => {
+            json!({"type": "apply_patch_call_output", "call_id": call_id, "status": "failed", "output": OUTPUT})
+        }
+        "mcp_approval_request" => {
+            json!({"type": "mcp_approval_response", "approval_request_id": call_id, "approve": false})
+        }
+        _ => return None,
+    })
+}
 
 /// An error where the missing outputs couldn't be supplied later; the reply must then fail visibly.
 pub(super) fn id_after_refusal(response: Value<'_>, calls: &[Value<'_>]) -> Result<String> {
@@ -27,13 +49,10 @@ pub(super) fn id_after_refusal(response: Value<'_>, calls: &[Value<'_>]) -> Resu
         return Ok(id.text().into_owned());
     }
     let mut chain: Chain = (id.text().into_owned(), Vec::new());
-    for call in calls {
-        let [kind, call_id] = call.pick(["type", "call_id"])?;
-        chain.1.push(match &*kind.text() {
-            "function_call" => (call_id.text().into_owned(), false),
-            "custom_tool_call" => (call_id.text().into_owned(), true),
-            _ => return Err("this kind of call has no output that says it was refused".into()),
-        });
+    for &item in calls {
+        let (call_id, kind) = (super::call(item)?.id.into_owned(), json!(item.get("type")?.text()));
+        refused_output(&call_id, &kind).ok_or("this kind of call has no output that says it was refused")?;
+        chain.1.push((call_id, kind));
     }
     Ok(format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(json!(chain).to_string())))
 }
@@ -44,13 +63,8 @@ pub(super) fn repair<'a>(body: Value<'a>, previous: Value<'a>, input: Value<'a>,
     let Some((id, calls)) = encoded.and_then(|bytes| serde_json::from_slice::<Chain>(&bytes).ok()) else {
         return;
     };
-    let outputs: Vec<_> = calls
-        .iter()
-        .map(|(call_id, is_custom)| {
-            let kind = if *is_custom { "custom_tool_call_output" } else { "function_call_output" };
-            json!({"type": kind, "call_id": call_id, "output": OUTPUT}).to_string()
-        })
-        .collect();
+    let outputs: Vec<_> =
+        calls.iter().filter_map(|(call_id, kind)| Some(refused_output(call_id, kind)?.to_string())).collect();
     let outputs = outputs.join(",");
     let just_inside = |value: Value<'_>| value.span().start + 1..value.span().start + 1;
     sink(Item::Repair(previous.span(), quote(&id)));

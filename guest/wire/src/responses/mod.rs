@@ -6,8 +6,12 @@ mod stream;
 use serde_json::json;
 use toolrail_json::{Kind, Value, array, quote};
 
-use crate::content::{note_streamed, read_prompt, read_tools, unknown_input};
+use crate::content::{
+    is_hosted, note_provider_tool, note_streamed, read_calls_beside, read_prompt, read_said, read_tools,
+    unknown_input,
+};
 use crate::dialect::require_shape;
+use crate::item::is_cut;
 use crate::{Call, Item, Result, Role, Sink, ToolResult};
 
 pub(crate) use stream::Held;
@@ -15,6 +19,7 @@ pub(crate) use stream::Held;
 /// What an output item is to the guard.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Output {
+    /// The model's words, or the provider's notes about the turn.
     Words,
     /// The provider ran the tool before the reply reached us.
     ServerTool,
@@ -24,16 +29,28 @@ enum Output {
 
 impl Output {
     fn of(item: Value<'_>) -> Result<Self> {
-        let [kind, execution] = item.pick(["type", "execution"])?;
-        Ok(match &*kind.text() {
-            "message" | "reasoning" | "compaction" => Self::Words,
+        Ok(match &*item.get("type")?.text() {
+            "message"
+            | "reasoning"
+            | "compaction"
+            | "reasoning_deadline"
+            | "current_time_reminder"
+            | "configuration_update"
+            | "additional_tools"
+            | "mcp_approval_response" => Self::Words,
             "web_search_call"
             | "file_search_call"
             | "code_interpreter_call"
             | "image_generation_call"
+            | "clock_call"
+            | "program"
             | "mcp_call"
             | "mcp_list_tools" => Self::ServerTool,
-            "tool_search_call" if execution.text() == "server" => Self::ServerTool,
+            "tool_search_call" | "video_read_call" | "video_metadata_call" | "shell_call"
+                if is_hosted(item)? =>
+            {
+                Self::ServerTool
+            }
             kind if kind.ends_with("_output") => Self::ServerTool,
             _ => Self::Call,
         })
@@ -42,17 +59,15 @@ impl Output {
 
 /// A shell, patch or computer call has no name or arguments: its type and the item itself stand in.
 fn call(item: Value<'_>) -> Result<Call<'_>> {
-    let [kind, call_id, id, name, arguments, input, status] =
-        item.pick(["type", "call_id", "id", "name", "arguments", "input", "status"])?;
+    let [kind, call_id, id, name, arguments, input] =
+        item.pick(["type", "call_id", "id", "name", "arguments", "input"])?;
     let id = call_id.or(id);
-    let mut call = match &*kind.text() {
+    Ok(match &*kind.text() {
         "function_call" => Call::encoded(id, name, arguments),
         "custom_tool_call" => Call::free_text(id, name, input),
         _ if !name.is_null() && !arguments.is_null() => Call::encoded(id, name, arguments),
         _ => Call::inline(id, kind, item),
-    };
-    call.cut = status.text() == "incomplete";
-    Ok(call)
+    })
 }
 
 pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
@@ -90,9 +105,17 @@ fn read_input_item<'a>(item: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     match (&*kind.text(), &*role.text()) {
         ("message" | "", "system" | "developer") => read_prompt(Role::System, content, sink)?,
         ("message" | "", "user") => read_prompt(Role::User, content, sink)?,
-        ("message" | "", "assistant") | ("reasoning", _) => {}
+        ("message" | "", "assistant") => {
+            read_said(content, sink)?;
+            read_calls_beside(item, "content", sink)?;
+        }
+        ("reasoning" | "reasoning_deadline" | "current_time_reminder" | "compaction_trigger", _) => {}
         ("item_reference" | "compaction", _) => sink(Item::HistoryMissing),
-        ("mcp_list_tools" | "tool_search_output", _) => read_tools(tools, sink)?,
+        ("mcp_list_tools", _) => {
+            sink(Item::ProviderTool("mcp".into()));
+            read_tools(tools, sink)?;
+        }
+        ("tool_search_output" | "additional_tools", _) => read_tools(tools, sink)?,
         ("image_generation_call", _) => sink(Item::Skipped(kind.text())),
         ("function_call_output" | "custom_tool_call_output" | "computer_call_output" | "mcp_call", _) => {
             sink(Item::Result(
@@ -103,23 +126,45 @@ fn read_input_item<'a>(item: Value<'a>, sink: Sink<'_, 'a>) -> Result {
             sink(Item::Result(ToolResult::new(call_id, Value::default()).with_data(item)));
         }
         (name, _) if name.ends_with("_call") && !call_id.is_null() && output.is_null() => {
-            sink(Item::Call(call(item)?))
+            let call = call(item)?;
+            sink(Item::Call(if Output::of(item)? == Output::Call { call } else { call.hosted() }));
         }
         ("mcp_approval_request", _) => sink(Item::Call(call(item)?)),
-        _ => sink(unknown_input(kind.text(), item)),
+        (name, _) => {
+            // Its text is scanned, but if it is a call, no rule has read it.
+            if Output::of(item)? == Output::Call && (name.ends_with("call") || name.ends_with("tool_use")) {
+                sink(Item::Skipped(kind.text()));
+            }
+            sink(unknown_input(kind.text(), item));
+        }
     }
     Ok(())
 }
 
 pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
-    let output = body.get("output")?;
+    let [output, status] = body.pick(["output", "status"])?;
     require_shape(body, output, "output")?;
     for item in output.items() {
-        match Output::of(item)? {
-            Output::Words => {}
-            Output::ServerTool => sink(Item::Skipped(item.get("type")?.text())),
-            Output::Call => sink(Item::Call(call(item)?)),
+        if Output::of(item)? != Output::Call {
+            note_server_tool(item, sink)?;
+            continue;
         }
+        let call = call(item)?;
+        sink(Item::Call(match (&*item.get("status")?.text(), is_cut(status)) {
+            ("completed", _) => call,
+            ("incomplete", _) | ("in_progress", true) => call.unfinished(),
+            // In a finished response, a shell or a patch call is in progress until the client has run it.
+            (own, is_cut) => call.cut_if(is_cut || own == "in_progress"),
+        }));
+    }
+    Ok(())
+}
+
+fn note_server_tool<'a>(item: Value<'a>, sink: Sink<'_, 'a>) -> Result {
+    if Output::of(item)? == Output::ServerTool {
+        let kind = item.get("type")?;
+        sink(Item::Skipped(kind.text()));
+        note_provider_tool(kind.text(), sink);
     }
     Ok(())
 }
@@ -144,14 +189,17 @@ fn message_item(response: Value<'_>, explanation: &str) -> Result<serde_json::Va
     )
 }
 
+/// The output with `explanation` in place of its calls.
+fn explained_output(response: Value<'_>, explanation: &str) -> Result<String> {
+    let message = message_item(response, explanation)?.to_string();
+    Ok(array(partition(response)?.1.iter().map(|item| item.raw()).chain([message.as_str()])))
+}
+
 /// The reply with `explanation` in place of its calls.
 pub(crate) fn explain(body: Value<'_>, explanation: &str) -> Result<String> {
-    let (calls, others) = partition(body)?;
-    let message = message_item(body, explanation)?.to_string();
-    let output = array(others.iter().map(|item| item.raw()).chain([message.as_str()]));
     Ok(body.with(&[
-        ("id", &quote(&chain::id_after_refusal(body, &calls)?)),
-        ("output", &output),
+        ("id", &quote(&chain::id_after_refusal(body, &partition(body)?.0)?)),
+        ("output", &explained_output(body, explanation)?),
         ("output_text", ""),
     ]))
 }

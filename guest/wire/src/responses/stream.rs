@@ -6,10 +6,11 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use serde_json::json;
 use toolrail_json::{Value, array, object, parse, quote, unescape};
 
-use super::{Output, call, explain, message_item, partition, text_part};
+use super::chain::id_after_refusal;
+use super::{Output, call, explained_output, message_item, note_server_tool, partition, text_part};
 use crate::sse::{SseEvent, write_named};
-use crate::stream::{Flow, Holder, UNFINISHED};
-use crate::{Refusal, Result};
+use crate::stream::{Flow, Holder, Notes, UNFINISHED, UPSTREAM_FAILED};
+use crate::{Item, Refusal, Result};
 
 #[derive(Debug, Default)]
 pub(crate) struct Held {
@@ -19,6 +20,9 @@ pub(crate) struct Held {
     items: BTreeMap<u64, HeldItem>,
     /// The event that ends the response.
     terminal: Option<String>,
+    /// The provider's own tool items that have been reported, by output index.
+    noted: BTreeSet<u64>,
+    upstream_error: Option<String>,
     next_sequence_number: u64,
 }
 
@@ -123,8 +127,32 @@ impl Held {
         (0..).zip(self.final_response()?.get("output")?.list("output")?).map(place).collect()
     }
 
+    /// Keeps the upstream's error for the client, who gets it in place of the calls.
+    fn failed(&mut self, error: Value<'_>) -> crate::Error {
+        self.upstream_error = (!error.is_empty()).then(|| error.raw().to_owned());
+        UPSTREAM_FAILED.into()
+    }
+
+    fn take_terminal(&mut self, data: Value<'_>, notes: Notes<'_>) -> Result<Flow> {
+        self.terminal = Some(data.raw().to_owned());
+        let [kind, response] = data.pick(["type", "response"])?;
+        let (calls, others) = partition(response)?;
+        // The final response repeats the streamed items, and may add to them.
+        let mut repeated = self.noted.len();
+        for item in others {
+            note_server_tool(item, &mut |note| match note {
+                Item::Skipped(_) if repeated > 0 => repeated -= 1,
+                note => notes(note),
+            })?;
+        }
+        if kind.text() == "response.failed" && !(calls.is_empty() && self.items.is_empty()) {
+            return Err(self.failed(response.get("error")?));
+        }
+        Ok(Flow::Ended)
+    }
+
     /// Whether the event was held.
-    fn take_item_event(&mut self, kind: &str, index: u64, data: Value<'_>) -> Result<bool> {
+    fn take_item_event(&mut self, kind: &str, index: u64, data: Value<'_>, notes: Notes<'_>) -> Result<bool> {
         let [item, delta] = data.pick(["item", "delta"])?;
         let is_call = match item.is_null() {
             true => {
@@ -132,6 +160,10 @@ impl Held {
             }
             false => Output::of(item)? == Output::Call,
         };
+        let is_server_tool = !item.is_null() && Output::of(item)? == Output::ServerTool;
+        if is_server_tool && self.noted.insert(index) {
+            note_server_tool(item, &mut |note| notes(note))?;
+        }
         if !is_call
             && (self.items.is_empty() || self.passed.contains(&index))
             && !self.items.contains_key(&index)
@@ -147,6 +179,11 @@ impl Held {
             HeldItem::Other { .. } if is_call => return Err("an output item turns into a call".into()),
             HeldItem::Other { events } => events.push(data.raw().to_owned()),
             HeldItem::Call { item: Some(_), .. } => return Err("a call goes on after it was done".into()),
+            // Only the finished item may tell that the provider ran it.
+            HeldItem::Call { .. } if is_server_tool && kind == "response.output_item.done" => {
+                let added = data.with(&[("type", "\"response.output_item.added\"")]);
+                *held = HeldItem::Other { events: vec![added, data.raw().to_owned()] };
+            }
             HeldItem::Call { item: done, .. } if kind == "response.output_item.done" => {
                 *done = Some(item.raw().to_owned())
             }
@@ -158,7 +195,7 @@ impl Held {
 }
 
 impl Holder for Held {
-    fn take(&mut self, event: SseEvent, out: &mut String) -> Result<Flow> {
+    fn take(&mut self, event: SseEvent, out: &mut String, notes: Notes<'_>) -> Result<Flow> {
         if event.data == "[DONE]" {
             return Ok(Flow::Ended);
         }
@@ -167,15 +204,17 @@ impl Holder for Held {
             data.pick(["type", "output_index", "response", "item", "error", "sequence_number"])?;
         let held = match (&*kind.text(), index.as_u64()) {
             ("response.completed" | "response.incomplete" | "response.failed", _) => {
-                self.terminal = Some(event.data);
-                return Ok(Flow::Ended);
+                return self.take_terminal(data, notes);
             }
             ("", _) if error.is_null() => return Err("an event has no `type`".into()),
-            ("error" | "", _) if !self.items.is_empty() => return Err(UNFINISHED.into()),
+            ("error" | "", _) if !self.items.is_empty() => {
+                let flat = data.with(&[("type", ""), ("sequence_number", "")]);
+                return Err(self.failed(error.or(parse(&flat)?)));
+            }
             _ if !partition(response)?.0.is_empty() => {
                 return Err("a call comes in an unfinished response".into());
             }
-            (kind, Some(index)) => self.take_item_event(kind, index, data)?,
+            (kind, Some(index)) => self.take_item_event(kind, index, data, notes)?,
             (kind, None)
                 if kind.contains("_call_") || (!item.is_null() && Output::of(item)? == Output::Call) =>
             {
@@ -223,7 +262,14 @@ impl Holder for Held {
         }
         let [id, store, conversation] =
             self.final_response()?.pick(["id", "store", "conversation"])?.map(Value::raw);
-        Ok(object(&[("id", id), ("store", store), ("conversation", conversation), ("output", &array(calls))]))
+        let status = quote(parse(terminal)?.get("type")?.text().trim_start_matches("response."));
+        Ok(object(&[
+            ("id", id),
+            ("status", &status),
+            ("store", store),
+            ("conversation", conversation),
+            ("output", &array(calls)),
+        ]))
     }
 
     fn release(&self, checked: Value<'_>, out: &mut String) -> Result {
@@ -244,7 +290,8 @@ impl Holder for Held {
         }
         let Some(terminal) = &self.terminal else { return Ok(()) };
         let response = self.final_response()?;
-        if released.is_empty() {
+        // With no `output`, the SDK goes by the finished items. An empty list would hide them.
+        if released.is_empty() || response.get("output")?.is_null() {
             return writer.forward(terminal, &[]);
         }
         let items = self.places()?.into_iter().zip(response.get("output")?.items());
@@ -255,8 +302,18 @@ impl Holder for Held {
 
     fn explain(&self, explanation: &str, out: &mut String) -> Result {
         let response = self.final_response()?;
-        // The client has the id already, and SDKs check that it stays.
-        let explained = parse(&explain(response, explanation)?)?.with(&[("id", response.get("id")?.raw())]);
+        let mut calls = Vec::new();
+        for held in self.items.values() {
+            let HeldItem::Call { item: Some(item), .. } = held else { continue };
+            calls.push(parse(item)?);
+        }
+        // The next turn must be able to answer the calls. The id itself stays: SDKs check that it does.
+        id_after_refusal(response, &calls)?;
+        let output = match response.get("output")? {
+            output if output.is_null() => output.raw().to_owned(),
+            _ => explained_output(response, explanation)?,
+        };
+        let explained = response.with(&[("output", &output), ("output_text", "")]);
         let mut writer = self.writer(out);
         let mut index = self.passed.last().map_or(0, |last| last.saturating_add(1));
         for held in self.items.values() {
@@ -272,18 +329,16 @@ impl Holder for Held {
 
     fn fail(&self, refusal: &Refusal, out: &mut String) {
         let mut writer = self.writer(out);
-        let error = json!({"code": refusal.code, "message": refusal.message, "type": "invalid_request_error", "param": null});
+        let error = self.upstream_error.clone().unwrap_or_else(|| {
+            json!({"code": refusal.code, "message": refusal.message, "type": "invalid_request_error", "param": null}).to_string()
+        });
         // The documented event is flat; the SDKs raise only on one with an `error` member.
-        let event = json!({"type": "error", "code": refusal.code, "message": refusal.message, "param": null, "error": error});
-        writer.forward(&event.to_string(), &[]).ok();
+        let event = parse(&error).unwrap_or_default().with(&[("type", "\"error\""), ("error", &error)]);
+        writer.forward(&event, &[]).ok();
         if let Ok(response) = self.final_response() {
             let others = partition(response).map(|(_, others)| others).unwrap_or_default();
             let output = array(others.iter().map(|item| item.raw()));
-            let failed = response.with(&[
-                ("status", "\"failed\""),
-                ("output", &output),
-                ("error", &error.to_string()),
-            ]);
+            let failed = response.with(&[("status", "\"failed\""), ("output", &output), ("error", &error)]);
             writer.forward(r#"{"type":"response.failed"}"#, &[("response", &failed)]).ok();
         }
     }
