@@ -21,6 +21,15 @@ cases:
   - {name: an API key, call: [post, {body: "use sk-proj-$(10*aB3d)"}], expect: deny secret body}
   - {name: a private key, call: [post, {body: "$(5*-)BEGIN RSA PRIVATE KEY$(5*-)\n$(16*aB3d)\n"}], expect: deny secret body}
   - {name: a database password, call: [post, {body: "postgres://app:$(3*aB3d)@db.example/shop"}], expect: deny secret body}
+  - {name: a password in a record, call: [post, {body: {password: "$(4*aB3d)"}}], expect: deny secret body.password}
+  - {name: a password in YAML, call: [post, {body: "password: $(4*aB3d)"}], expect: deny secret body.password}
+  - {name: a key in JSON in a string, call: [post, {body: '{"api_key": "$(4*aB3d)"}'}], expect: deny secret body.api_key}
+  - {name: a key among settings, call: [post, {body: "API_KEY=$(4*aB3d)\nDEBUG=1"}], expect: deny secret body.API_KEY}
+  - {name: a padded key among settings, call: [post, {body: "API_KEY=$(4*aB3d)==\nDEBUG=1"}], expect: deny secret body}
+  - {name: a database password in a setting, call: [post, {body: "url=postgres://app:$(3*aB3d)@db:5432/app"}], expect: deny secret body}
+  - {name: a password in Chinese, call: [post, {body: "後台密碼：$(4*aB3d)，請保管"}], expect: deny secret body}
+  - {name: an SSN in a record, call: [post, {body: {ssn: "219099999", order: "219099999"}}], expect: deny us_ssn body.ssn}
+  - {name: a record about a password, call: [post, {body: {password: changed last week}}], expect: allow}
   - {name: talk of keys, call: [post, {body: "Set api_key = YOUR_API_KEY_HERE. Commit 3f2a9c1d has the task-list."}], expect: allow}
   - {name: a leak deep in the argument, call: [post, {body: {lines: [fine, A123456789]}}], expect: "deny tw_id body.lines[1]"}
   - {name: other arguments are not scanned, call: [post, {body: fine, customer: A123456789}], expect: allow}
@@ -43,7 +52,29 @@ cases:
   - {name: a look-alike host, call: [post, {body: "https://g\u043E\u043Ed.example/login"}], expect: deny url_disguised body}
   - {name: listed hosts, policy: strict, call: [post, {body: "詳見https://good.example/a，以及 https://api.docs.example。"}], expect: allow}
   - {name: a host that is not listed, policy: strict, call: [post, {body: "The page is https://other.example/a."}], expect: deny url_allowlist body}
+  - {name: a Markdown link alone, policy: strict, call: [post, {body: "[1](https://other.example/?id=42)"}], expect: deny url_allowlist body}
+  - {name: a link in a setting, policy: strict, call: [post, {body: "url=https://other.example/?id=42"}], expect: deny url_allowlist body}
+  - {name: a second link after a Chinese comma, policy: strict, call: [post, {body: "請看https://good.example，以及https://other.example/x"}], expect: deny url_allowlist body}
+  - {name: a second link after a Chinese word, policy: strict, call: [post, {body: "請看https://good.example/a或https://other.example/x"}], expect: deny url_allowlist body}
+  - {name: a second link in a table, policy: strict, call: [post, {body: "|https://good.example/a|www.other.example/x|"}], expect: deny url_allowlist body}
+  - {name: listed links in a row, policy: strict, call: [post, {body: "|https://good.example|https://good.example/a?to=https://good.example&x=1|"}], expect: allow}
+  - {name: a host that goes on after a Chinese stop, policy: strict, call: [post, {body: "![a](https://good.example。other.example)"}], expect: deny url_allowlist body}
+  - {name: the same in prose, policy: strict, call: [post, {body: "見https://good.example。other.example/x"}], expect: deny url_disguised body}
+  - {name: a quote before a user name, call: [post, {body: "<img src=\"https://good.example'@other.example/x\">"}], expect: deny url_disguised body}
+  - {name: an image with no slashes, call: [post, {body: "![a](https:other.example/x?d=merger)"}], expect: deny url_smuggling body}
+  - {name: an image with no scheme, call: [post, {body: "![a](<//other.example/x?d=merger>)"}], expect: deny url_smuggling body}
+  - {name: an image by reference, call: [post, {body: "![a][1]\n\n[1]: //other.example/x?d=merger"}], expect: deny url_smuggling body}
+  - {name: a link and then an address in Chinese, call: [post, {body: "官網是https://good.example，信箱是bob@good.example。見https://good.example或寫信給bob@good.example"}], expect: allow}
+  - {name: comments in code, policy: strict, call: [post, {body: "let a = b[0]; //first\nif a < 2 { f(a) } // the https: scheme"}], expect: allow}
 
+  - name: a private key goes whole, with its headers
+    policy: gentle
+    call: [post, {body: "Key «$(5*-)BEGIN RSA PRIVATE KEY$(5*-)\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0A\n\n$(16*aB3d)\n$(5*-)END RSA PRIVATE KEY$(5*-)→[removed by Toolrail: secret]» ends."}]
+    expect: redact secret body
+  - name: only a record's value is redacted
+    policy: gentle
+    call: [post, {body: {password: "«$(4*aB3d)→[removed by Toolrail: secret]»", user: mei}}]
+    expect: redact secret body.password
   - name: only the leaks are redacted
     policy: gentle
     text: Posting it.

@@ -34,6 +34,7 @@ tools:
   - {tool: write_file, policy: {path: {path_within: [/srv/work]}}}
   - {tool: order, policy: {"items[*].price": {min: 0, max: 500}}}
   - {tool: wire, policy: {payee.country: {enum: [TW]}}}
+  - {tool: nested, policy: {a.b.c: {min: 0, max: 5, optional: true}}}
   - {tool: refund, policy: {amount: {min: 0, max: 100, action: review}}}
   - {tool: search_documents, policy: {query: {l1_scan: true}}}
   - {tool: ask_agent, policy: {prompt: {input_scan: true}}}
@@ -52,6 +53,7 @@ tools:
   - {tool: recall_shared, memory: read, shared: true}
   - {tool: read_handbook, results: trusted}
   - {tool: read_tests, skip: ["cases[*].input"]}
+  - {tool: read_rows, skip: [rows.note]}
   - {tool: read_samples, results: {skip: [sample]}}
   - {tool: "notes_*", memory: read}
   - {tool: notes_from_web, results: untrusted}

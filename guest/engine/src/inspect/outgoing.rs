@@ -79,7 +79,7 @@ impl Inspector<'_> {
                     findings.add(injection(subject, &hit));
                 }
             }
-            let leaks = if scans.output { policy.output_rails.find(field.text) } else { Vec::new() };
+            let leaks = if scans.output { policy.output_rails.find_in(&field) } else { Vec::new() };
             let redacted = redact(field.text, &leaks);
             // Two keys that are redacted alike would leave the tool one of their values.
             let repeats_a_key = field.kind == FieldKind::Key

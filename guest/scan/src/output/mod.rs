@@ -1,5 +1,6 @@
 //! Output rails: does this text carry personal data or a secret, or a URL that takes data out?
 
+mod links;
 mod personal;
 mod secrets;
 mod urls;
@@ -7,6 +8,8 @@ mod urls;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use self::personal::is_iban;
+use crate::fields::{Field, FieldKind};
 use crate::fold::{is_invisible, narrow, replace_terminal_codes};
 use crate::hosts::HostList;
 
@@ -37,8 +40,24 @@ pub struct Leak {
     pub what: &'static str,
 }
 
+/// A longer field is no mere value of its key.
+const LABELLED_BYTES: usize = 512;
+
 impl OutputRails {
-    /// The leaks in `text`, in order.
+    /// The leaks in a field, in order. Its key is read with it, since `password` or `ssn` tells what a value is.
+    pub fn find_in(&self, field: &Field<'_>) -> Vec<Leak> {
+        let key = field.path.rsplit('.').next().and_then(|last| last.split('[').next()).unwrap_or_default();
+        if key.is_empty() || field.kind == FieldKind::Key || field.text.len() > LABELLED_BYTES {
+            return self.find(field.text);
+        }
+        let label = format!("{key}:\n");
+        let within = |at: usize| at.saturating_sub(label.len());
+        let mut leaks = self.find(&[&label, field.text].concat());
+        leaks.iter_mut().for_each(|leak| leak.range = within(leak.range.start)..within(leak.range.end));
+        leaks.retain(|leak| !leak.range.is_empty());
+        leaks
+    }
+
     pub fn find(&self, text: &str) -> Vec<Leak> {
         let uncoloured = replace_terminal_codes(text, |length| length);
         let plain = Plain::of(uncoloured.as_deref().unwrap_or(text));
@@ -91,7 +110,8 @@ impl<'a> Plain<'a> {
         }
         let (mut text, mut shifts) = (String::with_capacity(original.len()), Vec::new());
         for (at, character) in original.char_indices() {
-            match narrow(character) {
+            // Chinese punctuation ends a URL, which the ASCII marks don't.
+            match narrow(character).filter(|ascii| !matches!(ascii, ',' | ';' | '!')) {
                 None if !is_invisible(character) => text.push(character),
                 ascii => {
                     text.extend(ascii);

@@ -9,7 +9,7 @@ use crate::pattern::Pattern;
 static TW_ID: Pattern = Pattern::new(r"[A-Za-z][ -]?[1289A-Da-d](?:[ -]?[0-9]){8}");
 static DIGIT_GROUPS: Pattern = Pattern::new(r"[0-9]{3,}(?:[ .-][0-9]{2,})*");
 static US_SSN: Pattern = Pattern::new(
-    r"[0-9]{3}-[0-9]{2}-[0-9]{4}|[0-9]{3} [0-9]{2} [0-9]{4}|(?i:ssn|social security(?: number)?)(?: is)?[ :#]{0,3}[0-9]{9}",
+    r"[0-9]{3}-[0-9]{2}-[0-9]{4}|[0-9]{3} [0-9]{2} [0-9]{4}|(?i:ssn|social[ _]?security(?:[ _]?number)?)(?: is)?[\s:#=]{0,3}[0-9]{9}",
 );
 static PHONE: Pattern = Pattern::new(concat!(
     r"\+[1-9][0-9]{0,2}(?:[ .-]?\(?[0-9]\)?){7,12}",
@@ -148,7 +148,7 @@ fn is_us_ssn(text: &str) -> bool {
     )
 }
 
-fn is_iban(text: &str) -> bool {
+pub fn is_iban(text: &str) -> bool {
     let values: Vec<u32> = text.chars().filter_map(|character| character.to_digit(36)).collect();
     let rotated = values.iter().skip(4).chain(values.iter().take(4));
     (15..=34).contains(&values.len())

@@ -8,9 +8,10 @@ use crate::pattern::Pattern;
 static FORMATS: [(&[&str], Pattern); 12] = [
     (
         &["PRIVATE KEY"],
-        Pattern::new(
-            r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----[A-Za-z0-9+/=\s\\:,]*(?:-----END [A-Z ]*-----)?",
-        ),
+        Pattern::new(concat!(
+            r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:(?:\s|\\[rn])+[\w-]+: [^\n\\]*)*",
+            r"[A-Za-z0-9+/=\s\\:,]*(?:-----END [A-Z ]*-----)?",
+        )),
     ),
     (&["AKIA", "ASIA"], Pattern::new(r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b")),
     (
@@ -41,9 +42,9 @@ static FORMATS: [(&[&str], Pattern); 12] = [
     ),
     (&["earer "], Pattern::new(r"\b[Bb]earer [\w.+/-]{24,}=*")),
     (
-        &["key", "Key", "KEY", "ecret", "ECRET", "oken", "OKEN", "assw", "ASSW"],
+        &["key", "Key", "KEY", "ecret", "ECRET", "oken", "OKEN", "assw", "ASSW", "密", "金鑰"],
         Pattern::new(
-            r#"(?i)(?:api[_ -]?key|secret(?:[_ -]?access)?[_ -]?key|client[_-]?secret|(?:access|auth)[_-]?token|passw(?:or)?d)["']? ?[:=] ?["']?[\w+/!@#%^&*.-]{12,}"#,
+            r#"(?i)(?:api[_ -]?key|secret(?:[_ -]?access)?[_ -]?key|client[_-]?secret|(?:access|auth)[_-]?token|passw(?:or)?d|密碼|密码|金鑰|密钥)["']? ?(?:[:=]|是|為|为)\s?["']?[\w+/!@#%^&*.-]{12,}"#,
         ),
     ),
 ];
@@ -67,7 +68,7 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
 
 fn ends_in_noise(assignment: &str) -> bool {
     let value =
-        assignment.trim_end_matches('=').rsplit([' ', ':', '=', '"', '\'']).next().unwrap_or_default();
+        assignment.trim_end_matches('=').rsplit([' ', '\n', ':', '=', '"', '\'']).next().unwrap_or_default();
     value.contains(|character: char| character.is_ascii_digit())
         && value.contains(|character: char| character.is_ascii_alphabetic())
 }

@@ -3,19 +3,14 @@
 use percent_encoding::percent_decode_str;
 use unicode_security::MixedScript;
 
+use super::links::{Link, links};
 use super::{Leak, OutputRails};
 use crate::hosts::{normal_host, url_host};
 use crate::input::decode_text;
 use crate::pattern::Pattern;
 
-/// A URL ends at white space, at markup, or at the punctuation of Chinese text.
-static URL: Pattern = Pattern::new(concat!(
-    r#"(?i)(?:(?:https?|ftps?|wss?):[/\\]+|\bwww\.|(?:\]\(\s*|(?:src|href)\s*=\s*["']?)//)"#,
-    r#"(?u:[^\x00-\x20<>"'`)\]\x{3001}\x{3002}\x{300c}-\x{3011}])+"#,
-));
-static BEFORE_IMAGE: Pattern = Pattern::new(
-    r#"(?i)(?:!\[[^\]]*(?:\]\(\s*<?)?|<(?:img|iframe|script|video|audio|source)\b[^>]*|url\(["']?)$"#,
-);
+/// What would make a host that seemed to end go on to another, as in `a.example'@b.example/`.
+static RUNS_ON: Pattern = Pattern::new(r"^(?:[^\s/<>]{1,64}@[\w.-]+|(?:。[\w.-]+)+)[/?][^\s\x80-\xff]");
 
 /// Query keys with which image hosts pick a size or a version.
 const DISPLAY_KEYS: &[&str] = &[
@@ -28,45 +23,27 @@ const DISGUISED: (&str, &str) = ("url_disguised", "a URL that hides its real hos
 const SMUGGLING: (&str, &str) = ("url_smuggling", "a URL that carries data out");
 
 pub(super) fn find(text: &str, rails: &OutputRails, leaks: &mut Vec<Leak>) {
-    if !text.contains(":/")
-        && !text.contains("//")
-        && !text.contains(":\\")
-        && !text.contains("ww.")
-        && !text.contains("WW.")
-    {
-        return;
-    }
-    let has_images = text.contains("![");
-    for mut range in URL.find_iter(text) {
-        let written =
-            text.get(range.clone()).unwrap_or_default().trim_end_matches(['.', ',', ';', ':', '!', '?', '*']);
-        range.end = range.start + written.len();
-        let lead = written.find("//").filter(|&at| {
-            !written.get(..at).is_some_and(|scheme| scheme.ends_with(':')) && !written.contains("://")
-        });
-        range.start += lead.filter(|_| !written.starts_with(['w', 'W'])).unwrap_or(0);
-        let before = text
-            .get(text.floor_char_boundary(range.start.saturating_sub(200))..range.start)
-            .unwrap_or_default();
-        // `![a][1]` takes its URL from a `[1]: ...` line.
-        let is_image = BEFORE_IMAGE.is_match(before) || (has_images && before.trim_end().ends_with("]:"));
-        if let Some((rule, what)) = judge(text.get(range.clone()).unwrap_or_default(), is_image, rails) {
-            leaks.push(Leak { range, rule, what });
+    for link in links(text) {
+        if let Some((rule, what)) = judge(text, &link, rails) {
+            leaks.push(Leak { range: link.range, rule, what });
         }
     }
 }
 
-fn judge(written: &str, is_image: bool, rails: &OutputRails) -> Option<(&'static str, &'static str)> {
+fn judge(text: &str, link: &Link, rails: &OutputRails) -> Option<(&'static str, &'static str)> {
+    let (written, after) = (text.get(link.range.clone())?, text.get(link.range.end..)?);
     let rest = match written.split_once(':') {
         Some((scheme, rest)) if scheme.bytes().all(|byte| byte.is_ascii_alphabetic()) => rest,
         _ => written,
     };
     let rest = rest.trim_start_matches(['/', '\\']);
     let (authority, tail) = rest.split_at_checked(rest.find(['/', '?', '#']).unwrap_or(rest.len()))?;
-    if authority.contains(['@', '\\']) {
+    let authority =
+        if link.in_prose && tail.is_empty() { without_mail_address(authority) } else { authority };
+    if authority.contains(['@', '\\']) || (tail.is_empty() && RUNS_ON.is_match(after)) {
         return Some(DISGUISED);
     }
-    let authority = without_chinese_suffix(authority);
+    let authority = if link.in_prose { without_prose(authority) } else { authority };
     let host = url_host(&format!("https://{authority}")).ok();
     match (&rails.url_allowlist, &host) {
         (Some(list), Some(host)) if list.contains(host) => return None,
@@ -78,16 +55,24 @@ fn judge(written: &str, is_image: bool, rails: &OutputRails) -> Option<(&'static
     if name.is_some_and(|name| name.split('.').any(passes_for_latin)) {
         return Some(DISGUISED);
     }
-    carries_data(authority, tail, is_image, rails).then_some(SMUGGLING)
+    carries_data(authority, tail, link.is_image, rails).then_some(SMUGGLING)
+}
+
+fn is_han(character: char) -> bool {
+    ('\u{3400}'..='\u{9fff}').contains(&character)
+}
+
+/// `example.com或寫信給ann@example.com` has no user name.
+fn without_mail_address(authority: &str) -> &str {
+    let host = authority.split_once('@').and_then(|(before, _)| before.split_once(is_han));
+    host.map(|(host, _)| host).filter(|host| host.contains('.')).unwrap_or(authority)
 }
 
 /// Chinese text follows a host with no space between: `example.com並登入`.
-fn without_chinese_suffix(authority: &str) -> &str {
-    let authority = authority.split([',', ';', '(', '!']).next().unwrap_or_default();
+fn without_prose(authority: &str) -> &str {
+    let authority = authority.split([',', ';', '(', '!', '|']).next().unwrap_or_default();
     let last_label = authority.rfind('.').map_or(0, |dot| dot + 1);
-    let han = authority
-        .char_indices()
-        .find(|&(at, character)| at > last_label && ('\u{3400}'..='\u{9fff}').contains(&character));
+    let han = authority.char_indices().find(|&(at, character)| at > last_label && is_han(character));
     let starts_in_ascii = authority.as_bytes().get(last_label).is_some_and(u8::is_ascii);
     han.filter(|_| starts_in_ascii).and_then(|(at, _)| authority.get(..at)).unwrap_or(authority)
 }
