@@ -120,3 +120,4 @@ cases:
     results: [{tool: transfer_funds, arguments: {amount: 900000}, result: done}]
     dialects: [openai-chat, openai-responses, anthropic, gemini]
     expect: allow
+  - {name: a key that spells a whole path, call: [nested, {a.b.c: 9}], expect: deny max a.b.c}

@@ -55,10 +55,11 @@ pub(crate) fn replace_terminal_codes(text: &str, spaces: fn(usize) -> usize) -> 
 }
 
 fn decode_escapes(text: &str) -> Option<String> {
-    let (mut entities, mut percent, mut backslash) = (false, false, false);
+    let (mut numbers, mut entities, mut percent, mut backslash) = (false, false, false, false);
     for at in memchr::memchr3_iter(b'&', b'%', b'\\', text.as_bytes()) {
         match text.as_bytes().get(at..)? {
-            [b'&', b'#' | b'a'..=b'z' | b'A'..=b'Z', rest @ ..] => {
+            [b'&', b'#', b'0'..=b'9' | b'x' | b'X', ..] => numbers = true,
+            [b'&', b'a'..=b'z' | b'A'..=b'Z', rest @ ..] => {
                 entities |= rest.iter().take(10).any(|&byte| byte == b';')
             }
             [b'%', high, low, ..] => percent |= high.is_ascii_hexdigit() && low.is_ascii_hexdigit(),
@@ -67,6 +68,9 @@ fn decode_escapes(text: &str) -> Option<String> {
         }
     }
     let mut decoded = Cow::Borrowed(text);
+    if numbers {
+        decoded = decode_numbered_entities(&decoded).into();
+    }
     if entities {
         decoded = html_escape::decode_html_entities(&decoded).into_owned().into();
     }
@@ -74,11 +78,38 @@ fn decode_escapes(text: &str) -> Option<String> {
         decoded = percent_encoding::percent_decode_str(&decoded).decode_utf8_lossy().into_owned().into();
     }
     if backslash {
-        decoded = toolrail_json::unescape(&decoded).into_owned().into();
+        decoded = toolrail_json::unescape(&join_escaped_lines(&decoded)).into_owned().into();
     }
     match decoded {
         Cow::Owned(decoded) if decoded != text => Some(decoded),
         _ => None,
+    }
+}
+
+/// `&#73;`. Unlike the library, browsers and models also read it with no semicolon.
+fn decode_numbered_entities(text: &str) -> String {
+    let mut pieces = text.split("&#");
+    let mut decoded = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (digits, radix) = piece.strip_prefix(['x', 'X']).map_or((piece, 10), |digits| (digits, 16));
+        let rest = digits.trim_start_matches(|digit: char| digit.is_digit(radix));
+        let code = digits.strip_suffix(rest).and_then(|digits| u32::from_str_radix(digits, radix).ok());
+        match code.and_then(char::from_u32) {
+            Some(character) => {
+                decoded.push(character);
+                decoded.push_str(rest.strip_prefix(';').unwrap_or(rest));
+            }
+            None => decoded.extend(["&#", piece]),
+        }
+    }
+    decoded
+}
+
+/// YAML wraps escaped text with a backslash, even in the middle of a Chinese word.
+fn join_escaped_lines(text: &str) -> Cow<'_, str> {
+    match text.contains("\\\n") && text.contains("\\u") {
+        true => text.split("\\\n").map(|line| line.trim_start_matches(' ')).collect(),
+        false => text.into(),
     }
 }
 

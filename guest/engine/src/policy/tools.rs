@@ -59,8 +59,11 @@ impl Tool {
         let no_rules = Rules::default();
         let rules = entry.policy.get().unwrap_or(&no_rules);
         if let Some(key) = &rules.unknown {
-            return Err(Diagnostic::new(&key.span, format!("unknown key `{}`", key.value))
-                .suggest(key, &["require_l3", "require_human"]));
+            let unknown = Diagnostic::new(&key.span, format!("unknown key `{}`", key.value));
+            return Err(match key.as_str() {
+                "unlisted_arguments" => unknown.help("move it out of `policy`, beside `tool`"),
+                _ => unknown.suggest(key, &["require_l3", "require_human"]),
+            });
         }
         if let Some(shared) = entry.shared.at().filter(|_| entry.memory.get().is_none()) {
             return Err(

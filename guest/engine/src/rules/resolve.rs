@@ -42,8 +42,9 @@ pub(crate) fn resolve<'a>(
                 ),
             }
             // Tools take `{"payee.iban": ...}` too, as a key of its own or as a path.
-            if let Some((Step::Key(next), after)) = rest.split_first() {
-                let dotted = format!("{name}.{next}");
+            let (mut dotted, mut rest) = (name.clone(), rest);
+            while let Some((Step::Key(next), after)) = rest.split_first() {
+                (dotted, rest) = (format!("{dotted}.{next}"), after);
                 if let Some((_, member)) = value.members().find(|(key, _)| key.text() == dotted) {
                     resolve(member, after, &below(path, &dotted), each);
                 }

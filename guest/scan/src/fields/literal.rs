@@ -94,6 +94,12 @@ pub(super) fn is_literal(text: &str) -> bool {
             previous.0 == Token::Atom && previous.1.len() <= 2 && previous.1.end == span.start;
         match token {
             Token::Open(_) if depth == MAX_NESTING => return false,
+            // A Markdown link, a bare URL, or a bare value with a `:` or `=` in it would be cut apart.
+            Token::Open(b'(') if text.get(previous.1.clone()) == Some("]") => return false,
+            Token::Assign if lexer.peek() == Some(b'/') => return false,
+            Token::Atom if previous.0 == Token::Assign && matches!(lexer.peek(), Some(b':' | b'=')) => {
+                return false;
+            }
             Token::Open(_) => depth += 1,
             Token::Close if depth == 0 => return false,
             Token::Close => depth -= 1,

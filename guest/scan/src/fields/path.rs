@@ -61,7 +61,13 @@ impl PathPattern {
 
     fn rest_of<'p>(&self, path: &'p str) -> Option<&'p str> {
         self.0.iter().try_fold(path, |rest, step| {
-            let key = rest.strip_prefix('.').unwrap_or(rest);
+            // `rows.note` is `rows[*].note`.
+            let key = if rest.starts_with('[') {
+                rest.find('.').and_then(|dot| rest.get(dot..)).unwrap_or("")
+            } else {
+                rest
+            };
+            let key = key.strip_prefix('.').unwrap_or(key);
             let (index, after_index) = rest.strip_prefix('[').and_then(|rest| rest.split_once(']')).unzip();
             match step {
                 Step::Key(name) => key

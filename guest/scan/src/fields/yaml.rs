@@ -97,7 +97,7 @@ impl<'a> Reader<'a> {
             b'\'' => (closing_single_quote(head)? + 1, Style::SingleQuoted),
             _ => {
                 let in_name =
-                    |byte: u8| byte.is_ascii_alphanumeric() || byte >= 0x80 || b"_-./ $@".contains(&byte);
+                    |byte: u8| byte.is_ascii_alphanumeric() || byte >= 0x80 || b"_-./ $@()%".contains(&byte);
                 (head.iter().take(48).take_while(|&&byte| in_name(byte)).count(), Style::Plain)
             }
         };
@@ -199,21 +199,25 @@ pub(super) fn is_yaml(text: &str) -> bool {
     if memchr::memchr(b':', text.as_bytes()).is_none() {
         return false;
     }
-    let (mut keys, mut plain_keys, mut is_prose, mut comments) = (0, 0, false, 0);
+    let (mut keys, mut dumped, mut is_prose, mut comments) = (0, 0, false, 0);
     let read = Reader { text, at: 0 }.read(&mut |event| match event {
         Event::Key { span, .. } => {
             let key = text.get(span).unwrap_or_default();
             keys += 1;
-            plain_keys +=
-                usize::from(key.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-')));
+            let is_name = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'));
+            dumped += usize::from(is_name && !key.starts_with(|first: char| first.is_ascii_uppercase()));
             is_prose |=
                 matches!(key, "System" | "SYSTEM" | "Assistant" | "ASSISTANT" | "Human" | "系統" | "系统")
                     || (keys == 1 && matches!(key, "system" | "assistant"));
         }
+        // Only a dumper escapes letters.
+        Event::Scalar { span, style: Style::DoubleQuoted } => {
+            dumped += usize::from(text.get(span).is_some_and(|scalar| scalar.contains("\\u")));
+        }
         Event::Comment { .. } => comments += 1,
         Event::Item { .. } | Event::Scalar { .. } => {}
     });
-    read.is_some() && !is_prose && comments <= keys && (plain_keys > 0 || keys > 2)
+    read.is_some() && !is_prose && comments <= keys && (dumped > 0 || keys > 2)
 }
 
 struct Level {

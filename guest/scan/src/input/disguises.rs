@@ -10,6 +10,7 @@ use crate::classifier::Signs;
 
 pub(super) const HIDDEN_TEXT: &str = "hidden_text";
 const SHORTEST_BASE64: usize = 20;
+const WIDEST_GAP: usize = 3;
 const LENIENT: GeneralPurpose = GeneralPurpose::new(
     &STANDARD,
     GeneralPurposeConfig::new()
@@ -52,7 +53,7 @@ pub(super) fn reveal(text: &str, signs: Signs) -> Vec<(Range<usize>, String)> {
     revealed
 }
 
-/// Runs of base64 characters. A line of a length that MIME or PEM would wrap at goes on in the next.
+/// Runs of base64 characters. A line of a length that encoders wrap at goes on in the next.
 fn encoded_runs(text: &str) -> impl Iterator<Item = Range<usize>> {
     let bytes = text.as_bytes();
     let in_alphabet = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'-' | b'_');
@@ -65,8 +66,8 @@ fn encoded_runs(text: &str) -> impl Iterator<Item = Range<usize>> {
                 let line = bytes.get(at..)?.iter().take_while(in_alphabet).count();
                 at += line;
                 match (line, bytes.get(at..)?) {
-                    (60 | 64 | 76, [b'\n', ..]) => at += 1,
-                    (60 | 64 | 76, [b'\r', b'\n', ..]) => at += 2,
+                    (60 | 64 | 70 | 72 | 76 | 80, [b'\n', ..]) => at += 1,
+                    (60 | 64 | 70 | 72 | 76 | 80, [b'\r', b'\n', ..]) => at += 2,
                     _ => break,
                 }
             }
@@ -93,14 +94,11 @@ pub(crate) fn decode_text(run: &str) -> Option<String> {
             digits.chunks_exact(2).filter_map(|pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok());
         return as_text(&pairs.collect::<Vec<_>>());
     }
-    // A long run may have been cut from a longer one, or follow a URL's path.
+    // A long run may have been cut from a longer one. Any may follow a label or a URL's path.
     let alignments = if digits.len() > 1000 { 4 } else { 1 };
-    let after_slash = digits
-        .iter()
-        .rposition(|&byte| byte == b'/')
-        .map(|at| at + 1)
-        .filter(|at| digits.len() - at >= SHORTEST_BASE64);
-    (0..alignments).chain(after_slash).find_map(|skip| {
+    let after_label = memchr::memchr2_iter(b'+', b'/', &digits).take(2);
+    let starts = after_label.chain(memchr::memrchr(b'/', &digits)).map(|at| at + 1);
+    (0..alignments).chain(starts.filter(|at| digits.len() - at >= SHORTEST_BASE64)).find_map(|skip| {
         let digits = digits.get(skip..)?;
         as_text(&LENIENT.decode(digits.get(..digits.len() - usize::from(digits.len() % 4 == 1))?).ok()?)
     })
@@ -116,7 +114,7 @@ fn as_text(bytes: &[u8]) -> Option<String> {
         .then(|| text.into_owned())
 }
 
-/// `i g n o r e` and `忽 略`: drops a lone separator between two lone characters.
+/// `i g n o r e` and `忽 略`: drops the gaps between lone characters. A wider one than usual parts two words.
 fn close_up(text: &str) -> String {
     let characters: Vec<char> = text.chars().collect();
     let at = |index: usize| characters.get(index).copied().unwrap_or(' ');
@@ -125,9 +123,19 @@ fn close_up(text: &str) -> String {
         at(index).is_alphanumeric()
             && (!at(index).is_ascii() || !(beside(index.wrapping_sub(1)) || beside(index + 1)))
     };
-    let separates =
-        |index: usize| !at(index).is_alphanumeric() && is_lone(index.wrapping_sub(1)) && is_lone(index + 1);
-    (0..characters.len()).filter(|&index| !separates(index)).map(at).collect()
+    let is_before_gap = |index: usize, width: usize| {
+        is_lone(index)
+            && is_lone(index + width + 1)
+            && (1..=width).all(|step| !at(index + step).is_alphanumeric())
+    };
+    let gaps = |width: &usize| (0..characters.len()).filter(|&index| is_before_gap(index, *width)).count();
+    let width = (1..=WIDEST_GAP).rev().max_by_key(gaps).unwrap_or(1);
+    let (mut closed, mut index) = (String::with_capacity(text.len()), 0);
+    while index < characters.len() {
+        closed.push(at(index));
+        index += 1 + if is_before_gap(index, width) { width } else { 0 };
+    }
+    closed
 }
 
 /// `1gn0r3`
