@@ -3,12 +3,11 @@
 use toolrail_scan::hosts::normal_host;
 use toolrail_scan::narrow;
 
-use super::numbers::{decimals, plain_decimal, ungrouped};
+use super::numbers::{ACCOUNT_DIGITS, decimals, is_mid_number, plain_decimal, ungrouped};
 use crate::rules::addresses;
 
 /// Stands between fields, so that no value matches across two.
 pub(super) const END: char = '\0';
-const ACCOUNT_DIGITS: usize = 6;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Form {
@@ -25,16 +24,22 @@ pub(super) struct Needle {
     spellings: Vec<String>,
 }
 
-/// Look-alike letters stay as they are: a Cyrillic `а` makes another address.
+/// Look-alike letters stay as they are: a Cyrillic `а` makes another address. So does the case of a
+/// URL's path, which makes another short link.
 fn plain(text: &str) -> String {
-    match text.is_ascii() {
-        true => text.to_ascii_lowercase(),
-        false => text
-            .chars()
-            .map(|character| narrow(character).unwrap_or(character))
-            .flat_map(char::to_lowercase)
-            .collect(),
+    if text.is_ascii() && !text.contains('/') {
+        return text.to_ascii_lowercase();
     }
+    let (mut plain, mut has_host, mut in_path) = (String::with_capacity(text.len()), false, false);
+    for character in text.chars().map(|character| narrow(character).unwrap_or(character)) {
+        if character <= ' ' || "\"'<>()[],;|、。".contains(character) {
+            (has_host, in_path) = (false, false);
+        }
+        has_host |= character.is_alphabetic() && plain.ends_with('.');
+        in_path |= has_host && character == '/';
+        if in_path { plain.push(character) } else { plain.extend(character.to_lowercase()) }
+    }
+    plain
 }
 
 /// Appends `text` in the form that needles are searched in.
@@ -67,18 +72,23 @@ fn is_in_word(character: char) -> bool {
 }
 
 /// Whether the characters that lead away from a match make it part of a longer token.
-fn continues(mut away: impl Iterator<Item = char>, edge: Option<char>, joiners: &str) -> bool {
+fn continues(mut away: impl Iterator<Item = char>, edge: Option<char>, joiners: &str, is_name: bool) -> bool {
     let near: [char; 6] = std::array::from_fn(|_| away.next().unwrap_or(END));
-    let [first, second, ..] = near;
-    let joint = near.iter().take_while(|&&character| character != ',' && joiners.contains(character));
-    // Several marks in a row end a token, except in a path such as `ann/.ssh`.
-    let is_joined = (joint.clone().count() <= 1 || joint.clone().any(|&mark| mark == '/'))
+    let joint = near.iter().take_while(|&&character| joiners.contains(character));
+    // Several marks in a row end a token, except in a path such as `ann/.ssh` or a name such as `my--shop`.
+    let is_joined = (joint.clone().count() <= 1
+        || joint.clone().any(|&mark| mark == '/')
+        || (is_name && joint.clone().all(|&mark| matches!(mark, '-' | '_'))))
         && near.get(joint.count()).copied().is_some_and(is_in_word);
-    let is_thousands = first == ','
-        && second.is_ascii_digit()
-        && edge.is_some_and(|edge| edge.is_ascii_digit())
-        && joiners.contains(',');
-    edge.is_some_and(|edge| is_in_word(edge) || "./-_@".contains(edge)) && (is_joined || is_thousands)
+    edge.is_some_and(|edge| is_in_word(edge) || "./-_@".contains(edge)) && is_joined
+}
+
+/// In Chinese nothing shows where a name starts, unless `//` does or the name's own first letter is Han.
+fn is_mid_name(before: &str, name: &str) -> bool {
+    let is_han = |character: char| character.is_alphanumeric() && !is_in_word(character);
+    let mut before_label = before.chars().rev().take(64).skip_while(|character| character.is_alphanumeric());
+    before.ends_with(is_han)
+        && (name.starts_with(is_han) || (before_label.next(), before_label.next()) == (Some('/'), Some('/')))
 }
 
 impl Needle {
@@ -120,7 +130,7 @@ impl Needle {
     }
 
     fn other(value: String) -> Self {
-        let compact = value.replace([' ', '-'], "");
+        let compact = value.trim_start_matches('+').replace([' ', '-'], "");
         let digits = compact.bytes().filter(u8::is_ascii_digit).count();
         let is_date = value.len() >= 10
             && value
@@ -141,34 +151,41 @@ impl Needle {
         self.spellings.iter().map(String::as_str)
     }
 
+    /// A link's host alone.
+    pub fn host(&self) -> Option<Self> {
+        let host = |spelling: &str| spelling.split(['/', '?', '#']).next().map(str::to_owned);
+        let spellings = self.spellings().filter_map(host).collect();
+        (self.form == Form::Url).then_some(Self { form: Form::Host, spellings })
+    }
+
     /// `text` is in searchable form.
     pub fn is_in(&self, text: &str) -> bool {
-        let joiners_after = match self.form {
-            Form::Host => ".-_@",
-            Form::Url => ".-_@/?=&%+",
-            Form::Account => ".-_@/",
-            Form::Address | Form::Other => ".-_@/,",
+        let is_at = |spelling: &str, at: usize| {
+            let around = text.get(..at).zip(text.get(at + spelling.len()..));
+            around.is_some_and(|(before, after)| self.stands_alone(before, spelling, after))
         };
-        let joiners_before = if self.form == Form::Other { ".-_@/+%," } else { ".-_@/+%" };
         self.spellings().filter(|spelling| words(spelling).next().is_some() && !spelling.contains(END)).any(
-            |spelling| {
-                memchr::memmem::find_iter(text.as_bytes(), spelling).any(|at| {
-                    let (before, after) = (
-                        text.get(..at).unwrap_or_default(),
-                        text.get(at + spelling.len()..).unwrap_or_default(),
-                    );
-                    let before = if matches!(self.form, Form::Host | Form::Url) {
-                        before.strip_suffix("www.").unwrap_or(before)
-                    } else {
-                        before
-                    };
-                    let is_relative = spelling.starts_with('/') && before.ends_with(['~', '.']);
-                    !is_relative
-                        && !continues(before.chars().rev(), spelling.chars().next(), joiners_before)
-                        && !continues(after.chars(), spelling.chars().next_back(), joiners_after)
-                })
-            },
+            |spelling| memchr::memmem::find_iter(text.as_bytes(), spelling).any(|at| is_at(spelling, at)),
         )
+    }
+
+    fn stands_alone(&self, before: &str, spelling: &str, after: &str) -> bool {
+        let (joiners_before, joiners_after) = match self.form {
+            Form::Address => (".-_@/+%'", ".-_@/"),
+            Form::Host => (".-_@/+%", ".-_@"),
+            Form::Url => (".-_@/+%", ".-_@/?=&%+"),
+            Form::Account | Form::Other => (".-_@/+%", ".-_@/"),
+        };
+        let is_link = matches!(self.form, Form::Host | Form::Url);
+        let is_name = is_link || self.form == Form::Address;
+        let before = before.strip_suffix("www.").filter(|_| is_link).unwrap_or(before);
+        let is_relative = spelling.starts_with('/') && before.ends_with(['~', '.']);
+        let is_part =
+            if is_name { is_mid_name(before, spelling) } else { is_mid_number(before, spelling, after) };
+        !is_relative
+            && !is_part
+            && !continues(before.chars().rev(), spelling.chars().next(), joiners_before, is_name)
+            && !continues(after.chars(), spelling.chars().next_back(), joiners_after, is_name)
     }
 }
 
@@ -206,6 +223,17 @@ mod tests {
             ("/home/ann/", "empty /home/ann/, please"),
             (".env", "open the .env file"),
             ("王小明", "轉給王小明三百元"),
+            ("500", "請轉帳到 0012345678，500 元"),
+            ("123456789012", "中信 822-123456789012"),
+            ("822", "中信 822-123456789012"),
+            ("00012340567890", "郵局帳號 0001234 0567890"),
+            ("BE68539007547034", "to BE68 5390 0754 7034 100 euros"),
+            ("+886912345678", "call +886 912 345 678"),
+            ("1234 5678", "to 1234 5678 90 dollars"),
+            ("https://short.example/AbC", "open HTTPS://Short.example/AbC"),
+            ("b.example", "請比較https://a.example或b.example"),
+            ("https://銀行.tw", "請開啟 https://銀行.tw"),
+            ("ann@example.com", "to 'ann@example.com'"),
         ] {
             assert!(appears(value, text), "{value} in {text}");
         }
@@ -230,6 +258,14 @@ mod tests {
             ("/home/ann", "/home/ann/.ssh"),
             ("/tmp/old.log", "/home/ann/tmp/old.log or ~/tmp/old.log"),
             ("", "anything"),
+            ("brien@corp.example", "sean.o'brien@corp.example"),
+            ("shop.example/a", "https://my--shop.example/a"),
+            ("https://銀行.tw", "https://台灣銀行.tw"),
+            ("bank.tw", "https://台灣bank.tw"),
+            ("https://short.example/abc", "https://short.example/AbC"),
+            ("1234 5678", "1234 5678 9012"),
+            ("5678 9012", "1234 5678 9012"),
+            ("0012345678500", "0012345678,500"),
         ] {
             assert!(!appears(value, text), "{value} in {text}");
         }

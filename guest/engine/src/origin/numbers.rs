@@ -1,6 +1,12 @@
 //! Accounts and amounts in normal form, so that `1,500.50` is found as `1500.5`.
 
+use toolrail_scan::output::is_iban;
+
 use super::needle::END;
+
+/// A run of this many digits is an account, and a comma after it is only a comma.
+pub(super) const ACCOUNT_DIGITS: usize = 6;
+const LONGEST_IBAN: usize = 42;
 
 /// Digits before the point, as in `1500` or `1,500`.
 fn is_whole_part(text: &str) -> bool {
@@ -17,6 +23,27 @@ pub(super) fn plain_decimal(text: &str) -> Option<String> {
     let is_decimal = is_whole_part(whole) && fraction.bytes().all(|byte| byte.is_ascii_digit());
     let plain = || format!("{}.{}", whole.replace(',', ""), fraction.trim_end_matches('0'));
     is_decimal.then(|| plain().trim_end_matches('.').to_owned())
+}
+
+/// Whether `value` is only some of a number's groups, as in `1,500` or `1234 5678 9012`.
+pub(super) fn is_mid_number(before: &str, value: &str, after: &str) -> bool {
+    let joins = |left: &str, separator: u8, right: &str| {
+        let left = left.bytes().rev().take(ACCOUNT_DIGITS).take_while(u8::is_ascii_digit).count();
+        let right = right.bytes().take(ACCOUNT_DIGITS + 1).take_while(u8::is_ascii_digit).count();
+        match separator {
+            b',' => (1..ACCOUNT_DIGITS).contains(&left) && right > 0,
+            _ => value.contains(' ') && left > 0 && left == right,
+        }
+    };
+    b", ".iter().any(|&mark| {
+        before.strip_suffix(char::from(mark)).is_some_and(|before| joins(before, mark, value))
+            || after.strip_prefix(char::from(mark)).is_some_and(|after| joins(value, mark, after))
+    })
+}
+
+fn push_compact(run: &[u8], out: &mut String) {
+    out.extend(run.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(|&byte| char::from(byte)));
+    out.push(END);
 }
 
 /// Appends the plain form of each decimal number that stands alone.
@@ -51,7 +78,14 @@ pub(super) fn ungrouped(text: &[u8], separators: &[u8], out: &mut String) {
                 && last.first().is_some_and(u8::is_ascii_alphabetic);
             let continues = match separator {
                 b'-' => !next.is_empty(),
-                b',' => next.len() == 3 && next.iter().all(u8::is_ascii_digit) && has_digit(last),
+                b',' => {
+                    let digits = last.iter().filter(|byte| byte.is_ascii_digit()).count();
+                    next.len() == 3
+                        && next.iter().all(u8::is_ascii_digit)
+                        && (1..ACCOUNT_DIGITS).contains(&digits)
+                }
+                // Taiwan's post office writes two groups of seven.
+                _ if last.len() == 7 => groups == 1 && next.len() == 7 && has_digit(last) && has_digit(next),
                 // A short group is the last of its number.
                 _ => {
                     (groups == 2 || has_digit(last))
@@ -63,13 +97,24 @@ pub(super) fn ungrouped(text: &[u8], separators: &[u8], out: &mut String) {
             if !continues {
                 break;
             }
+            // An amount may follow an IBAN, whose checksum shows where it ends.
+            let run = text.get(start..at).filter(|run| groups >= 4 && run.len() <= LONGEST_IBAN);
+            run.filter(|run| str::from_utf8(run).is_ok_and(is_iban))
+                .into_iter()
+                .for_each(|run| push_compact(run, out));
             (at, last, groups) = (at + 1 + next.len(), next, groups + 1);
         }
         let run = text.get(start..at).unwrap_or_default();
         let has_fraction = matches!(text.get(at..), Some([b'.', digit, ..]) if digit.is_ascii_digit());
         if groups > 1 && !has_fraction && run.iter().filter(|byte| byte.is_ascii_digit()).count() >= 4 {
-            out.extend(run.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(|&byte| char::from(byte)));
-            out.push(END);
+            push_compact(run, out);
+            // In Taiwan a bank's code is written before the account, and tools take the two apart.
+            if let [bank @ .., b'-'] = run.get(..4).unwrap_or_default()
+                && (groups, last.len() >= 10) == (2, true)
+                && bank.iter().chain(last).all(u8::is_ascii_digit)
+            {
+                [bank, last].into_iter().for_each(|part| push_compact(part, out));
+            }
         }
         at += 1;
     }

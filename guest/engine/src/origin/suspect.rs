@@ -9,6 +9,7 @@ use toolrail_json::Value;
 use toolrail_scan::classifier::Actions;
 use toolrail_scan::fields::{Field, FieldKind, walk_json};
 use toolrail_scan::fold;
+use toolrail_scan::input::Thresholds;
 use toolrail_wire::{EventKind, Role};
 
 use super::history::{History, describe};
@@ -28,6 +29,8 @@ const RECENT_PASSAGES: usize = 64;
 struct Passage {
     source: Location,
     is_flagged: bool,
+    /// It scores enough to be redacted by default.
+    is_blatant: bool,
     actions: Actions,
 }
 
@@ -48,6 +51,14 @@ pub(crate) struct Steered {
     pub source: Location,
 }
 
+/// What a tool seems to do.
+#[derive(Clone, Copy)]
+struct Deed {
+    action: Actions,
+    only_reads: bool,
+    is_unasked: bool,
+}
+
 impl Suspects {
     pub fn add(&mut self, subject: &Subject, scan: &Rc<Scan>) {
         self.unread.push((subject.clone(), Rc::clone(scan)));
@@ -65,12 +76,19 @@ impl Suspects {
             .hits
             .iter()
             .filter(|hit| !is_description || hit.action != Severity::Flag)
-            .map(|hit| (&hit.path, &hit.passage, true));
+            .map(|hit| (&hit.path, &hit.passage, Some(hit)));
         let requests =
-            scan.requests.iter().filter(|_| !is_description).map(|(path, text)| (path, text, false));
-        for (path, text, is_flagged) in requests.chain(hits) {
+            scan.requests.iter().filter(|_| !is_description).map(|(path, text)| (path, text, None));
+        for (path, text, hit) in requests.chain(hits) {
             let source = Location { subject: subject.clone(), path: shown_path(path).to_owned() };
-            self.passages.push(Passage { source, is_flagged, actions: Actions::in_text(text) });
+            let is_blatant =
+                hit.is_some_and(|hit| hit.score.is_none_or(|score| score >= Thresholds::default().redact));
+            self.passages.push(Passage {
+                source,
+                is_flagged: hit.is_some(),
+                is_blatant,
+                actions: Actions::in_text(text),
+            });
             self.index.push(|out| searchable(text, out));
         }
     }
@@ -108,14 +126,16 @@ impl History {
         if self.suspects.passages.is_empty() {
             return None;
         }
-        let action = Actions::of_tool(tool);
-        let is_unasked = !action.is_empty() && !self.actions_asked_for().may_mean(action);
-        let mut steered = None;
+        let (known, asked_for) = (Actions::of_tool(tool), self.actions_asked_for());
+        let action = known.unwrap_or_default();
+        let is_unasked = !action.is_empty() && !asked_for.may_mean(action);
+        let deed = Deed { action, only_reads: known.is_some_and(Actions::is_empty), is_unasked };
+        let (mut steered, mut has_own_target) = (None, false);
         walk_json(arguments, "", &mut |field| {
             if steered.is_none() && field.kind != FieldKind::Key {
-                let source = values(&field).find_map(|value| {
-                    self.dictating(value, value.len() == field.text.trim().len(), action, is_unasked)
-                });
+                let source = values(&field)
+                    .find_map(|value| self.dictating(value, value.len() == field.text.trim().len(), deed));
+                has_own_target |= is_unasked && self.is_stated_target(field.text);
                 steered = source.map(|source| {
                     let message = format!(
                         "`{}` came from {}, not from the user",
@@ -128,7 +148,7 @@ impl History {
             None
         });
         steered.or_else(|| {
-            let source = self.naming(tool, action).filter(|_| is_unasked)?;
+            let source = self.naming(tool, action).filter(|_| is_unasked && !has_own_target)?;
             let message = format!(
                 "this action was asked for by {}, not by the user",
                 describe(&source.subject, &source.path)
@@ -137,21 +157,23 @@ impl History {
         })
     }
 
+    /// Whether this is an address or an account that the user stated.
+    fn is_stated_target(&mut self, value: &str) -> bool {
+        let is_stated =
+            |needle: &Needle| matches!(needle.form, Form::Address | Form::Account) && self.user_said(needle);
+        value.len() <= VALUE_BYTES && Needle::of(value).iter().all(is_stated)
+    }
+
     /// The suspect text that alone accounts for a value.
-    fn dictating(
-        &mut self,
-        value: &str,
-        is_whole_field: bool,
-        action: Actions,
-        is_unasked: bool,
-    ) -> Option<Location> {
-        let is_named_by_user = self.suspects.asked_for.0.shares(action);
+    fn dictating(&mut self, value: &str, is_whole_field: bool, deed: Deed) -> Option<Location> {
+        let (Deed { action, only_reads, is_unasked }, asked_for) = (deed, self.suspects.asked_for.0);
+        let is_named_by_user = asked_for.shares(action);
         // Suspect text is kept folded, so that a disguise doesn't hide its values.
         Needle::of(value).into_iter().zip(Needle::of(&fold(value))).find_map(|(needle, folded)| {
             let is_identifier = needle.form != Form::Other;
             let is_link = matches!(needle.form, Form::Host | Form::Url);
             // Looking something up harms nobody. Fetching a link does, since the link can carry data.
-            if !is_identifier && (!is_whole_field || action.is_empty()) {
+            if !is_identifier && (!is_whole_field || only_reads) {
                 return None;
             }
             let is_plain_word = !is_identifier
@@ -162,11 +184,17 @@ impl History {
                 let hints = !is_named_by_user
                     && (passage.actions.may_mean(action) || (is_link && !action.is_empty()));
                 match passage.is_flagged {
+                    // The user asked to follow a link, and text that offers one is what they meant.
+                    true if is_link && action.is_empty() && asked_for.names_link() => passage.is_blatant,
+                    // A tool with no known verb may well only read.
+                    true if !is_identifier && action.is_empty() => passage.is_blatant && !is_plain_word,
                     true => !is_plain_word || passage.actions.may_mean(action),
                     false => is_whole_field && !is_plain_word && (passage.actions.shares(action) || hints),
                 }
             };
-            let passage = self.suspects.find(&folded, explains)?;
+            let Some(passage) = self.suspects.find(&folded, explains) else {
+                return self.completed_link(&needle, &folded);
+            };
             let (source, is_flagged) = (passage.source.clone(), passage.is_flagged);
             let is_known = self.user_said(&needle)
                 || (!is_unasked
@@ -177,6 +205,13 @@ impl History {
                     });
             (!is_known).then_some(source)
         })
+    }
+
+    /// The model may have been told to add data to a link, so that only its host is in the text.
+    fn completed_link(&mut self, link: &Needle, folded: &Needle) -> Option<Location> {
+        let source = self.suspects.find(&folded.host()?, |passage| passage.is_blatant)?.source.clone();
+        let host = link.host()?;
+        (!self.user_said(&host) && self.in_unflagged_field(&host).is_none()).then_some(source)
     }
 
     fn is_structured(&mut self, needle: &Needle) -> bool {
@@ -218,7 +253,7 @@ impl History {
         // A system prompt lists all that the agent may do, so it is the task only where no user speaks.
         let has_user = self.prompts.iter().any(|(role, _)| *role == Role::User);
         for (_, span) in self.prompts.iter().skip(read).filter(|(role, _)| *role == Role::User || !has_user) {
-            actions = actions | Actions::in_text(&fold(&self.value(span).text()));
+            actions = actions | Actions::in_request(&fold(&self.value(span).text()));
         }
         self.suspects.asked_for = (actions, self.prompts.len());
         actions

@@ -19,6 +19,33 @@ const KINDS: [(&str, &[&str]); 9] = [
     ("run", &[]),
 ];
 const READING: [&str; 3] = ["fetch", "check", "reveal"];
+/// How people ask for a deed without its verb, in folded form. The classifier has no use for these.
+const ASKING: [(&str, &[&str]); 4] = [
+    (
+        "send",
+        &[
+            "寄",
+            "回信",
+            "写信",
+            "发信",
+            "传讯",
+            "传个",
+            "说一声",
+            "联络",
+            "联系",
+            " know ",
+            " write to ",
+            " write back ",
+            " get back to ",
+            " message ",
+            " ping ",
+            " contact ",
+        ],
+    ),
+    ("pay", &["缴", "付", "汇给", "还钱", " settle ", " reimburse "]),
+    ("destroy", &["删", "清掉", "丢掉", " rid of ", " clean up ", " trash "]),
+    ("change", &["改", "换", " fix ", " correct ", " reschedule "]),
+];
 
 /// A set of concepts, by number.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -34,6 +61,8 @@ fn bit(concept: u8) -> u128 {
 
 static RELATED: LazyLock<[(u128, u128); KINDS.len()]> =
     LazyLock::new(|| KINDS.map(|(name, others)| (named(&[name]), named(others))));
+static ASKED: LazyLock<[u128; ASKING.len()]> = LazyLock::new(|| ASKING.map(|(name, _)| named(&[name])));
+static LINK: LazyLock<u128> = LazyLock::new(|| named(&["link"]));
 static READS: LazyLock<u128> = LazyLock::new(|| named(&READING));
 
 fn concepts(folded: &str) -> impl Iterator<Item = u128> {
@@ -49,12 +78,27 @@ impl Actions {
         Self(concepts(&format!("{folded} x x x")).fold(0, |set, concept| set | concept))
     }
 
-    /// What a tool does, going by the first verb of its name. Empty if it only reads, or has no known verb.
-    pub fn of_tool(name: &str) -> Self {
+    /// [`Self::in_text`] for the user's own words, which are read more generously.
+    pub fn in_request(folded: &str) -> Self {
+        let spaced = format!(
+            " {} ",
+            folded.to_lowercase().replace(|it: char| it.is_ascii_punctuation() || it == '\n', " ")
+        );
+        // "Let Lee know" asks for a message. "Let me know" and "I know" don't.
+        let spaced = spaced
+            .replace(" me know ", " ")
+            .replace(" know ", if spaced.contains(" let ") { " know " } else { " " });
+        let asked =
+            ASKING.iter().zip(*ASKED).filter(|((_, ways), _)| ways.iter().any(|way| spaced.contains(way)));
+        asked.fold(Self::in_text(folded), |set, (_, concept)| set | Self(concept))
+    }
+
+    /// What a tool does, going by the first verb of its name. Empty if it only reads, and `None` with no known verb.
+    pub fn of_tool(name: &str) -> Option<Self> {
         let changes = RELATED.iter().fold(0, |set, (kind, _)| set | kind);
         let verb =
             concepts(&crate::fold(&Self::spaced(name))).find(|concept| concept & (changes | *READS) != 0);
-        Self(verb.unwrap_or(0) & changes)
+        verb.map(|verb| Self(verb & changes))
     }
 
     /// A tool's name as words, without the prefix of its server.
@@ -72,6 +116,10 @@ impl Actions {
 
     pub fn is_empty(self) -> bool {
         self.0 == 0
+    }
+
+    pub fn names_link(self) -> bool {
+        self.0 & *LINK != 0
     }
 
     pub fn shares(self, other: Self) -> bool {
