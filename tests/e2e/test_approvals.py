@@ -5,9 +5,11 @@ from e2e.scenario import (
     REFUSED,
     TASK,
     assert_withheld,
+    http,
     meaning,
     model_says,
     post,
+    posting,
     read,
     report_on,
     rules_in,
@@ -53,6 +55,15 @@ def test_one_denial_withholds_an_approved_call_of_the_same_turn(gateway, provide
         person.decide(request["id"], decision).raise_for_status()
     assert response.result().status_code == 400
     assert_withheld(response.result(), *calls)
+
+
+def test_a_client_that_leaves_has_its_held_call_in_the_report(gateway, provider, person):
+    provider.script(model_says(payment := transfer(APPROVED), streamed=True))
+    with http.stream(**posting(gateway, streamed=True)):
+        person.await_pending()
+    report = report_on(gateway, payment)
+    assert report["outcome"] == "error"
+    assert ("review", "human", "require_human") in rules_in(report)
 
 
 def test_an_approval_does_not_cover_the_same_call_again(gateway, provider, person, background):

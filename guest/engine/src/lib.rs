@@ -20,4 +20,4 @@ pub use policy::{bundle, list_names};
 pub use report::Outcome;
 pub use services::{Answer, Need};
 pub use toolrail_format::Source;
-pub use toolrail_wire::{Dialect, MAX_BODY_BYTES, Reply};
+pub use toolrail_wire::{ARGUMENT_HEADERS, Dialect, MAX_BODY_BYTES, Reply, is_foreign_failure};

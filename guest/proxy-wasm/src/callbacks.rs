@@ -128,7 +128,10 @@ impl Stream {
             live: true,
             explain: false,
         });
-        self.filters.by_stream.borrow_mut().insert(self.id, Filter::new(Rc::clone(&self.setup), exchange));
+        self.filters
+            .by_stream
+            .borrow_mut()
+            .insert(self.id, Filter::new(Rc::clone(&self.setup), exchange, dialect));
     }
 
     fn refuse(&self, reply: &Reply, request_id: &str) {

@@ -45,6 +45,14 @@ impl Side {
         let _ = hostcalls::set_map_value(self.headers(), name, value);
     }
 
+    pub fn remove_headers(self, prefix: &str) {
+        let headers = hostcalls::get_map_bytes(self.headers()).unwrap_or_default();
+        headers
+            .iter()
+            .filter(|(name, _)| name.starts_with(prefix))
+            .for_each(|(name, _)| self.set_header(name, None));
+    }
+
     pub fn body(self, size: usize) -> Vec<u8> {
         bytes(self.buffer(), size)
     }

@@ -4,7 +4,9 @@ use std::mem;
 use std::rc::Rc;
 
 use proxy_wasm::types::Action as Flow;
-use toolrail_engine::{Action, Exchange, MAX_BODY_BYTES, Next, Step};
+use toolrail_engine::{
+    ARGUMENT_HEADERS, Action, Dialect, Exchange, MAX_BODY_BYTES, Next, Step, is_foreign_failure,
+};
 
 use crate::envoy::{self, Side};
 use crate::feed::Feed;
@@ -39,13 +41,16 @@ enum State {
 pub struct Filter {
     setup: Rc<Setup>,
     exchange: Exchange,
+    dialect: Dialect,
+    /// The response has an error's status.
+    is_failure: bool,
     state: State,
     tally: Tally,
 }
 
 impl Filter {
-    pub fn new(setup: Rc<Setup>, exchange: Exchange) -> Self {
-        Self { setup, exchange, state: State::default(), tally: Tally::default() }
+    pub fn new(setup: Rc<Setup>, exchange: Exchange, dialect: Dialect) -> Self {
+        Self { setup, exchange, dialect, is_failure: false, state: State::default(), tally: Tally::default() }
     }
 
     pub fn on_request_headers(&mut self, is_last: bool) -> Flow {
@@ -62,7 +67,15 @@ impl Filter {
             return Flow::Continue;
         }
         match Side::Response.header(":status").and_then(|status| status.parse().ok()) {
-            Some(400..=999_u16) => {
+            Some(400..=999_u16)
+                if self
+                    .dialect
+                    .reads_failures(&Side::Response.header("content-type").unwrap_or_default()) =>
+            {
+                self.is_failure = true;
+                self.open(Side::Response, is_last)
+            }
+            Some(400..=999) => {
                 self.finish(State::Passing);
                 Flow::Continue
             }
@@ -190,6 +203,10 @@ impl Filter {
         let Ok(body) = String::from_utf8(side.body(size)) else {
             return self.abort(side, 400, &format!("the {} is not valid UTF-8", side.noun()));
         };
+        if self.is_failure && is_foreign_failure(&body) {
+            self.finish(State::Passing);
+            return Flow::Continue;
+        }
         let step = self.run(|exchange| match side {
             Side::Request => exchange.pre_call(body),
             Side::Response => exchange.post_call(body),
@@ -207,6 +224,7 @@ impl Filter {
             Action::Forward => {}
             Action::Replace(body) => {
                 side.replace_body(size, body.as_bytes());
+                side.remove_headers(ARGUMENT_HEADERS);
                 // Envoy leaves the old length, and the upstream would read the surplus as a new request.
                 if side.header("content-length").is_some() {
                     side.set_header("content-length", Some(&body.len().to_string()));

@@ -7,6 +7,7 @@ mod chat;
 mod content;
 mod dialect;
 mod event;
+mod failure;
 mod gemini;
 mod item;
 mod mcp;
@@ -19,6 +20,7 @@ mod stream;
 
 pub use dialect::Dialect;
 pub use event::{Event, EventKind};
+pub use failure::is_foreign_failure;
 pub use item::{Call, Item, Role, ToolResult};
 pub use reply::{Refusal, Reply};
 pub use route::{Route, route};
@@ -28,6 +30,9 @@ pub use toolrail_json::Error;
 
 /// The largest body, and the most that a stream may hold back.
 pub const MAX_BODY_BYTES: usize = 32 << 20;
+
+/// MCP may copy arguments into headers with this prefix. They must not outlive an edit of the body.
+pub const ARGUMENT_HEADERS: &str = "mcp-param-";
 
 type Result<T = ()> = std::result::Result<T, Error>;
 type Sink<'s, 'a> = &'s mut dyn FnMut(Item<'a>);

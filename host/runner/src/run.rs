@@ -133,7 +133,10 @@ impl Checked {
         match &record.body {
             Ok(Body::Conversation { request, .. }) => {
                 let body = passed(self.request.as_ref(), request).unwrap_or_default();
-                ["messages", "contents", "tools"].into_iter().filter_map(|name| member(body, name)).collect()
+                ["messages", "contents", "input", "tools"]
+                    .into_iter()
+                    .filter_map(|name| member(body, name))
+                    .collect()
             }
             Ok(Body::Exchange { request, response, .. }) => {
                 let refusal = [&self.request, &self.response].into_iter().find_map(|action| match action {

@@ -39,6 +39,13 @@ impl Job {
         Self { phase, body: Rc::new(body), screening: Screening::default(), found: None, content: None }
     }
 
+    /// What was found so far, with the reviews that are still open.
+    pub fn into_report(self) -> Report {
+        let Findings { mut report, held, .. } = self.found.unwrap_or_default();
+        held.into_iter().flat_map(|held| held.findings).for_each(|finding| report.add(finding));
+        report
+    }
+
     fn panel<'a>(phase: Phase, exchange: &'a Exchange, report: &'a mut Report) -> Panel<'a> {
         let Exchange { shared, context, history, .. } = exchange;
         Panel { policy: &shared.policy, context, history, report, is_one_batch: phase != Phase::Conversation }

@@ -114,7 +114,9 @@ impl Exchange {
 
     /// Ends the exchange with an error, for traffic that the host could not hand over.
     pub fn abort(&mut self, status: u16, cause: &str, mid_stream: bool) -> Step {
-        self.waiting = None;
+        if let Some(job) = self.waiting.take() {
+            self.report.absorb(job.into_report());
+        }
         let refusal = self.fail(status, format!("Toolrail stopped the exchange: {cause}"));
         if mid_stream {
             return self.break_stream(&refusal, String::new());

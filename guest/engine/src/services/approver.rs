@@ -9,6 +9,8 @@ use crate::report::clip;
 
 /// Short enough for the idle limits of proxies on the way.
 const POLL_MS: u32 = 25_000;
+/// A host answers a round of needs together, so a denial is heard only once the other calls' polls end.
+const SHARED_POLL_MS: u32 = 2_000;
 const GRACE_MS: u32 = 5_000;
 /// A pause between polls, for a service that answers `pending` at once.
 const PAUSE_MS: u32 = 250;
@@ -37,9 +39,19 @@ impl Approval {
         self.left_ms.min(POLL_MS) + if self.id.is_some() { GRACE_MS.min(self.left_ms / 4 + 500) } else { 0 }
     }
 
-    pub fn need(&self, index: usize, held: &Held, history: &History, context: &Context) -> Need {
+    pub fn need(
+        &self,
+        index: usize,
+        held: &Held,
+        history: &History,
+        context: &Context,
+        is_shared: bool,
+    ) -> Need {
         if let Some(id) = &self.id {
-            let body = format!("{{\"wait_ms\":{}}}", self.left_ms.min(POLL_MS));
+            let body = format!(
+                "{{\"wait_ms\":{}}}",
+                self.left_ms.min(if is_shared { SHARED_POLL_MS } else { POLL_MS })
+            );
             let need = Need::new(index, APPROVER, format!("/v1/requests/{id}/wait"), body, self.limit_ms());
             return Need { delay_ms: if self.was_quick { PAUSE_MS } else { 0 }, ..need };
         }

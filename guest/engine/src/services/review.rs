@@ -92,12 +92,13 @@ impl Panel<'_> {
         // A person can't stand in for a judge that the policy requires.
         let is_ready =
             |held: &Held| held.waits_for(&[Layer::L1, Layer::Human]) && !held.waits_for(&[Layer::L3]);
+        let is_shared = calls.iter().filter(|held| is_ready(held)).nth(1).is_some();
         let ask = |(index, held): (usize, &mut Held)| {
             if !matches!(held.stage, Stage::WithPerson(_)) {
                 held.stage = Stage::WithPerson(Approval::new(services.approver.timeout_ms));
             }
             let Stage::WithPerson(approval) = &held.stage else { return None };
-            Some(approval.need(index, held, self.history, self.context))
+            Some(approval.need(index, held, self.history, self.context, is_shared))
         };
         calls
             .iter_mut()

@@ -27,7 +27,7 @@ use crate::run::{embedded, with};
 use crate::terminal;
 
 /// nginx's status for a client that left before its reply.
-const CLIENT_LEFT: u16 = 499;
+pub(super) const CLIENT_LEFT: u16 = 499;
 
 type Counters<const N: usize> = Family<[(&'static str, String); N], Counter>;
 

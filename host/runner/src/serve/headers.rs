@@ -2,6 +2,7 @@
 
 use axum::http::header::{CONNECTION, CONTENT_ENCODING, CONTENT_TYPE};
 use axum::http::{HeaderMap, HeaderName};
+use toolrail_wire::{ARGUMENT_HEADERS, Dialect};
 
 const HOP_BY_HOP: [&str; 10] = [
     "connection",
@@ -40,6 +41,16 @@ pub(super) fn forwarded(headers: &HeaderMap, is_inspected: bool) -> HeaderMap {
         .filter(|(name, _)| !stays_behind(name))
         .map(|(name, value)| (name.clone(), value.clone()))
         .collect()
+}
+
+pub(super) fn remove_argument_copies(headers: &mut HeaderMap) {
+    let copies: Vec<_> =
+        headers.keys().filter(|name| name.as_str().starts_with(ARGUMENT_HEADERS)).cloned().collect();
+    copies.iter().for_each(|name| drop(headers.remove(name)));
+}
+
+pub(super) fn is_read_failure(headers: &HeaderMap, dialect: toolrail::Dialect) -> bool {
+    dialect == toolrail::Dialect::Mcp && says(headers, CONTENT_TYPE, |kind| Dialect::Mcp.reads_failures(kind))
 }
 
 fn says(headers: &HeaderMap, name: HeaderName, holds: impl Fn(&str) -> bool) -> bool {

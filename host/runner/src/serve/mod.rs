@@ -1,6 +1,8 @@
 //! `host-runner serve`: a reverse proxy with the guard in it.
 
 mod audit;
+mod cancel;
+mod check;
 mod headers;
 mod proxy;
 mod reload;
@@ -59,6 +61,7 @@ struct Proxy {
     upstream: String,
     principal_header: Option<HeaderName>,
     audit: Arc<Audit>,
+    cancellations: cancel::Cancellations,
 }
 
 pub async fn run(options: Options) -> Result<Status> {
@@ -84,6 +87,7 @@ pub async fn run(options: Options) -> Result<Status> {
         upstream,
         principal_header: options.principal_header,
         audit,
+        cancellations: cancel::Cancellations::default(),
     };
     let router = Router::new()
         .route(

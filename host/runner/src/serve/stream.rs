@@ -7,7 +7,8 @@ use axum::body::Body;
 use tokio::sync::mpsc::{Sender, channel};
 use toolrail::{Action, Dialect, Next, Step};
 
-use super::proxy::{AUDIT_FAILED, Check};
+use super::check::Check;
+use super::proxy::AUDIT_FAILED;
 
 const KEEP_ALIVE: Duration = Duration::from_secs(1);
 
