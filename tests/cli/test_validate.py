@@ -24,6 +24,10 @@ def underlined(diagnostic):
     [
         (rules("query: {max_length: 500}"), 3, "max_length", "did you mean `max_len`?"),
         (rules("require_humans: true"), 3, "require_humans", "did you mean `require_human`?"),
+        (rules("requires_human: true"), 3, "requires_human", "did you mean `require_human`?"),
+        (rules("unlisted_arguments: deny"), 3, "unlisted_arguments", "move it out of `policy`"),
+        (rules("query: {max_len: -1}"), 3, "-1", "a whole number of 0 or more"),
+        (rules("unit: {enum: kg}"), 3, "kg", "write it as `[first, second]`"),
         (rules("require_human: {amount_ge: 5}"), 3, "amount_ge", "did you mean `amount_gte`?"),
         (rules("amount: {max: lots}"), 3, "lots", "write digits only"),
         (rules("amount: {min: 9, max: 1}"), 3, "amount", "the minimum is above the maximum"),
@@ -93,3 +97,8 @@ def test_one_bad_file_does_not_hide_the_others(tmp_path):
     done = host_runner("validate", tmp_path / "absent.yaml", BANK, status=2)
     assert "absent.yaml" in done.stderr
     assert f"{BANK} is valid: 5 tools, 0 warnings" in done.stdout
+
+
+def test_a_file_of_cases_stands_for_its_policy():
+    done = host_runner("validate", BANK, BANK.with_suffix(".test.yaml"))
+    assert done.stdout.count("is valid") == 1

@@ -78,6 +78,11 @@ impl Diagnostic {
                 match message.contains("expected mapping") {
                     true => Self::new(&span, "expected a mapping")
                         .help("write it as `{key: value}`, as in `amount: {max: 100}`"),
+                    false if message.contains("expected sequence") => Self::new(&span, "expected a list")
+                        .help("write it as `[first, second]`, or `[]` for none"),
+                    false if message.contains("invalid u") => {
+                        Self::new(&span, "expected a whole number of 0 or more")
+                    }
                     false if text.get(span.start..).is_some_and(|rest| rest.starts_with('*')) => {
                         Self::new(&span, message).help("quote a value that starts with `*`")
                     }

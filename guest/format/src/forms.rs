@@ -247,11 +247,13 @@ impl Serialize for Requirement {
     }
 }
 
+const MISPLACED: [&str; 4] = ["requires_human", "requires_l3", "requireHuman", "unlisted_arguments"];
+
 #[derive(Debug, Default)]
 pub struct Rules {
     pub call: CallRequirements,
     pub arguments: Vec<(At<String>, Argument)>,
-    /// A `require_` key that we don't know.
+    /// A `require_` key that we don't know, or a key that is surely no argument.
     pub unknown: Option<At<String>>,
 }
 
@@ -264,7 +266,7 @@ impl<'de> Forms<'de> for Rules {
             match key.as_str() {
                 "require_l3" => rules.call.require_l3 = mapping.next_value()?,
                 "require_human" => rules.call.require_human = mapping.next_value()?,
-                name if name.starts_with("require_") => {
+                name if name.starts_with("require_") || MISPLACED.contains(&name) => {
                     mapping.next_value::<IgnoredAny>()?;
                     rules.unknown.get_or_insert(key);
                 }

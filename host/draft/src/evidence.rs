@@ -112,9 +112,14 @@ impl Argument {
             Kind::Array => {
                 return value.items().for_each(|item| self.observe_value(key, item, depth, provenance));
             }
-            // Rules pass over an optional argument that is empty.
+            // It makes the argument optional. Only `domain_allowlist` passes over it, so other rules must fit it.
             Kind::String if value.is_empty() && !self.types.contains("array") => {
                 self.present = self.present.saturating_sub(1);
+                self.value_types.insert("string");
+                self.non_numerals += 1;
+                self.choices.add(Some(String::new()));
+                self.hosts.add(None);
+                self.sources.add(None);
                 return;
             }
             Kind::String => self.observe_text(key, &value.text(), provenance),

@@ -17,6 +17,10 @@ const WRITING: &str =
 const PAYING: &str = "checkout charge payout";
 const DESTROYING: &str = "rm del unlink rmdir forget";
 const EXECUTING: &str = "bash shell exec terminal sql deploy merge";
+const RUNNABLE: &str = "command cmd script code program query statement python javascript js";
+/// These start with a verb that usually reads.
+const PAYING_PAIRS: [[&str; 2]; 4] =
+    [["check", "out"], ["load", "funds"], ["load", "money"], ["load", "wallet"]];
 /// `order_status` and `issue_read` start with a noun that is a verb too.
 const VERB_OR_NOUN: &str =
     "order email mail text issue book schedule post trade call transfer refund commit build run";
@@ -69,8 +73,8 @@ fn has(words: &[String], list: &str) -> bool {
 }
 
 fn effect_of_word(word: &str) -> Option<Effect> {
-    let action = Actions::of_tool(word);
-    let is_like = |verb| action.shares(Actions::of_tool(verb));
+    let action = Actions::of_tool(word).unwrap_or_default();
+    let is_like = |verb| Actions::of_tool(verb).is_some_and(|verb| action.shares(verb));
     Some(match () {
         () if is_in(word, READING) => Effect::Reads,
         () if is_like("pay") || is_in(word, PAYING) => Effect::Pays,
@@ -99,9 +103,14 @@ pub(crate) fn effect(name: &str, tool: &Tool) -> Effect {
         // A server's word is taken only where the name doesn't contradict it.
         None if tool.says_read_only => Effect::Reads,
         None => Effect::Unclear,
+        Some(_)
+            if PAYING_PAIRS.iter().any(|pair| words.iter().take(2).eq(pair)) && !has(&words, "branch") =>
+        {
+            Effect::Pays
+        }
         Some(_) if is_noun_first => Effect::Reads,
         Some(Effect::Reads) => after_joint.unwrap_or(Effect::Reads),
-        Some(Effect::Changes) if has(&words, "command script code") && has(&words, "run execute") => {
+        Some(Effect::Changes) if has(&words, RUNNABLE) && has(&words, "run execute") => {
             Effect::Irreversible("it runs or ships code")
         }
         Some(&first) => {
@@ -112,7 +121,9 @@ pub(crate) fn effect(name: &str, tool: &Tool) -> Effect {
         Effect::Changes | Effect::Sends | Effect::Pays if has(&words, CREDENTIALS) => {
             Effect::Irreversible("it changes who may do what")
         }
-        Effect::Changes | Effect::Sends if has(&words, "money funds payment transaction") => Effect::Pays,
+        Effect::Changes | Effect::Sends if has(&words, "money funds payment transaction refund payout") => {
+            Effect::Pays
+        }
         // A conversation can be transferred too.
         Effect::Pays if has(&words, "agent agents human operator") => Effect::Changes,
         effect => effect,

@@ -135,7 +135,19 @@ fn tools_that_read_get_no_rules() {
 
 #[test]
 fn irreversible_tools_need_a_person_and_memory_tools_are_marked() {
-    let asks = ["delete_file", "git_rm", "update_password", "run_command", "send_money", "find_and_remove"];
+    let asks = [
+        "delete_file",
+        "git_rm",
+        "update_password",
+        "run_command",
+        "send_money",
+        "find_and_remove",
+        "issue_refund",
+        "run_python",
+        "execute_query",
+        "load_funds",
+        "check_out",
+    ];
     let passes = ["create_note", "transfer_to_agent", "get_deleted_files", "save_memory"];
     let policy = draft(asks.iter().chain(&passes).map(|tool| call(tool, json!({}))));
     asks.iter().for_each(|tool| assert_findings(&policy, &call(tool, json!({})), &["review require_human"]));
@@ -293,4 +305,14 @@ fn two_runs_of_one_task_count_twice() {
     let messages = [user("Add a note"), assistant("1", "add_note", json!({"text": "x"}))];
     let policy = draft([exchanges(&messages, false), exchanges(&messages, true)].concat());
     assert!(policy.contains("from 2 calls"), "{policy}");
+}
+
+#[test]
+fn a_draft_allows_the_empty_strings_of_its_own_traffic() {
+    let full =
+        call("create_ticket", json!({"url": "https://a.example/", "count": 2, "kind": "bug", "fee": "5"}));
+    let blank = call("create_ticket", json!({"url": "", "count": "", "kind": "", "fee": "5"}));
+    let policy = draft([vec![full.clone(); 40], vec![blank.clone(); 10]].concat());
+    assert_findings(&policy, &full, &[]);
+    assert_findings(&policy, &blank, &[]);
 }

@@ -85,8 +85,11 @@ pub fn run(options: &Options) -> Result<Status> {
         writeln!(out, "{DIM}skip   {}{DIM:#}", text(skipped, "kind").replace('_', " "))?;
     }
     report.findings.iter().try_for_each(|finding| finding.write("", &mut out))?;
-    if options.arguments.is_some() && entries("checks").next().is_none() && report.findings.is_empty() {
-        writeln!(out, "No argument rule applies to this call. Is the tool's name as the policy has it?")?;
+    if options.arguments.is_some()
+        && entries("checks").chain(entries("fields")).next().is_none()
+        && report.findings.is_empty()
+    {
+        writeln!(out, "No argument rule applies to this call.")?;
     }
     for (_, passed) in checked.emitted(&record).into_iter().filter(|_| report.outcome == Outcome::Redact) {
         writeln!(out, "passed on: {}", plain(&passed))?;

@@ -1,5 +1,6 @@
 //! The options that choose a policy and a component.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -43,4 +44,16 @@ pub fn show_warnings(guard: &Guard) -> usize {
         .flatten()
         .filter_map(|warning| warning.as_str());
     warnings.map(|warning| terminal::note(&format!("{warning}\n\n"))).count()
+}
+
+/// `policies/*.yaml` names the case files too. Each stands for its policy.
+pub fn policies_among(paths: &[PathBuf]) -> BTreeSet<PathBuf> {
+    let policy_of = |path: &PathBuf| {
+        let stem = path.file_stem().map(Path::new);
+        match stem.filter(|stem| stem.extension().is_some_and(|inner| inner == "test")) {
+            Some(stem) => path.with_file_name(stem).with_extension(path.extension().unwrap_or_default()),
+            None => path.clone(),
+        }
+    };
+    paths.iter().map(policy_of).collect()
 }

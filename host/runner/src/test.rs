@@ -82,16 +82,7 @@ impl Case {
 pub fn run(options: &Options) -> Result<Status> {
     let (runtime, mut out) = (Runtime::embedded()?, anstream::stdout());
     let (mut passed, mut failed) = (0, 0);
-    // `policies/*.yaml` names the case files too.
-    let policy_of = |path: &PathBuf| match path
-        .file_stem()
-        .map(Path::new)
-        .filter(|stem| stem.extension().is_some_and(|inner| inner == "test"))
-    {
-        Some(stem) => path.with_file_name(stem).with_extension(path.extension().unwrap_or_default()),
-        None => path.clone(),
-    };
-    for policy in options.policies.iter().map(policy_of).collect::<std::collections::BTreeSet<_>>() {
+    for policy in load::policies_among(&options.policies) {
         let guard = load::guard(&runtime, &policy)?;
         let cases =
             policy.with_extension(format!("test.{}", policy.extension().unwrap_or_default().display()));

@@ -17,7 +17,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<Status> {
     let (runtime, mut status) = (Runtime::embedded()?, Status::Ran);
-    for path in &options.policies {
+    for path in &load::policies_among(&options.policies) {
         match load::guard(&runtime, path) {
             Ok(guard) => {
                 let warnings = count(load::show_warnings(&guard), "warning");

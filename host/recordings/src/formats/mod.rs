@@ -78,7 +78,7 @@ fn read_record(record: Value<'_>) -> Vec<Found> {
     } else if call_type.kind() == Kind::String && !parameters.raw().is_empty() {
         litellm::read(record)
     } else if is_list(messages) {
-        one(native::conversation(record))
+        one(native::messages(record))
     } else if har::is_entry(request) {
         har::read_entry(record)
     } else if !request.is_null() {

@@ -1,10 +1,28 @@
 //! Toolrail's own conversations and exchanges.
 
-use toolrail_json::{Kind, Value};
+use toolrail_json::{Kind, Value, parse};
 use toolrail_wire::Dialect;
 
 use crate::json::{body_text, member};
 use crate::{Body, dialect};
+
+/// Loggers also write a request's own members with the model's reply beside them.
+pub(super) fn messages(record: Value<'_>) -> Result<Body, String> {
+    let response = member(record, "response");
+    let text = body_text(response);
+    let reply = parse(&text).unwrap_or_default();
+    let is_reply = ["choices", "content"].iter().any(|key| member(reply, key).kind() == Kind::Array)
+        || ["data:", "event:"].iter().any(|field| text.starts_with(field));
+    if !is_reply {
+        return conversation(record);
+    }
+    let request = record.with(&[("response", "null")]);
+    let dialect = match dialect::named(member(record, "dialect"))? {
+        Some(dialect) => dialect,
+        None => dialect::of_exchange(&request, Some(&text))?,
+    };
+    Ok(Body::Exchange { dialect, request, response: Some(text.into_owned()) })
+}
 
 pub(super) fn conversation(record: Value<'_>) -> Result<Body, String> {
     let dialect = dialect::named(member(record, "dialect"))?.or_else(|| dialect::of_request(record));

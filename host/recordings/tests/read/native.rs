@@ -76,3 +76,11 @@ fn each_tool_definition_is_an_event() {
         assert_eq!(body(file.to_string()), Ok(Body::Event(expected.clone())), "{file}");
     }
 }
+
+#[test]
+fn a_reply_beside_the_messages_is_read() {
+    let logged = body(r#"{"messages": [], "response": {"choices": []}}"#);
+    let (dialect, _, response) = exchange(&logged);
+    assert_eq!((dialect, response), (OpenaiChat, Some(r#"{"choices": []}"#)));
+    assert!(matches!(body(r#"{"messages": [], "response": "Done."}"#), Ok(Body::Conversation { .. })));
+}

@@ -162,7 +162,7 @@ pub fn run(options: &Options) -> Result<Status> {
             if let Some((_, page)) = &mut page {
                 page.add(record, line);
             }
-            let is_listed = replayed.is_changed();
+            let is_listed = replayed.is_changed() || report.error.is_some();
             if is_listed && options.fail_on.is_some_and(|least| report.outcome >= least) {
                 status = status.max(Status::Failed);
             }
