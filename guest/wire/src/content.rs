@@ -9,6 +9,8 @@ use crate::media::{beside_payload, has_plain_keys, is_media, member};
 use crate::{Call, Item, Result, Role, Sink, ToolResult};
 
 const TEXT: &[&str] = &["text", "input_text", "output_text"];
+/// Where MCP, ADK and Gemini's SDK put a tool's parts.
+const WRAPPERS: &[&str] = &["content", "result", "output"];
 /// The other parts that hold only the model's own words.
 const WORDS: &[&str] = &["refusal", "reasoning", "thinking", "redacted_thinking"];
 /// How the types of tools start that the client runs. The provider may run any other.
@@ -38,12 +40,20 @@ impl<'a> ToolResult<'a> {
         Self { call_id, tool, ..Self::default() }.with_content(content)
     }
 
-    /// The same result part by part, if it is an MCP result with several parts.
+    /// The same result part by part, if it wraps a list of several text parts.
     pub fn unwrapped(&self) -> Option<Self> {
         let &[whole] = self.parts.as_slice() else { return None };
-        let content = member(whole, "content");
-        content.items().filter(|&part| member(part, "type").text() == "text").nth(1)?;
-        let mut result = Self::of(self.call_id.clone(), self.tool.clone(), content);
+        self.within(whole, 2)
+    }
+
+    fn within(&self, whole: Value<'a>, wrappers: u8) -> Option<Self> {
+        let (_, content) = whole.members().find(|(key, _)| WRAPPERS.contains(&&*key.text()))?;
+        let mut result = if content.kind() == Kind::Object && wrappers > 1 {
+            self.within(content, wrappers - 1)?
+        } else {
+            content.items().filter(|&part| member(part, "type").text() == "text").nth(1)?;
+            Self::of(self.call_id.clone(), self.tool.clone(), content)
+        };
         let has_odd_keys = !has_plain_keys(whole);
         for (key, value) in whole.members().filter(|(_, value)| value.span() != content.span()) {
             result.parts.extend(has_odd_keys.then_some(key));
