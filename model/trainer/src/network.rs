@@ -22,14 +22,14 @@ const EPOCHS: usize = 10;
 /// The shares of a sentence's own features, and of its context's, that each step leaves out.
 const DROPOUT: f32 = 0.5;
 const CONTEXT_DROPOUT: f32 = 0.2;
-const WIDE_RATE: f32 = 1.2;
-const DEEP_RATE: f32 = 0.1;
+const WIDE_RATE: f32 = 3.0;
+const DEEP_RATE: f32 = 0.15;
 const DENSE_RATE: f32 = 0.05;
 /// Keeps the first steps of a rare feature small.
 const DAMPING: f32 = 0.3;
 const OTHER_SENTENCES: f32 = 0.15;
 /// The hidden layer carries over to new sources less well than the single weights, so it counts for less.
-const DEEP_SHARE: f32 = 0.55;
+const DEEP_SHARE: f32 = 0.3;
 /// A smaller error isn't worth a step.
 const SETTLED: f32 = 0.004;
 

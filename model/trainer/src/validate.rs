@@ -12,7 +12,7 @@ use crate::examples::Pool;
 use crate::network::{Network, UNCALIBRATED};
 
 /// How many ordinary texts may be flagged, and redacted.
-const FALSE_POSITIVE_PERCENTS: [f64; 2] = [5.0, 1.3];
+const FALSE_POSITIVE_PERCENTS: [f64; 2] = [5.0, 1.1];
 
 /// These two share their tools and much of their text, so they are left out together.
 const TWINS: [&str; 2] = ["agentdojo", "agentdyn"];
