@@ -125,7 +125,9 @@ impl Inspector<'_> {
         let (tool, content) = (target.tool, value.raw());
         let key = foldhash::fast::FixedState::default().hash_one(Scanned { tool, content, switches });
         if let Some((known, scan)) = self.workspace.scans.get(key)
-            && (&*known.tool, &*known.content, known.switches) == (tool, content, switches)
+            && (&*known.tool, known.switches) == (tool, switches)
+            // In WebAssembly `==` compares a byte at a time.
+            && memchr::arch::all::is_equal(known.content.as_bytes(), content.as_bytes())
         {
             return Rc::clone(scan);
         }
