@@ -8,6 +8,8 @@ import random
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import peers
@@ -18,6 +20,8 @@ from litellm.types.utils import ModelResponse
 ROOT = Path(__file__).parents[2]
 # Defender is timed on a sample, and so is Toolrail for that ratio.
 DEFENDER_TEXTS = 150
+# The two sides of a ratio take turns, since a shared machine's speed changes from minute to minute.
+TURNS = 5
 
 
 def ordinary_results(folder):
@@ -81,26 +85,44 @@ async def replay_speed_up(corpus, folder):
         async def replay():
             outputs.add(subprocess.run([*command, recording], capture_output=True, check=True).stdout)
 
-        return await best(3, replay)
+        return await best(1, replay)
 
     outputs = set()
-    speed_up = await on("0", 1) / await on("0,1", 2)
+    one, two = zip(*[(await on("0", 1), await on("0,1", 2)) for _ in range(TURNS)], strict=True)
     assert len(outputs) == 1, "the output depends on the number of threads"
-    return speed_up
+    return min(one) / min(two)
 
 
-async def scan_rows(name, sets, scans, litellm, defender):
-    async def through_litellm():
-        for text in sets[name]:
+def time_ours(folder, sets, parts):
+    (folder / "texts.json").write_text(json.dumps(sets))
+    command = [ROOT / "target/release/examples/speed", folder / "texts.json", parts]
+    return json.loads(subprocess.check_output(command))
+
+
+async def time_scans(folder, sets, litellm):
+    """By set of texts, the best time of each way to read them."""
+
+    async def through_litellm(texts):
+        for text in texts:
             await litellm(text)
 
+    times = defaultdict(lambda: defaultdict(list))
+    for _ in range(TURNS):
+        for name, ours in time_ours(folder, sets, "scans")["scans"].items():
+            theirs = await best(1, partial(through_litellm, sets[name]))
+            for way, seconds in (ours | {"litellm": theirs}).items():
+                times[name][way].append(seconds)
+    return {name: {way: min(runs) for way, runs in ways.items()} for name, ways in times.items()}
+
+
+async def scan_rows(name, sets, scans, defender):
     async def through_defender():
         for text in sets[f"{name} sample"]:
             defender(text)
 
     ours, megabytes = scans[name], sum(len(text.encode()) for text in sets[name]) / 1e6
     each = f"{ours['wasm'] / len(sets[name]) * 1e6:.0f} µs each, {megabytes / ours['wasm']:.0f} MB/s"
-    against_litellm = await best(3, through_litellm) / ours["wasm"]
+    against_litellm = ours["litellm"] / ours["wasm"]
     against_defender = await best(1, through_defender) / scans[f"{name} sample"]["wasm"]
     return [
         (
@@ -120,13 +142,10 @@ async def scan_rows(name, sets, scans, litellm, defender):
 
 async def main(corpus, folder):
     sets = ordinary_results(corpus)
-    (folder / "texts.json").write_text(json.dumps(sets))
-    ours = json.loads(
-        subprocess.check_output([ROOT / "target/release/examples/speed", folder / "texts.json"])
-    )
-    litellm, defender, rows = peers.litellm_filter(), peers.defender(), []
+    scans, defender, rows = await time_scans(folder, sets, peers.litellm_filter()), peers.defender(), []
     for name in ["English", "Chinese"]:
-        rows += await scan_rows(name, sets, ours["scans"], litellm, defender)
+        rows += await scan_rows(name, sets, scans, defender)
+    ours = time_ours(folder, sets, "call,turn_200,scaling,memory")
     call = f"One tool call from Rust ({ours['call'] * 1e6:.1f} µs), against LiteLLM's `tool_permission`"
     rows.append((call, f"{await tool_permission() / ours['call']:.1f}× faster", "5×"))
     rows.append(

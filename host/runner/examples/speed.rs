@@ -1,4 +1,4 @@
-//! Toolrail's side of `make bench`: `speed TEXTS.json` prints timings as JSON, for tests/bench/speed.py.
+//! Toolrail's side of `make bench`: `speed TEXTS.json [PART,...]` prints timings as JSON, for tests/bench/speed.py.
 //!
 //! TEXTS.json maps a name to a list of ordinary tool results. Each timing is the best of several runs.
 
