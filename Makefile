@@ -86,7 +86,7 @@ crate-docs: guests
 
 dist: build .venv/installed
 	rm -rf target/$(RELEASE) dist/*.whl dist/*.tar.gz && mkdir -p target/$(RELEASE)/examples
-	cp -R dist/host-runner $(GUESTS) wit policies docs README.md LICENSE target/$(RELEASE)
+	cp -R dist/host-runner $(GUESTS) wit policies docs *.md LICENSE target/$(RELEASE)
 	cp -R examples/demo.jsonl examples/envoy examples/tutorial target/$(RELEASE)/examples
 	cd target/$(RELEASE) && sha256sum host-runner *.wasm > SHA256SUMS
 	tar -czf dist/$(RELEASE).tar.gz -C target $(RELEASE)

@@ -21,7 +21,7 @@ DOCS = ROOT / "docs"
 PAGES = sorted(
     [*ROOT.glob("*.md"), *DOCS.glob("*.md"), *ROOT.glob("*/*/README.md"), *ROOT.glob("model/*.md")]
 )
-PAGES = [page for page in PAGES if not page.relative_to(ROOT).parts[0].startswith(".")]
+PAGES = [page for page in PAGES if not page.relative_to(ROOT).parts[0].startswith((".", "target"))]
 DEFINITIONS = json.loads((DOCS / "policy.schema.json").read_text())["definitions"]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
