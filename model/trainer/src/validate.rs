@@ -138,7 +138,9 @@ impl<'d> Scores<'d> {
 
     /// The lowest logit at which at most `percent` of ordinary texts are caught.
     pub fn threshold(&self, percent: f64) -> i32 {
-        let logits: Vec<i32> = (-2048..8192).step_by(8).collect();
+        // A logit was rounded down to a whole score, so only those that occur tell apart what the guest would.
+        let logits: BTreeSet<i32> = self.0.iter().map(|scored| scored.logit.clamp(-2048, 8192)).collect();
+        let logits = Vec::from_iter(logits);
         logits
             [logits.partition_point(|&logit| self.mean(Set::Ordinary, logit) > percent).min(logits.len() - 1)]
     }

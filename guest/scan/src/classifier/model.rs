@@ -125,11 +125,11 @@ impl Model {
         (500 + (500 * above).div_euclid(scale + above.abs())).clamp(0, 999) as u16
     }
 
-    /// The logit that gives `score`, in [`ONE`]s. The trainer calibrates with it.
+    /// The lowest logit that gives `score`, in [`ONE`]s. The trainer calibrates with it.
     pub fn logit_of(&self, score: u16) -> i32 {
         let [flag, redact] = self.calibration;
         let centred = i32::from(score).clamp(1, 999) - 500;
-        flag + 2 * (redact - flag) * centred / (3 * (500 - centred.abs()))
+        flag - (2 * (flag - redact) * centred).div_euclid(3 * (500 - centred.abs()))
     }
 }
 

@@ -16,7 +16,7 @@ pub const PLACEHOLDER: &str = "[removed by Toolrail: suspected prompt injection]
 /// Scores are in thousandths. A phrase rule has this one.
 pub const CERTAIN: u16 = 1000;
 /// From this score a sentence reads like a request. That is reported only if a call then obeys it.
-const REQUEST: u16 = 135;
+const REQUEST: u16 = 200;
 /// A field of up to this size is redacted whole.
 const WHOLE_FIELD_BYTES: usize = 2048;
 /// A long field is folded and scored this much at a time, which bounds memory.
