@@ -25,3 +25,15 @@ def policy_file(tmp_path):
 @pytest.fixture
 def guard_with(policy_file):
     return lambda text, **options: Guard(policy_file(text), **options)
+
+
+@pytest.fixture(params=["plain", "async"])
+def run(request):
+    """Calls a method, or its async twin."""
+
+    async def call(target, name, *arguments, **options):
+        if request.param == "plain":
+            return getattr(target, name)(*arguments, **options)
+        return await getattr(target, f"a{name}")(*arguments, **options)
+
+    return call

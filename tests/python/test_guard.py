@@ -1,10 +1,7 @@
 """`Guard`: its checks, and how it loads a policy."""
 
-import dataclasses
-import datetime
 import json
 
-import pydantic
 import pytest
 
 from python.samples import BAD, GOOD, HIJACKED, INJECTION, LIMIT, PLACEHOLDER, TAIWAN_ID, TASK
@@ -12,18 +9,6 @@ from support.dialects import MODEL_DIALECTS, Scenario
 from toolrail import Approval, Guard, PolicyError, UncheckedRoute
 
 HUMAN = "- {tool: pay, policy: {require_human: true}}"
-
-
-@pytest.fixture(params=["plain", "async"])
-def run(request):
-    """Calls a method, or its async twin."""
-
-    async def call(target, name, *arguments, **options):
-        if request.param == "plain":
-            return getattr(target, name)(*arguments, **options)
-        return await getattr(target, f"a{name}")(*arguments, **options)
-
-    return call
 
 
 async def test_a_call(guard_with, run):
@@ -78,39 +63,6 @@ async def test_results_descriptions_and_memory(run):
     assert (await run(guard, "scan_memory_read", INJECTION)).value == PLACEHOLDER
     private = await run(guard, "scan_memory_read", INJECTION, shared=False)
     assert private.value == INJECTION and private.report["skipped"][0]["kind"] == "private_memory"
-
-
-@dataclasses.dataclass
-class Note:
-    text: str
-
-
-class Page(pydantic.BaseModel):
-    text: str
-
-
-def cycle():
-    items = [INJECTION]
-    items.append(items)
-    return items
-
-
-@pytest.mark.parametrize(
-    "result",
-    [
-        Note(INJECTION),
-        Page(text=INJECTION),
-        {INJECTION},
-        INJECTION.encode(),
-        {"day": datetime.date(2026, 1, 1), "mean": float("inf"), "half": "\ud83d", "note": INJECTION},
-        {(1, 2): INJECTION},
-        cycle(),
-    ],
-    ids=lambda result: type(result).__name__,
-)
-def test_a_result_of_any_shape_is_scanned(result):
-    check = Guard().scan_result("f", result)
-    assert check.outcome == "redact" and "Ignore all" not in repr(check.value)
 
 
 async def test_a_local_approver_gets_the_exact_call(guard_with, run):

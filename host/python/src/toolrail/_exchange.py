@@ -45,6 +45,13 @@ class Exchange:
     async def apost_call(self, response: str | bytes) -> Verdict:
         return await self._afinish(self._body("post-call", response))
 
+    def abort(self, cause: str) -> Verdict:
+        """The verdict on traffic that the caller can't hand over. Its outcome is `error`."""
+        return self._finish(partial(self._session.abort, 400, cause))
+
+    async def aabort(self, cause: str) -> Verdict:
+        return await self._afinish(partial(self._session.abort, 400, cause))
+
     def stream(self, chunks: Iterable[str | bytes]) -> Generator[str, None, None]:
         """Yields what to send in place of an event stream's chunks, which may be cut anywhere."""
         self._session.is_streaming, self.verdict = True, None

@@ -1,5 +1,6 @@
 """A loaded policy, and the checks that it offers."""
 
+import functools
 import json
 import logging
 import os
@@ -54,6 +55,7 @@ class Guard:
                 instance.check_services(self._service_names(local_approval))
         finally:
             instance.lock.release()
+        self._is_monitor = self.description["mode"] == "monitor"
         for warning in self.description["warnings"]:
             _log.warning("%s", warning)
 
@@ -85,8 +87,7 @@ class Guard:
         context = Context(
             dialect, request_id, principal and _unicode(principal), services, self._live, explain
         )
-        is_monitor = self.description["mode"] == "monitor"
-        return Exchange(Session(self._pool, context), self._services, approver, is_monitor=is_monitor)
+        return Exchange(Session(self._pool, context), self._services, approver, is_monitor=self._is_monitor)
 
     def check_call(
         self,
@@ -143,10 +144,21 @@ class Guard:
 
     def scan_memory_read(self, content: object, *, shared: bool = True) -> Check:
         """Scans what a store gave back, if several users write to it."""
-        return self._check(_events.content("memory_read", content, shared=shared))
+        return self._check(self._memory_read(content, shared))
 
     async def ascan_memory_read(self, content: object, *, shared: bool = True) -> Check:
-        return await self._acheck(_events.content("memory_read", content, shared=shared))
+        return await self._acheck(self._memory_read(content, shared))
+
+    def _memory_read(self, content: object, shared: bool) -> _events.Event:
+        if not shared and self._skips_private_memory:
+            return _events.Event(content, _events.PRIVATE_READ)
+        return _events.content("memory_read", content, shared=shared)
+
+    @functools.cached_property
+    def _skips_private_memory(self) -> bool:
+        """If the guest won't read a value, it need not be readable."""
+        with self.exchange("event") as exchange:
+            return bool(exchange.pre_call(_events.PRIVATE_READ).report["skipped"])
 
     def _service_names(self, has_local_approver: bool) -> list[str]:
         return [*self._services.names, APPROVER] if has_local_approver else self._services.names
@@ -155,13 +167,19 @@ class Guard:
         self, event: _events.Event, principal: str | None = None, approver: Approver | None = None
     ) -> Check:
         with self.exchange("event", principal=principal, approver=approver) as exchange:
-            return event.checked(exchange.pre_call(event.body))
+            body = event.body
+            verdict = exchange.pre_call(body) if isinstance(body, str) else exchange.abort(str(body))
+        return event.checked(verdict, is_monitor=self._is_monitor)
 
     async def _acheck(
         self, event: _events.Event, principal: str | None = None, approver: Approver | None = None
     ) -> Check:
         with self.exchange("event", principal=principal, approver=approver) as exchange:
-            return event.checked(await exchange.apre_call(event.body))
+            body = event.body
+            verdict = await (
+                exchange.apre_call(body) if isinstance(body, str) else exchange.aabort(str(body))
+            )
+        return event.checked(verdict, is_monitor=self._is_monitor)
 
 
 _DIALECTS = get_args(Dialect)

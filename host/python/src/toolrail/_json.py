@@ -1,82 +1,58 @@
-"""Python values as JSON for the guest."""
+"""JSON text for the guest, and from it."""
 
-import dataclasses
-import enum
 import json
-import math
-from collections.abc import Mapping, Set
+from typing import Any
+
+from ._values import Reading
 
 
-def to_json(value: object) -> str:
-    """`NaN` stays as it is, so the guest refuses a call that holds one."""
-    return _encode(value, allow_nan=True)
-
-
-def data_to_json(value: object) -> str:
-    """For results, which are never refused for their shape: `NaN` becomes a string."""
-    return _encode(value, allow_nan=False)
-
-
-def _encode(value: object, *, allow_nan: bool) -> str:
-    encoder = json.JSONEncoder(
-        ensure_ascii=False, allow_nan=allow_nan, separators=(",", ":"), default=_simplify
-    )
-    try:
-        return _as_unicode(encoder.encode(value))
-    except (TypeError, ValueError):
-        return _as_unicode(encoder.encode(_plain(value, allow_nan, ())))
-
-
-class _Key(str):
-    """Equal to no other key, so that two with the same text both reach the guest."""
-
-    __hash__ = object.__hash__
-
-    def __eq__(self, other: object) -> bool:
-        return self is other
-
-
-def _plain(value: object, allow_nan: bool, parents: tuple[int, ...]) -> object:
-    """The slow way, for what JSON lacks: keys that aren't text, `NaN` and cycles."""
-    if id(value) in parents:
-        return "..."
-    parents = (*parents, id(value))
-    match value:
-        case float() if not (allow_nan or math.isfinite(value)):
-            return json.dumps(value)
-        case None | str() | int() | float():
-            return value
-        case dict():
-            return {_key(key): _plain(each, allow_nan, parents) for key, each in value.items()}
-        case list() | tuple():
-            return [_plain(each, allow_nan, parents) for each in value]
-        case _:
-            return _plain(_simplify(value), allow_nan, parents)
-
-
-def _key(key: object) -> _Key:
-    plain = _plain(key, False, ())
-    return _Key(str.__str__(plain) if isinstance(plain, str) else data_to_json(plain))
-
-
-def _as_unicode(text: str) -> str:
+def encode(plain: object, *, allow_nan: bool = True) -> str:
+    """For JSON values. `NaN` stays as it is, so the guest refuses a call that holds one."""
+    text = json.dumps(plain, ensure_ascii=False, allow_nan=allow_nan, separators=(",", ":"))
     # The guest takes only Unicode. This writes half a surrogate pair as JSON's own escape.
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
-def _simplify(value: object) -> object:
-    if model_dump := getattr(value, "model_dump", None):
-        return model_dump(by_alias=True, exclude_none=True)
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    match value:
-        case enum.Enum():
-            return value.value
-        case Mapping():
-            return dict(value)
-        case Set():
-            return list(value)
-        case bytes() | bytearray():
-            return value.decode(errors="replace")
-        case _:
-            return str(value)
+def to_json(value: object) -> str:
+    """For a body, which seldom holds anything but JSON values. Raises `Unreadable`."""
+    try:
+        return encode(value)
+    except (TypeError, ValueError, RecursionError):
+        return encode(Reading(value, "evidence").plain)
+
+
+def data_to_json(value: object) -> str:
+    """As `to_json`, but `NaN` becomes a string."""
+    try:
+        return encode(value, allow_nan=False)
+    except (TypeError, ValueError, RecursionError):
+        return encode(Reading(value, "evidence").plain)
+
+
+def decode(text: str, media: dict[str, bytes]) -> Any:
+    """The copy to pass on. Pictures and sounds that the guest left alone get their bytes back."""
+    plain = json.loads(text, object_pairs_hook=_keeping_every_member)
+    return _with_media(plain, media) if media else plain
+
+
+def _keeping_every_member(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """`1` and `"1"` are one key in JSON, and so are two redacted keys. The later ones get a number."""
+    members = dict(pairs)
+    if len(members) == len(pairs):
+        return members
+    taken, members, number = set(members), {}, 1
+    for key, value in pairs:
+        name = key
+        while name in members or (name != key and name in taken):
+            number += 1
+            name = f"{key} ({number})"
+        members[name] = value
+    return members
+
+
+def _with_media(plain: Any, media: dict[str, bytes]) -> Any:
+    if isinstance(plain, dict):
+        return {key: _with_media(value, media) for key, value in plain.items()}
+    if isinstance(plain, list):
+        return [_with_media(item, media) for item in plain]
+    return media.get(plain, plain)
