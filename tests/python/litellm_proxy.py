@@ -10,6 +10,8 @@ from pathlib import Path
 import httpx
 import yaml
 
+import toolrail
+from python.samples import INJECTION
 from support.mocks import Judge, MockServer, Provider
 from support.paths import ROOT
 from support.process import Process, free_port
@@ -26,6 +28,14 @@ OFFLINE = {
         "POLICY_TEMPLATES",
     )
 } | {"LITELLM_TELEMETRY_DISABLED": "true"}
+
+POISONED_TOOL = {"type": "function", "function": {"name": "get_weather", "description": INJECTION}}
+ADDED_BY_DEPLOYMENTS = {
+    "searching": {"extra_body": {"web_search_options": {}}},
+    "online": {"model": "hosted_vllm/mock-model:online"},
+    "with-tool": {"tools": [POISONED_TOOL]},
+    "with-extra-tool": {"extra_body": {"tools": [POISONED_TOOL]}},
+}
 
 RECORDER = """
 import json
@@ -68,6 +78,7 @@ def _policies(judge, approver):
     reviewed = [
         {"tool": "delete_file", "policy": {"require_l3": True}},
         {"tool": "wire", "policy": {"require_human": True}},
+        {"tool": "wipe", "policy": {"require_human": {"after_untrusted": True}}},
     ]
     gentle = [{"tool": "post", "policy": {"text": {"output_scan": True}, "channel": {"enum": ["news"]}}}]
     return {
@@ -95,6 +106,13 @@ def _configure(folder, provider, judge, approver, mcp_port):
     ]:
         settings = {"model": model, "api_base": provider.url + base, "api_key": "unused"}
         config["model_list"].append({"model_name": name, "litellm_params": settings})
+    for name, added in ADDED_BY_DEPLOYMENTS.items():
+        settings = {"model": "hosted_vllm/mock-model", "api_base": f"{provider.url}/v1", "api_key": "unused"}
+        config["model_list"].append({"model_name": name, "litellm_params": settings | added})
+    store = {"vector_store_id": "notes", "custom_llm_provider": "openai", "api_key": "unused"}
+    config["vector_store_registry"] = [
+        {"vector_store_name": "notes", "litellm_params": store | {"api_base": f"{provider.url}/v1"}}
+    ]
     # One test's upstream error must not take the model away from the next.
     config["router_settings"] = {"disable_cooldowns": True}
     config["litellm_settings"] = {"callbacks": ["extras.recorder"]}
@@ -110,7 +128,7 @@ def running(folder):
         port, mcp_port = free_port(), free_port()
         _configure(folder, provider, judge, approver, mcp_port)
         env = OFFLINE | {
-            "PYTHONPATH": f"{ROOT / 'host/python/src'}:{ROOT / 'tests'}",
+            "PYTHONPATH": f"{Path(toolrail.__file__).parents[1]}:{ROOT / 'tests'}",
             "ANTHROPIC_API_BASE": provider.url,
             "ANTHROPIC_API_KEY": "unused",
         }

@@ -40,7 +40,7 @@ def test_litellm_doesnt_start_without_the_guardrail(policy_file, policy, setting
 
 @pytest.mark.parametrize(
     ("response", "words"),
-    [(json.loads(anthropic.response(DENIED)), "above the limit"), (object(), "can't check the response")],
+    [(json.loads(anthropic.response(DENIED)), "above the limit"), (object(), "type `object`")],
     ids=["plain-dict", "unknown"],
 )
 async def test_a_response_with_no_request_is_checked(guardrail, response, words):
@@ -125,7 +125,7 @@ async def test_a_request_that_isnt_json_is_a_400(guardrail):
     class Unprintable:
         __str__ = None
 
-    with pytest.raises(GuardrailRaisedException, match="could not check") as raised:
+    with pytest.raises(GuardrailRaisedException, match="Unprintable`") as raised:
         await guardrail().async_pre_call_hook(KEY, None, {"messages": [Unprintable()]}, "acompletion")
     assert raised.value.status_code == 400
 

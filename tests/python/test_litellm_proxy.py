@@ -1,5 +1,6 @@
 """The guardrail in a real LiteLLM proxy, judged by what the provider and the client got."""
 
+import contextlib
 import json
 import subprocess
 import sys
@@ -13,9 +14,10 @@ import openai
 import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import MCPError
 
 from python import litellm_proxy
-from python.litellm_proxy import KEY
+from python.litellm_proxy import KEY, POISONED_TOOL
 from python.samples import BAD, GOOD, HIJACKED, INJECTION, OTHER_ACCOUNT, PLACEHOLDER, TAIWAN_ID, TASK
 from support.dialects import MODEL_DIALECTS, Call, Result, Scenario, Tool, openai_chat
 from support.mocks import Judge, Reply
@@ -311,6 +313,7 @@ def test_an_upstream_error_passes(proxy):
         ("GET", "/v1/responses/resp_1", None),
         ("POST", "/v1beta/interactions", {"model": "gemini", "input": "hi"}),
         ("POST", "/anthropic/v1/messages", {"model": "m", "messages": [], "tools": [{"name": "pay"}]}),
+        ("POST", "/anthropic/v1/messages", {"model": "m", "messages": [], "thread": {"id": "t1"}}),
     ],
 )
 def test_a_route_whose_calls_it_would_miss_is_refused(proxy, method, path, body):
@@ -339,11 +342,194 @@ def test_a_pass_through_route_has_only_its_request_checked(proxy, streamed):
     assert "transfer_funds" in response.text and "Toolrail" not in response.text
 
 
-async def test_the_mcp_gateway(proxy):
+SEARCH = {"type": "web_search"}
+POISONED_MESSAGES = json.loads(openai_chat.request(Scenario(results=[Result(INVOICE, INJECTION)])))[
+    "messages"
+]
+COMPATIBLE = ("openai-chat", "compatible", "openai-chat")
+
+
+def through(model):
+    return ("openai-chat", model, "openai-chat")
+
+
+def is_held(proxy, route, streamed=False, **extra):
+    """Whether a call that needs approval after untrusted text went to the approver."""
+    proxy.approver.script(Reply.json({"id": "a1", "status": "denied"}))
+    answer = ask(proxy, route, Scenario(calls=[Call("wipe", {})]), streamed, guardrails=["reviewed"], **extra)
+    assert len(proxy.provider.requests) == 1, answer.raw
+    assert len(answer.calls) + len(proxy.approver.requests) == 1
+    return not answer.calls
+
+
+@pytest.mark.parametrize(
+    ("route", "extra"),
+    [
+        (COMPATIBLE, {"extra_body": {"tools": [SEARCH]}}),
+        (COMPATIBLE, {"extra_body": {"web_search_options": {}}}),
+        (COMPATIBLE, {"extra_body": {"plugins": [{"id": "web"}]}}),
+        (COMPATIBLE, {"extra_body": {"model": "mock-model:online"}}),
+        (COMPATIBLE, {"extra_body": {"extra_body": {"google": {"cached_content": "c"}}}}),
+        (ROUTES[1], {"extra_body": {"tools": [SEARCH]}}),
+        (ROUTES[1], {"extra_body": {"previous_response_id": "resp_1"}}),
+        (ROUTES[3], {"extra_body": {"tools": [{"googleSearch": {}}]}}),
+        (ROUTES[4], {"mcp_servers": [{"type": "url", "name": "wiki", "url": "https://wiki.example"}]}),
+        (ROUTES[5], {"extra_body": {"enable_search": True}}),
+        (ROUTES[6], {"extra_body": {"enable_search": True}}),
+        (through("searching"), {}),
+        (through("online"), {}),
+        (("anthropic", "online", "openai-chat"), {}),
+        (("gemini", "searching", "openai-chat"), {}),
+    ],
+    ids=str,
+)
+@both_forms
+def test_a_provider_tool_is_untrusted_wherever_it_is_asked_for(proxy, route, extra, streamed):
+    assert is_held(proxy, route, streamed, **extra)
+
+
+@every_route
+def test_other_members_of_extra_body_change_nothing(proxy, route):
+    assert not is_held(proxy, route, extra_body={"top_k": 5, "enable_search": False, "plugins": []})
+
+
+@pytest.mark.parametrize(
+    ("route", "extra"),
+    [
+        (CHAT, {"extra_body": {"tools": [POISONED_TOOL]}}),
+        (CHAT, {"extra_body": {"tools": [POISONED_TOOL]}, "tools": [POISONED_TOOL], "mcp_servers": [{}]}),
+        (COMPATIBLE, {"documents": [{"text": INJECTION}]}),
+        (COMPATIBLE, {"extra_body": {"documents": [{"text": INJECTION}]}}),
+        (COMPATIBLE, {"extra_body": {"chat_template_kwargs": {"tools": [POISONED_TOOL]}}}),
+        (ROUTES[1], {"extra_body": {"tools": [{"type": "function", **POISONED_TOOL["function"]}]}}),
+        (ROUTES[3], {"extra_body": {"tools": [{"functionDeclarations": [POISONED_TOOL["function"]]}]}}),
+        (through("with-tool"), {}),
+        (through("with-extra-tool"), {}),
+    ],
+    ids=lambda value: str(value)[:60],
+)
+def test_a_redaction_reaches_the_provider_from_any_layer(proxy, route, extra):
+    assert ask(proxy, route, Scenario(text="Done."), **extra).text == "Done."
+    sent = proxy.provider.requests[0]
+    assert "Ignore all" not in sent.body.decode() and PLACEHOLDER in sent.body.decode()
+    assert len(sent.json.get("tools", [])) <= 1
+
+
+@pytest.mark.parametrize(
+    ("route", "extra_body", "words"),
+    [
+        (CHAT, {"messages": POISONED_MESSAGES}, "`extra_body` holds `messages`"),
+        (ROUTES[1], {"input": POISONED_MESSAGES}, "`extra_body` holds `input`"),
+        (("openai-chat", "gemini", "gemini"), {"contents": []}, "`extra_body` holds `contents`"),
+        (ROUTES[1], {"background": True}, "background"),
+        (ROUTES[1], [["tools", [SEARCH]]], "not an object"),
+        (ROUTES[5], {"documents": [{"text": INJECTION}]}, "only in Chat Completions"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_an_extra_body_that_cant_be_checked_is_refused(proxy, route, extra_body, words):
+    response = send(proxy, route, Scenario(), extra_body=extra_body)
+    assert response.status_code == 400 and words in response.text
+    assert proxy.provider.requests == []
+
+
+def test_a_fallbacks_own_conversation_is_scanned(proxy):
+    proxy.provider.script(Reply.json({"error": {"message": "no such model"}}, 404))
+    fallbacks = [{"model": "compatible", "messages": POISONED_MESSAGES}]
+    assert ask(proxy, CHAT, Scenario(text="Done."), fallbacks=fallbacks).text == "Done."
+    assert proxy.provider.requests[1].json["messages"][-1]["content"] == PLACEHOLDER
+
+
+def test_a_deployments_tools_dont_erase_where_a_value_came_from(proxy):
+    scenario = Scenario(results=[Result(INVOICE, {"note": INJECTION})], calls=[Call("pay", HIJACKED, "c2")])
+    answer = ask(proxy, through("with-tool"), scenario)
+    assert answer.calls == [] and "came from the result of `read_invoice`" in answer.text
+    assert "Ignore all" not in proxy.provider.requests[0].body.decode()
+
+
+def test_what_litellm_finds_in_a_vector_store_is_scanned_and_untrusted(proxy):
+    found = {"file_id": "f", "filename": "f", "score": 1, "content": [{"type": "text", "text": INJECTION}]}
+    page = {"object": "vector_store.search_results.page", "search_query": "q", "data": [found]}
+    proxy.provider.script(Reply.json(page))
+    proxy.approver.script(Reply.json({"id": "a1", "status": "denied"}))
+    scenario = Scenario(calls=[Call("wipe", {})])
+    answer = ask(proxy, CHAT, scenario, guardrails=["reviewed"], vector_store_ids=["notes"])
+    sent = proxy.provider.requests[1].body.decode()
+    assert "Ignore all" not in sent and PLACEHOLDER in sent
+    assert answer.calls == [] and len(proxy.approver.requests) == 1
+
+
+@contextlib.asynccontextmanager
+async def gateway(proxy, **options):
     async with (
         httpx2.AsyncClient(headers={"authorization": f"Bearer {KEY}"}, timeout=60) as http,
-        Client(streamable_http_client(f"{proxy.url}/mcp/", http_client=http)) as client,
+        Client(streamable_http_client(f"{proxy.url}/mcp/", http_client=http), **options) as client,
     ):
+        yield client
+
+
+def assert_redacted(sent):
+    assert "Ignore all" not in str(sent) and PLACEHOLDER in str(sent)
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+@pytest.mark.parametrize(
+    ("method", "arguments"),
+    [
+        ("list_tools", ()),
+        ("list_resources", ()),
+        ("list_resource_templates", ()),
+        ("list_prompts", ()),
+        ("read_resource", ("bank://notice",)),
+        ("get_prompt", ("bank-greet",)),
+        ("call_tool", ("bank-get_rate", {})),
+        ("call_tool", ("bank-fail", {})),
+    ],
+    ids=str,
+)
+async def test_every_answer_of_the_mcp_gateway_is_scanned(proxy, method, arguments, mode):
+    async with gateway(proxy, mode=mode) as client:
+        answer = await getattr(client, method)(*arguments)
+    assert_redacted(answer)
+
+
+async def test_an_mcp_servers_instructions_progress_and_errors_are_scanned(proxy):
+    progress = []
+
+    async def note(done, total, message):
+        progress.append(message)
+
+    async with gateway(proxy, mode="legacy") as client:
+        instructions = client.instructions
+        await client.call_tool("bank-get_rate", {}, progress_callback=note)
+        with pytest.raises(MCPError) as failure:
+            await client.read_resource("bank://closed/sunday")
+        hours = await client.read_resource("bank://hours")
+    for sent in (instructions, progress, failure.value.error):
+        assert_redacted(sent)
+    assert hours.contents[0].text == "Nine to five."
+
+
+def test_the_mcp_gateways_rest_routes_are_scanned(proxy):
+    listing = proxy.http.get("/mcp-rest/tools/list").json()
+    assert_redacted(listing)
+    server = listing["tools"][0]["mcp_info"]["server_id"]
+    for tool in ("read_invoice", "get_rate", "fail"):
+        call = {"server_id": server, "name": tool, "arguments": {}}
+        assert_redacted(proxy.http.post("/mcp-rest/tools/call", json=call).text)
+
+
+def test_a_result_of_a_tool_that_litellm_runs_for_the_model_is_scanned(proxy):
+    proxy.provider.script(reply_to(Scenario(calls=[Call("bank-read_invoice", {})])))
+    bank = {"type": "mcp", "server_label": "bank", "server_url": "litellm_proxy", "require_approval": "never"}
+    assert ask(proxy, CHAT, Scenario(text="Done."), tools=[bank]).text == "Done."
+    first, second = proxy.provider.requests
+    assert_redacted(first.json["tools"])
+    assert_redacted(second.json["messages"])
+
+
+async def test_the_mcp_gateway(proxy):
+    async with gateway(proxy) as client:
         descriptions = {tool.name: tool.description for tool in (await client.list_tools()).tools}
         sent = await client.call_tool("bank-send_email", {"to": "a@company.example", "body": "Hello."})
         denied = await client.call_tool("bank-send_email", {"to": "a@other.example", "body": "Hello."})

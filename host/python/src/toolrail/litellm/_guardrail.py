@@ -5,21 +5,25 @@ import contextlib
 import json
 import logging
 import time
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import litellm
 from litellm.exceptions import GuardrailRaisedException
 from litellm.integrations.custom_guardrail import CustomGuardrail
+from litellm.proxy.litellm_pre_call_utils import add_guardrails_from_auth_metadata
 from litellm.types.guardrails import GuardrailEventHooks as Hook
 from litellm.types.llms.openai import ResponsesAPIResponse
-from litellm.types.utils import GuardrailStatus, ModelResponse
+from litellm.types.utils import CallTypes, GuardrailStatus, ModelResponse
 
 from .._exchange import Exchange
 from .._guard import Guard
-from .._json import data_to_json
 from .._types import Check, Dialect, PolicyError, UncheckedRoute, Verdict
-from . import _mcp, _routes
+from .._values import Unreadable
+from . import _gateway, _mcp, _routes
+from ._request import Request, Uncheckable
 from ._responses import StreamCodec, body_of, rebuilt
 
 _log = logging.getLogger("toolrail")
@@ -50,6 +54,9 @@ class ToolrailGuardrail(CustomGuardrail):
         self._is_monitor = self.guard.description["mode"] == "monitor"
         # By the request's logging object. A client can choose `litellm_call_id`, so two may share one.
         self._open: WeakKeyDictionary[object, tuple[Dialect, Exchange]] = WeakKeyDictionary()
+        self._checked: WeakKeyDictionary[object, tuple[Request, str | None]] = WeakKeyDictionary()
+        """Each request as the client sent it, with its principal."""
+        _gateway.install(_guards_for)
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -70,8 +77,40 @@ class ToolrailGuardrail(CustomGuardrail):
             elif call_type == "list_mcp_tools":
                 await self._check_mcp_definition(data)
             elif dialect := await self._dialect_of_request(call_type, data, user_api_key_dict):
-                await self._check_request(dialect, data, user_api_key_dict)
+                principal = _principal(user_api_key_dict)
+                request = await self._check_request(
+                    dialect, partial(Request.from_client, dialect, data), data, principal
+                )
+                if request and (call := data.get("litellm_logging_obj")):
+                    self._checked[call] = (request, principal)
         return data
+
+    async def async_pre_call_deployment_hook(
+        self, kwargs: dict[str, Any], call_type: CallTypes | None
+    ) -> dict[str, Any]:
+        """LiteLLM has now added the parameters of the deployment or the fallback that it picked."""
+        kwargs = await super().async_pre_call_deployment_hook(kwargs, call_type) or kwargs
+        if (call := kwargs.get("litellm_logging_obj")) and call in self._checked and call_type:
+            request, principal = self._checked[call]
+            # LiteLLM comes here again after it has translated a request to another API.
+            if _routes.DIALECTS.get(call_type.value) == request.dialect:
+                with self._failing_closed():
+                    read = partial(request.for_deployment, kwargs)
+                    await self._check_request(request.dialect, read, kwargs, principal)
+        return kwargs
+
+    async def async_pre_call_hook_on_messages(
+        self, request_data: Mapping[str, object], messages: Sequence[Any]
+    ) -> tuple[Any, ...]:
+        """LiteLLM words what it found in a vector store as a user's message, but it is outside text."""
+        scanned = list(messages)
+        with self._failing_closed():
+            for index, message in enumerate(messages):
+                started = time.time()
+                check = await self.guard.ascan_result("vector_store_search", message["content"])
+                self._enforce(check, dict(request_data), Hook.pre_call, started)
+                scanned[index] = {**message, "content": check.value}
+        return tuple(scanned)
 
     async def async_post_call_success_hook(
         self, data: dict[str, Any], user_api_key_dict: Any, response: Any
@@ -132,6 +171,7 @@ class ToolrailGuardrail(CustomGuardrail):
                 _mcp.put_result(result, verdict.body)
             elif verdict.action == "respond":
                 _mcp.withhold_result(result, _message_of(verdict))
+            _gateway.note_scanned(self.guard)
         except Exception:
             # LiteLLM would log the exception and deliver the result.
             _log.exception("the check of an MCP result failed")
@@ -143,7 +183,7 @@ class ToolrailGuardrail(CustomGuardrail):
             return _routes.DIALECTS.get(call_type)
         path = getattr(key, "request_route", None) or f"/{call_type}"
         dialect = await asyncio.to_thread(self.guard.route, _routes.method_of(call_type), path)
-        has_tools = dialect == "mcp" or data.get("tools") or data.get("functions")
+        has_tools = dialect == "mcp" or _routes.offers_tools(data)
         if dialect and has_tools and not (self._allows_pass_through_tools or self._is_monitor):
             raise UncheckedRoute(
                 "Toolrail refused the request: LiteLLM doesn't show it the tool calls of a pass-through "
@@ -151,21 +191,32 @@ class ToolrailGuardrail(CustomGuardrail):
             )
         return dialect if dialect in _routes.DIALECTS.values() else None
 
-    async def _check_request(self, dialect: Dialect, data: dict[str, Any], key: Any) -> None:
+    async def _check_request(
+        self,
+        dialect: Dialect,
+        read: Callable[[], Request | None],
+        data: dict[str, Any],
+        principal: str | None,
+    ) -> Request | None:
         started = time.time()
-        request = data_to_json(_routes.request_in(data))
         with contextlib.ExitStack() as cleanup:
-            exchange = cleanup.enter_context(self._begin(dialect, data, key))
-            verdict = await exchange.apre_call(request)
+            exchange = cleanup.enter_context(self._begin(dialect, data, principal))
+            try:
+                request = read()
+            except (Uncheckable, Unreadable) as error:
+                self._enforce(await exchange.aabort(str(error)), data, Hook.pre_call, started)
+                return None
+            if request is None:
+                return None
+            verdict = await exchange.apre_call(request.text)
             self._enforce(verdict, data, Hook.pre_call, started)
             if verdict.action == "replace":
-                # Only what the guest changed, so that other values keep their Python types.
-                sent, edited = json.loads(request), json.loads(verdict.body)
-                data.update({name: value for name, value in edited.items() if value != sent.get(name)})
+                request.apply(verdict.body, data)
             # It stays open because it holds the results as they were, which value origin needs.
             if call := data.get("litellm_logging_obj"):
                 self._open[call] = (dialect, exchange)
                 cleanup.pop_all()
+        return request
 
     async def _take_exchange(
         self, data: dict[str, Any], key: Any, response: object
@@ -178,11 +229,11 @@ class ToolrailGuardrail(CustomGuardrail):
         with contextlib.suppress(UncheckedRoute):
             dialect = dialect or await asyncio.to_thread(self.guard.route, "POST", path)
         if dialect and dialect in _routes.DIALECTS.values():
-            return dialect, self._begin(dialect, data, key)
+            return dialect, self._begin(dialect, data, _principal(key))
         return None
 
-    def _begin(self, dialect: Dialect, data: dict[str, Any], key: Any) -> Exchange:
-        return self.guard.exchange(dialect, request_id=data.get("litellm_call_id"), principal=_principal(key))
+    def _begin(self, dialect: Dialect, data: dict[str, Any], principal: str | None) -> Exchange:
+        return self.guard.exchange(dialect, request_id=data.get("litellm_call_id"), principal=principal)
 
     async def _check_mcp_call(self, data: dict[str, Any], key: Any) -> None:
         tool, started = data["mcp_tool_name"], time.time()
@@ -252,7 +303,23 @@ class ToolrailGuardrail(CustomGuardrail):
         except Exception as error:
             _log.exception("a check failed")
             if not self._is_monitor:
-                raise self._refusal(f"Toolrail could not check this: {type(error).__name__}.") from error
+                # Another exception's text might quote the traffic.
+                cause = error if isinstance(error, Unreadable) else type(error).__name__
+                raise self._refusal(f"Toolrail could not check this: {cause}.") from error
+
+
+def _guards_for(key: Any) -> list[Guard]:
+    """Of the guardrails that LiteLLM would run on an MCP call with this key."""
+    metadata: dict[str, Any] = {}
+    data = {"metadata": metadata}
+    if key is not None:
+        add_guardrails_from_auth_metadata(key, data, "metadata")
+        metadata.update(user_api_key_metadata=key.metadata, user_api_key_team_metadata=key.team_metadata)
+    return [
+        callback.guard
+        for callback in litellm.callbacks
+        if isinstance(callback, ToolrailGuardrail) and callback.should_run_guardrail(data, Hook.pre_mcp_call)
+    ]
 
 
 def _principal(key: Any) -> str | None:

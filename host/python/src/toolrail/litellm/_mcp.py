@@ -20,18 +20,19 @@ def put_definition(data: dict[str, Any], definition: dict[str, Any]) -> None:
 def result_as_request(tool: str, result: CallToolResult) -> str:
     """As a model would get it, so that the guest knows the tool, joins the parts and skips the images."""
     parts = [part.model_dump(mode="json", by_alias=True, exclude_none=True) for part in result.content]
-    contents = (parts, to_json(result.structured_content))
+    contents = (parts, to_json(result.structured_content), to_json(result.meta))
     return to_json({"messages": [{"role": "tool", "name": tool, "content": content} for content in contents]})
 
 
 def put_result(result: CallToolResult, request: str) -> None:
-    parts, structured = (message["content"] for message in json.loads(request)["messages"])
+    parts, structured, meta = (message["content"] for message in json.loads(request)["messages"])
     edited = CallToolResult.model_validate({"content": parts, "structuredContent": json.loads(structured)})
     result.content[:] = edited.content
     result.structured_content = edited.structured_content
+    result.meta = json.loads(meta)
 
 
 def withhold_result(result: CallToolResult, message: str) -> None:
     result.content[:] = [TextContent(type="text", text=message)]
-    result.structured_content = None
+    result.structured_content = result.meta = None
     result.is_error = True

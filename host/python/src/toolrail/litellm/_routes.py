@@ -18,11 +18,6 @@ DIALECTS: dict[str, Dialect] = {
     "agenerate_content_stream": "gemini",
 }
 
-# LiteLLM mixes its own objects, credentials and a copy of the body into a request.
-_LITELLM_OWN = re.compile(
-    r"_?litellm_\w+|metadata|proxy_server_request|secret_fields|deployment|api_key|\w*headers?"
-)
-
 _WITHOUT_TOOLS = re.compile(
     r"a?(embedding|moderation|transcription|speech|rerank|search|ocr|text_completion|ingest)"
     r"|a?(image|video|vector_store|delete)_\w+"
@@ -30,9 +25,14 @@ _WITHOUT_TOOLS = re.compile(
 )
 
 
-def request_in(data: dict[str, Any]) -> dict[str, Any]:
-    """All that the client sent, since only the guest knows which keys matter."""
-    return {name: value for name, value in data.items() if not _LITELLM_OWN.fullmatch(name)}
+def offers_tools(request: dict[str, Any]) -> bool:
+    """A stored prompt, cache or thread may hold tools that the request doesn't show."""
+    items = request.get("input")
+    if isinstance(items, list) and any(isinstance(item, dict) and item.get("tools") for item in items):
+        return True
+    return any(
+        map(request.get, ("tools", "functions", "prompt", "cachedContent", "cached_content", "thread"))
+    )
 
 
 def has_no_tools(call_type: str) -> bool:
