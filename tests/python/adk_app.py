@@ -1,9 +1,9 @@
 """A real ADK runner with a scripted model, and tools that note what they did."""
 
 import asyncio
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 
-from google.adk.agents import LlmAgent
+from google.adk.agents import LiveRequestQueue, LlmAgent
 from google.adk.apps import App
 from google.adk.artifacts import InMemoryArtifactService
 from google.adk.models import BaseLlm, LlmResponse
@@ -12,6 +12,8 @@ from google.adk.runners import Runner
 from google.adk.sessions import InMemorySessionService
 from google.adk.tools import BaseTool
 from google.genai import types
+
+UNTRUSTED = "- {tool: wipe, policy: {require_human: {after_untrusted: true}}}"
 
 
 def call(name, **arguments):
@@ -24,17 +26,21 @@ class ScriptedModel(BaseLlm):
     model: str = "scripted"
     replies: list = []
     seen: list = []
-    """Each request, as text."""
+    """Each request, and all that a live connection was sent, as text."""
 
     def next_reply(self):
         return LlmResponse(content=types.ModelContent(self.replies.pop(0) if self.replies else "Done."))
 
-    async def generate_content_async(self, llm_request, stream=False):
+    def note(self, llm_request):
         self.seen.append(repr(llm_request.model_dump(include={"contents", "config"}, exclude_none=True)))
+
+    async def generate_content_async(self, llm_request, stream=False):
+        self.note(llm_request)
         yield self.next_reply()
 
     @asynccontextmanager
     async def connect(self, llm_request):
+        self.note(llm_request)
         yield _Connection(self)
 
 
@@ -43,7 +49,11 @@ class _Connection(BaseLlmConnection):
         self.model, self.heard = model, asyncio.Queue()
 
     async def send_content(self, content):
+        self.model.seen.append(repr(content.model_dump(exclude_none=True)))
         self.heard.put_nowait(content)
+
+    async def send_context_update(self, *, system_instruction=None, tools=None):
+        self.model.seen.append(repr([system_instruction, [tool.model_dump() for tool in tools or ()]]))
 
     async def receive(self):
         while await self.heard.get():
@@ -88,15 +98,32 @@ class Chat:
             artifact_service=InMemoryArtifactService(),
             auto_create_session=True,
         )
-        self.results, self.questions = [], []
+        self.events, self.results, self.questions = [], [], []
 
-    async def say(self, message):
-        async for event in self.runner.run_async(**self.ids, new_message=types.UserContent(message)):
-            self.results += [result.response for result in event.get_function_responses()]
-            self.questions += [
-                each for each in event.get_function_calls() if each.name == "adk_request_confirmation"
-            ]
+    async def say(self, message, **options):
+        message = types.UserContent(message)
+        async for event in self.runner.run_async(**self.ids, new_message=message, **options):
+            self._note(event)
         return self
+
+    async def talk(self, message):
+        """Runs in live mode until the model's script has ended."""
+        queue = LiveRequestQueue()
+        queue.send_content(types.UserContent(message))
+        run = self.runner.run_live(**self.ids, live_request_queue=queue)
+        async with asyncio.timeout(60), aclosing(run) as events:
+            async for event in events:
+                self._note(event)
+                if event.content and event.content.parts[0].text == "Done.":
+                    break
+        return self
+
+    def _note(self, event):
+        self.events.append(event)
+        self.results += [result.response for result in event.get_function_responses()]
+        self.questions += [
+            each for each in event.get_function_calls() if each.name == "adk_request_confirmation"
+        ]
 
     async def answer(self, question, confirmed):
         answer = types.FunctionResponse(id=question.id, name=question.name, response={"confirmed": confirmed})

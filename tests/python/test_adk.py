@@ -3,11 +3,9 @@
 import asyncio
 import json
 import runpy
-from contextlib import aclosing
 from datetime import date
 
 import pytest
-from google.adk.agents import LiveRequestQueue
 from google.adk.tools import FunctionTool
 from google.adk.tools.agent_tool import AgentTool
 from google.genai import types
@@ -69,15 +67,7 @@ async def test_the_plain_callbacks_make_the_same_checks(policy_file, transfer):
 
 
 async def test_live_mode_is_guarded(plugin, transfer):
-    chat, queue = Chat(agent([pay(BAD), pay(GOOD)], [transfer]), plugin(LIMIT)), LiveRequestQueue()
-    queue.send_content(types.UserContent(TASK))
-    async with (
-        asyncio.timeout(30),
-        aclosing(chat.runner.run_live(**chat.ids, live_request_queue=queue)) as events,
-    ):
-        async for event in events:
-            if event.content and event.content.parts[0].text == "Done.":
-                break
+    await Chat(agent([pay(BAD), pay(GOOD)], [transfer]), plugin(LIMIT)).talk(TASK)
     assert transfer.runs == [GOOD]
 
 
@@ -89,7 +79,10 @@ async def test_live_mode_is_guarded(plugin, transfer):
         (["fine", INJECTION], {"result": ["fine", PLACEHOLDER]}),
         ({"days": {date(2026, 1, 1): 5}}, {"days": {date(2026, 1, 1): 5}}),
         ({"days": {date(2026, 1, 1): INJECTION}}, {"days": {"2026-01-01": PLACEHOLDER}}),
-        ({"days": {date(2026, 1, 1): INJECTION, "2026-01-01": "fine"}}, {"days": {"2026-01-01": "fine"}}),
+        (
+            {"days": {date(2026, 1, 1): INJECTION, "2026-01-01": "fine"}},
+            {"days": {"2026-01-01": PLACEHOLDER, "2026-01-01 (2)": "fine"}},
+        ),
         ({"cells": {(1, 2): INJECTION}}, {"cells": {"[1,2]": PLACEHOLDER}}),
         ({"mean": float("nan"), "note": INJECTION}, {"mean": "NaN", "note": PLACEHOLDER}),
         (

@@ -16,11 +16,10 @@ from google.adk.tools.mcp_tool import McpTool
 from google.genai import types
 from mcp.types import TextResourceContents, Tool
 
-from python.adk_app import Chat, Recording, agent, call
+from python.adk_app import UNTRUSTED, Chat, Recording, agent, call
 from python.samples import GOOD, HIJACKED, INJECTION, OTHER_ACCOUNT, OWN_ACCOUNT, PLACEHOLDER, TASK
 from toolrail.adk import ToolrailCallbacks, ToolrailPlugin
 
-UNTRUSTED = "- {tool: wipe, policy: {require_human: {after_untrusted: true}}}"
 ORIGIN = "- {tool: pay, policy: {to_account: {origin: [user]}}}"
 RENT = f"Rent goes to {OWN_ACCOUNT}."
 

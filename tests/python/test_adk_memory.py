@@ -1,4 +1,4 @@
-"""Memory and state in a real ADK runner, judged by what the stores hold."""
+"""Memory in a real ADK runner, judged by what the stores hold."""
 
 import pytest
 from google.adk.events import Event
@@ -7,8 +7,9 @@ from google.adk.memory.memory_entry import MemoryEntry
 from google.adk.tools.preload_memory_tool import PreloadMemoryTool
 from google.genai import types
 
-from python.adk_app import Chat, agent, call
+from python.adk_app import UNTRUSTED, Chat, Recording, agent, call
 from python.samples import INJECTION, PLACEHOLDER, TAIWAN_ID
+from toolrail import GuardError
 from toolrail.adk import GuardedMemoryService, ToolrailPlugin
 
 SCOPE = {"app_name": "bank", "user_id": "u1"}
@@ -82,20 +83,44 @@ async def test_reads_are_scanned_where_the_store_is_shared(shared):
     assert CLEAN in seen and (PLACEHOLDER in seen) == shared and (INJECTION in seen) != shared
 
 
-async def test_a_poisoned_state_write_is_undone():
-    def note(key: str, text: str, tool_context):
-        tool_context.state[key] = {"clean": CLEAN, "poisoned": POISONED, "leaky": LEAKY}[text]
+async def test_a_tool_doesnt_report_success_for_a_memory_that_was_left_out():
+    async def remember(text: str, tool_context):
+        await tool_context.add_memory(memories=[MemoryEntry(content=types.UserContent(text))])
+        return {"saved": True}
 
-    writes = [("user:tea", "clean"), ("user:tea", "poisoned"), ("buyer", "leaky"), ("kyc_buyer", "leaky")]
-    script = [*(call("note", key=key, text=text) for key, text in writes), POISONED]
-    root = agent(script, [note], instruction="Notes: {user:tea?}", output_key="summary")
-    chat = await Chat(root, ToolrailPlugin(unchecked_state=["kyc_*"])).say("Take notes.")
-    assert (await chat.session()).state == {"user:tea": CLEAN, "kyc_buyer": LEAKY}
-    assert CLEAN in root.model.seen[-1] and INJECTION not in "".join(root.model.seen)
+    root = agent([call("remember", text=LEAKY), call("remember", text=CLEAN)], [remember])
+    chat = await Chat(root, ToolrailPlugin(), memory=GuardedMemoryService(Store())).say("Remember.")
+    assert chat.results[0]["error"] == "blocked_by_policy" and chat.results[1] == {"saved": True}
 
 
-async def test_a_leak_in_state_is_redacted(policy_file):
-    plugin = ToolrailPlugin(policy_file("output_rails: {action: redact}"))
-    chat = await Chat(agent([LEAKY], output_key="summary"), plugin).say("Who buys?")
-    summary = (await chat.session()).state["summary"]
-    assert summary.startswith("The tea buyer is") and TAIWAN_ID not in summary
+async def test_a_text_file_in_a_memory_is_checked():
+    store = Store()
+    file = types.Part.from_bytes(data=POISONED.encode(), mime_type="text/plain")
+    entries = [MemoryEntry(content=types.UserContent(each)) for each in (CLEAN, [file])]
+    await GuardedMemoryService(store).add_memory(**SCOPE, memories=entries)
+    assert store.entries == entries[:1]
+
+
+async def test_a_write_that_cant_be_checked_raises():
+    entry = MemoryEntry(content=types.UserContent("tea " * 9_000_000))
+    with pytest.raises(GuardError, match="32 MiB"):
+        await GuardedMemoryService(Store()).add_memory(**SCOPE, memories=[entry])
+
+
+@pytest.mark.parametrize("shared", [True, False])
+async def test_preloaded_memory_is_untrusted_where_the_store_is_shared(policy_file, shared):
+    store, wipe = Store(), Recording("wipe")
+    await store.add_events_to_memory(**SCOPE, events=[said(CLEAN)])
+    plugin = ToolrailPlugin(policy_file(UNTRUSTED))
+    root = agent([call("wipe")], [PreloadMemoryTool(), wipe])
+    await Chat(root, plugin, memory=GuardedMemoryService(store, shared=shared)).say("Which tea?")
+    assert wipe.runs == ([] if shared else [{}])
+
+
+async def test_the_text_behind_a_redaction_stays_out_of_memory():
+    store = Store()
+    root = agent([call("read")], [Recording("read", {"note": INJECTION})])
+    chat = await Chat(root, ToolrailPlugin()).say(CLEAN)
+    session = await chat.session()
+    await GuardedMemoryService(store).add_session_to_memory(session)
+    assert "toolrail_notes" in repr(session.model_dump()) and "toolrail_notes" not in repr(vars(store))

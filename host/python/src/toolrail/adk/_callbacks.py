@@ -3,14 +3,13 @@
 import os
 from typing import Any
 
-from google.adk.sessions import Session
 from google.adk.tools.agent_tool import AgentTool
 from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
 
 from .._guard import Guard
-from . import _confirmation, _conversation
-from ._originals import Originals, Result
+from . import _callers, _confirmation, _conversation, _notes, _results
+from ._notes import Result
 
 _DECLINED = {"error": "blocked_by_policy", "message": "Toolrail blocked the call: a person denied it."}
 
@@ -28,61 +27,69 @@ class ToolrailCallbacks:
         self, policy_file: str | os.PathLike[str] | None = None, *, guard: Guard | None = None
     ) -> None:
         self.guard = guard_for(policy_file, guard)
-        self._originals = Originals()
 
     async def before_tool_callback(
         self, tool: BaseTool, args: dict[str, Any], tool_context: ToolContext
     ) -> Result | None:
-        answer = _confirmation.take_answer(tool_context, tool.name, args)
-        check = await self.guard.acheck_call(
-            tool.name,
-            args,
-            call_id=tool_context.function_call_id or "",
-            request=_conversation.request_for(tool, tool_context, self._originals),
-            dialect="gemini",
-            principal=tool_context.user_id,
-            approver=(lambda _: answer) if answer else None,
-        )
-        if check.refusal:
-            # An `AgentTool` throws its session away, so nobody could answer there.
-            can_ask = tool_context.function_call_id and not _conversation.is_nested(tool_context)
-            if check.outcome == "review" and can_ask:
-                _confirmation.ask(tool_context, tool.name, args, check.refusal["message"])
-                return self._reply(tool_context, check.refusal | {"error": "awaiting_confirmation"})
-            return self._reply(tool_context, check.refusal)
-        # A refusal stands even if, this time, the guard would have asked nobody.
-        if answer and not answer.approved:
-            return self._reply(tool_context, dict(_DECLINED))
-        if check.value is not args:
-            args.clear()
-            args.update(check.value)
-        if isinstance(tool, AgentTool):
-            _conversation.hand_down(tool_context)
-        return None
+        reply = await check_call(self.guard, tool, args, tool_context)
+        _notes.save_in_state(tool_context.session, tool_context.actions)
+        return reply
 
     async def after_tool_callback(
         self, tool: BaseTool, args: dict[str, Any], tool_context: ToolContext, tool_response: object
-    ) -> Result | None:
-        session, call_id = tool_context.session, tool_context.function_call_id
-        if tool_response is None or self._originals.is_own_reply(session, call_id, tool_response):
-            return None
-        # As ADK will show it to the model, so that paths are the same here and in the history.
-        result = tool_response if isinstance(tool_response, dict) else {"result": tool_response}
-        return await self._scan_result(session, tool.name, call_id, result)
-
-    async def _scan_result(
-        self, session: Session, tool: str, call_id: str | None, result: Result
-    ) -> Result | None:
-        """What to show in the result's place, if anything."""
-        check = await self.guard.ascan_result(tool, result, call_id=call_id or "")
-        if check.value is result:
-            return None
-        shown = check.refusal or check.value
-        shown = shown if isinstance(shown, dict) else {"result": shown}
-        if check.outcome != "error":
-            self._originals.keep(session, call_id, shown, result)
+    ) -> Any:
+        shown = await check_result(self.guard, tool, tool_context, tool_response)
+        _notes.save_in_state(tool_context.session, tool_context.actions)
         return shown
 
-    def _reply(self, context: ToolContext, reply: Result) -> Result:
-        self._originals.keep(context.session, context.function_call_id, reply, None)
-        return reply
+
+class _OwnReply(dict[str, Any]):
+    """Toolrail's answer to a call that didn't run. It has a type so that no result can pass for one."""
+
+
+async def check_call(
+    guard: Guard, tool: BaseTool, args: dict[str, Any], context: ToolContext
+) -> Result | None:
+    """Returns the reply to a call that must not run. Redacts `args` in place."""
+    answer = await _confirmation.take_answer(context, tool.name, args)
+    check = await guard.acheck_call(
+        tool.name,
+        args,
+        call_id=context.function_call_id or "",
+        request=await _conversation.request_for(tool, context),
+        dialect="gemini",
+        principal=context.user_id,
+        approver=(lambda _: answer) if answer else None,
+    )
+    if check.refusal:
+        # An `AgentTool` throws its session away, so nobody could answer there.
+        can_ask = context.function_call_id and not _callers.of(context.session)
+        if check.outcome == "review" and can_ask:
+            _confirmation.ask(context, tool.name, args, check.refusal["message"])
+            return _reply(tool, context, check.refusal | {"error": "awaiting_confirmation"})
+        return _reply(tool, context, check.refusal)
+    # A refusal stands even if, this time, the guard would have asked nobody.
+    if answer and not answer.approved:
+        return _reply(tool, context, _DECLINED)
+    if check.value is not args:
+        args.clear()
+        args.update(check.value)
+    if isinstance(tool, AgentTool):
+        _callers.hand_down(context)
+    return None
+
+
+async def check_result(guard: Guard, tool: BaseTool, context: ToolContext, returned: object) -> Any:
+    """Returns what to show in the result's place, if anything."""
+    if returned is None or isinstance(returned, _OwnReply):
+        return None
+    # A tool that is a workflow's node leaves its output in the session, but not as a tool's result.
+    has_event = context.node is None
+    return await _results.scan_returned(
+        guard, context.session, tool.name, context.function_call_id, returned, has_event=has_event
+    )
+
+
+def _reply(tool: BaseTool, context: ToolContext, reply: Result) -> Result:
+    _notes.keep(context.session, tool.name, context.function_call_id, None, reply)
+    return _OwnReply(reply)

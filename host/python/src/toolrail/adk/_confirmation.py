@@ -3,16 +3,16 @@
 import hashlib
 import json
 import threading
-from collections import deque
 from typing import Any
 
 from google.adk.events import Event
 from google.adk.tools.tool_context import ToolContext
 
 from .._types import Approval
+from ._conversation import stored_session
 
 # The session records a use only when the tool has returned. This covers the time until then.
-_used: deque[tuple[str, str]] = deque(maxlen=10_000)
+_used: set[tuple[str, str]] = set()
 _using = threading.Lock()
 
 
@@ -21,7 +21,7 @@ def ask(context: ToolContext, tool: str, arguments: dict[str, Any], hint: str) -
     context.actions.skip_summarization = True
 
 
-def take_answer(context: ToolContext, tool: str, arguments: dict[str, Any]) -> Approval | None:
+async def take_answer(context: ToolContext, tool: str, arguments: dict[str, Any]) -> Approval | None:
     """The person's answer, if Toolrail asked about this very call."""
     call_id, answer = context.function_call_id, context.tool_confirmation
     if answer is None or call_id is None:
@@ -32,10 +32,32 @@ def take_answer(context: ToolContext, tool: str, arguments: dict[str, Any]) -> A
         tool, arguments
     ):
         return None
+    # Two processes can be handed an answer at once. The store puts them in order, and the first one counts.
+    stored = await stored_session(context.get_invocation_context())
+    own_answers = _answers(context.session.events, question, call_id)
+    if _answers(stored.events, question, call_id)[:1] != own_answers[-1:]:
+        return Approval(False, context.user_id)
     with _using:
         is_spent = (question.id, call_id) in _used
-        _used.append((question.id, call_id))
+        _used.add((question.id, call_id))
     return Approval(answer.confirmed is True and not is_spent, context.user_id)
+
+
+def _answers(events: list[Event], question: Event, call_id: str) -> list[str]:
+    """The ids of the events that answer a question."""
+    requests: set[str | None] = set()
+    answers: list[str] = []
+    for event in events:
+        if event.id == question.id:
+            # Some models use a call's id again, so earlier answers were to other questions.
+            answers.clear()
+        for call in event.get_function_calls():
+            original = (call.args or {}).get("originalFunctionCall")
+            if isinstance(original, dict) and original.get("id") == call_id:
+                requests.add(call.id)
+        if any(response.id in requests for response in event.get_function_responses()):
+            answers.append(event.id)
+    return answers
 
 
 def _open_question(events: list[Event], call_id: str) -> Event | None:

@@ -6,6 +6,8 @@ from google.adk.agents.invocation_context import InvocationContext
 from google.adk.plugins.global_instruction_plugin import GlobalInstructionPlugin
 from google.genai import types
 
+from ._templates import Screened
+
 
 def as_written(context: InvocationContext) -> list[str]:
     """Without the state that ADK or a function fills in, which a model may have written."""
@@ -22,6 +24,8 @@ def _texts(source: object) -> Iterator[str]:
     match source:
         case str() if source:
             yield source
+        case Screened():
+            yield from _texts(source.source)
         case types.Part():
             yield from _texts(source.text)
         case types.Content():

@@ -1,12 +1,15 @@
 """Tools that the provider runs itself, which pass no callback and may leave no event."""
 
+from typing import Any
+
 from google.adk.agents.callback_context import CallbackContext
 from google.adk.models.llm_request import LlmRequest
+from google.adk.sessions import Session
 from google.genai import types
 
 # In the state, since what one agent has read reaches other agents, later turns and other workers.
 STATE_KEY = "toolrail_provider_tools"
-# For live mode and the plain callbacks, which see no model request. By name, as some need extras to import.
+# For the plain callbacks, which see no model request. By name, as some need extras to import.
 _KINDS = {
     "BuiltInCodeExecutor": "codeExecution",
     "EnterpriseWebSearchTool": "enterpriseWebSearch",
@@ -18,14 +21,14 @@ _KINDS = {
 }
 
 
-def note(context: CallbackContext, request: LlmRequest) -> None:
-    known = set(context.state.get(STATE_KEY) or ())
+def state_delta(session: Session, request: LlmRequest) -> dict[str, Any]:
+    """The write that notes this request's tools. It is empty if all of them are known."""
+    known = set(session.state.get(STATE_KEY) or ())
     kinds = known.copy()
     for tool in request.config.tools or ():
         if isinstance(tool, types.Tool):
             kinds.update(tool.model_dump(by_alias=True, exclude_none=True, exclude={"function_declarations"}))
-    if kinds != known:
-        context.state[STATE_KEY] = sorted(kinds)
+    return {} if kinds == known else {STATE_KEY: sorted(kinds)}
 
 
 def offered(context: CallbackContext) -> list[str]:
