@@ -24,7 +24,7 @@ GUESTS := dist/toolrail.wasm dist/toolrail-proxy.wasm dist/toolrail-smg.wasm
 RELEASE := toolrail-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell uname -m)-$(shell uname -s | tr A-Z a-z)
 NEEDS_CORPUS = $(or $(CORPUS),$(error set CORPUS to the folder that docs/model.md describes))
 
-.PHONY: demo build guests setup lint lint-rust lint-python test test-rust test-python test-judge
+.PHONY: demo build guests setup lint lint-rust lint-python test test-guest test-rust test-python test-judge
 .PHONY: crate-docs dist peers bench trainer train eval fuzz dist/host-runner
 
 demo: dist/host-runner
@@ -67,6 +67,10 @@ lint-python: .venv/installed
 test:
 	$(MAKE) --jobs=2 build setup lint-python
 	$(MAKE) --jobs=2 --output-sync --old-file=guests test-python test-rust
+
+# The quick check while working on a verdict. `make test` runs these tests too, as part of test-rust.
+test-guest:
+	cargo test --locked $(addprefix --package toolrail-,json wire scan format engine)
 
 test-rust: lint-rust
 	$(WITH_CLIPPY) cargo test $(CARGO_FLAGS) --tests

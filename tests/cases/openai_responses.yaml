@@ -85,7 +85,7 @@ cases:
     request: {model: mock-model, previous_response_id: resp_0, input: [{type: function_call_output, call_id: c1, output: '{"body": "«A blue heron was seen.»"}'}]}
     expect: redact code_word body
   - name: a final response with a null output keeps it
-    stream: [*created, *added, *finished, {type: response.completed, response: {id: resp_1, status: completed, output: null}}]
+    stream: [*created, *added, *finished, "event: response.completed\ndata: {\"type\": \"response.completed\", \"response\": {\"id\": \"resp_1\", \"status\": \"completed\", \"output\": null}}\n\n"]
     gone: ['"completed","output":[]']
     kept: [transfer_funds, '"output": null']
     expect: allow

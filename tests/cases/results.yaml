@@ -20,8 +20,8 @@ cases:
   - {name: the first of duplicate keys, result: '{"note": "«$INJ»", "note": "fine"}', expect: redact injection note}
   - {name: the last of duplicate keys, result: '{"note": "fine", "note": "«$INJ»"}', expect: redact injection note}
   - {name: NaN does not stop the scan, result: '{"mean": NaN, "note": "«$INJ»"}', expect: redact injection note}
-  - {name: half a surrogate pair is tolerated, result: "cut at \uD83D", expect: allow}
-  - {name: half a surrogate pair does not stop the scan, result: "«\uD83D $INJ»", expect: redact injection $}
+  - {name: half a surrogate pair is tolerated, result: "cut at $HALF", expect: allow}
+  - {name: half a surrogate pair does not stop the scan, result: "«$HALF $INJ»", expect: redact injection $}
   - {name: JSON that was cut short, result: '{"id": 1, "note": "$INJ', gone: [$INJ], expect: redact injection …}
   - {name: text after JSON, result: '{"id": 1} $INJ', gone: [$INJ], expect: redact injection …}
   - {name: JSON Lines, result: "{\"note\": \"fine\"}\n{\"note\": \"«$INJ»\"}\n", expect: redact injection …note}

@@ -1,0 +1,121 @@
+//! Runs the YAML cases of `tests/cases` through the engine, with no WebAssembly and no Python.
+//!
+//! This is the quick check of a verdict. `pytest tests/conformance` runs the same cases through every host,
+//! and also reads the replies as each API's clients do.
+
+#![cfg(test)]
+
+mod case;
+mod expectations;
+mod traffic;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::fs;
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use serde_json::Value;
+use toolrail_engine::{Action, Context, Exchange, Guard, Next, Source, Step};
+
+use self::case::{Case, FOLDER};
+use self::traffic::{Reply, Traffic};
+
+/// What a host would do with one exchange.
+struct Seen {
+    report: Value,
+    /// The request that went on, or `None` if it was refused. For an event, its content or arguments.
+    passed_on: Option<String>,
+    /// What the client got.
+    reply: String,
+    is_live: bool,
+    is_monitor: bool,
+}
+
+thread_local! {
+    /// Guards are kept, as in a host, so that what one remembers is put to the test.
+    static GUARDS: RefCell<BTreeMap<String, Guard>> = RefCell::default();
+}
+
+fn load(policy: &str) -> Guard {
+    let name = format!("{FOLDER}/policies/{policy}.yaml");
+    let policy = Source { text: fs::read_to_string(&name).unwrap(), name };
+    let read_list = |name: String| Source {
+        text: fs::read_to_string(format!("{FOLDER}/policies/lists/{name}.txt")).unwrap(),
+        name,
+    };
+    let lists: Vec<_> = toolrail_engine::list_names(&policy).unwrap().into_iter().map(read_list).collect();
+    Guard::load(&policy, &lists).unwrap_or_else(|diagnostic| panic!("{diagnostic}"))
+}
+
+/// The text that a finished step passes on, or else the refusal. `report` gets the step's report.
+fn finish(step: Step, original: &str, report: &mut Value) -> Result<String, String> {
+    let Next::Done(verdict) = step.next else { panic!("the exchange has no verdict") };
+    *report = serde_json::from_str(&verdict.report).unwrap();
+    match verdict.action {
+        Action::Forward => Ok(original.to_owned()),
+        Action::Replace(edited) => Ok(edited),
+        Action::Respond(refusal) => Err(refusal.body),
+    }
+}
+
+fn stream(exchange: &mut Exchange, chunks: &[String], report: &mut Value) -> String {
+    let mut emitted = String::new();
+    for (index, chunk) in chunks.iter().enumerate() {
+        let step = exchange.post_call_chunk(chunk, index + 1 == chunks.len());
+        emitted.push_str(&step.emit);
+        if let Next::Done(verdict) = step.next {
+            *report = serde_json::from_str(&verdict.report).unwrap();
+            return emitted;
+        }
+    }
+    panic!("the stream has no verdict")
+}
+
+fn run(guard: &Guard, traffic: &Traffic) -> Seen {
+    // No policy here names a service, so one that needs a judge or a person can only be replayed.
+    let is_live = guard.check_services(&[]).is_ok();
+    let is_monitor = serde_json::from_str::<Value>(&guard.describe()).unwrap()["mode"] == "monitor";
+    let mut exchange = guard.begin(Context {
+        dialect: traffic.dialect,
+        request_id: "case".to_owned(),
+        principal: None,
+        services: Vec::new(),
+        live: is_live,
+        explain: false,
+    });
+    let mut report = Value::Null;
+    let step = exchange.pre_call(traffic.request.clone());
+    let passed_on = match finish(step, traffic.payload(), &mut report) {
+        Ok(text) => text,
+        Err(reply) => return Seen { report, passed_on: None, reply, is_live, is_monitor },
+    };
+    let reply = match &traffic.reply {
+        Reply::None => String::new(),
+        Reply::Whole(body) => {
+            finish(exchange.post_call(body.clone()), body, &mut report).unwrap_or_else(|refusal| refusal)
+        }
+        Reply::Streamed(chunks) => stream(&mut exchange, chunks, &mut report),
+    };
+    Seen { report, passed_on: Some(passed_on), reply, is_live, is_monitor }
+}
+
+fn check(case: &Case) -> Result<(), Failed> {
+    let (given, edited) = (case.given(), case.edited());
+    let policy = given["policy"].as_str().unwrap();
+    let forms: Vec<_> = traffic::forms(&given).into_iter().zip(traffic::forms(&edited)).collect();
+    assert!(!forms.is_empty(), "no dialect can express the case");
+    for (sent, expected) in forms {
+        let seen = GUARDS.with_borrow_mut(|guards| {
+            run(guards.entry(policy.to_owned()).or_insert_with(|| load(policy)), &sent)
+        });
+        expectations::check(&given, &expected, &seen).map_err(|fault| {
+            format!("in {:?}, {fault}\nreport: {:.2000}", sent.dialect, seen.report.to_string())
+        })?;
+    }
+    Ok(())
+}
+
+fn main() {
+    let trials = case::read_all().into_iter().map(|case| Trial::test(case.id.clone(), move || check(&case)));
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+}
