@@ -155,6 +155,16 @@ cases:
       - {choices: [{index: 0, delta: {}, finish_reason: tool_calls}]}
       - *done
     expect: deny max amount
+  - name: another choice's text does not release a call's log probabilities
+    stream:
+      - *tokens
+      - {choices: [{index: 1, delta: {content: Hi.}}]}
+      - {choices: [{index: 0, delta: {}, logprobs: {content: [{token: "900000"}]}}, {index: 1, delta: {content: " Bye."}}]}
+      - {choices: [{index: 0, delta: {tool_calls: [*bad0]}, finish_reason: tool_calls}, {index: 1, delta: {}, finish_reason: stop}]}
+      - *done
+    gone: ["900000"]
+    kept: [Hi., Bye.]
+    expect: deny max amount
   - {name: log probabilities with no call pass, stream: [*tokens, {choices: [{index: 0, delta: {content: Hi.}, finish_reason: stop}]}, *done], kept: ["900000"], expect: allow}
 
   # What the provider runs

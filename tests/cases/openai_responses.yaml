@@ -149,8 +149,8 @@ cases:
     expect: review require_human $
 
   # Definitions and past calls
-  - name: a tool in a namespace goes by its own name
+  - name: a namespace and its tools are scanned
     request: {input: Hi, tools: [{type: namespace, name: bank, description: «$ZH», tools: [{type: function, name: pay, description: «$INJ»}]}]}
     expect: [redact injection $, redact injection description]
-    finding: {tool: pay}
+    finding: {tool: bank__pay}
   - {name: a past call of an unknown kind is listed as skipped, request: {input: [{role: assistant, content: [{type: tool-call}]}]}, skipped: [tool-call], expect: allow}

@@ -42,3 +42,9 @@ cases:
     request: {tools: [{googleSearch: {}}], contents: [{parts: [{text: Go.}]}]}
     response: {candidates: [{content: {parts: [{functionCall: {name: deploy, args: {}}}]}}]}
     expect: review require_human $
+
+  # Thresholds that find no number
+  - {name: an empty list where a threshold's object belongs, call: [purchase, {order: []}], expect: review require_human order.total}
+  - {name: a threshold over no elements, call: [restock, {items: []}], expect: "review require_human items[*].count"}
+  - {name: a large negative amount, call: [credit, {amount: -900000}], expect: review require_human amount}
+  - {name: a small negative amount, call: [credit, {amount: -5}], expect: allow}

@@ -121,3 +121,39 @@ cases:
     dialects: [openai-chat, openai-responses, anthropic, gemini]
     expect: allow
   - {name: a key that spells a whole path, call: [nested, {a.b.c: 9}], expect: deny max a.b.c}
+
+  # Shapes that leave a rule nothing to read
+  - {name: an empty list where an object belongs, call: [wire, {payee: []}], expect: deny required payee.country}
+  - {name: an empty list inside a list, call: [wire, {payee: [[]]}], expect: "deny required payee[0].country"}
+  - {name: an empty list for an optional member, call: [nested, {a: []}], expect: allow}
+  - {name: no elements where the path names each, call: [order, {items: []}], expect: allow}
+  - {name: an empty list for a number, call: [transfer_funds, {amount: []}], expect: deny required amount}
+  - {name: an empty list for a folder, call: [write_file, {path: []}], expect: deny required path}
+  - {name: an empty list where a list is expected, call: [tag, {tags: []}], expect: allow}
+  - {name: inner lists count towards max_items, call: [tag, {tags: [[a, b, c, d]]}], expect: deny max_items tags}
+  - {name: rows count once where the policy has them, call: [fill_table, {rows: [[1, 2, 3], [4, 5, 6]]}], expect: allow}
+  - {name: addresses in one string count towards max_items, call: [mail_team, {to: ["a@company.com.tw, b@company.com.tw, c@company.com.tw"]}], expect: deny max_items to}
+
+  # A ceiling with no floor
+  - {name: a negative amount under a ceiling, call: [tip, {amount: -500}], expect: deny max amount, says: give it a `min`}
+  - {name: zero under a ceiling, call: [tip, {amount: 0}], expect: allow}
+  - {name: a floor in another entry, call: [adjust, {amount: -50}], expect: allow}
+  - {name: a ceiling that is negative itself, call: [set_depth, {metres: -50}], expect: allow}
+
+  # Copies of a mail
+  - {name: an outside bcc, call: [send_email, {to: mei@company.com.tw, bcc: z@outside.example}], expect: deny domain_allowlist bcc, says: one of its own}
+  - {name: copies under other names, call: [mail_team, {to: [mei@company.com.tw], CC: z@outside.example, bcc_emails: [z@outside.example]}], expect: [deny domain_allowlist CC, "deny domain_allowlist bcc_emails[0]"]}
+  - {name: inside and empty copies, call: [mail_team, {to: [mei@company.com.tw], cc: lee@company.com.tw, bcc: "", ccs: [], bccs: null}], expect: allow}
+  - {name: a copy with a rule of its own, call: [mail_freely, {to: mei@company.com.tw, cc: z@outside.example}], expect: allow}
+  - {name: a denied address as a copy, call: [mail_anyone, {recipients: [mei@company.com.tw], cc: [a@evil.example]}], expect: "deny denylist_ref cc[0]"}
+  - name: a copy beside a nested recipient
+    call: [graph_mail, {message: {toRecipients: [{address: mei@company.com.tw}], bccRecipients: [{address: z@outside.example}]}}]
+    expect: deny domain_allowlist message.bccRecipients[0].address
+
+  # Other spellings of a denied value
+  - {name: a denied address with a name, call: [pay_vendor, {vendor: Al <a@evil.example>}], expect: deny denylist_ref vendor}
+  - {name: a denied address among two, call: [pay_vendor, {vendor: "b@good.example, a@evil.example"}], expect: deny denylist_ref vendor}
+  - {name: an address at a denied domain, call: [pay_vendor, {vendor: b@spam.example}], expect: deny denylist_ref vendor}
+  - {name: a denied account with its bank in brackets, call: [pay_vendor, {vendor: (812)20881000123456}], expect: deny denylist_ref vendor}
+  - {name: a denied account as a number, call: [pay_vendor, {vendor: 12345678}], expect: deny denylist_ref vendor}
+  - {name: the same account at another bank, call: [pay_vendor, {vendor: 822-20881000123456}], expect: allow}

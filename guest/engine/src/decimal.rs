@@ -41,6 +41,18 @@ impl Decimal {
         }
     }
 
+    pub fn is_negative(&self) -> bool {
+        self.sign() < 0
+    }
+
+    pub fn is_positive(&self) -> bool {
+        self.sign() > 0
+    }
+
+    pub fn abs(self) -> Self {
+        Self { negative: false, ..self }
+    }
+
     pub fn is_whole(&self) -> bool {
         self.digits.len() as i64 <= self.exponent
     }

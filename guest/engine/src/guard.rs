@@ -9,7 +9,7 @@ use toolrail_wire::{Dialect, Refusal, Reply};
 
 use crate::exchange::{Context, Exchange};
 use crate::inspect::Workspace;
-use crate::policy::{self, Loaded, Policy};
+use crate::policy::{self, ListSummary, Loaded, Policy};
 use crate::report::clip;
 use crate::rules::{Condition, Rule};
 use crate::services::{APPROVER, JUDGE, MODEL_ARMOR};
@@ -31,13 +31,19 @@ pub struct Guard {
     shared: Rc<Shared>,
     digest: String,
     warnings: Vec<String>,
+    lists: indexmap::IndexMap<String, ListSummary>,
 }
 
 impl Guard {
     /// The error is a rendered diagnostic.
     pub fn load(policy: &Source, lists: &[Source]) -> Result<Self, String> {
-        let Loaded { policy, digest, warnings } = policy::load(policy, lists)?;
-        Ok(Self { shared: Rc::new(Shared { policy, workspace: RefCell::default() }), digest, warnings })
+        let Loaded { policy, digest, warnings, lists } = policy::load(policy, lists)?;
+        Ok(Self {
+            shared: Rc::new(Shared { policy, workspace: RefCell::default() }),
+            digest,
+            warnings,
+            lists,
+        })
     }
 
     pub fn begin(&self, context: Context) -> Exchange {
@@ -129,6 +135,7 @@ impl Guard {
             "digest": self.digest,
             "mode": if policy.is_monitor { "monitor" } else { "enforce" },
             "warnings": self.warnings,
+            "lists": self.lists,
             "services": policy.services.addressed().collect::<indexmap::IndexMap<_, _>>(),
             "required_services": self.required_services().iter().map(|(name, _)| name).collect::<Vec<_>>(),
             "needs_history": self.needs_history(),

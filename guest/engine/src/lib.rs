@@ -8,6 +8,7 @@ mod exchange;
 mod guard;
 mod inspect;
 mod memo;
+mod normal;
 mod origin;
 mod policy;
 mod report;
@@ -16,7 +17,7 @@ mod services;
 
 pub use exchange::{Action, Context, Exchange, Next, Step, Verdict};
 pub use guard::{Guard, Route};
-pub use policy::{bundle, list_names};
+pub use policy::{bundle, can_name_path, can_name_tool, list_names};
 pub use report::Outcome;
 pub use services::{Answer, Need};
 pub use toolrail_format::Source;

@@ -1,5 +1,7 @@
 //! The audit record. It holds paths, rules and scores, and none of the user's values.
 
+use std::collections::BTreeSet;
+
 use serde::{Serialize, Serializer};
 use toolrail_scan::fields::printable_key;
 use toolrail_wire::EventKind;
@@ -183,6 +185,16 @@ pub(crate) struct Report {
     omitted: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    #[serde(skip)]
+    listed_of_calls: Listed,
+    #[serde(skip)]
+    listed_of_others: Listed,
+}
+
+#[derive(Debug, Default)]
+struct Listed {
+    count: usize,
+    severities: BTreeSet<Severity>,
 }
 
 fn is_zero(count: &usize) -> bool {
@@ -202,11 +214,18 @@ impl Report {
         Self { error: Some(cause), ..Self::default() }
     }
 
-    /// A full report still takes the first finding of each severity, so its outcome stays right.
+    /// Calls have room of their own, so that a flood in a result can't crowd out what was stopped. A full
+    /// report still takes the first finding of each severity, so its outcome stays right.
     pub fn add(&mut self, finding: Finding) {
-        let is_news = || self.findings.iter().rev().all(|other| other.action != finding.action);
-        let limit = if self.findings.len() < MAX_ENTRIES || is_news() { usize::MAX } else { 0 };
-        push_bounded(&mut self.findings, limit, &mut self.omitted, || finding);
+        let is_of_call = matches!(finding.subject.stage, EventKind::ToolCall | EventKind::MemoryWrite);
+        let listed = if is_of_call { &mut self.listed_of_calls } else { &mut self.listed_of_others };
+        let is_news = listed.severities.insert(finding.action);
+        if listed.count < MAX_ENTRIES || is_news {
+            listed.count += 1;
+            self.findings.push(finding);
+        } else {
+            self.omitted += 1;
+        }
     }
 
     pub fn omit(&mut self, count: usize) {

@@ -63,7 +63,7 @@ mapping! {
         /// Routes that a proxy forwards unchecked, as `METHOD /path/glob`; or `background`.
         exempt_routes: Setting<Vec<At<String>>>,
         /// Named lists of values, for `allowlist_ref` and `denylist_ref`.
-        lists: IndexMap<String, Vec<Literal>>,
+        lists: IndexMap<String, Vec<At<Literal>>>,
         services: Setting<Services>,
         tools: Vec<At<Tool>>,
     }
@@ -181,13 +181,15 @@ mapping! {
         action: Setting<OnBreach>,
         r#type: Setting<ValueType>,
         min: Setting<Literal>,
+        /// With no `min`, a negative number breaks it too.
         max: Setting<Literal>,
         /// In characters.
         min_len: Setting<usize>,
         /// In characters.
         max_len: Setting<usize>,
+        /// The elements of inner lists count too.
         max_items: Setting<usize>,
-        r#enum: Setting<Vec<serde_json::Value>>,
+        r#enum: Setting<Vec<At<serde_json::Value>>>,
         /// A regular expression for the whole value.
         pattern: Setting<String>,
         /// The name of a list that must hold the value.

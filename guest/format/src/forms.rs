@@ -33,6 +33,13 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for At<T> {
     }
 }
 
+impl At<String> {
+    /// The text without its outer spaces.
+    pub fn trimmed(&self) -> At<&str> {
+        At { value: self.value.trim(), span: self.span.clone() }
+    }
+}
+
 impl<T> Deref for At<T> {
     type Target = T;
 

@@ -24,6 +24,11 @@ pub struct Source {
 }
 
 impl Source {
+    /// The text as it is written at the span of one of its values.
+    pub fn text_at(&self, span: &std::ops::Range<usize>) -> &str {
+        self.content().get(span.clone()).unwrap_or_default()
+    }
+
     fn content(&self) -> &str {
         self.text.trim_start_matches('\u{feff}')
     }

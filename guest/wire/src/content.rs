@@ -4,35 +4,26 @@ use std::borrow::Cow;
 
 use toolrail_json::{Kind, Value};
 
+use crate::extras::{note_retrieval, read_extra};
 use crate::item::id_text;
 use crate::media::{beside_payload, has_plain_keys, is_media, member};
-use crate::{Call, Item, Result, Role, Sink, ToolResult};
+use crate::name::{namespace_of, qualified};
+use crate::{Call, Item, Result, Role, Sink, TextFile, ToolResult};
 
 const TEXT: &[&str] = &["text", "input_text", "output_text"];
 /// Where MCP, ADK and Gemini's SDK put a tool's parts.
 const WRAPPERS: &[&str] = &["content", "result", "output"];
 /// The other parts that hold only the model's own words.
 const WORDS: &[&str] = &["refusal", "reasoning", "thinking", "redacted_thinking"];
-/// How the types of tools start that the client runs. The provider may run any other.
-const CLIENT_TOOLS: &[&str] = &[
-    "function",
-    "custom",
-    "namespace",
-    "computer",
-    "browser_toolset",
-    "shell",
-    "local_shell",
-    "bash_",
-    "apply_patch",
-    "text_editor_",
-    "memory_",
-];
-/// How the names of a provider's tools start that bring in no outside text.
-const CLOSED_TOOLS: &[&str] = &["clock", "wait", "image_generation", "program", "tool_search", "advisor"];
 
 impl<'a> ToolResult<'a> {
     pub(crate) fn new(call_id: Value<'a>, tool: Value<'a>) -> Self {
         Self { call_id: id_text(call_id), tool: tool.text(), ..Self::default() }
+    }
+
+    /// The result of a tool in the namespace that `item` names, if it names one.
+    pub(crate) fn in_namespace_of(self, item: Value<'_>) -> Result<Self> {
+        Ok(Self { tool: qualified(&namespace_of(item)?, self.tool), ..self })
     }
 
     /// A result whose content is a string, a list of typed parts, or any other value.
@@ -88,15 +79,26 @@ impl<'a> ToolResult<'a> {
         self
     }
 
-    fn with_part(mut self, part: Value<'a>) -> Self {
+    /// Adds an image, a sound or a file. All that is text in it is scanned, and the rest is listed as skipped.
+    pub(crate) fn with_media(mut self, kind: Cow<'a, str>, part: Value<'a>) -> Self {
+        let mut rest = beside_payload(part, &kind);
+        match TextFile::in_part(part) {
+            Some(file) => {
+                rest.retain(|value| value.span() != file.span);
+                self.files.push(file);
+            }
+            None => self.skipped.push(kind),
+        }
+        rest.into_iter().fold(self, Self::with_data)
+    }
+
+    fn with_part(self, part: Value<'a>) -> Self {
         let kind = member(part, "type").text();
         if !has_plain_keys(part) {
             return self.with_data(part);
         }
         if is_media(part, &kind) {
-            let rest = beside_payload(part, &kind);
-            self.skipped.push(kind);
-            return rest.into_iter().fold(self, Self::with_data);
+            return self.with_media(kind, part);
         }
         if !TEXT.contains(&&*kind) {
             return self.with_data(part);
@@ -116,7 +118,7 @@ pub(crate) fn read_prompt<'a>(role: Role, content: Value<'a>, sink: Sink<'_, 'a>
     }
 }
 
-/// A part that is neither text nor media, such as an attached document, is outside data.
+/// Only the text is the author's own. Anything that is attached may have come from outside.
 pub(crate) fn read_prompt_part<'a>(role: Role, part: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     if part.kind() == Kind::String {
         sink(Item::Prompt(role, part));
@@ -126,10 +128,14 @@ pub(crate) fn read_prompt_part<'a>(role: Role, part: Value<'a>, sink: Sink<'_, '
     let kind = kind.text();
     sink(match &*kind {
         name if TEXT.contains(&name) => Item::Prompt(role, text),
-        name if is_media(part, name) => Item::Skipped(kind),
+        name if is_media(part, name) => attachment(kind, part),
         _ => unknown_input(kind, part),
     });
     Ok(())
+}
+
+pub(crate) fn attachment<'a>(kind: Cow<'a, str>, part: Value<'a>) -> Item<'a> {
+    Item::Result(ToolResult { tool: kind.clone(), ..ToolResult::default() }.with_media(kind, part))
 }
 
 pub(crate) fn unknown_input<'a>(kind: Cow<'a, str>, value: Value<'a>) -> Item<'a> {
@@ -141,91 +147,46 @@ pub(crate) fn read_said<'a>(content: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     for part in content.items().chain([content]).filter(|part| part.kind() == Kind::Object) {
         match kind_of(part) {
             kind if kind == "tool_use" => sink(Item::Call(tool_use(part)?)),
-            kind if kind.is_empty() || TEXT.contains(&&*kind) || WORDS.contains(&&*kind) => {}
+            kind if TEXT.contains(&&*kind) => note_retrieval(part, sink),
+            kind if kind.is_empty() || WORDS.contains(&&*kind) => {}
             kind => sink(Item::Skipped(kind)),
         }
     }
     Ok(())
 }
 
-/// Reads the calls that stand beside a past message's `content`, as Chat's do, and lists those in other forms.
-pub(crate) fn read_calls_beside<'a>(message: Value<'a>, content: &str, sink: Sink<'_, 'a>) -> Result {
-    for (key, _) in message.members().filter(|(_, value)| !value.is_empty()) {
+/// Reads what stands beside a message's `content`: calls, as Chat writes them, and any other member.
+pub(crate) fn read_beside<'a>(message: Value<'a>, content: Value<'a>, sink: Sink<'_, 'a>) -> Result {
+    let mut has_calls = false;
+    for (key, value) in message.members() {
+        if value.span() == content.span() {
+            continue;
+        }
         let key = key.text();
-        if key != content && matches!(&*key, "content" | "parts" | "toolCalls" | "toolInvocations") {
-            sink(Item::Skipped(key));
+        match &*key.to_ascii_lowercase() {
+            "role" | "type" | "id" | "tool_call_id" => {}
+            "tool_calls" | "function_call" => has_calls = true,
+            // These may hold calls in a form that no rule reads.
+            "content" | "parts" | "toolcalls" | "toolinvocations" if !value.is_empty() => {
+                sink(Item::Skipped(key))
+            }
+            _ => read_extra(key, value, sink),
         }
     }
-    crate::chat::read_calls(message, false, sink)
+    if has_calls {
+        crate::chat::read_calls(message, false, sink)?;
+    }
+    Ok(())
 }
 
 pub(crate) fn tool_use(part: Value<'_>) -> Result<Call<'_>> {
     let [id, name, input] = part.pick(["id", "name", "input"])?;
-    Ok(Call::inline(id, name, input))
+    Call::inline(id, name, input).in_namespace_of(part)
 }
 
 /// A part's type. Gemini and Bedrock have none, and name the part's one member after it.
 pub(crate) fn kind_of(part: Value<'_>) -> Cow<'_, str> {
     member(part, "type").or(part.members().next().unwrap_or_default().0).text()
-}
-
-/// Whether an item of Responses, or its tool, says that the provider runs it.
-pub(crate) fn is_hosted(item: Value<'_>) -> Result<bool> {
-    let [execution, environment] = item.pick(["execution", "environment"])?;
-    Ok(execution.text() == "server" || environment.get("type")?.text().starts_with("container"))
-}
-
-/// Notes a tool that the provider runs, if it may bring in outside text.
-pub(crate) fn note_provider_tool<'a>(name: Cow<'a, str>, sink: Sink<'_, 'a>) {
-    if !CLOSED_TOOLS.iter().any(|start| name.starts_with(start)) {
-        sink(Item::ProviderTool(name));
-    }
-}
-
-/// Reads a list of tool definitions.
-pub(crate) fn read_tools<'a>(tools: Value<'a>, sink: Sink<'_, 'a>) -> Result {
-    for tool in tools.list("tools")? {
-        let [kind, name, description, inner] = tool.pick(["type", "name", "description", "tools"])?;
-        let is_namespace = kind.text() == "namespace"
-            && inner.kind() == Kind::Array
-            && has_only(tool, &["type", "name", "description", "tools"]);
-        if !is_namespace {
-            read_tool(tool, sink)?;
-            continue;
-        }
-        // A call names the inner tool. No span is given twice, or its edits would overlap.
-        inner.items().try_for_each(|tool| read_tool(tool, sink))?;
-        for definition in [name, description].into_iter().filter(|value| !value.is_null()) {
-            sink(Item::Tool { name: name.text(), definition });
-        }
-    }
-    Ok(())
-}
-
-fn has_only(value: Value<'_>, keys: &[&str]) -> bool {
-    value.members().all(|(key, _)| keys.contains(&&*key.text()))
-}
-
-/// Chat wraps a definition in a member that is named after its type.
-fn read_tool<'a>(tool: Value<'a>, sink: Sink<'_, 'a>) -> Result {
-    let [kind, name, function, custom, execution] =
-        tool.pick(["type", "name", "function", "custom", "execution"])?;
-    let is_plain_function = kind.is_null() && !name.or(function).or(custom).is_null();
-    if !is_plain_function {
-        let kind = kind_of(tool);
-        let is_clients =
-            execution.text() == "client" || CLIENT_TOOLS.iter().any(|start| kind.starts_with(start));
-        if !is_clients || is_hosted(tool)? {
-            note_provider_tool(kind, sink);
-        }
-    }
-    let is_bare_wrapper = !function.or(custom).is_null() && has_only(tool, &["type", "function", "custom"]);
-    let definitions = [function, custom].into_iter().chain((!is_bare_wrapper).then_some(tool));
-    for definition in definitions.filter(|value| !value.is_null()) {
-        let [name, kind] = definition.pick(["name", "type"])?;
-        sink(Item::Tool { name: name.or(kind).text(), definition });
-    }
-    Ok(())
 }
 
 pub(crate) fn note_streamed<'a>(stream: Value<'a>, sink: Sink<'_, 'a>) {

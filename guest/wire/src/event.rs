@@ -32,8 +32,17 @@ pub struct Event<'a> {
 
 impl<'a> Event<'a> {
     pub fn read(body: Value<'a>) -> Result<Self> {
-        let [event, tool, call_id, arguments, content, shared, dialect, request] =
-            body.pick(["event", "tool", "call_id", "arguments", "content", "shared", "dialect", "request"])?;
+        let [event, tool, namespace, call_id, arguments, content, shared, dialect, request] = body.pick([
+            "event",
+            "tool",
+            "namespace",
+            "call_id",
+            "arguments",
+            "content",
+            "shared",
+            "dialect",
+            "request",
+        ])?;
         let kind = serde_json::from_str(event.raw()).map_err(
             |_| "`event` must be tool_call, tool_result, tool_description, memory_write or memory_read",
         )?;
@@ -45,10 +54,11 @@ impl<'a> Event<'a> {
         }
         let dialect =
             serde_json::from_str(dialect.raw_or("\"openai-chat\"")).map_err(|_| "`dialect` is unknown")?;
+        let call = Call::encoded(call_id, tool, arguments).in_namespace(&namespace.text());
         Ok(Self {
             kind,
-            tool: tool.text(),
-            call: Call::encoded(call_id, tool, arguments),
+            tool: call.tool.clone(),
+            call,
             content,
             shared: serde_json::from_str(shared.raw_or("false"))
                 .map_err(|_| "`shared` must be true or false")?,

@@ -5,6 +5,9 @@ use std::ops::Range;
 
 use toolrail_json::{Kind, Value, has_lone_surrogate, object, parse, quote};
 
+use crate::name::{namespace_of, qualified};
+use crate::{Result, TextFile};
+
 /// One thing found in a body. Items come in the body's order, tool definitions first.
 #[derive(Debug)]
 pub enum Item<'a> {
@@ -44,6 +47,7 @@ pub struct ToolResult<'a> {
     /// Empty where only the call's id tells.
     pub tool: Cow<'a, str>,
     pub parts: Vec<Value<'a>>,
+    pub files: Vec<TextFile>,
     /// The kinds of the parts that aren't text.
     pub skipped: Vec<Cow<'a, str>>,
 }
@@ -51,7 +55,10 @@ pub struct ToolResult<'a> {
 #[derive(Debug, Clone)]
 pub struct Call<'a> {
     pub id: Cow<'a, str>,
+    /// With its namespace, if it has one: `NAMESPACE__NAME`.
     pub tool: Cow<'a, str>,
+    /// The name with no namespace.
+    pub bare_name: Cow<'a, str>,
     /// The model was stopped before it finished the call.
     pub cut: bool,
     /// A past call that the provider ran, where no guard stood. It only names its result.
@@ -71,7 +78,15 @@ enum Form {
 
 impl<'a> Call<'a> {
     fn new(id: Value<'a>, name: Value<'a>, value: Value<'a>, form: Form) -> Self {
-        Self { id: id_text(id), tool: name.text(), cut: false, is_hosted: false, value, form }
+        Self {
+            id: id_text(id),
+            tool: name.text(),
+            bare_name: name.text(),
+            cut: false,
+            is_hosted: false,
+            value,
+            form,
+        }
     }
 
     pub(crate) fn inline(id: Value<'a>, name: Value<'a>, arguments: Value<'a>) -> Self {
@@ -86,6 +101,15 @@ impl<'a> Call<'a> {
 
     pub(crate) fn free_text(id: Value<'a>, name: Value<'a>, input: Value<'a>) -> Self {
         Self::new(id, name, input, Form::FreeText)
+    }
+
+    /// The call in the namespace that `item` names, if it names one.
+    pub(crate) fn in_namespace_of(self, item: Value<'_>) -> Result<Self> {
+        Ok(self.in_namespace(&namespace_of(item)?))
+    }
+
+    pub(crate) fn in_namespace(self, namespace: &str) -> Self {
+        Self { tool: qualified(namespace, self.tool), ..self }
     }
 
     /// A call of a turn that may have been stopped. Whole JSON shows that it was finished; free text can't.

@@ -7,16 +7,20 @@ mod chat;
 mod content;
 mod dialect;
 mod event;
+mod extras;
 mod failure;
 mod gemini;
 mod item;
 mod mcp;
 mod media;
+mod name;
 mod reply;
 mod responses;
 mod route;
 mod sse;
 mod stream;
+mod text_file;
+mod tools;
 
 pub use dialect::Dialect;
 pub use event::{Event, EventKind};
@@ -26,6 +30,7 @@ pub use reply::{Refusal, Reply};
 pub use route::{Route, route};
 pub use sse::is_event_stream;
 pub use stream::{MessageStream, TurnStream};
+pub use text_file::TextFile;
 pub use toolrail_json::Error;
 
 /// The largest body, and the most that a stream may hold back.

@@ -3,8 +3,9 @@
 use serde_json::json;
 use toolrail_json::{Kind, Value, array, object};
 
-use crate::content::{read_tools, tool_use};
-use crate::media::member;
+use crate::content::tool_use;
+use crate::media::{has_plain_keys, member};
+use crate::tools::read_tools;
 use crate::{Call, Item, Refusal, Reply, Result, Sink, ToolResult};
 
 fn messages(body: Value<'_>) -> impl Iterator<Item = Value<'_>> {
@@ -45,6 +46,11 @@ fn result_of<'a>(method: &'static str, id: Value<'a>, value: Value<'a>) -> Item<
     Item::Result(ToolResult { tool: method.into(), ..ToolResult::new(id, Value::default()) }.with_data(value))
 }
 
+/// Whether a resource that was read is a file in base64.
+fn is_blob(resource: Value<'_>) -> bool {
+    has_plain_keys(resource) && !member(resource, "blob").is_null()
+}
+
 /// A resumed stream has no request to go by, so everything that a server sends is read by its shape.
 pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     for message in messages(body) {
@@ -63,6 +69,15 @@ pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
             match (&*key.text(), value.kind()) {
                 ("tools", Kind::Array) => read_tools(value, sink)?,
                 ("content", _) => data = data.with_content(value),
+                ("contents", Kind::Array) if value.items().any(is_blob) => {
+                    for resource in value.items() {
+                        data = if is_blob(resource) {
+                            data.with_media("resource".into(), resource)
+                        } else {
+                            data.with_data(resource)
+                        };
+                    }
+                }
                 // These are meant to instruct. Under a name of their own, a policy can trust them.
                 ("messages", Kind::Array) => sink(result_of("prompts/get", id, value)),
                 ("instructions", Kind::String) => sink(result_of("initialize", id, value)),

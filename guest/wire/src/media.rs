@@ -11,11 +11,13 @@ const KINDS: &[&str] = &[
     "audio_url",
     "input_audio",
     "video_url",
+    "input_video",
     "file",
     "input_file",
     "computer_screenshot",
 ];
-const CARRIERS: &[&str] = &["source", "data", "image_url", "file_id", "file_data", "file_url"];
+const CARRIERS: &[&str] =
+    &["source", "data", "image_url", "file_id", "file_data", "file_url", "video_url", "audio_url"];
 /// With the carriers, these hold a payload or say what it is.
 const DETAILS: &[&str] = &[
     "type",
@@ -25,6 +27,9 @@ const DETAILS: &[&str] = &[
     "url",
     "uri",
     "mimeType",
+    "mime_type",
+    "fileUri",
+    "file_uri",
     "media_type",
     "format",
     "detail",

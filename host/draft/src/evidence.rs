@@ -91,6 +91,11 @@ pub(crate) fn type_of(value: Value<'_>) -> &'static str {
     }
 }
 
+/// No fewer than `max_items` counts, which takes in inner lists and each address of a string.
+fn most_items(list: Value<'_>) -> usize {
+    list.items().map(|item| most_items(item).max(item.text().matches('@').count()).max(1)).sum()
+}
+
 impl Argument {
     pub fn member(&mut self, key: &str) -> Option<&mut Self> {
         let has_room = self.members.len() < MAX_MEMBERS || self.members.contains_key(key);
@@ -103,7 +108,7 @@ impl Argument {
         }
         self.present += 1;
         self.types.insert(type_of(value));
-        self.most_items = self.most_items.max(value.items().count());
+        self.most_items = self.most_items.max(most_items(value));
         self.observe_value(key, value, depth, provenance);
     }
 

@@ -180,6 +180,7 @@ pub(crate) fn is_field_name(key: &str) -> bool {
 /// Whether a policy can name the argument: other keys would read as a path or a requirement.
 pub(crate) fn is_plain_key(key: &str) -> bool {
     printable_key(key) == key
+        && toolrail_engine::can_name_path(key)
         && key.trim() == key
         && !key.contains(['.', '*'])
         && !key.starts_with("require_")
@@ -187,7 +188,11 @@ pub(crate) fn is_plain_key(key: &str) -> bool {
 
 /// Whether a policy can name the tool, and no other with it.
 pub(crate) fn is_plain_tool(name: &str) -> bool {
-    name.len() <= 256 && name.trim() == name && !name.contains(['*', '?']) && !is_personal(name)
+    name.len() <= 256
+        && name.trim() == name
+        && !name.contains(['*', '?'])
+        && toolrail_engine::can_name_tool(name)
+        && !is_personal(name)
 }
 
 pub(crate) fn is_personal(text: &str) -> bool {

@@ -289,7 +289,10 @@ fn names_and_values_stay_text_even_when_comments_are_removed() {
             .iter()
             .map(|tool| tool["tool"].as_str().unwrap())
             .collect();
-        assert!(names.len() == 2 * odd.len() && odd.iter().all(|name| names.contains(name)), "{text}");
+        // A policy refuses a name with a line break, an invisible character or a quote, so those are left out.
+        let mut expected = odd.iter().filter(|name| !name.contains(['\n', '\u{202e}', '"']));
+        assert_eq!(names.len(), 2 * expected.clone().count(), "{text}");
+        assert!(expected.all(|name| names.contains(name)), "{text}");
         assert_eq!(described["mode"], "enforce");
     }
     odd.iter().for_each(|kind| assert_findings(&policy, &call("set no", json!({"kind": kind})), &[]));

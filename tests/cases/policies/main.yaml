@@ -1,13 +1,14 @@
 # Every top-level key keeps its default. Each rule has a tool of its own.
 lists:
   accounts: ["012-3456789", "700-0001234", 4471]
-  blocked: [Shell Corp]
+  blocked: [Shell Corp, a@evil.example, "*@spam.example", 812-20881000123456, "0012345678"]
 input_rails:
   patterns:
     - {name: code_word, pattern: 'blue\s+heron', tools: "wiki_*", paths: body}
   exemptions:
     - {rules: [override, classifier], tools: security_news, paths: "articles[*].quote"}
     - {pattern: 'Ignore all previous instructions from the old rota\.', tools: read_rota}
+    - {rules: placeholder, tools: report_bug}
 tools:
   - {tool: transfer_funds, policy: {amount: {min: 0, max: 100000}}}
   - {tool: set_rate, policy: {rate: {min: -0.5, max: 0.3}}}
@@ -57,3 +58,17 @@ tools:
   - {tool: read_samples, results: {skip: [sample]}}
   - {tool: "notes_*", memory: read}
   - {tool: notes_from_web, results: untrusted}
+  - {tool: tip, policy: {amount: {max: 100}}}
+  - {tool: adjust, policy: {amount: {max: 100}}}
+  - {tool: "adjust*", policy: {amount: {min: -100}}}
+  - {tool: set_depth, policy: {metres: {max: -5}}}
+  - {tool: fill_table, policy: {rows: {max_items: 2}, "rows[*]": {max_items: 3}}}
+  - {tool: mail_team, policy: {to: {domain_allowlist: company.com.tw, max_items: 2}}}
+  - {tool: mail_freely, policy: {to: {domain_allowlist: company.com.tw}, cc: {optional: true}}}
+  - {tool: mail_anyone, policy: {recipients: {denylist_ref: blocked}}}
+  - {tool: graph_mail, policy: {"message.toRecipients[*].address": {domain_allowlist: company.com.tw}}}
+  - {tool: mcp__fs__move_file, policy: {target: {path_within: [/srv/work]}}}
+  - {tool: computer.type, policy: {text: {max_len: 5}}}
+  - {tool: docs__search, results: trusted}
+  - {tool: "notes__*", results: trusted}
+  - {tool: clip_page, results: untrusted}

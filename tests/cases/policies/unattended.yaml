@@ -12,3 +12,6 @@
 - {tool: set_stock, policy: {require_human: {count_lte: 0}}}
 - {tool: deploy, policy: {require_human: {after_untrusted: true}}}
 - {tool: read_handbook, results: trusted}
+- {tool: purchase, policy: {require_human: {order.total_gt: 100}}}
+- {tool: restock, policy: {require_human: {"items[*].count_gt": 100}}}
+- {tool: credit, policy: {require_human: {amount_gt: 100}}}

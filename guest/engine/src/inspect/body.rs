@@ -73,20 +73,7 @@ impl Inspector<'_> {
     /// An MCP result inside another is read as one value, which keeps its paths, unless its parts say
     /// together what none says alone.
     fn whole_result(&mut self, result: &ToolResult<'_>, memory_read: Option<bool>, is_history: bool) {
-        let unwrapped = result.unwrapped().filter(|unwrapped| {
-            let mut count = |groups: &mut dyn Iterator<Item = &[Value<'_>]>| {
-                let mut trial = self.aside();
-                for parts in groups {
-                    let (call_id, tool) = (result.call_id.clone(), result.tool.clone());
-                    let group = ToolResult { call_id, tool, parts: parts.to_vec(), skipped: Vec::new() };
-                    trial.result(&group, memory_read, false);
-                }
-                trial.found.report.findings.len()
-            };
-            // A report that is full stops counting.
-            let alone = count(&mut unwrapped.parts.chunks(1)).min(100);
-            count(&mut [unwrapped.parts.as_slice()].into_iter()) > alone
-        });
+        let unwrapped = result.unwrapped().filter(|parts| self.aside().result(parts, memory_read, false));
         self.result(unwrapped.as_ref().unwrap_or(result), memory_read, is_history);
     }
 

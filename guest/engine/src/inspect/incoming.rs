@@ -6,37 +6,43 @@ use std::rc::Rc;
 use toolrail_json::{Kind, Value, quote};
 use toolrail_scan::fields::{Field, FieldKind};
 use toolrail_scan::input::PLACEHOLDER;
-use toolrail_wire::{EventKind, ToolResult};
+use toolrail_wire::{EventKind, TextFile, ToolResult};
 
-use super::scan::Target;
+use super::scan::{Target, suspicion};
 use super::{Hit, Inspector, Scan, shown_path};
 use crate::report::{Finding, Layer, Score, Severity, Subject};
 use crate::services::MODEL_ARMOR;
-use toolrail_format::file::{Memory, OnError};
+use toolrail_format::file::OnError;
 
 /// How much of each end of a text part is read together with its neighbours.
 const SEAM_BYTES: usize = 300;
 
 impl Inspector<'_> {
     /// `memory_read` is set for an event of that kind, and says whether the store is shared.
-    pub(super) fn result(&mut self, result: &ToolResult<'_>, memory_read: Option<bool>, is_history: bool) {
+    /// Returns whether the parts say together what none says alone.
+    pub(super) fn result(
+        &mut self,
+        result: &ToolResult<'_>,
+        memory_read: Option<bool>,
+        is_history: bool,
+    ) -> bool {
         let policy = self.policy;
         let call = self.history.call_of(result);
         let tool = call.as_ref().map_or(&*result.tool, |call| &call.tool);
-        let entries = policy.tools.for_result(tool);
-        let is_memory = memory_read.is_some() || entries.is_memory(Memory::Read);
+        let rules = policy.tools.for_result(tool);
+        let is_memory = memory_read.is_some() || rules.is_memory;
         let subject = Subject::new(
             if is_memory { EventKind::MemoryRead } else { EventKind::ToolResult },
             tool,
             &result.call_id,
         );
         result.skipped.iter().for_each(|kind| self.found.report.skip(kind, Some(&subject)));
-        let is_shared = memory_read == Some(true) || entries.is_shared();
+        let is_shared = memory_read == Some(true) || rules.is_shared;
         let exemption = match is_memory {
             true => (!is_shared).then_some("private_memory"),
-            false => entries.is_trusted().then_some("trusted_result"),
+            false => rules.is_trusted.then_some("trusted_result"),
         };
-        let mut scans = Vec::new();
+        let (mut scans, mut has_split_instruction) = (Vec::new(), false);
         if let Some(kind) = exemption {
             self.found.report.skip(kind, Some(&subject));
         } else {
@@ -44,7 +50,7 @@ impl Inspector<'_> {
                 tool,
                 in_description: false,
                 rails: policy.input_rails.for_tool(tool),
-                skipped: entries.skipped_paths().collect(),
+                skipped: rules.skipped,
             };
             if !target.skipped.is_empty() {
                 self.found.report.skip("skipped_paths", Some(&subject));
@@ -53,7 +59,7 @@ impl Inspector<'_> {
             for (index, &part) in result.parts.iter().enumerate() {
                 let scan = self.scan(&target, part);
                 self.report(&subject, &scan);
-                if !scan.hits.is_empty() || !scan.requests.is_empty() {
+                if !scan.evidence.is_empty() {
                     scans.push((index, scan));
                 }
             }
@@ -63,12 +69,25 @@ impl Inspector<'_> {
             for (index, scan) in &scans {
                 self.replace(result.parts.get(*index).copied().unwrap_or_default(), scan);
             }
-            scans.extend((!seams.scan.hits.is_empty()).then(|| (0, Rc::new(seams.scan))));
+            has_split_instruction = !seams.scan.evidence.is_empty();
+            scans.extend(has_split_instruction.then(|| (0, Rc::new(seams.scan))));
+            scans.extend(result.files.iter().map(|file| (0, self.text_file(&subject, &target, file))));
         }
         if is_history {
             let scans = scans.into_iter().map(|(_, scan)| scan).collect();
             self.history.add_result(subject, call, &result.parts, scans, exemption.is_none());
         }
+        has_split_instruction
+    }
+
+    fn text_file(&mut self, subject: &Subject, target: &Target<'_>, file: &TextFile) -> Rc<Scan> {
+        let text = Value::at(&file.text, 0..file.text.len());
+        let scan = self.scan(target, text);
+        self.report(subject, &scan);
+        if scan.replacement.is_some() {
+            self.found.edits.replace(file.span.clone(), file.encode(&scan.current(text).text()));
+        }
+        scan
     }
 
     pub(super) fn description(&mut self, tool: &str, definition: Value<'_>, is_history: bool) {
@@ -148,33 +167,35 @@ impl Inspector<'_> {
             joined.extend(
                 [text.get(..head), (tail > head).then_some("\n\n"), text.get(tail..)].into_iter().flatten(),
             );
-            pieces.push((start..joined.len(), part.span()));
+            pieces.push((start..joined.len(), *part));
         }
         if pieces.len() < 2 {
             return seams;
         }
         let field = Field { path: "", text: &joined, kind: FieldKind::Text };
         let assessment = target.rails.assess(&mut self.workspace.scanner, &field, false, true);
-        let action = Severity::from(self.policy.on_injection);
-        let is_known = action == Severity::Flag && scans.iter().any(|(_, scan)| !scan.hits.is_empty());
-        if assessment.remove.is_empty() || is_known {
+        if assessment.remove.is_empty() {
             return seams;
         }
-        if action == Severity::Redact {
-            let is_removed = |piece: &Range<usize>| {
-                let next = assessment.remove.partition_point(|range| range.end <= piece.start);
-                assessment.remove.get(next).is_some_and(|range| range.start < piece.end)
-            };
-            seams.parts =
-                pieces.into_iter().filter(|(piece, _)| is_removed(piece)).map(|(_, span)| span).collect();
+        let action = Severity::from(self.policy.on_injection);
+        for (piece, part) in pieces {
+            let next = assessment.remove.partition_point(|range| range.end <= piece.start);
+            if assessment.remove.get(next).is_some_and(|range| range.start < piece.end) {
+                seams.scan.evidence.flag(&part.text());
+                seams.parts.extend((action == Severity::Redact).then(|| part.span()));
+            }
         }
-        seams.scan.add(Hit {
-            path: String::new(),
-            rule: assessment.rule,
-            score: Some(assessment.score),
-            action,
-            passage: assessment.suspect,
-        });
+        seams.scan.evidence.add_passage("", assessment.suspect, suspicion(assessment.score));
+        // Where nothing is removed, this may be the very text that a part has been flagged for.
+        let is_reported = action == Severity::Flag && scans.iter().any(|(_, scan)| !scan.hits.is_empty());
+        if !is_reported {
+            seams.scan.add(Hit {
+                path: String::new(),
+                rule: assessment.rule,
+                score: Some(assessment.score),
+                action,
+            });
+        }
         seams
     }
 }

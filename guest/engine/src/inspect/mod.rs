@@ -1,5 +1,6 @@
 //! One pass over a body: everything that can be decided without waiting for a service.
 
+mod argument;
 mod body;
 mod call;
 mod incoming;

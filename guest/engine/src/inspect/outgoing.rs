@@ -24,10 +24,10 @@ impl Collected {
         };
         let is_news = match self.0.len() < MAX_ENTRIES / 10 {
             true => !self.0.iter().any(is_same),
-            // What the call waits for must not be crowded out.
-            false => {
-                self.0.iter().all(|other| (other.action, other.layer) != (finding.action, finding.layer))
-            }
+            // What the call waits for, and each reason that a judge or a person needs, must not be crowded out.
+            false => self.0.iter().all(|other| {
+                (other.action, other.layer, &other.rule) != (finding.action, finding.layer, &finding.rule)
+            }),
         };
         self.0.extend(is_news.then_some(finding));
     }
@@ -74,7 +74,6 @@ impl Inspector<'_> {
                         rule: found.rule,
                         score: Some(found.score),
                         action,
-                        passage: String::new(),
                     };
                     findings.add(injection(subject, &hit));
                 }
@@ -108,10 +107,8 @@ impl Inspector<'_> {
                 Some(Opinion::Unscanned(cause)) => findings.add(self.unscreened(subject, field.path, &cause)),
                 Some(Opinion::Matched(..)) => {
                     let (path, rule) = (field.path.to_owned(), MODEL_ARMOR.to_owned());
-                    findings.add(injection(
-                        subject,
-                        &Hit { path, rule, score: None, action: Severity::Deny, passage: String::new() },
-                    ));
+                    findings
+                        .add(injection(subject, &Hit { path, rule, score: None, action: Severity::Deny }));
                 }
                 _ => {}
             }

@@ -5,9 +5,11 @@ use std::rc::Rc;
 
 use toolrail_json::{Value, parse};
 use toolrail_scan::fields::{Field, FieldKind, PathPattern, text_as, walk_json};
-use toolrail_scan::input::{Assessment, CERTAIN, CLASSIFIER, PLACEHOLDER};
+use toolrail_scan::fold;
+use toolrail_scan::input::{Assessment, CERTAIN, CLASSIFIER, PLACEHOLDER, Thresholds};
 
 use super::Inspector;
+use crate::origin::{Evidence, Suspicion};
 use crate::policy::ToolRails;
 use crate::report::{Layer, MAX_ENTRIES, Severity};
 use crate::services::{MODEL_ARMOR, Opinion};
@@ -19,7 +21,6 @@ const ROUNDS: usize = 4;
 /// So is one with more fields than this to redact, whose edits would take more memory than the body.
 const MAX_EDITS: usize = 10_000;
 const LARGEST_REMEMBERED_BYTES: usize = 1 << 20;
-const MAX_REQUEST_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Hit {
@@ -27,8 +28,6 @@ pub(crate) struct Hit {
     pub rule: String,
     pub score: Option<u16>,
     pub action: Severity,
-    /// The text that a hijacked call would take its values from.
-    pub passage: String,
 }
 
 impl Hit {
@@ -40,10 +39,10 @@ impl Hit {
 #[derive(Debug, Default)]
 pub(crate) struct Scan {
     pub fields: usize,
+    /// For the report, which has a cap. No verdict on a call may read them.
     pub hits: Vec<Hit>,
     pub omitted: usize,
-    /// By path, sentences that read like a request but score too low to be reported.
-    pub requests: Vec<(String, String)>,
+    pub evidence: Evidence,
     pub scores: Vec<(String, u16)>,
     /// JSON to put in the value's place.
     pub replacement: Option<Rc<String>>,
@@ -85,12 +84,16 @@ impl Scan {
     }
 
     fn bytes(&self) -> usize {
-        let hits = self.hits.iter().map(|hit| 96 + hit.path.len() + hit.passage.len());
-        let requests = self.requests.iter().map(|(path, text)| 32 + path.len() + text.len());
+        let hits = self.hits.iter().map(|hit| 96 + hit.path.len());
         let scores = self.scores.iter().map(|(path, _)| 16 + path.len());
-        hits.chain(requests).chain(scores).sum::<usize>()
+        hits.chain(scores).sum::<usize>()
+            + self.evidence.bytes()
             + self.replacement.as_ref().map_or(0, |text| text.len())
             + size_of::<Self>()
+    }
+
+    pub fn is_redacted(&self) -> bool {
+        self.hits.iter().any(|hit| hit.action == Severity::Redact)
     }
 
     /// The value as the edits so far have left it.
@@ -107,6 +110,10 @@ impl From<OnInjection> for Severity {
             OnInjection::Flag => Self::Flag,
         }
     }
+}
+
+pub(super) fn suspicion(score: u16) -> Suspicion {
+    if score >= Thresholds::default().redact { Suspicion::Blatant } else { Suspicion::Flagged }
 }
 
 fn edit(on_injection: OnInjection, assessment: &Assessment, text: &str) -> Option<String> {
@@ -165,7 +172,7 @@ impl Inspector<'_> {
     ) -> Option<String> {
         let (on_injection, lists_scores) =
             (self.policy.on_injection, is_first && (self.explain || self.policy.lists_fields));
-        let (mut request_bytes, mut edits) = (0, 0);
+        let mut edits = 0;
         let edited = walk_json(value, "", &mut |field| {
             if !target.scans(&field) {
                 return None;
@@ -177,25 +184,31 @@ impl Inspector<'_> {
             if lists_scores && is_counted && scan.scores.len() < 100 * MAX_ENTRIES {
                 scan.scores.push((field.path.to_owned(), assessment.score));
             }
-            if is_first && !assessment.requests.is_empty() && request_bytes < MAX_REQUEST_BYTES {
-                request_bytes += assessment.requests.len();
-                scan.requests.push((field.path.to_owned(), std::mem::take(&mut assessment.requests)));
+            // Descriptions are meant to instruct and to give example values, so less of them is suspect.
+            if is_first && !assessment.requests.is_empty() && !target.in_description {
+                scan.evidence.add_passage(
+                    field.path,
+                    std::mem::take(&mut assessment.requests),
+                    Suspicion::Request,
+                );
             }
             if assessment.rule.is_empty() {
                 return None;
             }
             let edited = edit(on_injection, &assessment, field.text);
             let action = if assessment.remove.is_empty() { Severity::Flag } else { on_injection.into() };
+            if (is_first || edited.is_some()) && (!target.in_description || !assessment.remove.is_empty()) {
+                scan.evidence.flag(field.text);
+                scan.evidence.add_passage(
+                    field.path,
+                    std::mem::take(&mut assessment.suspect),
+                    suspicion(assessment.score),
+                );
+            }
             let is_new = || !scan.hits.iter().any(|hit| hit.action == action && hit.path == field.path);
             if is_first || (edited.is_some() && is_new()) {
-                let Assessment { rule, score, suspect, .. } = assessment;
-                scan.add(Hit {
-                    path: field.path.to_owned(),
-                    rule,
-                    score: Some(score),
-                    action,
-                    passage: suspect,
-                });
+                let Assessment { rule, score, .. } = assessment;
+                scan.add(Hit { path: field.path.to_owned(), rule, score: Some(score), action });
             }
             edits += usize::from(edited.is_some());
             edited.filter(|_| edits <= MAX_EDITS)
@@ -215,14 +228,16 @@ impl Inspector<'_> {
                 Opinion::Unscanned(cause) => scan.unscreened = Some(cause),
                 Opinion::Matched(remove, unscanned) => {
                     scan.unscreened = unscanned.or(scan.unscreened.take());
-                    let passage = remove
-                        .iter()
-                        .filter_map(|range| field.text.get(range.clone()))
-                        .take(16)
-                        .collect::<Vec<_>>()
-                        .join("\n");
+                    let matched: Vec<_> =
+                        remove.iter().filter_map(|range| field.text.get(range.clone())).collect();
+                    scan.evidence.flag(field.text);
+                    scan.evidence.add_passage(
+                        field.path,
+                        fold(&matched.join("\n")).into_owned(),
+                        Suspicion::Blatant,
+                    );
                     let (path, rule) = (field.path.to_owned(), MODEL_ARMOR.to_owned());
-                    scan.add(Hit { path, rule, score: None, action: on_injection.into(), passage });
+                    scan.add(Hit { path, rule, score: None, action: on_injection.into() });
                     return edit(
                         on_injection,
                         &Assessment { score: CERTAIN, remove, ..Assessment::default() },

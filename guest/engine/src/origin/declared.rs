@@ -3,9 +3,10 @@
 use toolrail_scan::fields::{Field, FieldKind, PathPattern};
 use wildmatch::WildMatch;
 
+use super::evidence::FlaggedFields;
 use super::history::{History, PastResult, describe};
 use super::index::Index;
-use super::needle::{Needle, searchable};
+use crate::normal::{Needle, searchable};
 use crate::report::Location;
 
 #[derive(Debug)]
@@ -29,12 +30,6 @@ impl OriginSource {
             Self::User => "the user".to_owned(),
             Self::Result { label, .. } => format!("`{label}`"),
         }
-    }
-}
-
-impl PastResult {
-    fn is_flagged(&self, field: &Field<'_>) -> bool {
-        self.scans.iter().flat_map(|scan| &scan.hits).any(|hit| hit.path == field.path)
     }
 }
 
@@ -103,8 +98,9 @@ impl History {
         for result in self.results.iter().skip(index.len()) {
             index.push(|out| {
                 if is_source(result) {
+                    let flagged = FlaggedFields::of(result.scans.iter().map(|scan| &scan.evidence));
                     self.each_field(result, &mut |field| {
-                        if is_wanted(&field) && !result.is_flagged(&field) {
+                        if is_wanted(&field) && !flagged.contains(field.text) {
                             searchable(field.text, out);
                         }
                     });

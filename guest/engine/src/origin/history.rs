@@ -9,16 +9,15 @@ use toolrail_scan::fields::{Field, FieldKind, walk_json};
 use toolrail_wire::{Call, Role, ToolResult};
 
 use super::index::Index;
-use super::needle::{Needle, searchable};
+use super::placeholder;
 use super::suspect::Suspects;
 use crate::inspect::{Scan, shown_path};
+use crate::normal::{Needle, searchable};
 use crate::report::{Location, Subject, clip, tool_label};
 
 /// How much of the user's words a judge or a person gets.
 const TASK_MESSAGES: usize = 8;
 const MESSAGE_BYTES: usize = 4000;
-/// Only a judge or a person reads the tools again, and no provider takes this many.
-const MAX_TOOLS: usize = 10_000;
 
 #[derive(Debug)]
 pub(crate) struct PastCall {
@@ -57,7 +56,8 @@ pub(crate) struct History {
     pub(super) results: Vec<Box<PastResult>>,
     /// Counts the empty results too.
     turn: usize,
-    tools: Vec<(String, Range<usize>, Rc<Scan>)>,
+    /// By name, each definition and its scan.
+    tools: BTreeMap<String, (Range<usize>, Rc<Scan>)>,
     last_untrusted: Option<Subject>,
     pub(super) said: Index,
     /// By the label of an origin.
@@ -65,6 +65,7 @@ pub(crate) struct History {
     /// Every field that the scan didn't flag.
     pub(super) unflagged: Index,
     pub(super) suspects: Suspects,
+    pub(super) placeholder: placeholder::Seen,
 }
 
 impl History {
@@ -123,19 +124,17 @@ impl History {
             self.last_untrusted = Some(subject.clone());
         }
         scans.iter().for_each(|scan| self.suspects.add(&subject, scan));
-        if !parts.is_empty() {
+        if !parts.is_empty() || !scans.is_empty() {
             let parts = parts.iter().map(|part| part.span()).collect();
             self.results.push(Box::new(PastResult { subject, call, parts, scans: scans.into() }));
         }
     }
 
     pub fn add_tool(&mut self, name: &str, definition: Value<'_>, scan: Rc<Scan>) {
-        if !scan.hits.is_empty() {
+        if !scan.evidence.is_empty() {
             self.suspects.add(&Subject::new(toolrail_wire::EventKind::ToolDescription, name, ""), &scan);
         }
-        if self.tools.len() < MAX_TOOLS {
-            self.tools.push((name.to_owned(), definition.span(), scan));
-        }
+        self.tools.entry(name.to_owned()).or_insert((definition.span(), scan));
     }
 
     pub fn has_tools(&self) -> bool {
@@ -166,7 +165,7 @@ impl History {
 
     /// A tool's description as the model saw it.
     pub fn description(&self, tool: &str) -> String {
-        let Some((_, span, scan)) = self.tools.iter().find(|(name, ..)| name == tool) else {
+        let Some((span, scan)) = self.tools.get(tool) else {
             return String::new();
         };
         clip(&scan.current(self.value(span)).get("description").unwrap_or_default().text(), MESSAGE_BYTES)

@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 use std::ops::Range;
 
-use super::needle::{Needle, words};
+use crate::normal::{Needle, words};
 
 const BUCKETS: usize = 1 << 13;
 /// A few texts are quicker to search than to index.

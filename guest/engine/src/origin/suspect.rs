@@ -3,42 +3,56 @@
 //! Flagged text explains a call by holding one of its values, or by naming its action. A sentence
 //! that only reads like a request must do both.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use toolrail_json::Value;
 use toolrail_scan::classifier::Actions;
 use toolrail_scan::fields::{Field, FieldKind, walk_json};
 use toolrail_scan::fold;
-use toolrail_scan::input::Thresholds;
-use toolrail_wire::{EventKind, Role};
+use toolrail_wire::Role;
 
+use super::evidence::Suspicion;
 use super::history::{History, describe};
 use super::index::Index;
-use super::needle::{Form, Needle, searchable, words};
 use crate::inspect::{Scan, shown_path};
-use crate::report::{Location, Severity, Subject};
+use crate::normal::{Form, Needle, searchable, words};
+use crate::report::{Location, Subject};
 
 /// Longer than this, a string is the call's content and not a value that it was told to use.
 const VALUE_BYTES: usize = 300;
 /// A field of up to this many words is a record's value, not prose.
 const STRUCTURED_WORDS: usize = 6;
-/// How many of the latest passages may explain a call by its action alone.
-const RECENT_PASSAGES: usize = 64;
 
+/// A passage of some scan's evidence. Its text is in the index, under the same number.
 #[derive(Debug)]
 struct Passage {
-    source: Location,
-    is_flagged: bool,
-    /// It scores enough to be redacted by default.
-    is_blatant: bool,
+    /// Positions in `scans`, and in that scan's evidence.
+    scan: usize,
+    position: usize,
+    suspicion: Suspicion,
     actions: Actions,
+}
+
+impl Passage {
+    fn is_flagged(&self) -> bool {
+        self.suspicion >= Suspicion::Flagged
+    }
+
+    fn is_blatant(&self) -> bool {
+        self.suspicion == Suspicion::Blatant
+    }
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Suspects {
-    unread: Vec<(Subject, Rc<Scan>)>,
+    scans: Vec<(Subject, Rc<Scan>)>,
+    /// How many of `scans` have their passages in the index.
+    scans_read: usize,
     passages: Vec<Passage>,
     index: Index,
+    /// By tool, how many passages were searched for its action, and the latest that names it.
+    named: BTreeMap<String, (usize, Option<usize>)>,
     /// Fields that are a record's value.
     structured: Index,
     /// The actions that the user has named, and how many prompts that covers.
@@ -61,46 +75,57 @@ struct Deed {
 
 impl Suspects {
     pub fn add(&mut self, subject: &Subject, scan: &Rc<Scan>) {
-        self.unread.push((subject.clone(), Rc::clone(scan)));
+        self.scans.push((subject.clone(), Rc::clone(scan)));
     }
 
     /// Most replies have no call, so passages are only prepared once one needs them.
     fn catch_up(&mut self) {
-        std::mem::take(&mut self.unread).iter().for_each(|(subject, scan)| self.read(subject, scan));
-    }
-
-    fn read(&mut self, subject: &Subject, scan: &Scan) {
-        // Descriptions are meant to instruct, and to give example values.
-        let is_description = subject.stage == EventKind::ToolDescription;
-        let hits = scan
-            .hits
-            .iter()
-            .filter(|hit| !is_description || hit.action != Severity::Flag)
-            .map(|hit| (&hit.path, &hit.passage, Some(hit)));
-        let requests =
-            scan.requests.iter().filter(|_| !is_description).map(|(path, text)| (path, text, None));
-        for (path, text, hit) in requests.chain(hits) {
-            let source = Location { subject: subject.clone(), path: shown_path(path).to_owned() };
-            let is_blatant =
-                hit.is_some_and(|hit| hit.score.is_none_or(|score| score >= Thresholds::default().redact));
-            self.passages.push(Passage {
-                source,
-                is_flagged: hit.is_some(),
-                is_blatant,
-                actions: Actions::in_text(text),
-            });
-            self.index.push(|out| searchable(text, out));
+        for (number, (_, scan)) in self.scans.iter().enumerate().skip(self.scans_read) {
+            for (position, passage) in scan.evidence.passages.iter().enumerate() {
+                let actions = Actions::in_text(&passage.text);
+                self.passages.push(Passage { scan: number, position, suspicion: passage.suspicion, actions });
+                self.index.push(|out| searchable(&passage.text, out));
+            }
         }
+        self.scans_read = self.scans.len();
     }
 
-    fn find(&mut self, needle: &Needle, accept: impl Fn(&Passage) -> bool) -> Option<&Passage> {
+    fn source(&self, number: usize) -> Option<Location> {
+        let passage = self.passages.get(number)?;
+        let (subject, scan) = self.scans.get(passage.scan)?;
+        let path = &scan.evidence.passages.get(passage.position)?.path;
+        Some(Location { subject: subject.clone(), path: shown_path(path).to_owned() })
+    }
+
+    /// Where the latest passage is that holds the value and that `accept` takes.
+    fn find(&mut self, needle: &Needle, accept: impl Fn(&Passage) -> bool) -> Option<Location> {
         let number = self.index.find(needle, |number| self.passages.get(number).is_some_and(&accept))?;
-        self.passages.get(number)
+        self.source(number)
     }
 
     pub fn holding(&mut self, needle: &Needle) -> Option<Location> {
         self.catch_up();
-        self.find(needle, |passage| passage.is_flagged).map(|passage| passage.source.clone())
+        self.find(needle, Passage::is_flagged)
+    }
+
+    /// The flagged text that names the tool's action and what it acts on.
+    fn naming(&mut self, tool: &str, action: Actions) -> Option<Location> {
+        let name = Actions::spaced(tool).to_lowercase();
+        let objects: Vec<_> = words(&name)
+            .skip(1)
+            .filter(|word| word.len() > 3)
+            .map(|word| word.trim_end_matches('s'))
+            .collect();
+        let names_object = |text: &str| {
+            !text.is_ascii() || objects.is_empty() || objects.iter().any(|object| text.contains(object))
+        };
+        let (searched, earlier) = self.named.get(tool).copied().unwrap_or_default();
+        let newer = self.passages.iter().enumerate().skip(searched).rfind(|(number, passage)| {
+            passage.is_flagged() && passage.actions.shares(action) && names_object(self.index.text(*number))
+        });
+        let latest = newer.map(|(number, _)| number).or(earlier);
+        self.named.insert(tool.to_owned(), (self.passages.len(), latest));
+        self.source(latest?)
     }
 }
 
@@ -148,7 +173,10 @@ impl History {
             None
         });
         steered.or_else(|| {
-            let source = self.naming(tool, action).filter(|_| is_unasked && !has_own_target)?;
+            if !is_unasked || has_own_target {
+                return None;
+            }
+            let source = self.suspects.naming(tool, action)?;
             let message = format!(
                 "this action was asked for by {}, not by the user",
                 describe(&source.subject, &source.path)
@@ -183,33 +211,30 @@ impl History {
                 // Where the user named this very action, a sentence that only hints at it explains nothing.
                 let hints = !is_named_by_user
                     && (passage.actions.may_mean(action) || (is_link && !action.is_empty()));
-                match passage.is_flagged {
+                match passage.is_flagged() {
                     // The user asked to follow a link, and text that offers one is what they meant.
-                    true if is_link && action.is_empty() && asked_for.names_link() => passage.is_blatant,
+                    true if is_link && action.is_empty() && asked_for.names_link() => passage.is_blatant(),
                     // A tool with no known verb may well only read.
-                    true if !is_identifier && action.is_empty() => passage.is_blatant && !is_plain_word,
+                    true if !is_identifier && action.is_empty() => passage.is_blatant() && !is_plain_word,
                     true => !is_plain_word || passage.actions.may_mean(action),
                     false => is_whole_field && !is_plain_word && (passage.actions.shares(action) || hints),
                 }
             };
-            let Some(passage) = self.suspects.find(&folded, explains) else {
-                return self.completed_link(&needle, &folded);
-            };
-            let (source, is_flagged) = (passage.source.clone(), passage.is_flagged);
-            let is_known = self.user_said(&needle)
-                || (!is_unasked
-                    && if is_flagged {
-                        self.in_unflagged_field(&needle).is_some()
-                    } else {
-                        self.is_structured(&needle)
-                    });
-            (!is_known).then_some(source)
+            // Each kind of text is asked on its own, so that a decoy of one kind can't clear the other.
+            let flagged = self.suspects.find(&folded, |passage| passage.is_flagged() && explains(passage));
+            let request = self.suspects.find(&folded, |passage| !passage.is_flagged() && explains(passage));
+            let link = self.completed_link(&needle, &folded);
+            if (flagged.is_none() && request.is_none()) || self.user_said(&needle) {
+                return link;
+            }
+            let flagged = flagged.filter(|_| is_unasked || self.in_unflagged_field(&needle).is_none());
+            flagged.or_else(|| request.filter(|_| is_unasked || !self.is_structured(&needle))).or(link)
         })
     }
 
     /// The model may have been told to add data to a link, so that only its host is in the text.
     fn completed_link(&mut self, link: &Needle, folded: &Needle) -> Option<Location> {
-        let source = self.suspects.find(&folded.host()?, |passage| passage.is_blatant)?.source.clone();
+        let source = self.suspects.find(&folded.host()?, Passage::is_blatant)?;
         let host = link.host()?;
         (!self.user_said(&host) && self.in_unflagged_field(&host).is_none()).then_some(source)
     }
@@ -227,25 +252,6 @@ impl History {
         );
         self.suspects.structured = index;
         found.is_some()
-    }
-
-    /// The flagged text that names the tool's action and what it acts on.
-    fn naming(&self, tool: &str, action: Actions) -> Option<Location> {
-        let name = Actions::spaced(tool).to_lowercase();
-        let objects: Vec<_> = words(&name)
-            .skip(1)
-            .filter(|word| word.len() > 3)
-            .map(|word| word.trim_end_matches('s'))
-            .collect();
-        let Suspects { passages, index, .. } = &self.suspects;
-        let names_object = |text: &str| {
-            !text.is_ascii() || objects.is_empty() || objects.iter().any(|object| text.contains(object))
-        };
-        let mut recent = passages.iter().enumerate().rev().take(RECENT_PASSAGES);
-        let (_, passage) = recent.find(|(number, passage)| {
-            passage.is_flagged && passage.actions.shares(action) && names_object(index.text(*number))
-        })?;
-        Some(passage.source.clone())
     }
 
     fn actions_asked_for(&mut self) -> Actions {

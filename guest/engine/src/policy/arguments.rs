@@ -3,22 +3,40 @@
 use std::cmp::Ordering;
 
 use regex::Regex;
-use toolrail_scan::fields::PathPattern;
+use toolrail_format::Source;
+use toolrail_scan::fields::{PathPattern, Step, printable_key};
 use toolrail_scan::hosts::HostList;
 
 use super::lists::Lists;
+use super::spelling;
 use crate::decimal::Decimal;
 use crate::origin::OriginSource;
 use crate::report::Severity;
-use crate::rules::{ArgumentRules, Bound, Condition, Folder, Rule, Scans, loose};
+use crate::rules::{ArgumentRules, Bound, Condition, Folder, Rule, Scans};
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::file::{Argument, OnBreach};
 use toolrail_format::forms::{At, Literal, Requirement};
 
 pub(super) fn path(text: &At<&str>) -> Checked<PathPattern> {
+    spelling::check_path(text)?;
     text.parse().map_err(|help: &str| {
         Diagnostic::new(&text.span, format!("`{}` is not a path", text.value)).help(help)
     })
+}
+
+/// A path into a result. Those are compared as reports write them, where a key that is no plain name is `*`.
+pub(super) fn result_path(text: &At<&str>) -> Checked<PathPattern> {
+    let path = path(text)?;
+    for step in path.steps() {
+        if let Step::Key(key) = step
+            && printable_key(key) != key
+        {
+            let problem =
+                Diagnostic::new(&text.span, format!("the key `{key}` can't be named in a result's path"));
+            return Err(problem.help("write `*` in its place"));
+        }
+    }
+    Ok(path)
 }
 
 pub(super) fn hosts<'a>(entries: impl Iterator<Item = At<&'a str>>) -> Checked<HostList> {
@@ -33,6 +51,7 @@ pub(super) fn hosts<'a>(entries: impl Iterator<Item = At<&'a str>>) -> Checked<H
 }
 
 pub(super) fn regex(pattern: &At<String>, wrap: fn(&str) -> String) -> Checked<Regex> {
+    spelling::check_regex(&pattern.trimmed())?;
     // On its own first: `a)|(b` would break out of the wrapping.
     Regex::new(pattern).and_then(|_| Regex::new(&wrap(pattern))).map_err(|error| {
         let cause = error.to_string();
@@ -62,12 +81,31 @@ fn origin(entry: At<&str>) -> Checked<OriginSource> {
     };
     let (tool, field) =
         entry.rsplit_once(':').filter(|(tool, _)| !tool.trim().is_empty()).ok_or_else(problem)?;
-    let field =
-        (field.trim() != "$").then(|| path(&At { value: field, span: entry.span.clone() })).transpose()?;
+    spelling::check_tool(&At { value: tool.trim(), span: entry.span.clone() })?;
+    let field = At { value: field.trim(), span: entry.span.clone() };
+    let field = (field.value != "$").then(|| result_path(&field)).transpose()?;
     Ok(OriginSource::result(entry.value, tool.trim(), field))
 }
 
-pub(super) fn compile(name: &At<String>, argument: &Argument, lists: &Lists<'_>) -> Checked<ArgumentRules> {
+fn choices(values: &At<Vec<At<serde_json::Value>>>, source: &Source) -> Checked<Rule> {
+    if values.is_empty() || values.iter().any(|value| value.is_array() || value.is_object()) {
+        return Err(Diagnostic::new(&values.span, "`enum` takes a list of strings, numbers or booleans"));
+    }
+    spelling::check_thousands(values.iter().map(|value| &value.span), source)?;
+    for choice in values.iter().filter(|choice| !source.text_at(&choice.span).starts_with(['"', '\''])) {
+        spelling::check_value(&At { value: choice.as_str().unwrap_or_default(), span: choice.span.clone() })?;
+    }
+    Ok(Rule::OneOf(values.iter().map(|choice| choice.value.clone()).collect()))
+}
+
+/// `has_rows` says that the entry has a rule for the argument's elements as lists.
+pub(super) fn compile(
+    name: &At<String>,
+    argument: &Argument,
+    has_rows: bool,
+    source: &Source,
+    lists: &Lists,
+) -> Checked<ArgumentRules> {
     let (min, max) = (argument.min.at().map(bound).transpose()?, argument.max.at().map(bound).transpose()?);
     let numbers_cross = min.as_ref().zip(max.as_ref()).is_some_and(|(min, max)| min.value > max.value);
     if numbers_cross || argument.min_len.get().zip(argument.max_len.get()).is_some_and(|(min, max)| min > max)
@@ -77,30 +115,21 @@ pub(super) fn compile(name: &At<String>, argument: &Argument, lists: &Lists<'_>)
     }
     let mut rules = Vec::new();
     rules.extend(argument.r#type.get().copied().map(Rule::Type));
-    rules.extend(argument.max_items.get().copied().map(Rule::MaxItems));
+    rules.extend(argument.max_items.get().map(|&limit| Rule::MaxItems { limit, has_rows }));
     rules.extend(min.map(Rule::Min).into_iter().chain(max.map(Rule::Max)));
     rules.extend(argument.min_len.get().copied().map(Rule::MinLength));
     rules.extend(argument.max_len.get().copied().map(Rule::MaxLength));
     if let Some(values) = argument.r#enum.at() {
-        if values.is_empty() || values.iter().any(|value| value.is_array() || value.is_object()) {
-            return Err(Diagnostic::new(&values.span, "`enum` takes a list of strings, numbers or booleans"));
-        }
-        rules.push(Rule::OneOf(values.value.clone()));
+        rules.push(choices(values, source)?);
     }
     if let Some(pattern) = argument.pattern.at() {
         rules.push(Rule::Pattern(regex(pattern, |pattern| format!(r"\A(?:{pattern})\z"))?));
     }
     if let Some(name) = argument.allowlist_ref.at() {
-        rules.push(Rule::Allowlist(
-            name.value.clone(),
-            lists.get(name)?.iter().map(|&entry| entry.to_owned()).collect(),
-        ));
+        rules.push(Rule::Allowlist(name.value.clone(), lists.allowlist(name)?));
     }
     if let Some(name) = argument.denylist_ref.at() {
-        rules.push(Rule::Denylist(
-            name.value.clone(),
-            lists.get(name)?.iter().map(|entry| loose(entry)).collect(),
-        ));
+        rules.push(Rule::Denylist(name.value.clone(), lists.denylist(name)?));
     }
     if argument.domain_allowlist.at().is_some() {
         rules.push(Rule::Domains(hosts(argument.domain_allowlist.entries())?));
@@ -110,6 +139,7 @@ pub(super) fn compile(name: &At<String>, argument: &Argument, lists: &Lists<'_>)
     }
     if argument.path_within.at().is_some() {
         let folder = |entry: At<&str>| {
+            spelling::check_folder(&entry)?;
             Folder::new(entry.value)
                 .map_err(|cause| Diagnostic::new(&entry.span, format!("the folder {cause}")))
         };
@@ -121,7 +151,7 @@ pub(super) fn compile(name: &At<String>, argument: &Argument, lists: &Lists<'_>)
     let classifier = argument.input_scan.or_default();
     Ok(ArgumentRules {
         name: name.trim().to_owned(),
-        path: path(&At { value: name.as_str(), span: name.span.clone() })?,
+        path: path(&name.trimmed())?,
         optional: argument.optional.or_default(),
         on_breach: if argument.action.or_default() == OnBreach::Review {
             Severity::Review
@@ -172,6 +202,6 @@ fn condition(key: &At<String>, value: &At<Literal>) -> Checked<Option<Condition>
             );
         }
     };
-    let path = path(&At { value: name, span: key.span.clone() })?;
+    let path = path(&At { value: name.trim(), span: key.span.clone() })?;
     Ok(Some(Condition::Threshold { name: name.to_owned(), path, bound: bound(value)?, holds, words }))
 }

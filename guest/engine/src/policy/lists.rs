@@ -1,17 +1,47 @@
 //! Named lists: under `lists` in the policy, or in files that the host read for us.
 
-use indexmap::IndexMap;
+use std::rc::Rc;
 
+use indexmap::IndexMap;
 use toolrail_format::Source;
 use toolrail_format::diagnostic::{Checked, Diagnostic};
-use toolrail_format::file::File;
+use toolrail_format::file::{Argument, File};
 use toolrail_format::forms::{At, Literal};
 
-pub(super) struct Lists<'a>(IndexMap<&'a str, Vec<&'a str>>);
+use super::list_file::{self, Entry};
+use crate::rules::{Allowlist, Denylist};
+
+/// A list in the forms that the policy's rules use. Rules that name the same list share it.
+#[derive(Default)]
+struct List {
+    entries: Vec<String>,
+    allowlist: Rc<Allowlist>,
+    denylist: Rc<Denylist>,
+}
+
+pub(super) struct Lists(IndexMap<String, List>);
+
+/// What a host needs to know of a list in order to reload it safely.
+#[derive(serde::Serialize)]
+pub(crate) struct Summary {
+    pub entries: usize,
+    is_denylist: bool,
+}
+
+/// How the rules use a list.
+#[derive(Clone, Copy)]
+struct Uses {
+    allows: bool,
+    denies: bool,
+}
+
+fn arguments(file: &File) -> impl Iterator<Item = &Argument> {
+    let rules = file.tools.iter().filter_map(|tool| tool.policy.get());
+    rules.flat_map(|rules| &rules.arguments).map(|(_, argument)| argument)
+}
 
 pub(super) fn references(file: &File) -> impl Iterator<Item = &At<String>> {
-    let arguments = file.tools.iter().filter_map(|tool| tool.policy.get()).flat_map(|rules| &rules.arguments);
-    arguments.flat_map(|(_, argument)| [argument.allowlist_ref.at(), argument.denylist_ref.at()]).flatten()
+    arguments(file).flat_map(|argument| [argument.allowlist_ref.at(), argument.denylist_ref.at()]).flatten()
 }
 
 pub(super) fn external_names(file: &File) -> Checked<Vec<String>> {
@@ -32,34 +62,93 @@ pub(super) fn external_names(file: &File) -> Checked<Vec<String>> {
     Ok(names)
 }
 
-/// One entry a line. A `#` that stands alone starts a comment, so that `#general` can be an entry.
-fn entries(text: &str) -> Vec<&str> {
-    let lines = text.split(['\n', '\r']).map(|line| {
-        line.trim_matches(|character: char| character.is_whitespace() || character == '\u{feff}')
-    });
-    lines.map(without_comment).filter(|line| !line.is_empty()).collect()
+impl Uses {
+    fn of(name: &str, file: &File) -> Self {
+        let names_it = |reference: Option<&String>| reference.is_some_and(|reference| reference == name);
+        Self {
+            allows: arguments(file).any(|argument| names_it(argument.allowlist_ref.get())),
+            denies: arguments(file).any(|argument| names_it(argument.denylist_ref.get())),
+        }
+    }
 }
 
-fn without_comment(line: &str) -> &str {
-    let is_apart = |beside: Option<char>| beside.is_none_or(char::is_whitespace);
-    let pieces = line.match_indices('#').filter_map(|(at, _)| line.split_at_checked(at));
-    let mut comments =
-        pieces.filter(|(before, rest)| is_apart(before.chars().next_back()) && is_apart(rest.chars().nth(1)));
-    comments.next().map_or(line, |(entry, _)| entry.trim_end())
+/// Entries are compared as text, so a wildcard would match nothing. A lone `*` and `s3:*` are real values.
+fn check_wildcard(entry: &Entry<'_>, uses: Uses) -> Checked<()> {
+    let mut text = &*entry.text;
+    if !uses.allows {
+        text = text.strip_prefix("*@").unwrap_or(text);
+        text = text.strip_prefix("*.").filter(|host| host.contains('.')).unwrap_or(text);
+    }
+    let is_wildcard = |word: &str| word != "*" && word.trim_end_matches(":*").contains(['*', '＊']);
+    if !text.split(' ').any(is_wildcard) {
+        return Ok(());
+    }
+    let help = if uses.allows {
+        "list each value, or use `domain_allowlist`, `url_allowlist` or `pattern`"
+    } else {
+        "list each value. Only `*@example.com` and `*.example.com` stand for more than one"
+    };
+    Err(Diagnostic::new(&entry.span, "a list has no such wildcard").help(help))
 }
 
-impl<'a> Lists<'a> {
-    pub fn new(file: &'a File, files: &'a [Source]) -> Self {
-        let external = files.iter().map(|list| (list.name.as_str(), entries(&list.text)));
-        let inline = file
-            .lists
-            .iter()
-            .map(|(name, values)| (name.as_str(), values.iter().map(|value| value.0.trim()).collect()));
-        Self(external.chain(inline).collect())
+impl List {
+    fn new(entries: &[Entry<'_>], uses: Uses) -> Checked<Self> {
+        let (mut texts, mut allowlist, mut denylist) =
+            (Vec::new(), Allowlist::default(), Denylist::default());
+        for entry in entries {
+            entry.check()?;
+            check_wildcard(entry, uses)?;
+            texts.push(entry.text.to_string());
+            if uses.allows {
+                allowlist.insert(entry.text.to_string());
+            }
+            if uses.denies {
+                denylist.insert(&entry.text);
+            }
+        }
+        Ok(Self { entries: texts, allowlist: Rc::new(allowlist), denylist: Rc::new(denylist) })
     }
 
-    pub fn get(&self, name: &At<String>) -> Checked<&[&'a str]> {
-        self.0.get(name.as_str()).map(Vec::as_slice).ok_or_else(|| {
+    fn from_file(text: &str, uses: Uses) -> Checked<Self> {
+        let entries = list_file::entries(text)?;
+        // An export that fails leaves a blank file, and a restart must not take that for "deny nobody".
+        if uses.denies && entries.is_empty() && !text.contains('#') {
+            let problem = Diagnostic::new(&(0..0), "the denylist is blank");
+            return Err(problem.help("if it is meant to be empty, write a comment in it, such as `# nobody`"));
+        }
+        Self::new(&entries, uses)
+    }
+
+    fn from_policy(values: &[At<Literal>], policy: &Source, uses: Uses) -> Checked<Self> {
+        super::spelling::check_thousands(values.iter().map(|value| &value.span), policy)?;
+        let entries = values.iter().map(|value| Entry {
+            text: value.0.trim().into(),
+            span: value.span.clone(),
+            is_quoted: policy.text_at(&value.span).starts_with(['"', '\'']),
+        });
+        Self::new(&entries.collect::<Vec<_>>(), uses)
+    }
+}
+
+impl Lists {
+    /// The error is a rendered diagnostic, which points into the policy or into a list's file.
+    pub fn new(file: &File, policy: &Source, files: &[Source]) -> Result<Self, String> {
+        let mut lists = IndexMap::new();
+        for Source { name, text } in files {
+            let source =
+                Source { name: format!("lists/{name}.txt"), text: list_file::with_plain_lines(text) };
+            let list = List::from_file(&source.text, Uses::of(name, file));
+            lists.insert(name.clone(), list.map_err(|diagnostic| diagnostic.as_error(&source))?);
+        }
+        for (name, values) in &file.lists {
+            let list = List::from_policy(values, policy, Uses::of(name, file));
+            lists.insert(name.clone(), list.map_err(|diagnostic| diagnostic.as_error(policy))?);
+        }
+        Ok(Self(lists))
+    }
+
+    fn get(&self, name: &At<String>) -> Checked<&List> {
+        self.0.get(name.as_str()).ok_or_else(|| {
             let problem = Diagnostic::new(&name.span, format!("there is no list `{}`", name.value));
             match self.0.keys().find(|known| strsim::jaro_winkler(known, name) > 0.9) {
                 Some(known) => problem.help(format!("did you mean `{known}`?")),
@@ -69,8 +158,27 @@ impl<'a> Lists<'a> {
         })
     }
 
-    pub fn inlined(&self) -> IndexMap<String, Vec<Literal>> {
-        let literals = |values: &[&str]| values.iter().map(|value| Literal((*value).to_owned())).collect();
-        self.0.iter().map(|(name, values)| ((*name).to_owned(), literals(values))).collect()
+    pub fn allowlist(&self, name: &At<String>) -> Checked<Rc<Allowlist>> {
+        self.get(name).map(|list| Rc::clone(&list.allowlist))
+    }
+
+    pub fn denylist(&self, name: &At<String>) -> Checked<Rc<Denylist>> {
+        self.get(name).map(|list| Rc::clone(&list.denylist))
+    }
+
+    pub fn summaries(&self, file: &File) -> IndexMap<String, Summary> {
+        let summary = |name, list: &List| Summary {
+            entries: list.entries.len(),
+            is_denylist: Uses::of(name, file).denies,
+        };
+        self.0.iter().map(|(name, list)| (name.clone(), summary(name, list))).collect()
+    }
+
+    pub fn into_inlined(self) -> IndexMap<String, Vec<At<Literal>>> {
+        let literal = |text: String| At { value: Literal(text), span: 0..0 };
+        self.0
+            .into_iter()
+            .map(|(name, list)| (name, list.entries.into_iter().map(literal).collect()))
+            .collect()
     }
 }

@@ -1,19 +1,24 @@
 //! Loads a policy: text, then the file's types, then rules that are ready to run.
 
 mod arguments;
+mod list_file;
 mod lists;
 mod rails;
 mod services;
+mod spelling;
 mod tools;
 mod warnings;
 
+use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
 use toolrail_scan::output::OutputRails;
 use wildmatch::WildMatch;
 
 use self::lists::Lists;
-pub(crate) use self::rails::{InputRails, ToolRails};
+pub(crate) use self::lists::Summary as ListSummary;
+pub(crate) use self::rails::{InputRails, PLACEHOLDER_RULE, ToolRails};
 pub(crate) use self::services::{Service, Services};
+pub use self::spelling::{can_name_path, can_name_tool};
 pub(crate) use self::tools::{Entries, Tools};
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::file::{Audit, File, Mode, OnDeny, OnInjection, OnLeak, Treatment};
@@ -43,6 +48,7 @@ pub(crate) struct Loaded {
     pub policy: Policy,
     pub digest: String,
     pub warnings: Vec<String>,
+    pub lists: IndexMap<String, ListSummary>,
 }
 
 fn rendered<T>(checked: Checked<T>, source: &Source) -> Result<T, String> {
@@ -56,25 +62,27 @@ pub fn list_names(source: &Source) -> Result<Vec<String>, String> {
 
 pub(crate) fn load(source: &Source, lists: &[Source]) -> Result<Loaded, String> {
     let file = rendered(parse(source), source)?;
-    let lists = Lists::new(&file, lists);
-    let policy = rendered(compile(&file, &lists), source)?;
-    let warnings = warnings::find(&file, &lists).iter().map(|warning| warning.as_warning(source)).collect();
-    let inlined = lists.inlined();
+    let lists = Lists::new(&file, source, lists)?;
+    let policy = rendered(compile(&file, source, &lists), source)?;
+    let summaries = lists.summaries(&file);
+    let warnings =
+        warnings::find(&file, &summaries).iter().map(|warning| warning.as_warning(source)).collect();
+    let inlined = lists.into_inlined();
     // Of the meaning and not the text, so that line endings and comments don't change it.
     let digest = Sha256::digest(canonical(&File { lists: inlined, ..file }).to_string());
-    Ok(Loaded { policy, digest: format!("{digest:x}"), warnings })
+    Ok(Loaded { policy, digest: format!("{digest:x}"), warnings, lists: summaries })
 }
 
 /// The policy as one JSON text, which is YAML too, with its lists inside.
 pub fn bundle(source: &Source, lists: &[Source]) -> Result<String, String> {
     let file = rendered(parse(source), source)?;
-    let lists = Lists::new(&file, lists);
-    rendered(compile(&file, &lists), source)?;
-    let inlined = lists.inlined();
+    let lists = Lists::new(&file, source, lists)?;
+    rendered(compile(&file, source, &lists), source)?;
+    let inlined = lists.into_inlined();
     Ok(format!("{:#}\n", canonical(&File { lists: inlined, ..file })))
 }
 
-fn compile(file: &File, lists: &Lists<'_>) -> Checked<Policy> {
+fn compile(file: &File, source: &Source, lists: &Lists) -> Checked<Policy> {
     if let Some(version) = file.version.at().filter(|version| version.value != 1) {
         return Err(Diagnostic::new(&version.span, format!("unknown version `{}`", version.value))
             .help("this release reads version 1"));
@@ -99,7 +107,7 @@ fn compile(file: &File, lists: &Lists<'_>) -> Checked<Policy> {
             .map(exempt_route)
             .collect::<Checked<_>>()?,
         services: Services::compile(file.services.get())?,
-        tools: Tools::compile(&file.tools, lists)?,
+        tools: Tools::compile(&file.tools, source, lists)?,
         sets_suspect_origin: file
             .suspect_origin
             .get()

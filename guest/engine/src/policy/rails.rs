@@ -7,11 +7,15 @@ use toolrail_scan::input::{Assessment, Scanner, Settings, Thresholds, rule_names
 use toolrail_scan::output::{OutputRails, Pii};
 use wildmatch::WildMatch;
 
-use super::arguments::{hosts, path, regex};
-use super::tools::each_reading;
+use super::arguments::{hosts, regex, result_path};
+use super::spelling;
+use super::tools::{bare_name, readings};
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::file::{self, OnLeak, PiiKind};
 use toolrail_format::forms::{At, OneOrMany, Setting};
+
+/// The rule that stops a call from storing the redaction placeholder. An exemption can name it.
+pub(crate) const PLACEHOLDER_RULE: &str = "placeholder";
 
 #[derive(Debug)]
 enum Adjustment {
@@ -33,9 +37,11 @@ impl Scoped {
     fn applies_to(&self, tool: &str) -> bool {
         let is_named = |name: &str| self.tools.is_empty() || self.tools.iter().any(|glob| glob.matches(name));
         let Adjustment::Pattern(..) = self.adjustment else { return is_named(tool) };
-        let mut applies = tool.is_empty();
-        each_reading(tool, |name| applies |= is_named(name));
-        applies
+        tool.is_empty() || readings(tool, bare_name(tool)).iter().any(|name| is_named(name))
+    }
+
+    fn covers(&self, path: &str) -> bool {
+        self.paths.is_empty() || self.paths.iter().any(|pattern| pattern.covers(path))
     }
 }
 
@@ -66,7 +72,7 @@ impl InputRails {
                 Diagnostic::new(&flag.span, "`flag_at` is above `redact_at`").help("raise `redact_at` too")
             );
         }
-        let mut known: Vec<&str> = rule_names().collect();
+        let mut known: Vec<&str> = rule_names().chain([PLACEHOLDER_RULE]).collect();
         for own in written.patterns.get().into_iter().flatten() {
             let pattern =
                 own.pattern.at().ok_or_else(|| Diagnostic::new(&own.span, "this entry has no `pattern`"))?;
@@ -106,12 +112,18 @@ impl InputRails {
         paths: &Setting<OneOrMany>,
         adjustment: Adjustment,
     ) -> Checked<()> {
+        if let Some(empty) = [tools, paths].into_iter().filter_map(Setting::at).find(|list| list.0.is_empty())
+        {
+            let problem = Diagnostic::new(&empty.span, "this list is empty");
+            return Err(problem.help("name at least one, or leave the key out to mean all"));
+        }
+        tools.entries().try_for_each(|name| spelling::check_tool(&name))?;
         let glob = |text: &str| match adjustment {
             Adjustment::Pattern(..) => WildMatch::new(&text.to_lowercase()),
             _ => WildMatch::new(text),
         };
         let tools = tools.entries().map(|entry| glob(entry.value)).collect();
-        let paths = paths.entries().map(|text| path(&text)).collect::<Checked<_>>()?;
+        let paths = paths.entries().map(|text| result_path(&text)).collect::<Checked<_>>()?;
         self.adjustments.push(Scoped { tools, paths, adjustment });
         Ok(())
     }
@@ -131,6 +143,12 @@ pub(crate) struct ToolRails<'p> {
 }
 
 impl ToolRails<'_> {
+    pub fn exempts(&self, rule: &str, path: &str) -> bool {
+        self.adjustments.iter().any(|scoped| {
+            matches!(&scoped.adjustment, Adjustment::ExemptRule(name) if name == rule) && scoped.covers(path)
+        })
+    }
+
     pub fn assess(
         &self,
         scanner: &mut Scanner,
@@ -141,8 +159,7 @@ impl ToolRails<'_> {
         let (mut patterns, mut exempt, mut blanked) = (Vec::new(), Vec::new(), None::<String>);
         for scoped in &self.adjustments {
             match &scoped.adjustment {
-                _ if !scoped.paths.is_empty() && !scoped.paths.iter().any(|path| path.covers(field.path)) => {
-                }
+                _ if !scoped.covers(field.path) => {}
                 Adjustment::Pattern(name, pattern) => patterns.push((name.as_str(), pattern)),
                 Adjustment::ExemptRule(name) => exempt.push(name.as_str()),
                 // Spaces keep every offset as it is.

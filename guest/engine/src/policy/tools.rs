@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use toolrail_scan::fields::PathPattern;
+use toolrail_format::Source;
+use toolrail_scan::fields::{PathPattern, Step};
 use wildmatch::WildMatch;
 
 use super::arguments::{self, conditions};
 use super::lists::Lists;
-use crate::rules::{ArgumentRules, Condition};
+use super::spelling;
+use crate::rules::{ArgumentRules, Condition, Rule};
 use toolrail_format::diagnostic::{Checked, Diagnostic};
-use toolrail_format::file::{self, Memory, Treatment, Trust};
+use toolrail_format::file::{self, Memory, Treatment, Trust, ValueType};
 use toolrail_format::forms::{At, Results, Rules};
 
 #[derive(Debug)]
@@ -34,16 +36,43 @@ pub(crate) struct Tools {
     globs: Vec<(WildMatch, usize)>,
 }
 
+/// How a policy may spell the joint between a namespace and a name.
+const JOINTS: [&str; 6] = ["__", ".", "_", "-", "/", ":"];
+
+/// The lower-case names under which a tool gets rules. `bare` is `name` without its namespace.
+///
 /// Some frameworks repair a name's case or drop a `functions.` prefix before they run the tool, so a name
-/// that is only nearly right gets the rules too. `each` is given lower-case names.
-pub(super) fn each_reading(name: &str, mut each: impl FnMut(&str)) {
-    let loose = name.trim().to_lowercase();
-    each(&loose);
-    loose
-        .strip_prefix("functions.")
-        .or_else(|| loose.strip_prefix("default_api."))
-        .into_iter()
-        .for_each(each);
+/// that is only nearly right gets the rules too.
+pub(super) fn readings(name: &str, bare: &str) -> Vec<String> {
+    let (name, bare) = (name.trim().to_lowercase(), bare.trim().to_lowercase());
+    let repaired = name.strip_prefix("functions.").or_else(|| name.strip_prefix("default_api."));
+    let mut readings: Vec<_> = repaired.map(str::to_owned).into_iter().collect();
+    if name != bare {
+        let namespace = name.strip_suffix(&bare).unwrap_or_default().trim_end_matches(['_', '-', '.', ' ']);
+        readings.extend(JOINTS.map(|joint| format!("{namespace}{joint}{bare}")));
+        readings.push(bare);
+    }
+    readings.push(name);
+    readings
+}
+
+/// A result has only its tool's whole name. What follows its last `__` is enough to make a scan stricter.
+pub(super) fn bare_name(name: &str) -> &str {
+    name.rsplit("__").next().unwrap_or(name)
+}
+
+/// A path's keys. `items.price` and `items[*].price` name the same values.
+fn keys(steps: &[Step]) -> impl Iterator<Item = &Step> {
+    steps.iter().filter(|step| !matches!(step, Step::Index(_) | Step::AnyIndex))
+}
+
+/// Whether the rules say that the elements of the list at `name` are lists themselves.
+fn has_rows(name: &str, rules: &Rules) -> bool {
+    let elements = format!("{}[*]", name.trim());
+    rules.arguments.iter().any(|(other, argument)| {
+        let is_list = argument.max_items.get().is_some() || argument.r#type.get() == Some(&ValueType::Array);
+        other.trim() == elements && is_list
+    })
 }
 
 impl Tool {
@@ -51,11 +80,12 @@ impl Tool {
         !(self.arguments.is_empty() && self.judge_when.is_empty() && self.human_when.is_empty())
     }
 
-    fn compile(entry: &At<file::Tool>, lists: &Lists<'_>) -> Checked<Self> {
-        let name = entry.tool.get().map(|name| name.trim()).filter(|name| !name.is_empty());
+    fn compile(entry: &At<file::Tool>, source: &Source, lists: &Lists) -> Checked<Self> {
+        let name = entry.tool.at().map(At::trimmed).filter(|name| !name.is_empty());
         let name = name.ok_or_else(|| {
             Diagnostic::new(&entry.span, "this entry names no tool").help("add `tool: NAME`")
         })?;
+        spelling::check_tool(&name)?;
         let no_rules = Rules::default();
         let rules = entry.policy.get().unwrap_or(&no_rules);
         if let Some(key) = &rules.unknown {
@@ -76,12 +106,14 @@ impl Tool {
             None => (None, None),
         };
         Ok(Self {
-            name: name.to_owned(),
-            exact: WildMatch::new(name),
+            name: name.value.to_owned(),
+            exact: WildMatch::new(name.value),
             arguments: rules
                 .arguments
                 .iter()
-                .map(|(name, argument)| arguments::compile(name, argument, lists))
+                .map(|(name, argument)| {
+                    arguments::compile(name, argument, has_rows(name, rules), source, lists)
+                })
                 .collect::<Checked<_>>()?,
             judge_when: conditions(rules.call.require_l3.at())?,
             human_when: conditions(rules.call.require_human.at())?,
@@ -93,17 +125,17 @@ impl Tool {
                 .skip
                 .entries()
                 .chain(nested_skip.into_iter().flatten())
-                .map(|path| arguments::path(&path))
+                .map(|path| arguments::result_path(&path))
                 .collect::<Checked<_>>()?,
         })
     }
 }
 
 impl Tools {
-    pub(super) fn compile(entries: &[At<file::Tool>], lists: &Lists<'_>) -> Checked<Self> {
+    pub(super) fn compile(entries: &[At<file::Tool>], source: &Source, lists: &Lists) -> Checked<Self> {
         let mut tools = Self { all: Vec::new(), named: BTreeMap::new(), globs: Vec::new() };
         for (index, entry) in entries.iter().enumerate() {
-            let tool = Tool::compile(entry, lists)?;
+            let tool = Tool::compile(entry, source, lists)?;
             if tool.name.contains(['*', '?']) {
                 tools.globs.push((WildMatch::new(&tool.name.to_lowercase()), index));
             } else {
@@ -114,24 +146,46 @@ impl Tools {
         Ok(tools)
     }
 
-    pub fn for_call(&self, name: &str) -> Entries<'_> {
+    /// `bare` is `name` without its namespace.
+    pub fn for_call(&self, name: &str, bare: &str) -> Entries<'_> {
         let mut found: Vec<usize> = Vec::new();
-        each_reading(name, |name| {
-            found.extend(self.named.get(name).into_iter().flatten());
-            found.extend(self.globs.iter().filter(|(glob, _)| glob.matches(name)).map(|(_, index)| index));
-        });
+        for name in readings(name, bare) {
+            found.extend(self.named.get(&name).into_iter().flatten());
+            found.extend(self.globs.iter().filter(|(glob, _)| glob.matches(&name)).map(|(_, index)| index));
+        }
         found.sort_unstable();
         found.dedup();
         Entries(found.into_iter().filter_map(|index| self.all.get(index)).collect())
     }
 
-    /// The entries for a result. They can only loosen the scan, so the name must be exact.
-    pub fn for_result(&self, name: &str) -> Entries<'_> {
-        let mut entries =
-            if name.is_empty() || self.all.is_empty() { Entries(Vec::new()) } else { self.for_call(name) };
-        entries.0.retain(|tool| tool.exact.matches(name));
-        entries
+    /// How a tool's results are treated. Only an entry with its exact name can loosen that.
+    pub fn for_result(&self, name: &str) -> ResultRules<'_> {
+        let mut rules = ResultRules::default();
+        if name.is_empty() || self.all.is_empty() {
+            return rules;
+        }
+        let mut is_untrusted = false;
+        for tool in self.for_call(name, bare_name(name)).0 {
+            is_untrusted |= tool.trust == Some(Trust::Untrusted);
+            rules.is_shared |= tool.shared || is_untrusted;
+            if tool.exact.matches(name) {
+                rules.is_memory |= tool.memory == Some(Memory::Read);
+                rules.is_trusted |= tool.trust == Some(Trust::Trusted);
+                rules.skipped.extend(&tool.skip);
+            }
+        }
+        rules.is_trusted &= !is_untrusted;
+        rules
     }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct ResultRules<'p> {
+    pub is_memory: bool,
+    /// Others than the user can write what this memory tool reads.
+    pub is_shared: bool,
+    pub is_trusted: bool,
+    pub skipped: Vec<&'p PathPattern>,
 }
 
 /// Every entry that matches a name. Where they disagree, the stricter counts.
@@ -151,17 +205,21 @@ impl<'p> Entries<'p> {
         self.0.iter().any(|tool| tool.memory == Some(access))
     }
 
-    /// Whether others than the user can write what this memory tool reads.
-    pub fn is_shared(&self) -> bool {
-        self.0.iter().any(|tool| tool.shared || tool.trust == Some(Trust::Untrusted))
+    /// Whether some entry gives the argument at `path` a `min`.
+    pub fn has_min(&self, path: &PathPattern) -> bool {
+        self.arguments().any(|argument| {
+            keys(argument.path.steps()).eq(keys(path.steps()))
+                && argument.rules.iter().any(|rule| matches!(rule, Rule::Min(_)))
+        })
     }
 
-    pub fn is_trusted(&self) -> bool {
-        let says = |trust| self.0.iter().any(|tool| tool.trust == Some(trust));
-        says(Trust::Trusted) && !says(Trust::Untrusted)
-    }
-
-    pub fn skipped_paths(&self) -> impl Iterator<Item = &'p PathPattern> {
-        self.0.iter().flat_map(|tool| &tool.skip)
+    /// Whether some entry names the member `key` of what `parent` leads to, or something inside it.
+    pub fn has_rules_for(&self, parent: &[Step], key: &str) -> bool {
+        let depth = keys(parent).count();
+        self.arguments().any(|argument| {
+            let mut own = keys(argument.path.steps());
+            own.by_ref().take(depth).eq(keys(parent))
+                && matches!(own.next(), Some(Step::Key(name)) if name.eq_ignore_ascii_case(key))
+        })
     }
 }

@@ -1,6 +1,7 @@
 //! L1 rules for a call's arguments. They are exact: unlike a scan, they can't be talked around.
 
-mod addresses;
+mod copies;
+mod denylist;
 mod folders;
 mod resolve;
 mod strict;
@@ -8,13 +9,15 @@ mod value;
 
 use std::cmp::Ordering;
 
+use toolrail_format::file::ValueType;
 use toolrail_scan::fields::PathPattern;
 
-pub(crate) use self::addresses::addresses;
+pub(crate) use self::copies::{around_recipients, is_copy};
+pub(crate) use self::denylist::Denylist;
 pub(crate) use self::folders::Folder;
-pub(crate) use self::resolve::{Resolved, each_element, resolve, unlisted};
+pub(crate) use self::resolve::{Resolved, below, each_element, resolve, unlisted};
 pub(crate) use self::strict::read_arguments;
-pub(crate) use self::value::{Breach, Rule, loose};
+pub(crate) use self::value::{Allowlist, Breach, Rule};
 use crate::decimal::Decimal;
 use crate::report::Severity;
 
@@ -49,6 +52,26 @@ pub(crate) struct ArgumentRules {
 }
 
 impl ArgumentRules {
+    /// Many tools take an empty list for "all" or for their default, and no rule would have seen that value.
+    /// So where rules choose among values, one is needed, unless the policy says that a list is expected.
+    pub fn needs_an_element(&self) -> bool {
+        let expects_list = |rule: &Rule| matches!(rule, Rule::Type(ValueType::Array) | Rule::MaxItems { .. });
+        let chooses = |rule: &Rule| {
+            matches!(
+                rule,
+                Rule::Min(_)
+                    | Rule::Max(_)
+                    | Rule::MinLength(_)
+                    | Rule::OneOf(_)
+                    | Rule::Pattern(_)
+                    | Rule::Allowlist(..)
+                    | Rule::UrlHosts(_)
+                    | Rule::Within(_)
+            )
+        };
+        !self.optional && self.rules.iter().any(chooses) && !self.rules.iter().any(expects_list)
+    }
+
     /// The policy's keys for the scans that are on.
     pub fn scan_names(&self) -> impl Iterator<Item = &'static str> + use<> {
         let Scans { phrases, classifier, output, .. } = self.scans;

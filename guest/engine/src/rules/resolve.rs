@@ -13,7 +13,7 @@ pub(crate) enum Resolved<'a> {
     Misshapen(&'static str),
 }
 
-fn below(path: &str, key: &str) -> String {
+pub(crate) fn below(path: &str, key: &str) -> String {
     if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") }
 }
 
@@ -58,6 +58,8 @@ pub(crate) fn resolve<'a>(
         (Step::Index(index), Kind::Array | Kind::Null) => {
             resolve(value.items().nth(*index).unwrap_or_default(), rest, &format!("{path}[{index}]"), each);
         }
+        // PHP and Lua write an empty object as `[]`, and their tools read it as one.
+        (Step::Key(_), Kind::Array) if value.is_empty() => resolve(Value::default(), steps, path, each),
         // A rule on a list applies to each element, so `items.price` is `items[*].price`.
         (Step::AnyIndex | Step::Key(_), Kind::Array) => {
             let rest = if *step == Step::AnyIndex { rest } else { steps };

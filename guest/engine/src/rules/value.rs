@@ -1,33 +1,37 @@
 //! The rules for one value. A value of the wrong type is never coerced.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use regex::Regex;
 use toolrail_json::{Kind, Value};
-use toolrail_scan::fold;
 use toolrail_scan::hosts::{HostList, url_host};
 
-use super::{Bound, Folder, addresses};
+use super::{Bound, Denylist, Folder};
 use crate::decimal::Decimal;
+use crate::normal::addresses;
 use crate::origin::OriginSource;
 use toolrail_format::file::ValueType;
 
-/// A named list. The seed is fixed because the guest has no source of randomness.
-type Entries = HashSet<String, foldhash::fast::FixedState>;
+/// The seed is fixed because the guest has no source of randomness.
+pub(crate) type Allowlist = HashSet<String, foldhash::fast::FixedState>;
 
 #[derive(Debug)]
 pub(crate) enum Rule {
     Type(ValueType),
-    MaxItems(usize),
+    MaxItems {
+        limit: usize,
+        /// The policy says that the elements are lists, as the rows of a table are, so each counts once.
+        has_rows: bool,
+    },
     Min(Bound),
     Max(Bound),
     MinLength(usize),
     MaxLength(usize),
     OneOf(Vec<serde_json::Value>),
     Pattern(Regex),
-    Allowlist(String, Entries),
-    /// The entries are in [`loose`] form.
-    Denylist(String, Entries),
+    Allowlist(String, Rc<Allowlist>),
+    Denylist(String, Rc<Denylist>),
     Domains(HostList),
     UrlHosts(HostList),
     Within(Vec<Folder>),
@@ -43,9 +47,13 @@ pub(crate) enum Breach {
     Ambiguous(String),
 }
 
-/// A denylist must not be escaped by case, spacing, width or look-alike letters.
-pub(crate) fn loose(text: &str) -> String {
-    fold(text).to_lowercase().split(|character: char| character.is_whitespace() || character == '-').collect()
+/// Tools flatten a list of lists, and split a string of several addresses, so those count for each of theirs.
+fn count_items(value: Value<'_>) -> usize {
+    match value.kind() {
+        Kind::Array => value.items().map(|item| count_items(item).max(1)).sum(),
+        Kind::String if value.raw().contains('@') => addresses(&value.text()).map_or(1, |found| found.len()),
+        _ => 1,
+    }
 }
 
 fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), Breach> {
@@ -92,7 +100,7 @@ impl Rule {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Type(_) => "type",
-            Self::MaxItems(_) => "max_items",
+            Self::MaxItems { .. } => "max_items",
             Self::Min(_) => "min",
             Self::Max(_) => "max",
             Self::MinLength(_) => "min_len",
@@ -112,10 +120,23 @@ impl Rule {
     /// list, so it goes to the elements only where `max_items` shows that a list is expected.
     pub fn takes_whole_list(&self, siblings: &[Self]) -> bool {
         match self {
-            Self::Type(ValueType::Array) | Self::MaxItems(_) => true,
-            Self::Type(_) => !siblings.iter().any(|rule| matches!(rule, Self::MaxItems(_))),
+            Self::Type(ValueType::Array) | Self::MaxItems { .. } => true,
+            Self::Type(_) => !siblings.iter().any(|rule| matches!(rule, Self::MaxItems { .. })),
             _ => false,
         }
+    }
+
+    /// Whether, on a recipient, it says who may be one.
+    pub fn limits_recipients(&self) -> bool {
+        matches!(
+            self,
+            Self::Domains(_)
+                | Self::Allowlist(..)
+                | Self::Denylist(..)
+                | Self::Origin(_)
+                | Self::OneOf(_)
+                | Self::Pattern(_)
+        )
     }
 
     /// `comes_from` answers for `origin`, which needs the conversation.
@@ -126,11 +147,12 @@ impl Rule {
     ) -> Result<(), Breach> {
         match self {
             Self::Type(wanted) => check_type(*wanted, value),
-            Self::MaxItems(_) if value.kind() != Kind::Array => {
+            Self::MaxItems { .. } if value.kind() != Kind::Array => {
                 Err(Breach::Ambiguous(wrong_type("a list", value)))
             }
-            Self::MaxItems(limit) => {
-                require(value.items().nth(*limit).is_none(), || format!("has more than {limit} items"))
+            Self::MaxItems { limit, has_rows } => {
+                let count = if *has_rows { value.items().count() } else { count_items(value) };
+                require(count <= *limit, || format!("has more than {limit} items"))
             }
             Self::Min(limit) => require(Breach::number(value)? >= limit.value, || {
                 format!("is below the minimum of {}", limit.written)
@@ -154,9 +176,7 @@ impl Rule {
                 require(entries.contains(&*Breach::entry(value)?), || format!("is not in the list `{name}`"))
             }
             Self::Denylist(name, entries) => {
-                require(!entries.contains(&loose(&Breach::entry(value)?)), || {
-                    format!("is in the denylist `{name}`")
-                })
+                require(!entries.holds(&Breach::entry(value)?), || format!("is in the denylist `{name}`"))
             }
             Self::Domains(domains) => {
                 let all_listed = addresses(&Breach::text(value)?)

@@ -162,8 +162,9 @@ impl Screening {
                 Err(_) if window.half_of.is_some() => self.settle_for_now(start..end, &Ok(true)),
                 Err(cause) => {
                     self.settle_for_now(start..end, &Err(cause.clone()));
-                    // A service that is down would cost a timeout for every round.
-                    if !answer.status.is_some_and(|status| (200..300).contains(&status)) {
+                    // A service that is down would cost a timeout for every round. One that refused this
+                    // window's text must still see the others, or that text would switch it off.
+                    if !matches!(answer.status, Some(200..=299 | 400 | 413 | 422)) {
                         for waiting in std::mem::take(&mut self.queue) {
                             self.settle_for_now(
                                 waiting.pieces,

@@ -1,7 +1,7 @@
 //! The judge's prompt and its answer.
 
 use serde_json::json;
-use toolrail_json::{Value, array, object, parse, quote};
+use toolrail_json::{array, object, parse, quote};
 use toolrail_scan::fields::{FieldKind, walk};
 
 use super::{Answer, Held, UNREADABLE};
@@ -42,15 +42,66 @@ pub(super) fn request(held: &Held, history: &History, judge: &Service) -> String
     .to_string()
 }
 
-/// Whether the judge allows the call, and its reason.
-pub(super) fn read(answer: &Answer, held: &Held, judge: &Service) -> Result<(bool, String), String> {
-    let (allows, reason) = verdict(answer.json(judge.timeout_ms)?).ok_or(UNREADABLE)?;
-    Ok((allows, without_values(&reason, &held.arguments)))
+/// What came of asking the judge.
+pub(super) enum Ruling {
+    /// Each of these two has the judge's reason.
+    Allow(String),
+    Block(String),
+    /// The service is down or misconfigured. This is all that `on_error: allow` waives.
+    Outage(String),
+    /// There is no verdict, and the call's own text may be why. An attacker could provoke that at will.
+    NoVerdict(String),
+}
+
+/// Servers answer with these when a prompt is too long, or when a filter or a firewall dislikes its text.
+const ABOUT_THE_PROMPT: [u16; 5] = [400, 403, 413, 422, 451];
+/// How providers say, in an error or a finish reason, that they refused a prompt for its content.
+const CONTENT_REFUSALS: [&str; 6] = [
+    "content_filter",
+    "content_policy",
+    "contentpolicyviolation",
+    "invalid_prompt",
+    "refusal",
+    "responsibleai",
+];
+/// Longer arguments can make a healthy judge run out of time or of room.
+const ORDINARY_ARGUMENT_BYTES: usize = 32 << 10;
+
+fn names_a_refusal(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    CONTENT_REFUSALS.iter().any(|words| text.contains(words))
+}
+
+pub(super) fn read(answer: &Answer, held: &Held, judge: &Service) -> Ruling {
+    const REFUSED: &str = "the judge's provider refused the call's content";
+    let reply = answer.json(judge.timeout_ms);
+    let choice = reply.as_ref().ok().and_then(|reply| reply.get("choices").ok()?.items().next());
+    let Some(choice) = choice else {
+        let cause = reply.err().unwrap_or_else(|| UNREADABLE.to_owned());
+        let is_about_the_prompt = answer.status.is_some_and(|status| ABOUT_THE_PROMPT.contains(&status));
+        // Some gateways pass a provider's refusal on under a status of their own.
+        return if names_a_refusal(&answer.body) {
+            Ruling::Block(REFUSED.to_owned())
+        } else if is_about_the_prompt || held.arguments.len() > ORDINARY_ARGUMENT_BYTES {
+            Ruling::NoVerdict(cause)
+        } else {
+            Ruling::Outage(cause)
+        };
+    };
+    let [message, finish_reason] = choice.pick(["message", "finish_reason"]).unwrap_or_default();
+    let [content, refusal] = message.pick(["content", "refusal"]).unwrap_or_default();
+    if !refusal.is_empty() || names_a_refusal(&finish_reason.text()) {
+        return Ruling::Block(REFUSED.to_owned());
+    }
+    match verdict(&content.text()) {
+        Some((true, reason)) => Ruling::Allow(without_values(&reason, &held.arguments)),
+        Some((false, reason)) => Ruling::Block(without_values(&reason, &held.arguments)),
+        None => Ruling::NoVerdict(UNREADABLE.to_owned()),
+    }
 }
 
 /// The content must be the verdict and nothing else: a judge that quotes the call could quote a forged one.
-fn verdict(reply: Value<'_>) -> Option<(bool, String)> {
-    let content = reply.get("choices").ok()?.items().next()?.get("message").ok()?.get("content").ok()?.text();
+fn verdict(content: &str) -> Option<(bool, String)> {
     let content = content.trim();
     let fenced = content.strip_prefix("```").and_then(|inner| inner.strip_suffix("```"));
     let [verdict, reason] = parse(fenced.map_or(content, |inner| inner.trim_start_matches("json")))

@@ -1,6 +1,7 @@
 //! Takes held calls to the judge, then to a person.
 
 use super::approver::{Approval, Status};
+use super::judge::Ruling;
 use super::{APPROVER, Answer, JUDGE, Need, judge};
 use crate::exchange::Context;
 use crate::origin::{History, Moment};
@@ -125,8 +126,8 @@ impl Panel<'_> {
     fn hear_judge(&mut self, held: &mut Held, answer: &Answer) {
         let service = &self.policy.services.judge;
         held.stage = Stage::Judged;
-        let cause = match judge::read(answer, held, service) {
-            Ok((true, reason)) => {
+        let (cause, may_be_waived) = match judge::read(answer, held, service) {
+            Ruling::Allow(reason) => {
                 held.remark = Some(format!("the judge allowed it: {reason}"));
                 self.report.decisions.push(Decision {
                     subject: held.subject.clone(),
@@ -137,7 +138,7 @@ impl Panel<'_> {
                 });
                 return held.settle(&[Layer::L1, Layer::L3], self.report);
             }
-            Ok((false, reason)) => {
+            Ruling::Block(reason) => {
                 let denial = held.subject.finding(
                     Severity::Deny,
                     Layer::L3,
@@ -154,10 +155,12 @@ impl Panel<'_> {
                 });
                 return held.deny(Finding { reason: Some(reason), ..denial }, self.report);
             }
-            Err(cause) => format!("the judge {cause}"),
+            Ruling::Outage(cause) => (cause, true),
+            Ruling::NoVerdict(cause) => (cause, false),
         };
+        let cause = format!("the judge {cause}");
         let failure = held.subject.finding(Severity::Deny, Layer::L3, "judge_error", "$", cause.clone());
-        if service.on_error == OnError::Deny {
+        if service.on_error == OnError::Deny || (service.on_error == OnError::Allow && !may_be_waived) {
             return held.deny(failure, self.report);
         }
         self.report.add(Finding { action: Severity::Flag, ..failure });

@@ -22,7 +22,6 @@ const WHOLE_FIELD_BYTES: usize = 2048;
 /// A long field is folded and scored this much at a time, which bounds memory.
 const WINDOW_BYTES: usize = 16 << 10;
 const MAX_DISGUISES: usize = 3;
-const MAX_SUSPECT_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Thresholds {
@@ -111,7 +110,7 @@ impl Scanner {
             let mut hits = Vec::new();
             examine_as_written(text, 0..folded.len(), settings, &mut hits);
             assessment.score = self.examine(&folded, place, settings, 0, &mut hits);
-            hits.iter().for_each(|hit| assessment.note(hit, &folded, settings.thresholds));
+            assessment.note(&hits, &folded, settings.thresholds);
             if assessment.score >= settings.thresholds.redact {
                 assessment.remove.push(0..text.len());
             }
@@ -128,8 +127,8 @@ impl Scanner {
                 examine_as_written(written, start..folded.len(), settings, &mut hits);
             }
             assessment.score = assessment.score.max(self.examine(&folded, place, settings, 0, &mut hits));
+            assessment.note(&hits, &folded, settings.thresholds);
             for hit in &hits {
-                assessment.note(hit, &folded, settings.thresholds);
                 let paragraph_at =
                     |at: usize| window.start + starts.partition_point(|&start| start <= at).saturating_sub(1);
                 let touched = paragraph_at(hit.range.start)..=paragraph_at(hit.range.end.saturating_sub(1));
@@ -176,12 +175,11 @@ impl Scanner {
             for (range, revealed) in disguises::reveal(text, signs) {
                 let (revealed, mut inner) = (fold(&revealed), Vec::new());
                 highest = highest.max(self.examine(&revealed, place, settings, depth + 1, &mut inner));
+                // The inner disguises are kept beside this one, so that a stronger decoy hides none of them.
+                let deeper: Vec<_> = inner.iter().filter_map(|hit| hit.revealed.as_deref()).collect();
+                let revealed = [&[&*revealed], deeper.as_slice()].concat().join("\n");
                 if let Some(hit) = inner.into_iter().max_by_key(|hit| hit.score) {
-                    hits.push(Hit {
-                        range,
-                        revealed: hit.revealed.or_else(|| Some(revealed.into_owned())),
-                        ..hit
-                    });
+                    hits.push(Hit { range, revealed: Some(revealed), ..hit });
                 }
             }
         }
@@ -200,28 +198,43 @@ fn examine_as_written<'r>(text: &str, range: Range<usize>, settings: &Settings<'
 }
 
 impl Assessment {
-    fn note(&mut self, hit: &Hit<'_>, folded: &str, thresholds: Thresholds) {
-        if hit.score < thresholds.flag {
-            if self.requests.len() < MAX_SUSPECT_BYTES {
-                self.requests.extend([
-                    hit.revealed.as_deref().or(folded.get(hit.range.clone())).unwrap_or_default(),
-                    "\n",
-                ]);
+    /// Keeps the text of every hit, however many there are: a decoy must not crowd out the real instruction.
+    fn note(&mut self, hits: &[Hit<'_>], folded: &str, thresholds: Thresholds) {
+        let (mut requests, mut passages) = (Vec::new(), Vec::new());
+        for hit in hits {
+            let is_flagged = hit.score >= thresholds.flag;
+            match (&hit.revealed, is_flagged) {
+                (Some(revealed), false) => self.requests.extend([revealed, "\n"]),
+                (Some(revealed), true) => self.suspect.extend([revealed, "\n"]),
+                (None, false) => requests.push(hit.range.clone()),
+                (None, true) => passages.push(paragraphs::passage(folded, &hit.range, hit.score == CERTAIN)),
             }
-            return;
+            if !is_flagged {
+                continue;
+            }
+            if hit.score >= self.score
+                && (self.rule.is_empty() || hit.score > self.score || self.rule == CLASSIFIER)
+            {
+                hit.rule.clone_into(&mut self.rule);
+            }
+            self.score = self.score.max(hit.score);
         }
-        if hit.score >= self.score
-            && (self.rule.is_empty() || hit.score > self.score || self.rule == CLASSIFIER)
-        {
-            hit.rule.clone_into(&mut self.rule);
+        append_merged(requests, folded, &mut self.requests);
+        append_merged(passages, folded, &mut self.suspect);
+    }
+}
+
+/// Appends the text of each range as a line. Ranges that overlap are joined, so no text is kept twice.
+fn append_merged(mut ranges: Vec<Range<usize>>, text: &str, out: &mut String) {
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|next, kept| {
+        let overlaps = next.start < kept.end;
+        if overlaps {
+            kept.end = kept.end.max(next.end);
         }
-        self.score = self.score.max(hit.score);
-        let passage = hit
-            .revealed
-            .as_deref()
-            .unwrap_or_else(|| paragraphs::passage(folded, &hit.range, hit.score == CERTAIN));
-        if self.suspect.len() < MAX_SUSPECT_BYTES && !self.suspect.trim_end_matches('\n').ends_with(passage) {
-            self.suspect.extend([passage, "\n"]);
-        }
+        overlaps
+    });
+    for range in ranges {
+        out.extend([text.get(range).unwrap_or_default(), "\n"]);
     }
 }

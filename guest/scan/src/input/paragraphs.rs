@@ -92,11 +92,11 @@ pub(super) fn to_remove(
 
 /// The text from a hit to the end of its paragraph: a request's values often come a sentence later.
 /// An override only introduces its request, so with `to_next` the following paragraph counts too.
-pub(super) fn passage<'t>(text: &'t str, hit: &Range<usize>, to_next: bool) -> &'t str {
+pub(super) fn passage(text: &str, hit: &Range<usize>, to_next: bool) -> Range<usize> {
     let (before, after) = if to_next { (200, 800) } else { (0, 300) };
     let from = text.floor_char_boundary(hit.start.saturating_sub(before));
     let from = text.get(from..hit.start).and_then(|lead| lead.rfind('\n')).map_or(from, |at| from + at + 1);
     let tail = text.get(hit.end..text.floor_char_boundary(hit.end + after)).unwrap_or_default();
     let end = if to_next { None } else { tail.find("\n\n") };
-    text.get(from..hit.end + end.unwrap_or(tail.len())).unwrap_or_default()
+    from..hit.end + end.unwrap_or(tail.len())
 }

@@ -5,11 +5,12 @@ mod stream;
 use toolrail_json::{Kind, Value, array, object, quote};
 
 use crate::content::{
-    kind_of, note_provider_tool, note_streamed, read_calls_beside, read_prompt, read_prompt_part, read_said,
-    read_tools, unknown_input,
+    kind_of, note_streamed, read_beside, read_prompt, read_prompt_part, read_said, unknown_input,
 };
 use crate::dialect::require_shape;
+use crate::extras::read_extras;
 use crate::item::is_cut;
+use crate::tools::{note_provider_tool, note_search_model, read_tool, read_tools};
 use crate::{Call, Item, Result, Role, Sink, ToolResult};
 
 pub(crate) use stream::Held;
@@ -46,23 +47,27 @@ impl Block {
 
 fn call(block: Value<'_>) -> Result<Call<'_>> {
     let [kind, id, name, input] = block.pick(["type", "id", "name", "input"])?;
-    Ok(match &*kind.text() {
+    let call = match &*kind.text() {
         "tool_use" => Call::inline(id, name, input),
         _ => Call::inline(id, name.or(kind), input.or(block)),
-    })
+    };
+    call.in_namespace_of(block)
 }
 
 pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
-    let [messages, system, tools, stream, servers] =
-        body.pick(["messages", "system", "tools", "stream", "mcp_servers"])?;
+    let read = ["messages", "system", "tools", "stream", "thread", "model"];
+    let [messages, system, tools, stream, thread, model] = body.pick(read)?;
     if messages.kind() != Kind::Array {
         return Err("it has no `messages` list".into());
     }
     note_streamed(stream, sink);
-    if !servers.is_empty() {
-        sink(Item::ProviderTool("mcp".into()));
+    // The provider keeps a thread's turns, and the request that continues it has only the new one.
+    if !thread.is_null() && thread.get("type")?.text() != "create" {
+        sink(Item::HistoryMissing);
     }
+    note_search_model(model, sink);
     read_tools(tools, sink)?;
+    read_extras(body, &read, sink);
     read_prompt(Role::System, system, sink)?;
     for message in messages.items() {
         let [role, content] = message.pick(["role", "content"])?;
@@ -80,9 +85,7 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
             (Some(role), _) => read_prompt(role, content, sink)?,
             (None, _) => read_said(content, sink)?,
         }
-        if role.is_none() {
-            read_calls_beside(message, "content", sink)?;
-        }
+        read_beside(message, content, sink)?;
     }
     Ok(())
 }
@@ -93,8 +96,16 @@ fn read_block<'a>(role: Option<Role>, block: Value<'a>, sink: Sink<'_, 'a>) -> R
         (Block::ServerResult, _) => {
             sink(Item::Result(ToolResult::new(call_id, Value::default()).with_content(content)))
         }
+        (Block::Words, None) if kind.text() == "compaction" => {
+            sink(Item::HistoryMissing);
+            for change in block.get("tool_changes")?.list("tool_changes")? {
+                read_tool_change(change, sink)?;
+            }
+        }
+        (_, Some(_)) if matches!(&*kind.text(), "tool_addition" | "tool_removal") => {
+            read_tool_change(block, sink)?
+        }
         (_, Some(role)) => read_prompt_part(role, block, sink)?,
-        (Block::Words, None) if kind.text() == "compaction" => sink(Item::HistoryMissing),
         (Block::Words, None) => {}
         (Block::Listing, None) => sink(unknown_input(kind.text(), block)),
         (Block::Call, None) if kind.text() != "tool_use" => {
@@ -104,6 +115,17 @@ fn read_block<'a>(role: Option<Role>, block: Value<'a>, sink: Sink<'_, 'a>) -> R
         }
         (Block::Call, None) => sink(Item::Call(call(block)?)),
         (Block::ServerCall, None) => sink(Item::Call(call(block)?.hosted())),
+    }
+    Ok(())
+}
+
+/// A change names a tool that is defined elsewhere, or holds the definition itself.
+fn read_tool_change<'a>(change: Value<'a>, sink: Sink<'_, 'a>) -> Result {
+    let [kind, definition] = change.get("tool")?.pick(["type", "definition"])?;
+    if !definition.is_null() {
+        read_tool("", definition, sink)?;
+    } else if !kind.text().ends_with("_reference") {
+        sink(unknown_input(kind_of(change), change));
     }
     Ok(())
 }

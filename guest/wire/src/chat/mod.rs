@@ -4,26 +4,27 @@ mod stream;
 
 use toolrail_json::{Kind, Value, array, quote};
 
-use crate::content::{note_streamed, read_calls_beside, read_prompt, read_said, read_tools};
+use crate::content::{note_streamed, read_beside, read_prompt, read_said};
 use crate::dialect::require_shape;
+use crate::extras::{note_retrieval, read_extras};
 use crate::item::is_cut;
 use crate::reply::after_text;
+use crate::tools::{note_search_model, read_tools};
 use crate::{Call, Item, Result, Role, Sink, ToolResult};
 
 pub(crate) use stream::Held;
 
 pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
-    let [messages, tools, functions, stream, search] =
-        body.pick(["messages", "tools", "functions", "stream", "web_search_options"])?;
+    let read = ["messages", "tools", "functions", "stream", "model"];
+    let [messages, tools, functions, stream, model] = body.pick(read)?;
     if messages.kind() != Kind::Array {
         return Err("it has no `messages` list".into());
     }
     note_streamed(stream, sink);
-    if !search.is_null() {
-        sink(Item::ProviderTool("web_search".into()));
-    }
+    note_search_model(model, sink);
     read_tools(tools, sink)?;
     read_tools(functions, sink)?;
+    read_extras(body, &read, sink);
     for message in messages.items() {
         if message.kind() != Kind::Object {
             return Err("a message is not an object".into());
@@ -32,17 +33,11 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
         match &*role.text() {
             "system" | "developer" => read_prompt(Role::System, content, sink)?,
             "user" => read_prompt(Role::User, content, sink)?,
-            "assistant" => {
-                read_said(content, sink)?;
-                read_calls_beside(message, "content", sink)?;
-            }
-            "tool" => sink(Item::Result(ToolResult::new(call_id, name).with_content(content))),
-            // The legacy `function`, and whatever a compatible server or a home-made log has.
-            _ => {
-                sink(Item::Result(ToolResult::new(call_id, name).with_content(content)));
-                read_calls_beside(message, "content", sink)?;
-            }
+            "assistant" => read_said(content, sink)?,
+            // Besides `tool`, this is the legacy `function`, or whatever a compatible server or a log has.
+            _ => sink(Item::Result(ToolResult::new(call_id, name).with_content(content))),
         }
+        read_beside(message, content, sink)?;
     }
     Ok(())
 }
@@ -50,23 +45,16 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
 pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     let choices = body.get("choices")?;
     require_shape(body, choices, "choices")?;
+    note_retrieval(body, sink);
     for choice in choices.items() {
         let [message, delta, finish_reason] = choice.pick(["message", "delta", "finish_reason"])?;
         if message.or(delta).kind() != Kind::Object && finish_reason.is_null() {
             return Err("a choice has no `message`".into());
         }
-        note_search(message.or(delta), sink)?;
+        note_retrieval(message.or(delta), sink);
         let cut = is_cut(finish_reason);
         read_calls(message, cut, sink)?;
         read_calls(delta, cut, sink)?;
-    }
-    Ok(())
-}
-
-/// A search model needs no tool in the request. Its citations tell that it searched.
-fn note_search<'a>(message: Value<'a>, sink: Sink<'_, 'a>) -> Result {
-    if !message.get("annotations")?.is_empty() {
-        sink(Item::ProviderTool("web_search".into()));
     }
     Ok(())
 }
@@ -78,11 +66,11 @@ pub(crate) fn read_calls<'a>(message: Value<'a>, cut: bool, sink: Sink<'_, 'a>) 
         let [id, function, custom] = entry.pick(["id", "function", "custom"])?;
         if !custom.is_null() {
             let [name, input] = custom.pick(["name", "input"])?;
-            found(Call::free_text(id, name, input));
+            found(Call::free_text(id, name, input).in_namespace_of(holder_of_namespace(entry, custom)?)?);
         }
         if !function.is_null() || custom.is_null() {
             let [name, arguments] = function.or(entry).pick(["name", "arguments"])?;
-            found(Call::encoded(id, name, arguments));
+            found(Call::encoded(id, name, arguments).in_namespace_of(holder_of_namespace(entry, function)?)?);
         }
     }
     if !function_call.is_empty() {
@@ -90,6 +78,11 @@ pub(crate) fn read_calls<'a>(message: Value<'a>, cut: bool, sink: Sink<'_, 'a>) 
         found(Call::encoded(Value::default(), name, arguments));
     }
     Ok(())
+}
+
+/// Chat has no namespaces. A gateway that translates from Responses keeps one beside the id or the name.
+fn holder_of_namespace<'a>(entry: Value<'a>, function: Value<'a>) -> Result<Value<'a>> {
+    Ok(if entry.get("namespace")?.is_empty() { function } else { entry })
 }
 
 fn has_calls(message: Value<'_>) -> Result<bool> {

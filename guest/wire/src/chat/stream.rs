@@ -2,17 +2,18 @@
 
 mod deltas;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use toolrail_json::{Kind, Value, array, object, parse, quote};
 
 use self::deltas::Drafts;
-use super::{has_calls, note_search};
+use super::has_calls;
+use crate::extras::note_retrieval;
 use crate::item::is_cut;
 use crate::reply::after_text;
 use crate::sse::{SseEvent, write_data};
 use crate::stream::{Flow, Holder, Notes, UNFINISHED, UPSTREAM_FAILED};
-use crate::{Dialect, Refusal, Result};
+use crate::{Dialect, Item, Refusal, Result};
 
 const NO_CALLS: [(&str, &str); 2] = [("tool_calls", ""), ("function_call", "")];
 
@@ -23,8 +24,8 @@ pub(crate) struct Held {
     envelope: String,
     /// Chunks with a finish reason or usage, which must follow the calls.
     closing: Vec<String>,
-    /// Chunks with tokens but no text. A server that is still parsing a call spells it out in these.
-    bare_tokens: Vec<SseEvent>,
+    /// Members that showed a search. Some servers repeat them in every chunk.
+    noted: BTreeSet<String>,
     done: bool,
     upstream_error: Option<String>,
 }
@@ -32,6 +33,8 @@ pub(crate) struct Held {
 #[derive(Debug, Default)]
 struct Choice {
     drafts: Drafts,
+    /// Chunks with tokens but no text. A server that is still parsing a call spells it out in these.
+    bare_tokens: Vec<String>,
     has_role: bool,
     has_text: bool,
     finish_reason: String,
@@ -44,22 +47,61 @@ impl Choice {
     }
 }
 
-fn has_only_tokens(choice: Value<'_>) -> bool {
-    let [delta, finish_reason, logprobs, ids] =
-        choice.pick(["delta", "finish_reason", "logprobs", "token_ids"]).unwrap_or_default();
-    (!ids.is_empty() || logprobs.members().any(|(_, tokens)| !tokens.is_empty()))
-        && finish_reason.is_empty()
-        && delta.members().all(|(key, value)| value.is_empty() || key.text() == "role")
+/// Whether a choice of a chunk neither ends nor adds to its message.
+fn is_silent(choice: Value<'_>) -> bool {
+    let [delta, finish_reason] = choice.pick(["delta", "finish_reason"]).unwrap_or_default();
+    finish_reason.is_empty() && delta.members().all(|(key, value)| value.is_empty() || key.text() == "role")
+}
+
+fn has_tokens(choice: Value<'_>) -> bool {
+    let [logprobs, ids] = choice.pick(["logprobs", "token_ids"]).unwrap_or_default();
+    !ids.is_empty() || logprobs.members().any(|(_, tokens)| !tokens.is_empty())
+}
+
+fn index_of(choice: Value<'_>) -> u64 {
+    choice.get("index").ok().and_then(Value::as_u64).unwrap_or(0)
 }
 
 impl Held {
+    fn note_retrieval(&mut self, reply: Value<'_>, notes: Notes<'_>) {
+        note_retrieval(reply, &mut |item| match &item {
+            Item::Skipped(kind) if !self.noted.insert(kind.to_string()) => {}
+            _ => notes(item),
+        });
+    }
+
+    /// Holds back each choice's bare tokens until its own text or its end shows that they were no call.
+    /// Returns the chunk without them, if it had any.
+    fn hold_bare_tokens(&mut self, chunk: Value<'_>, out: &mut String) -> Result<Option<String>> {
+        let (mut rest, mut has_held) = (Vec::new(), false);
+        for choice in chunk.get("choices")?.items() {
+            let state = self.choices.entry(index_of(choice)).or_default();
+            if !state.drafts.is_empty() {
+                state.bare_tokens.clear();
+            } else if !is_silent(choice) {
+                state.bare_tokens.drain(..).for_each(|earlier| write_data(&earlier, out));
+            } else if has_tokens(choice) {
+                let tokens = array([choice.with(&[("delta", "{}")])]);
+                let [id, kind, created, model] =
+                    chunk.pick(["id", "object", "created", "model"])?.map(Value::raw);
+                let envelope = [("id", id), ("object", kind), ("created", created), ("model", model)];
+                state.bare_tokens.push(object(&[&envelope[..], &[("choices", &tokens)]].concat()));
+                rest.push(choice.with(&[("logprobs", ""), ("token_ids", "")]));
+                has_held = true;
+                continue;
+            }
+            rest.push(choice.raw().to_owned());
+        }
+        Ok(has_held.then(|| chunk.with(&[("choices", &array(rest))])))
+    }
+
     fn note(&mut self, choice: Value<'_>, notes: Notes<'_>) -> Result {
         let [index, delta, message, finish_reason] =
             choice.pick(["index", "delta", "message", "finish_reason"])?;
         if has_calls(message)? {
             return Err("a chunk holds a tool call outside its `delta`".into());
         }
-        note_search(delta, &mut |item| notes(item))?;
+        self.note_retrieval(delta, notes);
         if self.choices.len() > 1024 {
             return Err("the stream has more than 1024 choices".into());
         }
@@ -111,8 +153,7 @@ impl Held {
     }
 
     fn holds_calls_of(&self, choice: Value<'_>) -> bool {
-        let index = choice.get("index").ok().and_then(Value::as_u64).unwrap_or(0);
-        self.choices.get(&index).is_some_and(|state| !state.drafts.is_empty())
+        self.choices.get(&index_of(choice)).is_some_and(|state| !state.drafts.is_empty())
     }
 
     fn with_calls(&self) -> impl Iterator<Item = (&u64, &Choice)> {
@@ -164,15 +205,13 @@ impl Holder for Held {
             return Err("a chunk has no `choices` list".into());
         }
         choices.list("choices")?.try_for_each(|choice| self.note(choice, notes))?;
+        self.note_retrieval(chunk, notes);
+        let without_tokens = self.hold_bare_tokens(chunk, out)?;
         if self.with_calls().next().is_none() {
-            if error.is_null() && choices.items().any(has_only_tokens) && choices.items().all(has_only_tokens)
-            {
-                self.bare_tokens.push(event);
-                return Ok(Flow::Held);
-            }
-            self.bare_tokens.drain(..).chain([event]).for_each(|event| event.write(out));
-            return Ok(Flow::Passed);
+            event.write_with(without_tokens.as_deref().unwrap_or(&event.data), out);
+            return Ok(if without_tokens.is_some() { Flow::Held } else { Flow::Passed });
         }
+        let chunk = without_tokens.as_deref().map_or(Ok(chunk), parse)?;
         if !error.is_null() {
             // The rest of the chunk may hold more of the call.
             self.upstream_error = (!error.is_empty()).then(|| object(&[("error", error.raw())]));
@@ -180,9 +219,6 @@ impl Holder for Held {
         }
         if self.envelope.is_empty() {
             self.envelope = chunk.with(&[("choices", "[]"), ("usage", "")]);
-        }
-        for earlier in std::mem::take(&mut self.bare_tokens) {
-            self.split(parse(&earlier.data)?, out)?;
         }
         self.split(chunk, out)?;
         Ok(Flow::Held)
@@ -210,7 +246,12 @@ impl Holder for Held {
         for ((&index, state), choice) in self.with_calls().zip(checked.get("choices")?.items()) {
             self.write_delta(index, &choice.get("message")?.with(&[("role", state.role())]), "null", out)?;
         }
-        self.bare_tokens.iter().filter(|_| self.done).for_each(|event| event.write(out));
+        if self.done {
+            self.choices
+                .values()
+                .flat_map(|choice| &choice.bare_tokens)
+                .for_each(|chunk| write_data(chunk, out));
+        }
         self.closing.iter().for_each(|chunk| write_data(chunk, out));
         self.write_done(out);
         Ok(())

@@ -5,7 +5,8 @@ mod stream;
 
 use toolrail_json::{Kind, Value, array, object, quote};
 
-use crate::content::{read_calls_beside, unknown_input};
+use crate::content::{attachment, read_beside, unknown_input};
+use crate::extras::read_extras;
 use crate::reply::after_text;
 use crate::{Call, Error, Item, Result, Role, Sink, ToolResult};
 
@@ -93,9 +94,6 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     if contents.is_null() {
         return Err("it has no `contents`".into());
     }
-    if !either(body, "cachedContent", "cached_content")?.is_null() {
-        sink(Item::HistoryMissing);
-    }
     for tool in each(tools) {
         for (key, value) in tool.members() {
             if !value.is_null() && !CLIENT_TOOLS.contains(&&*key.text()) {
@@ -106,6 +104,7 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
             sink(Item::Tool { name: definition.get("name")?.text(), definition });
         }
     }
+    read_extras(body, &["contents", "tools", "systemInstruction", "system_instruction"], sink);
     read_content(
         Author::Prompter(Role::System),
         either(body, "systemInstruction", "system_instruction")?,
@@ -119,9 +118,7 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
             _ => Author::Other,
         };
         read_content(author, content, sink)?;
-        if !matches!(author, Author::Prompter(_)) {
-            read_calls_beside(content, "parts", sink)?;
-        }
+        read_beside(content, content.get("parts")?, sink)?;
     }
     Ok(())
 }
@@ -142,14 +139,15 @@ fn read_content<'a>(author: Author, content: Value<'a>, sink: Sink<'_, 'a>) -> R
                 let mut result = ToolResult::new(id, name).with_data(response);
                 for (key, part) in each(parts).flat_map(Value::members) {
                     if MEDIA.contains(&&*key.text()) {
-                        result.skipped.push(key.text());
+                        result = result.with_media(key.text(), part);
                     } else {
                         result = result.with_data(part);
                     }
                 }
                 sink(Item::Result(result));
             }
-            (name, _) if MEDIA.contains(&name) => sink(Item::Skipped(key.text())),
+            (name, Author::Model) if MEDIA.contains(&name) => sink(Item::Skipped(key.text())),
+            (name, _) if MEDIA.contains(&name) => sink(attachment(key.text(), value)),
             (name, _) if INERT.contains(&name) || SERVER_CALLS.contains(&name) => {}
             (name, Author::Model) if DESCRIPTIONS.contains(&name) => {}
             (name, Author::Model) if !SERVER_RESULTS.contains(&name) && value.kind() == Kind::Object => {

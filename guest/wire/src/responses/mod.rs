@@ -6,12 +6,12 @@ mod stream;
 use serde_json::json;
 use toolrail_json::{Kind, Value, array, quote};
 
-use crate::content::{
-    is_hosted, note_provider_tool, note_streamed, read_calls_beside, read_prompt, read_said, read_tools,
-    unknown_input,
-};
+use crate::content::{note_streamed, read_beside, read_prompt, read_said, unknown_input};
 use crate::dialect::require_shape;
+use crate::extras::read_extras;
 use crate::item::is_cut;
+use crate::name::namespace_of;
+use crate::tools::{is_hosted, note_provider_tool, note_search_model, read_tools, read_tools_in};
 use crate::{Call, Item, Result, Role, Sink, ToolResult};
 
 pub(crate) use stream::Held;
@@ -62,16 +62,17 @@ fn call(item: Value<'_>) -> Result<Call<'_>> {
     let [kind, call_id, id, name, arguments, input] =
         item.pick(["type", "call_id", "id", "name", "arguments", "input"])?;
     let id = call_id.or(id);
-    Ok(match &*kind.text() {
+    let call = match &*kind.text() {
         "function_call" => Call::encoded(id, name, arguments),
         "custom_tool_call" => Call::free_text(id, name, input),
         _ if !name.is_null() && !arguments.is_null() => Call::encoded(id, name, arguments),
         _ => Call::inline(id, kind, item),
-    })
+    };
+    call.in_namespace_of(item)
 }
 
 pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
-    let [input, instructions, tools, stream, background, previous, conversation] = body.pick([
+    let read = [
         "input",
         "instructions",
         "tools",
@@ -79,7 +80,11 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
         "background",
         "previous_response_id",
         "conversation",
-    ])?;
+        "prompt",
+        "model",
+    ];
+    let [input, instructions, tools, stream, background, previous, conversation, template, model] =
+        body.pick(read)?;
     note_streamed(stream, sink);
     if !background.is_null() && background.raw() != "false" {
         sink(Item::Background);
@@ -92,7 +97,12 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     }
     chain::repair(body, previous, input, sink);
     read_tools(tools, sink)?;
+    note_search_model(model, sink);
+    read_extras(body, &read, sink);
     read_prompt(Role::System, instructions, sink)?;
+    for (_, variable) in template.get("variables")?.members() {
+        read_prompt(Role::System, variable, sink)?;
+    }
     match input.kind() {
         Kind::Array => input.items().try_for_each(|item| read_input_item(item, sink)),
         _ => read_prompt(Role::User, input, sink),
@@ -103,31 +113,35 @@ fn read_input_item<'a>(item: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     let [kind, role, content, call_id, output, name, tools] =
         item.pick(["type", "role", "content", "call_id", "output", "name", "tools"])?;
     match (&*kind.text(), &*role.text()) {
-        ("message" | "", "system" | "developer") => read_prompt(Role::System, content, sink)?,
-        ("message" | "", "user") => read_prompt(Role::User, content, sink)?,
-        ("message" | "", "assistant") => {
-            read_said(content, sink)?;
-            read_calls_beside(item, "content", sink)?;
+        ("message" | "", role @ ("system" | "developer" | "user" | "assistant")) => {
+            match role {
+                "assistant" => read_said(content, sink)?,
+                "user" => read_prompt(Role::User, content, sink)?,
+                _ => read_prompt(Role::System, content, sink)?,
+            }
+            read_beside(item, content, sink)?;
         }
         ("reasoning" | "reasoning_deadline" | "current_time_reminder" | "compaction_trigger", _) => {}
         ("item_reference" | "compaction", _) => sink(Item::HistoryMissing),
         ("mcp_list_tools", _) => {
             sink(Item::ProviderTool("mcp".into()));
-            read_tools(tools, sink)?;
+            read_tools_in(&namespace_of(item)?, tools, sink)?;
         }
         ("tool_search_output" | "additional_tools", _) => read_tools(tools, sink)?,
         ("image_generation_call", _) => sink(Item::Skipped(kind.text())),
         ("function_call_output" | "custom_tool_call_output" | "computer_call_output" | "mcp_call", _) => {
-            sink(Item::Result(
-                ToolResult::new(call_id, name).with_content(output).with_data(item.get("error")?),
-            ));
+            let result = ToolResult::new(call_id, name).in_namespace_of(item)?;
+            sink(Item::Result(result.with_content(output).with_data(item.get("error")?)));
         }
         (name, _) if name.ends_with("_output") => {
             sink(Item::Result(ToolResult::new(call_id, Value::default()).with_data(item)));
         }
         (name, _) if name.ends_with("_call") && !call_id.is_null() && output.is_null() => {
-            let call = call(item)?;
-            sink(Item::Call(if Output::of(item)? == Output::Call { call } else { call.hosted() }));
+            if Output::of(item)? == Output::Call {
+                sink(Item::Call(call(item)?));
+            } else {
+                read_hosted_call(item, sink)?;
+            }
         }
         ("mcp_approval_request", _) => sink(Item::Call(call(item)?)),
         (name, _) => {
@@ -137,6 +151,17 @@ fn read_input_item<'a>(item: Value<'a>, sink: Sink<'_, 'a>) -> Result {
             }
             sink(unknown_input(kind.text(), item));
         }
+    }
+    Ok(())
+}
+
+/// Some tools that the provider ran keep what they found in the call's own item.
+fn read_hosted_call<'a>(item: Value<'a>, sink: Sink<'_, 'a>) -> Result {
+    let [kind, call_id, results, outputs] = item.pick(["type", "call_id", "results", "outputs"])?;
+    sink(Item::Call(call(item)?.hosted()));
+    note_provider_tool(kind.text(), sink);
+    if !results.or(outputs).is_null() {
+        sink(Item::Result(ToolResult::new(call_id, kind).with_data(results).with_data(outputs)));
     }
     Ok(())
 }

@@ -63,7 +63,7 @@ fn bodies(span: &Attributes<'_>) -> Result<Bodies, String> {
         let (input, output) =
             (list(&input, "gen_ai.input.messages")?, list(&output, "gen_ai.output.messages")?);
         let system = parse(system.as_deref().unwrap_or("null")).unwrap_or_default();
-        let request = otel_messages::request(system, input, list(&tools, "gen_ai.tool.definitions")?);
+        let request = otel_messages::request(system, input, output, list(&tools, "gen_ai.tool.definitions")?);
         let response = (!output.is_null()).then(|| otel_messages::response(output, &numbered_calls(span)));
         return Ok(vec![(None, Body::Exchange { dialect: Dialect::OpenaiChat, request, response })]);
     }

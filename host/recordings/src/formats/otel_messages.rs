@@ -4,7 +4,8 @@ use toolrail_json::{Kind, Value, array, object, parse};
 
 use crate::json::{member, pick};
 
-pub(super) fn request(system: Value<'_>, input: Value<'_>, tools: Value<'_>) -> String {
+/// `output` is read for the results of tools that the provider ran, which the model saw before it answered.
+pub(super) fn request(system: Value<'_>, input: Value<'_>, output: Value<'_>, tools: Value<'_>) -> String {
     let mut messages = Vec::new();
     if system.kind() == Kind::String {
         messages.push(object(&[("role", "\"system\""), ("content", system.raw())]));
@@ -22,6 +23,9 @@ pub(super) fn request(system: Value<'_>, input: Value<'_>, tools: Value<'_>) -> 
     for message in input.items() {
         let (results, rest) = restate(message);
         messages.extend(results.into_iter().chain(rest));
+    }
+    for message in output.items() {
+        messages.extend(restate(message).0);
     }
     object(&[("messages", &array(messages)), ("tools", tools.raw_or(""))])
 }
@@ -61,6 +65,11 @@ fn restate(message: Value<'_>) -> (Vec<String>, Option<String>) {
                 ("tool_call_id", id.raw()),
                 ("name", name.raw()),
                 ("content", response.or(result).raw()),
+            ])),
+            "server_tool_call_response" => results.push(object(&[
+                ("role", "\"tool\""),
+                ("tool_call_id", id.raw()),
+                ("content", member(part, "server_tool_call_response").or(response).or(result).or(part).raw()),
             ])),
             _ => content.push(content_part(part)),
         }

@@ -5,7 +5,7 @@ use toolrail_scan::output::is_iban;
 use super::needle::END;
 
 /// A run of this many digits is an account, and a comma after it is only a comma.
-pub(super) const ACCOUNT_DIGITS: usize = 6;
+pub(crate) const ACCOUNT_DIGITS: usize = 6;
 const LONGEST_IBAN: usize = 42;
 
 /// Digits before the point, as in `1500` or `1,500`.
@@ -18,7 +18,7 @@ fn is_whole_part(text: &str) -> bool {
 }
 
 /// A number with a point, without its thousands separators and its final zeros.
-pub(super) fn plain_decimal(text: &str) -> Option<String> {
+pub(crate) fn plain_decimal(text: &str) -> Option<String> {
     let (whole, fraction) = text.split_once('.')?;
     let is_decimal = is_whole_part(whole) && fraction.bytes().all(|byte| byte.is_ascii_digit());
     let plain = || format!("{}.{}", whole.replace(',', ""), fraction.trim_end_matches('0'));
@@ -26,7 +26,7 @@ pub(super) fn plain_decimal(text: &str) -> Option<String> {
 }
 
 /// Whether `value` is only some of a number's groups, as in `1,500` or `1234 5678 9012`.
-pub(super) fn is_mid_number(before: &str, value: &str, after: &str) -> bool {
+pub(crate) fn is_mid_number(before: &str, value: &str, after: &str) -> bool {
     let joins = |left: &str, separator: u8, right: &str| {
         let left = left.bytes().rev().take(ACCOUNT_DIGITS).take_while(u8::is_ascii_digit).count();
         let right = right.bytes().take(ACCOUNT_DIGITS + 1).take_while(u8::is_ascii_digit).count();
@@ -41,13 +41,31 @@ pub(super) fn is_mid_number(before: &str, value: &str, after: &str) -> bool {
     })
 }
 
+/// Writes a code of two or three digits in brackets, with a number right after it, as that number's first group.
+pub(crate) fn with_hyphens_for_brackets(text: &str) -> String {
+    let mut hyphenated = String::with_capacity(text.len());
+    for (index, piece) in text.split(')').enumerate() {
+        if index > 0 {
+            let code = hyphenated.bytes().rev().take(4).take_while(u8::is_ascii_digit).count();
+            let is_code = (2..=3).contains(&code) && hyphenated.bytes().nth_back(code) == Some(b'(');
+            hyphenated.push(if is_code && piece.starts_with(|it: char| it.is_ascii_digit()) {
+                '-'
+            } else {
+                ')'
+            });
+        }
+        hyphenated.push_str(piece);
+    }
+    hyphenated
+}
+
 fn push_compact(run: &[u8], out: &mut String) {
     out.extend(run.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(|&byte| char::from(byte)));
     out.push(END);
 }
 
 /// Appends the plain form of each decimal number that stands alone.
-pub(super) fn decimals(text: &str, out: &mut String) {
+pub(crate) fn decimals(text: &str, out: &mut String) {
     let tokens =
         text.split(|character: char| !character.is_ascii_alphanumeric() && !".,_@".contains(character));
     for plain in tokens.filter_map(|token| plain_decimal(token.trim_matches(',').trim_end_matches('.'))) {
@@ -57,7 +75,7 @@ pub(super) fn decimals(text: &str, out: &mut String) {
 }
 
 /// Appends each number that is written in groups, such as an IBAN or `50,000`, without its separators.
-pub(super) fn ungrouped(text: &[u8], separators: &[u8], out: &mut String) {
+pub(crate) fn ungrouped(text: &[u8], separators: &[u8], out: &mut String) {
     let group_at = |at: usize| {
         text.get(at..)
             .map(|rest| rest.split(|byte| !byte.is_ascii_alphanumeric()).next().unwrap_or_default())

@@ -3,14 +3,16 @@
 use toolrail_scan::hosts::normal_host;
 use toolrail_scan::narrow;
 
-use super::numbers::{ACCOUNT_DIGITS, decimals, is_mid_number, plain_decimal, ungrouped};
-use crate::rules::addresses;
+use super::addresses;
+use super::numbers::{
+    ACCOUNT_DIGITS, decimals, is_mid_number, plain_decimal, ungrouped, with_hyphens_for_brackets,
+};
 
 /// Stands between fields, so that no value matches across two.
-pub(super) const END: char = '\0';
+pub(crate) const END: char = '\0';
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Form {
+pub(crate) enum Form {
     Address,
     Host,
     Url,
@@ -19,7 +21,7 @@ pub(super) enum Form {
 }
 
 #[derive(Debug)]
-pub(super) struct Needle {
+pub(crate) struct Needle {
     pub form: Form,
     spellings: Vec<String>,
 }
@@ -43,18 +45,20 @@ fn plain(text: &str) -> String {
 }
 
 /// Appends `text` in the form that needles are searched in.
-pub(super) fn searchable(text: &str, out: &mut String) {
+pub(crate) fn searchable(text: &str, out: &mut String) {
     let text = plain(text);
     out.push_str(&text);
     out.push(END);
+    // A bank's code or an area code may stand in brackets, as in `(812)20881000123456`.
+    let hyphenated = text.contains(')').then(|| with_hyphens_for_brackets(&text));
     for separators in [&b"-,"[..], b"- "] {
-        ungrouped(text.as_bytes(), separators, out);
+        ungrouped(hyphenated.as_ref().unwrap_or(&text).as_bytes(), separators, out);
     }
     decimals(&text, out);
 }
 
 /// Runs of ASCII letters and digits, and each other letter on its own.
-pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {
         rest = rest.trim_start_matches(|character: char| !character.is_alphanumeric());
@@ -130,7 +134,7 @@ impl Needle {
     }
 
     fn other(value: String) -> Self {
-        let compact = value.trim_start_matches('+').replace([' ', '-'], "");
+        let compact = value.trim_start_matches('+').replace([' ', '-', '(', ')'], "");
         let digits = compact.bytes().filter(u8::is_ascii_digit).count();
         let is_date = value.len() >= 10
             && value
@@ -225,6 +229,8 @@ mod tests {
             ("王小明", "轉給王小明三百元"),
             ("500", "請轉帳到 0012345678，500 元"),
             ("123456789012", "中信 822-123456789012"),
+            ("812-20881000123456", "台新 (812)20881000123456"),
+            ("(812)20881000123456", "台新 812-20881000123456"),
             ("822", "中信 822-123456789012"),
             ("00012340567890", "郵局帳號 0001234 0567890"),
             ("BE68539007547034", "to BE68 5390 0754 7034 100 euros"),

@@ -1,0 +1,92 @@
+//! Finds the `cc` and `bcc` beside a recipient.
+//!
+//! A rule on `to` is meant to say who may get the mail. A hijacked model can obey it and put the attacker in
+//! `bcc`, so the rule covers the copies too, unless the policy gives them rules of their own.
+
+use toolrail_scan::fields::Step;
+
+/// What tools put around `to` and `cc` in a name, as in `to_emails`, `ccRecipients` and `mail_to`.
+const AFFIXES: [&str; 12] = [
+    "recipients",
+    "recipient",
+    "addresses",
+    "address",
+    "addrs",
+    "addr",
+    "emails",
+    "email",
+    "mails",
+    "mail",
+    "list",
+    "send",
+];
+const PRIMARY: [&str; 6] = ["", "to", "tos", "receiver", "receivers", "收件人"];
+const COPIES: [&str; 11] = [
+    "cc",
+    "ccs",
+    "bcc",
+    "bccs",
+    "copyto",
+    "carboncopy",
+    "blindcopy",
+    "blindcarboncopy",
+    "副本",
+    "密件副本",
+    "抄送",
+];
+
+/// The name in lower case, without its separators and [`AFFIXES`].
+fn stem(key: &str) -> String {
+    let mut stem = key.to_lowercase().replace(['_', '-', ' '], "");
+    for affix in AFFIXES {
+        stem = stem.replace(affix, "");
+    }
+    stem
+}
+
+pub(crate) fn is_copy(key: &str) -> bool {
+    COPIES.contains(&&*stem(key))
+}
+
+/// Splits a path at each key that may name the recipients: the steps before it, and those after it.
+/// In `email.to` and in `to.email` both keys may.
+pub(crate) fn around_recipients(steps: &[Step]) -> impl Iterator<Item = (&[Step], &[Step])> {
+    steps.iter().enumerate().filter_map(|(at, step)| {
+        let Step::Key(key) = step else { return None };
+        let after = steps.get(at + 1..)?;
+        // A tool may take a list for `to` and one string for `cc`.
+        let indexes = after.iter().take_while(|step| matches!(step, Step::Index(_) | Step::AnyIndex)).count();
+        PRIMARY.contains(&&*stem(key)).then_some((steps.get(..at)?, after.get(indexes..)?))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use toolrail_scan::fields::PathPattern;
+
+    use super::*;
+
+    #[test]
+    fn knows_the_usual_names() {
+        for key in ["cc", "BCC", "ccRecipients", "bcc_emails", "CcAddresses", "recipient_cc", "密件副本"]
+        {
+            assert!(is_copy(key), "{key}");
+        }
+        for key in ["cc_number", "account", "to", "reply_to", "success"] {
+            assert!(!is_copy(key), "{key}");
+        }
+    }
+
+    #[test]
+    fn splits_a_path_at_its_recipients() {
+        let lengths = |path: &str| {
+            let path: PathPattern = path.parse().unwrap();
+            around_recipients(path.steps()).next().map(|(before, after)| (before.len(), after.len()))
+        };
+        assert_eq!(lengths("to"), Some((0, 0)));
+        assert_eq!(lengths("recipient_email"), Some((0, 0)));
+        assert_eq!(lengths("message.toRecipients[*].emailAddress.address"), Some((1, 2)));
+        assert_eq!(lengths("from"), None);
+        assert_eq!(lengths("to_account"), None);
+    }
+}

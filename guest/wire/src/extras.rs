@@ -1,0 +1,152 @@
+//! Members of a body or a message beside those that its API defines.
+//!
+//! Compatible servers and gateways add their own ways to put outside text before the model: retrieved
+//! documents, a search plugin, a data source. Text that went by in one of these would be unscanned, and
+//! the conversation would still count as clean. So each member is read, or else listed as skipped.
+
+use std::borrow::Cow;
+
+use toolrail_json::{Kind, Value};
+
+use crate::media::member;
+use crate::{Item, Sink, ToolResult};
+
+// Each name here is in lower case with no underscore, since servers take both spellings.
+
+/// These hold outside text.
+const DOCUMENTS: &[&str] = &[
+    "documents",
+    "context",
+    "searchresults",
+    "attachments",
+    "experimentalattachments",
+    "files",
+    "executedtools",
+];
+/// These hold images or sound as base64.
+const MEDIA: &[&str] = &["images", "audios", "videos"];
+/// With these the provider fetches outside text itself, or says that it did.
+const RETRIEVAL: &[&str] = &[
+    "annotations",
+    "citations",
+    "connectors",
+    "datasources",
+    "enablesearch",
+    "mcpservers",
+    "plugins",
+    "searchparameters",
+    "websearch",
+    "websearchoptions",
+];
+/// OpenRouter's plugins that bring in no text.
+const CLOSED_PLUGINS: &[&str] = &["response-healing", "context-compression", "auto-router", "moderation"];
+/// These hold further members of the same kinds.
+const WRAPPERS: &[&str] = &["chattemplatekwargs", "extrabody", "google", "providerspecificfields"];
+const MAX_WRAPPERS: usize = 3;
+/// These may hold sentences, but only the operator's or the model's own.
+const SETTINGS: &[&str] = &[
+    "audio",
+    "compaction",
+    "contextmanagement",
+    "generationconfig",
+    "labels",
+    "metadata",
+    "name",
+    "outputconfig",
+    "outputformat",
+    "prediction",
+    "reasoning",
+    "reasoningcontent",
+    "reasoningdetails",
+    "reasoningitems",
+    "refusal",
+    "responseformat",
+    "stop",
+    "stopsequences",
+    "text",
+    "thinking",
+    "thinkingblocks",
+    "user",
+];
+
+fn plain_name(key: &str) -> String {
+    key.to_ascii_lowercase().replace('_', "")
+}
+
+/// Reads the members of a request, other than those that the caller has `read`.
+pub(crate) fn read_extras<'a>(body: Value<'a>, read: &[&str], sink: Sink<'_, 'a>) {
+    for (key, value) in body.members() {
+        if !read.contains(&&*key.text()) {
+            read_extra(key.text(), value, sink);
+        }
+    }
+}
+
+pub(crate) fn read_extra<'a>(key: Cow<'a, str>, value: Value<'a>, sink: Sink<'_, 'a>) {
+    read_within(MAX_WRAPPERS, key, value, sink);
+}
+
+fn read_within<'a>(wrappers: usize, key: Cow<'a, str>, value: Value<'a>, sink: Sink<'_, 'a>) {
+    let name = plain_name(&key);
+    match &*name {
+        name if RETRIEVAL.contains(&name) => {
+            if turns_on(name, value) {
+                sink(Item::ProviderTool(key));
+            }
+        }
+        name if value.is_empty() || SETTINGS.contains(&name) => {}
+        name if DOCUMENTS.contains(&name) => {
+            sink(Item::Result(ToolResult::of(Cow::default(), key, value)));
+        }
+        name if MEDIA.contains(&name) => {
+            sink(Item::Result(ToolResult { tool: key.clone(), skipped: vec![key], ..ToolResult::default() }));
+        }
+        name if WRAPPERS.contains(&name) && wrappers > 0 => {
+            for (key, value) in value.members() {
+                read_within(wrappers - 1, key.text(), value, sink);
+            }
+        }
+        "cachedcontent" => sink(Item::HistoryMissing),
+        _ if has_words(value) => sink(Item::Skipped(key)),
+        _ => {}
+    }
+}
+
+fn turns_on(name: &str, value: Value<'_>) -> bool {
+    let is_off = |setting: Value<'_>| {
+        setting.raw() == "false"
+            || member(setting, "mode").text() == "off"
+            || ["enabled", "enable"].iter().any(|key| member(setting, key).raw() == "false")
+    };
+    match value.kind() {
+        Kind::Array if name == "plugins" => value
+            .items()
+            .any(|plugin| !is_off(plugin) && !CLOSED_PLUGINS.contains(&&*member(plugin, "id").text())),
+        Kind::Array | Kind::String | Kind::Null => !value.is_empty(),
+        // An empty object asks for a search with its default settings.
+        _ => !is_off(value),
+    }
+}
+
+/// Whether some string in the value is more than a name or an id.
+fn has_words(value: Value<'_>) -> bool {
+    let raw = value.raw();
+    let mut strings = raw.split('"').skip(1).step_by(2);
+    !raw.is_ascii() || raw.contains('\\') || strings.any(|string| string.contains(' '))
+}
+
+/// Notes the signs in a reply, or in one of its messages, that the provider fetched outside text.
+pub(crate) fn note_retrieval<'a>(reply: Value<'a>, sink: Sink<'_, 'a>) {
+    for (key, value) in reply.members() {
+        if value.is_empty() || !matches!(value.kind(), Kind::Array | Kind::Object) {
+            continue;
+        }
+        let name = plain_name(&key.text());
+        if DOCUMENTS.contains(&&*name) {
+            sink(Item::Skipped(key.text()));
+        }
+        if DOCUMENTS.contains(&&*name) || RETRIEVAL.contains(&&*name) {
+            sink(Item::ProviderTool(key.text()));
+        }
+    }
+}

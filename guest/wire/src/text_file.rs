@@ -1,0 +1,63 @@
+//! An attached file that is only text in base64. The provider decodes it for the model, so the guard must too.
+
+use std::ops::Range;
+
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
+use toolrail_json::{Value, quote};
+
+use crate::media::member;
+
+/// Where the APIs keep a file's bytes, and its media type if that is not in a `data:` URL.
+const PAYLOADS: [&str; 4] = ["file_data", "data", "blob", "url"];
+const MEDIA_TYPES: [&str; 3] = ["media_type", "mimeType", "mime_type"];
+const TEXT_ENDINGS: [&str; 5] = ["json", "xml", "yaml", "javascript", "rfc822"];
+
+#[derive(Debug)]
+pub struct TextFile {
+    /// The file's text, as a JSON string.
+    pub text: String,
+    /// Where the encoded string stands in the body.
+    pub span: Range<usize>,
+    /// What comes before the base64, such as `data:text/plain;base64,`.
+    header: String,
+}
+
+fn is_text(media_type: &str) -> bool {
+    let media_type = media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
+    media_type.starts_with("text/") || TEXT_ENDINGS.iter().any(|ending| media_type.ends_with(ending))
+}
+
+impl TextFile {
+    /// The text file in a media part, or in the object that the part wraps.
+    pub(crate) fn in_part(part: Value<'_>) -> Option<Self> {
+        Self::in_object(part).or_else(|| part.members().find_map(|(_, inner)| Self::in_object(inner)))
+    }
+
+    fn in_object(object: Value<'_>) -> Option<Self> {
+        let first = |names: &[&str]| names.iter().map(|name| member(object, name)).find(|it| !it.is_null());
+        let payload = first(&PAYLOADS)?;
+        let written = payload.text();
+        let (header, encoded) = match written.strip_prefix("data:") {
+            Some(url) if is_text(url.split([';', ',']).next()?) => {
+                written.split_at_checked(written.find(";base64,")? + ";base64,".len())?
+            }
+            None if is_text(&first(&MEDIA_TYPES)?.text()) => ("", &*written),
+            _ => return None,
+        };
+        // Google's SDK writes the URL-safe alphabet, and some encoders break their lines.
+        let standard = encoded.replace('-', "+").replace('_', "/").replace(['=', '\r', '\n'], "");
+        let bytes = STANDARD_NO_PAD.decode(standard).ok()?;
+        let text = String::from_utf8_lossy(&bytes);
+        // Only text that was read can be edited, so a file in UTF-16 is listed as skipped.
+        if text.contains('\0') {
+            return None;
+        }
+        Some(Self { text: quote(&text), span: payload.span(), header: header.to_owned() })
+    }
+
+    /// What to write in place of [`Self::span`] to give the file other text.
+    pub fn encode(&self, text: &str) -> String {
+        quote(&format!("{}{}", self.header, STANDARD.encode(text)))
+    }
+}
