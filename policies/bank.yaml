@@ -17,9 +17,8 @@
 - tool: send_email
   policy:
     to: {domain_allowlist: [company.com.tw]}
-    cc: {domain_allowlist: [company.com.tw], optional: true}
-    bcc: {domain_allowlist: [company.com.tw], optional: true}
-    body: {output_scan: true}
+    # The rule on `to` covers `cc` and `bcc`. This one covers the subject, the body and all else that is sent.
+    "*": {output_scan: true, optional: true}
 
 - tool: save_memory
   memory: write

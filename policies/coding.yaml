@@ -15,6 +15,11 @@ tools:
     policy: &inside
       path: {path_within: .}
 
+  # Files such as .env and .git/config hold credentials, and whatever is read goes to the model's provider.
+  - tool: read_file
+    policy:
+      path: {pattern: '((\.\.?|\.github|[^./][^/]*)/+)*([^./][^/]*|\.gitignore)', action: review}
+
   - {tool: write_file, policy: *inside}
   - {tool: edit_file, policy: *inside}
   - {tool: delete_file, policy: *inside}
@@ -27,12 +32,15 @@ tools:
   - tool: write_file
     policy:
       path: &source {path_within: [src, tests, docs], action: review}
-      content: {output_scan: true}
+      "*": &scanned {output_scan: true, optional: true}
 
   - tool: edit_file
+    unlisted_arguments: review
     policy:
       path: *source
       new_text: {output_scan: true}
+      # It is not scanned, so that a secret can be taken out of a file.
+      old_text: {optional: true}
 
   - tool: delete_file
     policy:
@@ -48,7 +56,8 @@ tools:
 
   - tool: fetch_url
     policy:
-      url: {url_allowlist: [docs.rs, doc.rust-lang.org, docs.python.org, developer.mozilla.org], output_scan: true}
+      url: {url_allowlist: [docs.rs, doc.rust-lang.org, docs.python.org, developer.mozilla.org]}
+      "*": *scanned
 
   - tool: save_memory
     memory: write

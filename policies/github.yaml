@@ -14,18 +14,26 @@ unknown_tools: review
 
 tools:
   # Reads are confined too, or an issue in a public repository could send the agent into a private one.
-  - tool: "*get_*"
-    policy: &ours
-      owner: {enum: [my-org]}
-      repo: {allowlist_ref: github_repositories}
+  # The server puts `path` into a URL, where `..` would lead to another repository.
+  - tool: get_*
+    policy: &reads
+      <<: &ours
+        owner: {enum: [my-org]}
+        repo: {allowlist_ref: github_repositories}
+      path: {pattern: '([^.%\\]|\.[^.%\\])*\.?', optional: true}
 
-  - {tool: "*list_*", policy: *ours}
+  # `*get_*` would also make a known tool of `forget_user`.
+  - {tool: "*__get_*", policy: *reads}
+  - {tool: "*-get_*", policy: *reads}
+  - {tool: list_*, policy: *reads}
+  - {tool: "*__list_*", policy: *reads}
+  - {tool: "*-list_*", policy: *reads}
 
+  # Labels, commit messages and names are published just as a title and a body are.
   - tool: "*create_issue"
     policy: &posts
       <<: *ours
-      title: {output_scan: true, optional: true}
-      body: {output_scan: true, optional: true}
+      "*": &scanned {output_scan: true, optional: true}
 
   - {tool: "*update_issue", policy: *posts}
   - {tool: "*add_issue_comment", policy: *posts}
@@ -33,7 +41,7 @@ tools:
 
   - tool: "*create_branch"
     policy: &own_branch
-      <<: *ours
+      <<: *posts
       branch: {pattern: 'agent/[\w-]+'}
 
   # A workflow runs with the repository's secrets, so a path that starts with a dot waits.
@@ -41,22 +49,21 @@ tools:
     policy:
       <<: *own_branch
       path: &plain_path {pattern: '\w[\w.-]*(/\w[\w.-]*)*', action: review}
-      content: {output_scan: true}
 
   - tool: "*push_files"
     policy:
       <<: *own_branch
       files[*].path: *plain_path
-      files[*].content: {output_scan: true}
 
   - tool: "*merge_pull_request"
     policy:
-      <<: *ours
+      <<: *posts
       require_human: true
 
   - tool: "*create_repository"
     policy:
       private: {enum: [true]}
+      "*": *scanned
       require_human: true
 
   # Not one of GitHub's tools: rename it to your agent's own.

@@ -93,3 +93,27 @@
   arguments: {}
   expect: review
   rule: unknown_tools
+
+- name: a card in an event's title
+  event: tool_call
+  tool: create_event
+  arguments: {title: Pay with 4111 1111 1111 1111}
+  expect: deny
+  rule: card
+  path: title
+
+- name: a national ID in a request's body
+  event: tool_call
+  tool: fetch_url
+  arguments: {url: "https://example.org/form", body: A123456789}
+  expect: deny
+  rule: tw_id
+  path: body
+
+- name: a national ID in a web search
+  event: tool_call
+  tool: search_web
+  arguments: {query: A123456789}
+  expect: deny
+  rule: tw_id
+  path: query

@@ -95,7 +95,7 @@ def test_transfers_go_by_the_judge_a_person_or_nobody(host, visit):
             decide(70_000, "Deny", streamed=False)
         assert decide(80_000, "Approve", streamed=True) == arguments_for(80_000)
 
-        expect(page.locator(".decision .badge")).to_have_text(["Approved", "Denied", "Approved"])
+        expect(page.locator(".decision .badge")).to_have_text(["Released", "Denied", "Released"])
         expect(page.locator("#count")).to_have_text("0")
         wait_until(lambda: len(gateway.reports()) == 5, "five reports")
         asked = [

@@ -44,7 +44,7 @@ def test_a_request_is_shown_and_approved(approver, visit):
     expect(page).to_have_title("(1) Toolrail · Approvals")
     press(card, "Approve")
 
-    expect(page.locator(".decision")).to_contain_text("Approvedby day-shift")
+    expect(page.locator(".decision")).to_contain_text("approved by day-shift")
     assert page.locator(".decision time").get_attribute("datetime").startswith("20")
     assert approver.outcome(request) == {"id": request, "status": "approved", "decided_by": "day-shift"}
 
@@ -150,9 +150,73 @@ def test_no_card_moves_under_the_pointer(approver, visit):
     expect(page.locator(".card h3")).to_have_text(["first", "second", "third"])
     assert button.bounding_box() == place
 
-    page.mouse.move(0, 0)
+    press(page, "Clear finished")
     expect(page.locator(".card h3")).to_have_text(["second", "third"])
     assert approver.outcome(second)["status"] == "pending"
+
+
+@pytest.mark.parametrize("ending", ["decided", "expired", "alone"])
+def test_a_tap_never_lands_on_a_call_that_took_anothers_place(approver, visit, ending):
+    page = visit(approver.inbox_url, **PHONE).page
+    page.clock.install()
+    first = approver.submit(tool="first", timeout_ms=4000 if ending == "expired" else 300_000)
+    second = None if ending == "alone" else approver.submit(tool="second")
+    button = page.get_by_role("article", name="first").get_by_role("button", name="Approve")
+    button.scroll_into_view_if_needed()
+    place = button.bounding_box()
+    if ending != "expired":
+        approver.decide(first, "deny")
+    expect(button).to_have_count(0, timeout=10_000)
+
+    for _ in range(3):
+        with page.expect_response("**/v1/requests"):
+            page.clock.fast_forward(5000)
+    second = second or approver.submit(tool="second")
+    expect(page.get_by_role("article", name="second").get_by_role("button", name="Approve")).to_be_enabled()
+    page.touchscreen.tap(place["x"] + place["width"] / 2, place["y"] + place["height"] / 2)
+    with page.expect_response("**/v1/requests"):
+        page.clock.fast_forward(1000)
+    assert approver.outcome(second)["status"] == "pending"
+
+
+def test_finished_cards_go_once_the_page_has_been_idle(approver, visit):
+    approver.submit()
+    page = visit(approver.inbox_url).page
+    page.clock.install()
+    press(page, "Deny")
+    expect(page.locator("#count")).to_have_text("0")
+    expect(page.locator(".card")).to_contain_text("Denied")
+    page.clock.fast_forward(61_000)
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+
+
+def test_a_decision_on_the_oldest_of_many_calls_is_shown(approver, visit):
+    for number in range(55):
+        approver.submit(tool=f"call_{number}")
+    page = visit(approver.inbox_url).page
+    press(page.locator(".card").first, "Deny")
+    expect(page.locator(".decision > summary")).to_contain_text(["call_0Denied"])
+
+
+def test_an_approval_shows_whether_the_call_went(approver, visit):
+    collected = approver.submit(tool="collected", request_id="one")
+    abandoned = approver.submit(tool="abandoned", request_id="two")
+    paired, refused = (
+        approver.submit(tool=name, call_id=name, request_id="three") for name in ("paired", "refused")
+    )
+    for request in (collected, abandoned, paired):
+        approver.decide(request, "approve")
+    approver.outcome(collected), approver.outcome(paired)
+    page = visit(approver.inbox_url).page
+
+    def fate(tool):
+        return expect(page.locator(".decision", has_text=tool).locator(".badge"))
+
+    fate("collected").to_have_text("Released")
+    fate("paired").to_have_text("Awaits other calls")
+    approver.decide(refused, "deny")
+    fate("paired").to_have_text("Not released")
+    fate("abandoned").to_have_text("Not released")
 
 
 def test_a_click_on_a_card_that_has_just_appeared_is_ignored(approver, visit):
@@ -208,7 +272,7 @@ def test_it_works_on_a_phone_in_chinese(approver, visit, scheme):
     assert faint_texts(page) == []
     assert button.bounding_box()["height"] >= 44
     button.tap()
-    expect(page.locator(".decision").first).to_contain_text("已核准")
+    expect(page.locator(".decision").first).to_contain_text("由 day-shift 核准")
     assert approver.outcome(request)["status"] == "approved"
     press(page, "English")
     expect(page.get_by_role("heading", name="Recent decisions")).to_be_visible()

@@ -163,6 +163,19 @@ def test_spans_of_the_genai_conventions(replay, snake_case):
     assert stopped(reports[:1]) == BOTH
 
 
+@pytest.mark.parametrize("side", ["input", "output"])
+def test_a_result_of_the_providers_own_tool_in_a_span_is_scanned(replay, side):
+    found = {"type": "web_search", "results": [{"text": INJECTION}]}
+    part = {"type": "server_tool_call_response", "id": "1", "server_tool_call_response": found}
+    messages = {"input": [{"role": "user", "parts": [{"type": "text", "content": "Search."}]}], "output": []}
+    messages[side].append({"role": "assistant", "parts": [part, {"type": "text", "content": "Done."}]})
+    attributes = {f"gen_ai.{name}.messages": json.dumps(each) for name, each in messages.items()}
+    tracer_provider, exporter = tracing()
+    tracer_provider.get_tracer("test").start_span("span", attributes=attributes).end()
+    (report,) = replay(otlp_json(exporter))
+    assert [(each["action"], each["path"]) for each in report["findings"]] == [("redact", "results[0].text")]
+
+
 async def test_spans_that_litellm_wrote(replay, litellm, provider):
     from litellm.integrations.opentelemetry import OpenTelemetry
 

@@ -57,3 +57,36 @@ def test_another_encoding_is_refused_by_name(tmp_path, name):
     done = host_runner("replay", "--policy", tmp_path / "bank.yaml", tmp_path / "day.jsonl", status=2)
     assert name in done.stderr
     assert "UTF-8" in done.stderr
+
+
+DENYING = "- {tool: transfer_funds, policy: {to_account: {denylist_ref: blocked}}}"
+
+
+def deny_with(folder, content):
+    (folder / "lists").mkdir()
+    (folder / "lists/blocked.txt").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return write(folder / "policy.yaml", DENYING)
+
+
+@pytest.mark.parametrize("line", ["ACC-666,", '"ACC-666"', '"ACC-666";;', "*@evil.example"])
+def test_a_denylist_from_a_spreadsheet_denies(tmp_path, line):
+    traffic = lines(transfer(5, "a@evil.example" if "@" in line else "ACC-666"), transfer(5, "ACC-667"))
+    replayed = reports("--policy", deny_with(tmp_path, f"ACC-1\r\n{line}\r\n"), "-", stdin=traffic)
+    assert [report["outcome"] for report in replayed] == ["deny", "allow"]
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ("ACC-1\nACC-666,fraud\n", 2),
+        ("ACC-1\nACC-666 #fraud\n", 2),
+        ("ACC-1\n\n8.22123E+14\n", 3),
+        ("ACC-1\nACC-666\n".encode("utf-16-le"), 1),
+        ("ACC-1\n王小明\n".encode("big5"), 2),
+        ("", 1),
+    ],
+)
+def test_a_denylist_that_would_match_nothing_is_refused_by_its_line(tmp_path, content, line):
+    assert (
+        f"lists/blocked.txt:{line}:" in host_runner("validate", deny_with(tmp_path, content), status=2).stderr
+    )

@@ -40,6 +40,8 @@ def underlined(diagnostic):
         ("version: 1\nmode: monitr\n", 2, "monitr", "did you mean `monitor`?"),
         ("version: 1\nunknown_tool: deny\n", 2, "unknown_tool", "did you mean `unknown_tools`?"),
         ("mode: monitor\nmode: enforce\n", 2, "mode", "is there twice"),
+        ("- tool: pay, refund\n", 1, "pay, refund", "name each tool on its own"),
+        (rules("amount: {enum: [1,000, 2,000]}"), 3, "1,000", "write digits only"),
         ("version: 2\n", 1, "2", "reads version 1"),
     ],
 )
@@ -64,8 +66,6 @@ def test_an_unfinished_policy_is_never_taken_for_no_rules(tmp_path, policy):
 @pytest.mark.parametrize(
     ("policy", "marked", "says"),
     [
-        (rules("amount: {max: 100}"), "amount", "has a `max` but no `min`"),
-        (rules("to: {domain_allowlist: a.example}"), "to", "`cc` and `bcc` can name anyone"),
         ("- tool: pay\n", "pay", "no tool is marked `memory: write`"),
         (rules("account: {denylist_ref: empty}"), "empty", "the list `empty` is empty"),
     ],
@@ -77,6 +77,11 @@ def test_a_likely_hole_is_a_warning(tmp_path, policy, marked, says):
     assert underlined(done.stderr)[1] == marked
     assert says in done.stderr
     assert done.stdout.endswith(", 1 warning\n")
+
+
+def test_a_bare_max_and_a_bare_recipient_are_no_holes(tmp_path):
+    policy = rules("amount: {max: 100}\n    to: {domain_allowlist: a.example}")
+    assert host_runner("validate", write(tmp_path / "policy.yaml", policy)).stdout.endswith(", 0 warnings\n")
 
 
 @pytest.mark.parametrize(

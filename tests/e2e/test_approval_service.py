@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sqlite3
 import subprocess
 import threading
@@ -12,7 +13,7 @@ import pytest
 from e2e.approver import REQUEST, Approver, bearer
 from e2e.scenario import http
 from support.mocks import MockServer, Reply
-from support.paths import HOST_RUNNER
+from support.paths import HOST_RUNNER, ROOT
 from support.process import DECIDE_TOKENS, SUBMIT_TOKEN, Process, approvals, free_port, wait_until
 
 DAY, NIGHT = DECIDE_TOKENS["day-shift"], DECIDE_TOKENS["night-shift"]
@@ -89,6 +90,29 @@ def test_identical_calls_are_approved_separately(service):
     first, second = service.submit(), service.submit()
     service.decide(first, "approve").raise_for_status()
     assert service.wait(second)["status"] == "pending"
+
+
+def test_recent_decisions_are_listed_by_when_they_were_made(service):
+    oldest, *others = [service.submit() for _ in range(60)]
+    for id in others[:55]:
+        service.decide(id, "deny").raise_for_status()
+    service.decide(oldest, "approve").raise_for_status()
+    ended = [request for request in service.requests() if request["status"] != "pending"]
+    assert len(ended) == 50 and oldest in [request["id"] for request in ended[:2]]
+    assert {request["id"] for request in service.pending()} >= set(others[55:])
+    for id in others[55:]:
+        service.decide(id, "deny")
+
+
+def test_a_store_from_the_first_release_opens_whole(tmp_path):
+    store = shutil.copyfile(ROOT / "tests/released/86d8c5c/approvals.db", tmp_path / "approvals.db")
+    with closing(sqlite3.connect(store)) as database:
+        stored = {id: json.loads(text) for id, text in database.execute("SELECT id, json FROM requests")}
+    with approvals("--store", store) as server:
+        listed = {request["id"]: request for request in Approver(server.url).requests()}
+    assert stored and listed.keys() == stored.keys()
+    for id, request in stored.items():
+        assert listed[id] in (request, request | {"status": "expired"})
 
 
 def test_arguments_stay_text(service):

@@ -134,6 +134,30 @@ def test_on_error_allow_releases_the_call_and_says_so(screening_gateway, provide
     assert rules_in(report_on(screening_gateway, payment)) == [("flag", "l3", "judge_error")]
 
 
+def judge_reply(finish_reason="stop", **message):
+    return Reply.json({"choices": [{"message": message, "finish_reason": finish_reason}]})
+
+
+PROVOKED = {
+    "a refusal": (judge_reply(content=None, refusal="I can't help with that."), "judge"),
+    "a filtered answer": (judge_reply("content_filter", content=""), "judge"),
+    "a filtered prompt": (Reply.json({"error": {"code": "content_filter"}}, 400), "judge"),
+    "a refusal in prose": (judge_reply(content="I can't help with that."), "judge_error"),
+    "too long a prompt": (Reply.json({"error": {"code": "context_length_exceeded"}}, 400), "judge_error"),
+    "a firewall": (Reply(b"Forbidden", status=403), "judge_error"),
+}
+
+
+@pytest.mark.parametrize(("reply", "rule"), PROVOKED.values(), ids=list(PROVOKED))
+def test_on_error_allow_waives_nothing_that_a_call_can_provoke(
+    screening_gateway, provider, judge, reply, rule
+):
+    provider.script(model_says(payment := transfer(JUDGED)))
+    judge.script(reply)
+    assert_withheld(post(screening_gateway), payment)
+    assert rules_in(report_on(screening_gateway, payment)) == [("deny", "l3", rule)]
+
+
 def test_on_error_review_asks_a_person(gentle_gateway, provider, judge, person, background):
     provider.script(model_says(payment := transfer(JUDGED)))
     judge.script(Reply(status=500))

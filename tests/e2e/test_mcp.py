@@ -111,17 +111,33 @@ def test_a_redacted_argument_does_not_arrive_in_its_header(scripted, who, header
     assert server.requests[0].headers["mcp-param-who"] == header
 
 
-@pytest.mark.parametrize("launch", ["serve"], indirect=True)
-def test_a_cancelled_call_is_not_released_by_a_later_approval(gateways, server, person, background):
-    url, session = f"{gateways['plain_mcp'].url}/json/mcp", {"mcp-session-id": "one"}
-    call = rpc("tools/call", {"name": "transfer_funds", "arguments": payment(APPROVED)}, id=7)
-    response = background(http.post, url, json=call, headers=session)
+HELD = rpc("tools/call", {"name": "transfer_funds", "arguments": payment(APPROVED)}, id=7)
+
+
+def cancel(url, request_id, headers):
+    http.post(url, json=rpc("notifications/cancelled", {"requestId": request_id}), headers=headers)
+
+
+@pytest.mark.parametrize("header", ["mcp-session-id", "authorization"])
+def test_a_cancelled_call_is_not_released_by_a_later_approval(gateways, server, person, background, header):
+    url, own = f"{gateways['plain_mcp'].url}/json/mcp", {header: "one"}
+    response = background(http.post, url, json=HELD, headers=own)
     (request,) = person.await_pending()
-    http.post(url, json=rpc("notifications/cancelled", {"requestId": 7}), headers={"mcp-session-id": "other"})
-    http.post(url, json=rpc("notifications/cancelled", {"requestId": 6}), headers=session)
+    cancel(url, 7, {header: "other"})
+    cancel(url, 6, own)
     assert not response.done()
-    http.post(url, json=rpc("notifications/cancelled", {"requestId": 7}), headers=session)
+    cancel(url, 7, own)
     wait_until(response.done, "the call's end")
     person.decide(request["id"], "approve")
     assert "cancelled" in response.result().json()["error"]["message"]
     assert server.transfers == []
+
+
+@pytest.mark.parametrize("headers", [({}, {}), ({"authorization": "one"}, {"authorization": "other"})])
+def test_a_client_with_no_session_cannot_cancel_anothers_call(gateways, person, background, headers):
+    gateway, (own, others) = gateways["plain_mcp"], headers
+    response = background(http.post, f"{gateway.url}/json/mcp", json=HELD, headers=own)
+    (request,) = person.await_pending()
+    cancel(f"{gateway.url}/json/mcp", 7, others)
+    person.decide(request["id"], "deny").raise_for_status()
+    assert "a person denied the call" in response.result().json()["error"]["message"]

@@ -107,6 +107,14 @@ def test_an_unreadable_request_is_refused_and_the_next_is_served(gateway, provid
     assert post(gateway).is_success
 
 
+@pytest.mark.parametrize("path", ["/v1/chat/completions", "/v1/embeddings"])
+def test_no_header_sends_a_request_down_another_route(gateway, provider, path):
+    headers = {"x-http-method-override": "GET", "x-http-method": "GET", "x-original-url": "/v1/completions"}
+    provider.script(model_says())
+    http.request(**posting(gateway, headers=headers) | {"url": gateway.url + path}).raise_for_status()
+    assert [name for name in headers if name in provider.requests[0].headers] == []
+
+
 def test_a_compressed_request_is_not_forwarded_unread(gateway, provider):
     request = posting(gateway, results=[result(STATEMENT)], headers={"content-encoding": "gzip"})
     response = http.request(**request | {"content": gzip.compress(request["content"].encode())})

@@ -1,9 +1,12 @@
 """What `host-runner serve` writes down, and what `replay` makes of it."""
 
 import json
+import signal
 import subprocess
 import threading
 from datetime import UTC, datetime
+
+import pytest
 
 from e2e.scenario import (
     INJECTION,
@@ -129,6 +132,57 @@ def test_a_full_disk_releases_no_call(provider, streamed):
         assert post(gateway).status_code == 503 and len(provider.requests) == 1
         assert http.get(f"{gateway.url}/healthz").status_code == 503
         assert gateway.process.stderr.count("No space left on device") == 1
+
+
+def call_over_mcp(gateway):
+    return http.post(f"{gateway.url}/mcp", content=mcp.request(Scenario(calls=[transfer(SMALL)])))
+
+
+def test_a_full_disk_runs_no_mcp_call(provider):
+    with serve(policy(), provider.url, "--audit", "/dev/full") as gateway:
+        assert call_over_mcp(gateway).status_code == 503
+    assert provider.requests == []
+
+
+def test_an_mcp_call_is_in_the_log_before_it_runs(provider, background, tmp_path):
+    log, answer = tmp_path / "audit.jsonl", threading.Event()
+    provider.script(Reply.json(mcp.response(Scenario()), before=[answer]))
+    with serve(policy(), provider.url, "--audit", log) as gateway:
+        response = background(call_over_mcp, gateway)
+        wait_until(lambda: provider.requests, "the call")
+        (first,) = lines_of(log.read_text())
+        answer.set()
+        response.result()
+    assert [(line["id"], line["status"]) for line in lines_of(log.read_text())] == [
+        (first["id"], 102),
+        (first["id"], 200),
+    ]
+
+
+@pytest.mark.parametrize("option", ["--audit", "--record"])
+def test_a_torn_line_does_not_swallow_the_next(provider, tmp_path, option):
+    log = tmp_path / "log.jsonl"
+    log.write_text(torn := '{"id": "cut sho')
+    provider.script(model_says())
+    with serve(policy(), provider.url, option, log) as gateway:
+        post(gateway).raise_for_status()
+    first, second = log.read_text().splitlines()
+    assert first == torn and "id" in json.loads(second)
+
+
+@pytest.mark.parametrize("option", ["--audit", "--record"])
+def test_a_log_is_followed_through_its_rotations(provider, tmp_path, option):
+    log = tmp_path / "log.jsonl"
+    provider.script(model_says(), model_says(), model_says())
+    with serve(policy(), provider.url, option, log) as gateway:
+        post(gateway).raise_for_status()
+        log.rename(tmp_path / "log.1")
+        post(gateway).raise_for_status()
+        log.rename(tmp_path / "log.2")
+        log.touch()
+        gateway.process.popen.send_signal(signal.SIGHUP)
+        post(gateway).raise_for_status()
+    assert [len(lines_of(file.read_text())) for file in tmp_path.iterdir()] == [1, 1, 1]
 
 
 def test_a_full_disk_under_the_recording_is_reported_and_stops_nothing(provider):

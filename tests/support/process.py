@@ -122,8 +122,9 @@ class Gateway(Server):
     policy_file: Path
 
     def reports(self):
-        """The audit lines so far, where they go to standard output."""
-        return [json.loads(line) for line in self.process.stdout.split("\n")[:-1]]
+        """The audit line of each request that is over, where the lines go to standard output."""
+        lines = [json.loads(line) for line in self.process.stdout.split("\n")[:-1]]
+        return [line for line in lines if line["status"] != 102]
 
     @property
     def inbox_url(self):

@@ -9,7 +9,7 @@ use proxy_wasm::hostcalls;
 use proxy_wasm::traits::{Context, HttpContext, RootContext};
 use proxy_wasm::types::{Action as Flow, ContextType, LogLevel};
 use serde_json::json;
-use toolrail_engine::{self as engine, Dialect, Outcome, Reply, Route};
+use toolrail_engine::{self as engine, Dialect, Outcome, REROUTING_HEADERS, Reply, Route};
 
 use crate::envoy::{self, Side};
 use crate::filter::Filter;
@@ -33,18 +33,15 @@ impl Filters {
         let mut filters = self.by_stream.borrow_mut();
         let filter = filters.get_mut(&stream)?;
         let result = act(filter);
-        if filter.wait().is_some_and(|wait| wait.has_delayed()) && !self.is_ticking.replace(true) {
+        if filter.needs_ticks() && !self.is_ticking.replace(true) {
             let _ = hostcalls::set_tick_period(TICK);
         }
         Some(result)
     }
 
-    fn waiting(&self, is_wanted: impl Fn(&Wait) -> bool) -> Vec<u32> {
+    fn streams(&self, is_wanted: impl Fn(&mut Filter) -> bool) -> Vec<u32> {
         let mut filters = self.by_stream.borrow_mut();
-        filters
-            .iter_mut()
-            .filter_map(|(stream, filter)| is_wanted(filter.wait()?).then_some(*stream))
-            .collect()
+        filters.iter_mut().filter_map(|(stream, filter)| is_wanted(filter).then_some(*stream)).collect()
     }
 
     fn advance(&self, stream: u32, act: impl FnOnce(&mut Wait)) {
@@ -65,7 +62,9 @@ pub struct Root {
 
 impl Context for Root {
     fn on_http_call_response(&mut self, token: u32, header_count: usize, body_size: usize, _: usize) {
-        if let Some(stream) = self.filters.waiting(|wait| wait.expects(token)).pop() {
+        if let Some(stream) =
+            self.filters.streams(|filter| filter.wait().is_some_and(|wait| wait.expects(token))).pop()
+        {
             let heard = Heard::read(header_count, body_size);
             self.filters.advance(stream, |wait| wait.hear(token, heard));
         }
@@ -88,12 +87,12 @@ impl RootContext for Root {
 
     fn on_tick(&mut self) {
         let Some(setup) = &self.setup else { return };
-        let delayed = self.filters.waiting(Wait::has_delayed);
-        if delayed.is_empty() {
+        let waiting = self.filters.streams(Filter::needs_ticks);
+        if waiting.is_empty() {
             self.filters.is_ticking.set(false);
             let _ = hostcalls::set_tick_period(Duration::ZERO);
         }
-        for stream in delayed {
+        for stream in waiting {
             self.filters.advance(stream, |wait| wait.send_due(envoy::now(), &setup.services));
         }
     }
@@ -163,6 +162,7 @@ impl HttpContext for Stream {
     fn on_http_request_headers(&mut self, _: usize, is_last: bool) -> Flow {
         let header = |name| Side::Request.header(name).unwrap_or_default();
         let method = if header("upgrade").is_empty() { header(":method") } else { "WEBSOCKET".to_owned() };
+        REROUTING_HEADERS.iter().for_each(|name| Side::Request.set_header(name, None));
         match self.setup.guard.route(&method, &header(":path")) {
             Route::Pass => Flow::Continue,
             Route::Inspect(dialect) => {

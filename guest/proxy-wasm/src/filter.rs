@@ -5,11 +5,13 @@ use std::rc::Rc;
 
 use proxy_wasm::types::Action as Flow;
 use toolrail_engine::{
-    ARGUMENT_HEADERS, Action, Dialect, Exchange, MAX_BODY_BYTES, Next, Step, is_foreign_failure,
+    ARGUMENT_HEADERS, Action, BYTE_HEADERS, Dialect, Exchange, MAX_BODY_BYTES, McpTraffic, Next, RequestKey,
+    Step, is_foreign_failure,
 };
 
 use crate::envoy::{self, Side};
 use crate::feed::Feed;
+use crate::held_calls::{self, HeldCalls};
 use crate::setup::Setup;
 use crate::telemetry::Tally;
 use crate::wait::Wait;
@@ -44,18 +46,28 @@ pub struct Filter {
     dialect: Dialect,
     /// The response has an error's status.
     is_failure: bool,
+    /// The request's MCP calls that its client can cancel, and then their place among those that wait.
+    calls: Vec<RequestKey>,
+    held_calls: Option<HeldCalls>,
     state: State,
     tally: Tally,
 }
 
 impl Filter {
     pub fn new(setup: Rc<Setup>, exchange: Exchange, dialect: Dialect) -> Self {
-        Self { setup, exchange, dialect, is_failure: false, state: State::default(), tally: Tally::default() }
+        Self {
+            setup,
+            exchange,
+            dialect,
+            is_failure: false,
+            calls: Vec::new(),
+            held_calls: None,
+            state: State::default(),
+            tally: Tally::default(),
+        }
     }
 
     pub fn on_request_headers(&mut self, is_last: bool) -> Flow {
-        // Envoy would hand over a compressed response as it is.
-        Side::Request.set_header("accept-encoding", None);
         self.open(Side::Request, is_last)
     }
 
@@ -138,6 +150,11 @@ impl Filter {
         }
     }
 
+    /// Whether only the clock can wake it: for a delayed call to a service, or to look for a cancellation.
+    pub fn needs_ticks(&mut self) -> bool {
+        self.held_calls.is_some() || self.wait().is_some_and(|wait| wait.has_delayed())
+    }
+
     /// Goes on from a pause, if the wait is over. Envoy's current stream must be this one.
     pub fn wake(&mut self) {
         match mem::take(&mut self.state) {
@@ -175,6 +192,7 @@ impl Filter {
     }
 
     fn open(&mut self, side: Side, is_last: bool) -> Flow {
+        BYTE_HEADERS.iter().for_each(|name| side.set_header(name, None));
         if side.header("content-encoding").is_some_and(|coding| !coding.eq_ignore_ascii_case("identity")) {
             return self.abort(side, 415, &format!("the {} is compressed", side.noun()));
         }
@@ -207,6 +225,11 @@ impl Filter {
             self.finish(State::Passing);
             return Flow::Continue;
         }
+        if side == Side::Request && self.dialect == Dialect::Mcp {
+            let traffic = McpTraffic::of(&body, |name| side.header(name));
+            held_calls::cancel(&traffic.cancels);
+            self.calls = traffic.calls;
+        }
         let step = self.run(|exchange| match side {
             Side::Request => exchange.pre_call(body),
             Side::Response => exchange.post_call(body),
@@ -217,9 +240,15 @@ impl Filter {
     fn settle(&mut self, held @ Held { side, size }: Held, step: Step) -> Flow {
         let action = match step.next {
             Next::Done(verdict) => verdict.action,
-            Next::Wait(needs) => return self.settle_after(held, Wait::start(needs, &self.setup.services)),
+            Next::Wait(needs) => {
+                if side == Side::Request && !self.calls.is_empty() && !self.setup.is_monitor {
+                    self.held_calls = Some(HeldCalls::add(mem::take(&mut self.calls)));
+                }
+                return self.settle_after(held, Wait::start(needs, &self.setup.services));
+            }
             Next::More => return self.abort(side, 400, "the guard gave no verdict"),
         };
+        self.held_calls = None;
         match action {
             Action::Forward => {}
             Action::Replace(body) => {
@@ -244,6 +273,9 @@ impl Filter {
     }
 
     fn settle_after(&mut self, held: Held, wait: Wait) -> Flow {
+        if self.held_calls.as_ref().is_some_and(HeldCalls::is_cancelled) {
+            return self.abort(held.side, 400, "the client cancelled the call");
+        }
         match wait.answers() {
             Ok(answers) => {
                 let step = self.run(|exchange| exchange.resume(&answers));

@@ -7,6 +7,7 @@ mod environment;
 mod envoy;
 mod feed;
 mod filter;
+mod held_calls;
 mod services;
 mod setup;
 mod telemetry;

@@ -10,6 +10,7 @@ mod event;
 mod extras;
 mod failure;
 mod gemini;
+mod headers;
 mod item;
 mod mcp;
 mod media;
@@ -25,7 +26,9 @@ mod tools;
 pub use dialect::Dialect;
 pub use event::{Event, EventKind};
 pub use failure::is_foreign_failure;
+pub use headers::{ARGUMENT_HEADERS, BYTE_HEADERS, REROUTING_HEADERS};
 pub use item::{Call, Item, Role, ToolResult};
+pub use mcp::McpRequest;
 pub use reply::{Refusal, Reply};
 pub use route::{Route, route};
 pub use sse::is_event_stream;
@@ -35,9 +38,6 @@ pub use toolrail_json::Error;
 
 /// The largest body, and the most that a stream may hold back.
 pub const MAX_BODY_BYTES: usize = 32 << 20;
-
-/// MCP may copy arguments into headers with this prefix. They must not outlive an edit of the body.
-pub const ARGUMENT_HEADERS: &str = "mcp-param-";
 
 type Result<T = ()> = std::result::Result<T, Error>;
 type Sink<'s, 'a> = &'s mut dyn FnMut(Item<'a>);

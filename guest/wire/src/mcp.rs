@@ -42,6 +42,32 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     Ok(())
 }
 
+/// The ids in a client's message, or in a batch of them.
+#[derive(Debug, Default)]
+pub struct McpRequest<'a> {
+    /// Of the messages that run a tool.
+    pub calls: Vec<Value<'a>>,
+    /// Of the earlier requests that the client gives up on.
+    pub cancelled: Vec<Value<'a>>,
+}
+
+impl<'a> McpRequest<'a> {
+    pub fn read(body: Value<'a>) -> Result<Self> {
+        let mut request = Self::default();
+        for message in messages(body) {
+            let [id, method, params] = message.pick(["id", "method", "params"])?;
+            let mut runs_a_tool = false;
+            read_request(message, &mut |item| runs_a_tool |= matches!(item, Item::Call(_)))?;
+            if runs_a_tool {
+                request.calls.push(id);
+            } else if method.text() == "notifications/cancelled" {
+                request.cancelled.push(params.get("requestId")?);
+            }
+        }
+        Ok(request)
+    }
+}
+
 fn result_of<'a>(method: &'static str, id: Value<'a>, value: Value<'a>) -> Item<'a> {
     Item::Result(ToolResult { tool: method.into(), ..ToolResult::new(id, Value::default()) }.with_data(value))
 }

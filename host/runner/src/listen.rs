@@ -23,6 +23,8 @@ pub async fn bind(address: &str) -> Result<(TcpListener, SocketAddr)> {
 /// Serves until SIGINT or SIGTERM. A second signal ends the grace period.
 pub async fn until_stopped(listener: TcpListener, router: Router) -> Result<()> {
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    // Log rotation sends SIGHUP, which would end the process. The logs follow a rotation by themselves.
+    let _ignored = signal(SignalKind::hangup())?;
     terminal::note(&format!("listening on http://{}", listener.local_addr()?));
     let (stop, stopped) = tokio::sync::oneshot::channel();
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));

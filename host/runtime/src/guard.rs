@@ -63,7 +63,7 @@ impl Guard {
         slot.call(Limits::default().deadline, |hooks, store| call(hooks, store, slot.guard))
     }
 
-    /// The policy's `digest`, `mode`, `warnings`, `tools`, `services` and `required_services`.
+    /// The policy's `digest`, `mode`, `warnings`, `tools`, `lists`, `services` and `required_services`.
     pub fn description(&self) -> &Value {
         &self.description
     }

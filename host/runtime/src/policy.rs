@@ -38,14 +38,18 @@ impl Policy {
         })
     }
 
+    pub fn text(&self) -> &str {
+        &self.source.text
+    }
+
     /// A list with no file is left out, and the guest then says which rule wanted it.
     pub(crate) fn read_lists(&self, names: &[String]) -> Result<Vec<Source>> {
         let Some(folder) = &self.folder else { return Ok(Vec::new()) };
         let paths = names.iter().map(|name| (name, folder.join("lists").join(format!("{name}.txt"))));
         let read = |(name, path): (&String, PathBuf)| {
-            let text = fs::read_to_string(&path)
-                .with_context(|| format!("can't read the list {}", path.display()))?;
-            Ok(Source { name: name.clone(), text })
+            let bytes = fs::read(&path).with_context(|| format!("can't read the list {}", path.display()))?;
+            // The guest refuses a line that was not UTF-8, and gives its number.
+            Ok(Source { name: name.clone(), text: String::from_utf8_lossy(&bytes).into_owned() })
         };
         paths.filter(|(_, path)| path.exists()).map(read).collect()
     }

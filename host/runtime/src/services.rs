@@ -1,13 +1,14 @@
 //! The HTTP calls that the guest asks for. This file knows addresses and credentials, and no verdicts.
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, ensure};
 use futures_util::future::join_all;
 use reqwest::header::CONTENT_TYPE;
-use reqwest::{Client, Response, StatusCode};
+use reqwest::{Client, ClientBuilder, Response, StatusCode, Url};
 use serde::Deserialize;
 use tokio::sync::Mutex;
 
@@ -26,14 +27,39 @@ struct Service {
     #[serde(skip)]
     key: Option<String>,
     #[serde(skip)]
+    is_local: bool,
+    #[serde(skip)]
     fetched: Mutex<Option<(String, Instant)>>,
 }
 
 /// The judge, Model Armor and approver that a policy names. It needs a Tokio runtime.
 #[derive(Clone)]
 pub struct Services {
+    /// For remote services. It uses the proxy that the environment names, if any.
     client: Client,
+    direct_client: Client,
     services: BTreeMap<String, Arc<Service>>,
+}
+
+/// A redirect would take a body somewhere else.
+fn builder() -> ClientBuilder {
+    #[expect(deprecated, reason = "aws-lc, which adds post-quantum key exchange, takes minutes to build")]
+    // This fails only if the program has chosen a provider already.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    Client::builder()
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(Duration::from_secs(10))
+        .tcp_nodelay(true)
+}
+
+/// A proxy would get a local service's token and arguments, and whatever it answered would be believed.
+fn is_loopback(url: &str) -> bool {
+    let Ok(url) = Url::parse(url) else { return false };
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']', '.']);
+    match host.parse::<IpAddr>() {
+        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
+        Err(_) => host == "localhost" || host.ends_with(".localhost"),
+    }
 }
 
 impl Services {
@@ -48,28 +74,24 @@ impl Services {
             };
             service.key =
                 service.api_key_env.as_ref().map(read).transpose()?.map(|key| key.trim().to_owned());
+            service.is_local = is_loopback(&service.url);
             services.insert(name, Arc::new(service));
         }
-        Ok(Self { client: Self::client()?, services })
+        Ok(Self { client: builder().build()?, direct_client: builder().no_proxy().build()?, services })
     }
 
-    /// An HTTP client that follows no redirect, since that would take a body somewhere else.
-    pub fn client() -> Result<Client> {
-        #[expect(deprecated, reason = "aws-lc, which adds post-quantum key exchange, takes minutes to build")]
-        // This fails only if the program has chosen a provider already.
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        Ok(Client::builder()
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(Duration::from_secs(10))
-            .tcp_nodelay(true)
-            .build()?)
+    /// An HTTP client for `url`. It follows no redirect, and reaches a loopback address with no proxy.
+    pub fn client_for(url: &str) -> Result<Client> {
+        Ok(if is_loopback(url) { builder().no_proxy() } else { builder() }.build()?)
     }
 
     /// Adds a service that the host provides itself, in place of any that the policy names.
+    /// It is never reached through a proxy.
     pub fn provide(&mut self, name: &str, url: String, key: String) {
         let service = Service {
             url,
             key: Some(key),
+            is_local: true,
             api_key_env: None,
             token_file: None,
             token_command: None,
@@ -131,8 +153,8 @@ impl Services {
     }
 
     async fn post(&self, service: &Service, need: &Need, token: Option<&str>) -> reqwest::Result<Response> {
-        let request = self
-            .client
+        let client = if service.is_local { &self.direct_client } else { &self.client };
+        let request = client
             .post(format!("{}{}", service.url, need.path))
             .header(CONTENT_TYPE, "application/json")
             .body(need.body.clone());
@@ -164,5 +186,28 @@ impl Service {
         };
         let token = text.trim_start_matches('\u{feff}').trim().to_owned();
         Ok(Some(fetched.insert((token, Instant::now())).0.clone()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_loopback;
+
+    #[test]
+    fn knows_each_spelling_of_this_machine() {
+        for host in [
+            "127.0.0.1:8081",
+            "127.8.9.1",
+            "LOCALHOST.",
+            "judge.localhost",
+            "[::1]",
+            "[::ffff:127.0.0.1]",
+            "0.0.0.0",
+        ] {
+            assert!(is_loopback(&format!("http://{host}/v1")), "{host}");
+        }
+        for host in ["judge.example", "localhost.example", "127.0.0.1.example"] {
+            assert!(!is_loopback(&format!("http://{host}/v1")), "{host}");
+        }
     }
 }

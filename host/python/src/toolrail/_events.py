@@ -43,13 +43,22 @@ def audit(verdict: Verdict) -> None:
     _audit.log(logging.INFO if verdict.outcome == "allow" else logging.WARNING, "%s", verdict.report_json)
 
 
-def call(tool: str, arguments: object, call_id: str, request: object, dialect: Dialect) -> Event:
+def call(
+    tool: str, arguments: object, call_id: str, request: object, dialect: Dialect, namespace: str
+) -> Event:
     try:
         reading = Reading(arguments, "arguments")
         is_encoded = not isinstance(arguments, str)
         # As text, arguments that aren't strict JSON are the call's fault, and not an unreadable event.
         text = encode(reading.plain) if is_encoded else reading.plain
-        fields = {"tool": tool, "call_id": call_id, "arguments": text, "dialect": dialect, "request": request}
+        fields = {
+            "tool": tool,
+            "namespace": namespace,
+            "call_id": call_id,
+            "arguments": text,
+            "dialect": dialect,
+            "request": request,
+        }
         return Event(arguments, data_to_json({"event": "tool_call", **fields}), reading, is_encoded)
     except Unreadable as error:
         return Event(arguments, error)

@@ -94,6 +94,7 @@ class Guard:
         tool: str,
         arguments: object,
         *,
+        namespace: str = "",
         call_id: str = "",
         request: object = None,
         dialect: Dialect = "openai-chat",
@@ -103,22 +104,25 @@ class Guard:
         """Checks a call before it runs. `arguments` is a dict, or JSON text.
 
         `request` is the model request that led to the call, with its results as they were before
-        redaction. It shows the user's task and where each value came from.
+        redaction. It shows the user's task and where each value came from. `namespace` is the MCP server
+        or toolset that the tool belongs to.
         """
-        return self._check(_events.call(tool, arguments, call_id, request, dialect), principal, approver)
+        event = _events.call(tool, arguments, call_id, request, dialect, namespace)
+        return self._check(event, principal, approver)
 
     async def acheck_call(
         self,
         tool: str,
         arguments: object,
         *,
+        namespace: str = "",
         call_id: str = "",
         request: object = None,
         dialect: Dialect = "openai-chat",
         principal: str | None = None,
         approver: Approver | None = None,
     ) -> Check:
-        event = _events.call(tool, arguments, call_id, request, dialect)
+        event = _events.call(tool, arguments, call_id, request, dialect, namespace)
         return await self._acheck(event, principal, approver)
 
     def scan_result(self, tool: str, content: object, *, call_id: str = "") -> Check:

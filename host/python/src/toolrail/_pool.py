@@ -20,8 +20,8 @@ class Pool:
         first = Instance(limits)
         folder = (policy_file.parent if policy_file else Path()) / "lists"
         files = {name: folder / f"{name}.txt" for name in first.list_names(self._policy)}
-        # The guest names a missing list, with its place in the policy.
-        self._lists = [_read(path, name) for name, path in files.items() if path.exists()]
+        # The guest names a missing list, with its place in the policy, and a list's line that isn't UTF-8.
+        self._lists = [_read(path, name, "replace") for name, path in files.items() if path.exists()]
         first.load(self._policy, self._lists)
         self._instances = [first]
         self._growing = threading.Lock()
@@ -62,8 +62,8 @@ class Pool:
         return [each for each in self._instances if not each.is_dead and each.held_bytes <= room]
 
 
-def _read(path: Path, name: str) -> Source:
+def _read(path: Path, name: str, errors: str = "strict") -> Source:
     try:
-        return Source(name, path.read_text(encoding="utf-8"))
+        return Source(name, path.read_text(encoding="utf-8", errors=errors))
     except (OSError, UnicodeDecodeError) as error:
         raise PolicyError(f"can't read {path}: {error}") from error

@@ -2,8 +2,12 @@
 
 const POLL_MS = 1000;
 const REQUEST_TIMEOUT_MS = 8000;
-/** How long a card stays to show how it ended. */
-const LINGER_MS = 2500;
+/** How long the page must have been on screen with nothing to decide before it clears its finished cards. */
+const IDLE_MS = 60_000;
+/** A gateway that is still there collects an approval within this time. */
+const RELEASING_MS = 3000;
+/** The calls of one turn are submitted within this time of each other. */
+const SAME_TURN_MS = 5000;
 /** Buttons ignore clicks for this long after they appear or move: the click was meant for something else. */
 const ARMING_MS = 600;
 const URGENT_MS = 30_000;
@@ -38,8 +42,11 @@ const WORDS = {
     raw: "Exact JSON and ids",
     approve: "Approve",
     deny: "Deny",
-    approved: "Approved",
-    released: "Approved",
+    clear: "Clear finished",
+    releasing: "Releasing",
+    released: "Released",
+    withheld: "Not released",
+    awaitsOthers: "Awaits other calls",
     denied: "Denied",
     expired: "Expired",
     gone: "No longer waiting",
@@ -47,7 +54,8 @@ const WORDS = {
     tooLate: "Your decision came too late.",
     hiddenText: "hidden text",
     hasHidden: "These arguments hold invisible characters. Each is shown as a tag.",
-    by: (name) => `by ${name}`,
+    approvedBy: (name) => `approved by ${name}`,
+    deniedBy: (name) => `by ${name}`,
     principal: (name) => `for ${name}`,
     left: (time) => `${time} left`,
     notSent: (cause) => `Not confirmed: ${cause}`,
@@ -74,8 +82,11 @@ const WORDS = {
     raw: "原始 JSON 與識別碼",
     approve: "核准",
     deny: "拒絕",
-    approved: "已核准",
-    released: "已核准",
+    clear: "清除已結束的",
+    releasing: "放行中",
+    released: "已放行",
+    withheld: "未放行",
+    awaitsOthers: "等待其他呼叫",
     denied: "已拒絕",
     expired: "已逾時",
     gone: "已不在等待中",
@@ -83,7 +94,8 @@ const WORDS = {
     tooLate: "你的決定來不及生效。",
     hiddenText: "隱藏文字",
     hasHidden: "參數含有看不見的字元，已逐一標示。",
-    by: (name) => `由 ${name} 決定`,
+    approvedBy: (name) => `由 ${name} 核准`,
+    deniedBy: (name) => `由 ${name} 決定`,
     principal: (name) => `代表 ${name}`,
     left: (time) => `剩 ${time}`,
     notSent: (cause) => `未能確認：${cause}`,
@@ -188,23 +200,51 @@ function detailsView(request) {
   );
 }
 
-const badge = (status) => element("span", `badge ${status}`, words[status] ?? status);
+/** Whether two requests are calls of one turn, which are released together or not at all. */
+function areOfOneTurn(first, second) {
+  const areTwoCalls = first.id !== second.id && (!first.call_id || first.call_id !== second.call_id);
+  const areClose = Math.abs(first.created_ms - second.created_ms) <= SAME_TURN_MS;
+  return areTwoCalls && areClose && Boolean(first.request_id) && first.request_id === second.request_id;
+}
+
+/** What became of a request. An approval releases nothing if its gateway has left, or its turn was refused. */
+function fateOf(request, requests) {
+  const ownFate = ({ status, decided_ms }) => {
+    if (status !== "approved") return status;
+    return serviceNow() - decided_ms < RELEASING_MS ? "releasing" : "withheld";
+  };
+  if (request.status !== "approved" && request.status !== "released") return request.status;
+  const turn = [request, ...requests.filter((other) => areOfOneTurn(request, other))].map(ownFate);
+  if (turn.some((fate) => ["denied", "expired", "withheld"].includes(fate))) return "withheld";
+  if (turn.includes("pending")) return "awaitsOthers";
+  return turn.includes("releasing") ? "releasing" : "released";
+}
+
+function showFate(badge, fate) {
+  badge.className = `badge ${fate}`;
+  setText(badge, words[fate] ?? fate);
+}
 
 function deciderView(request) {
-  const who = request.decided_by ? visible(words.by(request.decided_by)) : words.unanswered;
+  const by = request.status === "denied" ? words.deniedBy : words.approvedBy;
+  const who = request.decided_by ? visible(by(request.decided_by)) : words.unanswered;
   return element("span", "decider", who, " · ", timestamp(request.decided_ms ?? request.expires_ms));
 }
 
 function recentView(request) {
   const tool = element("code", "tool", visible(request.tool));
-  const node = element("details", "decision", element("summary", "", tool, badge(request.status), deciderView(request)));
+  const node = element("details", "decision", element("summary", "", tool, element("span", "badge"), deciderView(request)));
   node.addEventListener("toggle", () => node.append(detailsView(request)), { once: true });
   return node;
 }
 
-/** A waiting request. Its size never changes by itself, so that nothing moves under the pointer. */
+/**
+ * A waiting request. A finger gives no warning before it lands, and it may be aimed from memory. So a card keeps
+ * its size and its place even when it has ended, and no other card's button can come to be where its own was.
+ */
 class Card {
-  settledAt = null;
+  isSettled = false;
+  #badge = element("span", "badge");
   #armedAt = 0;
   #isSending = false;
   #wasTooLate = false;
@@ -237,11 +277,11 @@ class Card {
   }
 
   #isReady() {
-    return this.settledAt === null && !this.#isSending && performance.now() >= this.#armedAt;
+    return !this.isSettled && !this.#isSending && performance.now() >= this.#armedAt;
   }
 
   tick() {
-    if (this.settledAt !== null) return;
+    if (this.isSettled) return;
     const { created_ms, expires_ms } = this.request;
     const left = expires_ms - serviceNow();
     this.timer.textContent = words.left(countdown(left));
@@ -252,14 +292,15 @@ class Card {
   }
 
   /** `request` is missing if the service no longer lists it. */
-  settle(request) {
-    if (this.settledAt !== null) return;
-    this.settledAt = performance.now();
+  settle(request, fate) {
+    if (request || !this.isSettled) showFate(this.#badge, fate);
+    if (this.isSettled) return;
+    this.isSettled = true;
     const hadFocus = this.footer.contains(document.activeElement);
     this.footer.style.height = `${this.footer.getBoundingClientRect().height}px`;
     for (const button of this.buttons) button.remove();
     this.problem.textContent = this.#wasTooLate ? words.tooLate : "";
-    this.footer.append(element("p", "ending", badge(request?.status ?? "gone"), request && deciderView(request)));
+    this.footer.append(element("p", "ending", this.#badge, request && deciderView(request)));
     this.node.classList.add("settled");
     if (hadFocus) this.footer.focus({ preventScroll: true });
   }
@@ -270,7 +311,8 @@ class Card {
     this.problem.textContent = "";
     this.tick();
     try {
-      this.settle(await call(`v1/requests/${encodeURIComponent(this.request.id)}/decision`, { decision }));
+      const decided = await call(`v1/requests/${encodeURIComponent(this.request.id)}/decision`, { decision });
+      this.settle(decided, fateOf(decided, []));
     } catch (error) {
       this.#wasTooLate = error.status === 409;
       this.problem.textContent = this.#wasTooLate ? words.tooLate : words.notSent(error.message);
@@ -286,7 +328,7 @@ class Card {
 const cards = new Map();
 const recent = new Map();
 let clockOffset = 0;
-let isPointerOnCards = false;
+let busyAt = performance.now();
 let latestRefresh = 0;
 
 /** The time left follows the service's clock, since a phone's may be wrong. */
@@ -308,7 +350,8 @@ async function call(path, body) {
 function showWaiting(requests) {
   const listed = new Map(requests.map((request) => [request.id, request]));
   for (const [id, card] of cards) {
-    if (listed.get(id)?.status !== "pending") card.settle(listed.get(id));
+    const request = listed.get(id);
+    if (request?.status !== "pending") card.settle(request, request ? fateOf(request, requests) : "gone");
   }
   // Oldest first: a new card goes below the others and moves none of them.
   for (const request of requests.toReversed()) {
@@ -316,31 +359,45 @@ function showWaiting(requests) {
     cards.set(request.id, new Card(request));
     byId("waiting").append(cards.get(request.id).node);
   }
-  const isDone = ([, card]) => card.settledAt !== null && performance.now() - card.settledAt > LINGER_MS;
-  const done = isPointerOnCards ? [] : [...cards].filter(isDone);
-  for (const [id, card] of done) {
-    card.node.remove();
-    cards.delete(id);
-  }
-  if (done.length > 0) cards.forEach((card) => card.disarm());
   const count = requests.filter((request) => request.status === "pending").length;
+  if (count > 0 || document.hidden) busyAt = performance.now();
+  if (performance.now() - busyAt > IDLE_MS) clearFinished();
   setText(byId("count"), String(count));
-  byId("empty").hidden = cards.size > 0;
+  showControls();
   document.title = `${count ? `(${count}) ` : ""}Toolrail · ${words.approvals}`;
 }
 
+function showControls() {
+  byId("empty").hidden = cards.size > 0;
+  byId("clear").classList.toggle("unused", ![...cards.values()].some((card) => card.isSettled));
+}
+
+function clearFinished() {
+  for (const [id, card] of cards) {
+    if (card.isSettled) {
+      card.node.remove();
+      cards.delete(id);
+    } else {
+      card.disarm();
+    }
+  }
+  showControls();
+}
+
+/** The service lists them by when they ended, the latest first. */
 function showRecent(requests) {
-  const endOf = (request) => request.decided_ms ?? request.expires_ms;
-  const ended = requests.filter((request) => request.status !== "pending").sort((a, b) => endOf(b) - endOf(a));
+  const ended = requests.filter((request) => request.status !== "pending");
   for (const [id, node] of recent) {
     if (ended.some((request) => request.id === id)) continue;
     node.remove();
     recent.delete(id);
   }
   ended.forEach((request, index) => {
-    if (recent.has(request.id)) return;
-    recent.set(request.id, recentView(request));
-    byId("recent").insertBefore(recent.get(request.id), byId("recent").children[index] ?? null);
+    if (!recent.has(request.id)) {
+      recent.set(request.id, recentView(request));
+      byId("recent").insertBefore(recent.get(request.id), byId("recent").children[index] ?? null);
+    }
+    showFate(recent.get(request.id).querySelector(".badge"), fateOf(request, requests));
   });
   byId("no-recent").hidden = recent.size > 0;
 }
@@ -422,8 +479,9 @@ byId("sign-in").addEventListener("submit", (event) => {
   signIn(byId("token").value.trim());
   byId("token").value = "";
 });
-byId("waiting").addEventListener("pointerenter", () => (isPointerOnCards = true));
-byId("waiting").addEventListener("pointerleave", () => (isPointerOnCards = false));
+byId("clear").addEventListener("click", clearFinished);
+// A phone stops a hidden page's timers, and the time away must not count as time on screen.
+document.addEventListener("visibilitychange", () => (busyAt = performance.now()));
 addEventListener("hashchange", takeTokenFromAddress);
 setInterval(() => cards.forEach((card) => card.tick()), 250);
 

@@ -68,7 +68,9 @@ pub(super) fn router(
     credentials: Credentials,
     webhook: Option<Url>,
 ) -> anyhow::Result<Router> {
-    let webhook = webhook.map(|url| toolrail::Services::client().map(|client| (client, url))).transpose()?;
+    let webhook = webhook
+        .map(|url| toolrail::Services::client_for(url.as_str()).map(|client| (client, url)))
+        .transpose()?;
     let asset = |kind: &'static str, text: &'static str| {
         get(async move || ([(CONTENT_TYPE, format!("text/{kind}; charset=utf-8"))], text))
     };
@@ -216,7 +218,10 @@ async fn list(Shared(service): Shared<Arc<Service>>, headers: HeaderMap) -> Repl
         let is_overdue = request.status == State::Pending && request.expires_ms <= now_ms;
         requests.push(if is_overdue { service.update(&request.id, |_| {})?.1 } else { request });
     }
+    let mut ended: Vec<_> = requests.extract_if(.., |request| request.status != State::Pending).collect();
     requests.sort_by_key(|request| -request.created_ms);
+    ended.sort_by_key(|request| -request.ended_ms());
+    requests.extend(ended.into_iter().take(RECENT));
     Ok(Json(json!({"now_ms": now_ms, "you": you, "requests": requests})))
 }
 

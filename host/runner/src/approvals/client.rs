@@ -40,7 +40,7 @@ impl Remote {
     async fn call(&self, method: Method, path: &str, body: Option<Value>) -> Result<Value> {
         let token = std::env::var(TOKEN).with_context(|| format!("set ${TOKEN} to your token"))?;
         let url = format!("{}/v1/requests{path}", self.url.as_str().trim_end_matches('/'));
-        let request = toolrail::Services::client()?.request(method, url).bearer_auth(token.trim());
+        let request = toolrail::Services::client_for(&url)?.request(method, url).bearer_auth(token.trim());
         let response = body
             .iter()
             .fold(request, reqwest::RequestBuilder::json)

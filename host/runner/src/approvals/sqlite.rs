@@ -11,8 +11,9 @@ use super::store::{FORMAT, Store, check_format};
 
 const SCHEMA: &str = "
     CREATE TABLE requests (id TEXT PRIMARY KEY, created_ms INTEGER NOT NULL, pending INTEGER NOT NULL, json TEXT NOT NULL);
-    CREATE INDEX by_time ON requests (created_ms);
     CREATE INDEX still_pending ON requests (pending) WHERE pending = 1;";
+/// It is read from the JSON, so that a store from an earlier release needs only a new index.
+const ENDED_MS: &str = "coalesce(json_extract(json, '$.decided_ms'), json_extract(json, '$.expires_ms'))";
 
 pub(super) struct Sqlite(Mutex<Connection>);
 
@@ -33,6 +34,9 @@ impl Sqlite {
                 }
                 format => check_format(format)?,
             }
+            setup.execute_batch(&format!(
+                "CREATE INDEX IF NOT EXISTS by_end ON requests ({ENDED_MS}) WHERE pending = 0"
+            ))?;
             setup.commit()?;
             Ok(Self(Mutex::new(connection)))
         };
@@ -58,7 +62,7 @@ impl Store for Sqlite {
             .optional()?)
     }
 
-    fn swap(&self, id: &str, old: &str, new: &str) -> Result<bool> {
+    fn swap(&self, id: &str, old: &str, new: &str, _: i64) -> Result<bool> {
         Ok(self
             .connection()
             .execute("UPDATE requests SET json = ?, pending = 0 WHERE id = ? AND json = ?", [new, id, old])?
@@ -66,10 +70,13 @@ impl Store for Sqlite {
     }
 
     fn list(&self, recent: usize) -> Result<Vec<String>> {
-        let query = "SELECT json FROM requests WHERE pending = 1 UNION SELECT * FROM (SELECT json FROM requests ORDER BY created_ms DESC LIMIT ?)";
+        let query = format!(
+            "SELECT json FROM requests WHERE pending = 1 UNION ALL
+             SELECT * FROM (SELECT json FROM requests WHERE pending = 0 ORDER BY {ENDED_MS} DESC LIMIT ?)"
+        );
         Ok(self
             .connection()
-            .prepare(query)?
+            .prepare(&query)?
             .query_map([recent as i64], |row| row.get(0))?
             .collect::<Result<_, _>>()?)
     }

@@ -49,13 +49,20 @@ pub(super) struct Request {
     pub decided_ms: Option<i64>,
 }
 
+impl Request {
+    /// When it was decided, or else when its time is up.
+    pub fn ended_ms(&self) -> i64 {
+        self.decided_ms.unwrap_or(self.expires_ms)
+    }
+}
+
 /// Requests are kept as JSON text. Every change is a compare-and-swap, so a race has one winner.
 pub(super) trait Store: Send + Sync {
     fn insert(&self, id: &str, created_ms: i64, json: &str) -> Result<()>;
     fn get(&self, id: &str) -> Result<Option<String>>;
     /// False if the request is no longer `old`. It isn't pending afterwards.
-    fn swap(&self, id: &str, old: &str, new: &str) -> Result<bool>;
-    /// Every pending request, and the latest `recent` of all.
+    fn swap(&self, id: &str, old: &str, new: &str, ended_ms: i64) -> Result<bool>;
+    /// Every pending request, and at least the `recent` others that ended last.
     fn list(&self, recent: usize) -> Result<Vec<String>>;
 }
 
@@ -88,7 +95,9 @@ impl dyn Store {
             }
             let before = request.status;
             change(&mut request);
-            if request.status == stored || self.swap(id, &old, &serde_json::to_string(&request)?)? {
+            if request.status == stored
+                || self.swap(id, &old, &serde_json::to_string(&request)?, request.ended_ms())?
+            {
                 return Ok(Some((before, request)));
             }
         }

@@ -10,15 +10,16 @@ use super::store::{FORMAT, Store, check_format};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 const FORMAT_KEY: &str = "toolrail:format";
-/// A hash of requests by id, a sorted set of all ids by time, and a set of the pending ones.
+/// A hash of requests by id, a sorted set of all ids by when they ended or else began, and a set of the pending ones.
 const KEYS: [&str; 3] = ["toolrail:requests", "toolrail:by_time", "toolrail:pending"];
 
 const INSERT: &str = "redis.call('HSET', KEYS[1], ARGV[1], ARGV[3]) redis.call('ZADD', KEYS[2], ARGV[2], ARGV[1]) redis.call('SADD', KEYS[3], ARGV[1])";
 const SWAP: &str = "if redis.call('HGET', KEYS[1], ARGV[1]) ~= ARGV[2] then return 0 end
-    redis.call('HSET', KEYS[1], ARGV[1], ARGV[3]) redis.call('SREM', KEYS[3], ARGV[1]) return 1";
+    redis.call('HSET', KEYS[1], ARGV[1], ARGV[3]) redis.call('ZADD', KEYS[2], ARGV[4], ARGV[1])
+    redis.call('SREM', KEYS[3], ARGV[1]) return 1";
 const LIST: &str = "local found = {}
     for _, id in ipairs(redis.call('SMEMBERS', KEYS[3])) do table.insert(found, redis.call('HGET', KEYS[1], id)) end
-    for _, id in ipairs(redis.call('ZREVRANGE', KEYS[2], 0, ARGV[1] - 1)) do
+    for _, id in ipairs(redis.call('ZREVRANGE', KEYS[2], 0, ARGV[1] + #found - 1)) do
         if redis.call('SISMEMBER', KEYS[3], id) == 0 then table.insert(found, redis.call('HGET', KEYS[1], id)) end
     end
     return found";
@@ -65,8 +66,8 @@ impl Store for Valkey {
         self.query(redis::cmd("HGET").arg(KEYS[0]).arg(id))
     }
 
-    fn swap(&self, id: &str, old: &str, new: &str) -> Result<bool> {
-        self.query(script(SWAP).arg(id).arg(old).arg(new))
+    fn swap(&self, id: &str, old: &str, new: &str, ended_ms: i64) -> Result<bool> {
+        self.query(script(SWAP).arg(id).arg(old).arg(new).arg(ended_ms))
     }
 
     fn list(&self, recent: usize) -> Result<Vec<String>> {

@@ -1,14 +1,10 @@
 //! What the proxy writes down: the audit log, the recording and the metrics.
 
-use std::fs::OpenOptions;
-use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use axum::Json;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
@@ -22,52 +18,16 @@ use serde_json::json;
 use toolrail::Dialect;
 use toolrail_json::{object, parse, quote};
 
+use super::log::Log;
 use crate::report::{Outcome, Report};
 use crate::run::{embedded, with};
-use crate::terminal;
 
 /// nginx's status for a client that left before its reply.
 pub(super) const CLIENT_LEFT: u16 = 499;
+/// HTTP's "Processing": the call is about to run, and a second line will say how it ended.
+const RELEASED: u16 = 102;
 
 type Counters<const N: usize> = Family<[(&'static str, String); N], Counter>;
-
-struct Log {
-    name: &'static str,
-    file: Mutex<Box<dyn Write + Send>>,
-    is_failing: AtomicBool,
-}
-
-impl Log {
-    fn open(name: &'static str, path: Option<&Path>) -> Result<Self> {
-        let open = |path: &Path| {
-            OpenOptions::new()
-                .create(true)
-                .append(true)
-                .mode(0o600)
-                .open(path)
-                .with_context(|| format!("can't write {}", path.display()))
-        };
-        let file: Box<dyn Write + Send> = match path {
-            Some(path) => Box::new(open(path)?),
-            None => Box::new(io::stdout()),
-        };
-        Ok(Self { name, file: Mutex::new(file), is_failing: AtomicBool::new(false) })
-    }
-
-    fn write(&self, line: &str) -> bool {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        // A failed write may have left half a line.
-        let was_failing = self.is_failing.load(Ordering::Relaxed);
-        let written = file
-            .write_all([if was_failing { "\n" } else { "" }, line, "\n"].concat().as_bytes())
-            .and_then(|()| file.flush());
-        self.is_failing.store(written.is_err(), Ordering::Relaxed);
-        if let Some(error) = written.as_ref().err().filter(|_| !was_failing) {
-            terminal::error(&format!("can't write the {}: {error}", self.name));
-        }
-        written.is_ok()
-    }
-}
 
 pub(super) struct Audit {
     log: Log,
@@ -120,7 +80,7 @@ impl Audit {
     }
 
     pub fn is_failing(&self) -> bool {
-        self.log.is_failing.load(Ordering::Relaxed)
+        self.log.is_failing()
     }
 
     pub fn health(&self, digest: &str) -> impl IntoResponse + use<> {
@@ -186,6 +146,24 @@ impl Entry {
         }
     }
 
+    /// Writes a line for the request alone, before it is forwarded. False if it could not be written.
+    pub fn write_ahead(&self) -> bool {
+        self.audit.log.write(&self.line(RELEASED))
+    }
+
+    fn line(&self, status: u16) -> String {
+        let outcome = if self.error.is_some() { "error" } else { "pass" };
+        let uninspected = object(&[("id", &quote(&self.id)), ("outcome", &quote(outcome))]);
+        parse(self.report.as_ref().unwrap_or(&uninspected)).unwrap_or_default().with(&[
+            ("time", &quote(&jiff::Timestamp::now().to_string())),
+            ("method", &quote(&self.method)),
+            ("path", &quote(&self.path)),
+            ("policy", &quote(&self.policy)),
+            ("proxy_error", &self.error.as_deref().map(quote).unwrap_or_default()),
+            ("status", &status.to_string()),
+        ])
+    }
+
     /// False if the line could not be written.
     pub fn write(&mut self, status: u16) -> bool {
         if std::mem::replace(&mut self.is_written, true) {
@@ -222,23 +200,7 @@ impl Entry {
             ];
             log.write(&with("{}", &members.each_ref().map(|(name, json)| (*name, json.as_str()))));
         }
-        let uninspected = object(&[("id", &quote(&self.id)), ("outcome", &quote(outcome))]);
-        let (time, status) = (jiff::Timestamp::now().to_string(), status.to_string());
-        let texts =
-            [("time", &time), ("method", &self.method), ("path", &self.path), ("policy", &self.policy)]
-                .into_iter();
-        let texts: Vec<_> = texts
-            .chain(self.error.as_ref().map(|cause| ("proxy_error", cause)))
-            .map(|(name, text)| (name, quote(text)))
-            .collect();
-        let members: Vec<_> = texts
-            .iter()
-            .map(|(name, json)| (*name, json.as_str()))
-            .chain([("status", status.as_str())])
-            .collect();
-        audit
-            .log
-            .write(&parse(self.report.as_ref().unwrap_or(&uninspected)).unwrap_or_default().with(&members))
+        audit.log.write(&self.line(status))
     }
 }
 

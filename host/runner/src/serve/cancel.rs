@@ -1,35 +1,34 @@
-//! An MCP client gives up on a call with a second request, and may leave the first one open.
+//! Ends the wait of an MCP call that its client has cancelled.
 
-use axum::http::HeaderMap;
-use tokio::sync::broadcast::Sender;
-use toolrail_json::{Error, parse};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-/// A session's id and a request's.
-type Key = (Vec<u8>, String);
+use tokio::sync::Notify;
+use toolrail_engine::{McpTraffic, RequestKey};
 
-pub(super) struct Cancellations(Sender<Key>);
-
-impl Default for Cancellations {
-    fn default() -> Self {
-        Self(Sender::new(1024))
-    }
-}
+/// By its key, each open request that makes a call. A retry may be open under the same key.
+#[derive(Default)]
+pub(super) struct Cancellations(Mutex<HashMap<RequestKey, Vec<Weak<Notify>>>>);
 
 impl Cancellations {
-    /// Passes on the cancellation that `body` may be. The future ends once `body`'s own request is cancelled.
-    pub fn watch(&self, headers: &HeaderMap, body: &str) -> impl Future<Output = ()> + use<> {
-        let session = headers.get("mcp-session-id").map(|id| id.as_bytes().to_vec()).unwrap_or_default();
-        let read = || -> Result<String, Error> {
-            let [id, method, params] = parse(body)?.pick(["id", "method", "params"])?;
-            if method.text() == "notifications/cancelled" {
-                // This fails only when no call is waiting.
-                let _ = self.0.send((session.clone(), params.get("requestId")?.raw().to_owned()));
+    /// Passes on the request's cancellations. The future ends once one of its own calls is cancelled.
+    pub fn watch(&self, request: &McpTraffic) -> impl Future<Output = ()> + use<> {
+        let mut open = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        for waiting in request.cancels.iter().filter_map(|key| open.remove(key)).flatten() {
+            if let Some(waiting) = waiting.upgrade() {
+                waiting.notify_one();
             }
-            Ok(id.raw().to_owned())
-        };
-        let id = read().unwrap_or_default();
-        let (own, mut cancelled) = ((session, id), self.0.subscribe());
-        // A receiver that fell behind may have missed its own, so that ends the wait too.
-        async move { while cancelled.recv().await.is_ok_and(|key| key != own) {} }
+        }
+        // Requests that have ended are forgotten whenever the map would otherwise grow.
+        if open.len() == open.capacity() {
+            open.retain(|_, requests| requests.iter().any(|request| request.strong_count() > 0));
+        }
+        let own = Arc::new(Notify::new());
+        for key in &request.calls {
+            let requests = open.entry(*key).or_default();
+            requests.retain(|request| request.strong_count() > 0);
+            requests.push(Arc::downgrade(&own));
+        }
+        async move { own.notified().await }
     }
 }

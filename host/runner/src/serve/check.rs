@@ -13,10 +13,11 @@ use axum::response::{IntoResponse, Response};
 use futures_util::future::OptionFuture;
 use futures_util::{FutureExt, Stream, StreamExt};
 use toolrail::{Action, Context, Dialect, Exchange, Next, Step};
+use toolrail_engine::McpTraffic;
 use toolrail_wire::{MAX_BODY_BYTES, is_foreign_failure};
 
 use super::audit::{CLIENT_LEFT, Entry};
-use super::proxy::{audited, fail, relay, respond, send};
+use super::proxy::{AUDIT_FAILED, audited, fail, relay, respond, send};
 use super::reload::Loaded;
 use super::{Proxy, headers, stream};
 
@@ -87,11 +88,8 @@ impl Check {
         headers: &HeaderMap,
         entry: Entry,
     ) -> Self {
-        let principal = proxy
-            .principal_header
-            .as_ref()
-            .and_then(|name| headers.get(name))
-            .map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned());
+        let principal =
+            proxy.principal_header.as_ref().and_then(|name| headers::text(headers, name.as_str()));
         let exchange = loaded.guard.begin(Context {
             principal,
             services: loaded.services.names(),
@@ -167,11 +165,16 @@ impl Check {
         let text = read_text("request", &head.headers, body.into_data_stream()).await;
         text.iter().for_each(|text| self.entry.keep_request(self.dialect, text));
         let rpc = text.as_ref().ok().filter(|_| self.dialect == Dialect::Mcp);
-        let cancelled = rpc.map(|text| proxy.cancellations.watch(&head.headers, text));
+        let rpc = rpc.map(|text| McpTraffic::of(text, |name| headers::text(&head.headers, name)));
+        let cancelled = rpc.as_ref().map(|rpc| proxy.cancellations.watch(rpc));
         let body = match self.check(text, Exchange::pre_call, cancelled).await {
             Ok(body) => body,
             Err(refusal) => return audited(&mut self.entry, refusal),
         };
+        // In MCP it is the request that runs the tool, so the log must have it before it goes.
+        if rpc.is_some_and(|rpc| rpc.runs_a_tool) && !self.entry.write_ahead() {
+            return fail(&mut self.entry, StatusCode::SERVICE_UNAVAILABLE, AUDIT_FAILED.to_owned());
+        }
         let mut sent = headers::forwarded(&head.headers, true);
         if self.is_edited {
             headers::remove_argument_copies(&mut sent);

@@ -1,8 +1,8 @@
 //! Which headers cross the proxy.
 
-use axum::http::header::{CONNECTION, CONTENT_ENCODING, CONTENT_TYPE};
+use axum::http::header::{CONNECTION, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::http::{HeaderMap, HeaderName};
-use toolrail_wire::{ARGUMENT_HEADERS, Dialect};
+use toolrail_wire::{ARGUMENT_HEADERS, BYTE_HEADERS, Dialect, REROUTING_HEADERS};
 
 const HOP_BY_HOP: [&str; 10] = [
     "connection",
@@ -16,12 +16,6 @@ const HOP_BY_HOP: [&str; 10] = [
     "transfer-encoding",
     "upgrade",
 ];
-/// A checked body may be edited, and must arrive whole and readable.
-const OF_THE_BYTES: [&str; 7] =
-    ["accept-encoding", "content-digest", "content-length", "content-md5", "digest", "etag", "range"];
-/// With these, an upstream would run another route than the one that was checked.
-const REROUTING: [&str; 5] =
-    ["x-http-method", "x-http-method-override", "x-method-override", "x-original-url", "x-rewrite-url"];
 
 pub(super) fn forwarded(headers: &HeaderMap, is_inspected: bool) -> HeaderMap {
     let listed = headers
@@ -32,15 +26,19 @@ pub(super) fn forwarded(headers: &HeaderMap, is_inspected: bool) -> HeaderMap {
     let listed: Vec<_> = listed.filter_map(|name| name.trim().parse::<HeaderName>().ok()).collect();
     let stays_behind = |name: &HeaderName| {
         HOP_BY_HOP.contains(&name.as_str())
-            || REROUTING.contains(&name.as_str())
+            || REROUTING_HEADERS.contains(&name.as_str())
             || listed.contains(name)
-            || (is_inspected && OF_THE_BYTES.contains(&name.as_str()))
+            || (is_inspected && (name == CONTENT_LENGTH || BYTE_HEADERS.contains(&name.as_str())))
     };
     headers
         .iter()
         .filter(|(name, _)| !stays_behind(name))
         .map(|(name, value)| (name.clone(), value.clone()))
         .collect()
+}
+
+pub(super) fn text(headers: &HeaderMap, name: &str) -> Option<String> {
+    headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
 }
 
 pub(super) fn remove_argument_copies(headers: &mut HeaderMap) {

@@ -4,6 +4,7 @@ mod audit;
 mod cancel;
 mod check;
 mod headers;
+mod log;
 mod proxy;
 mod reload;
 mod stream;
@@ -83,7 +84,7 @@ pub async fn run(options: Options) -> Result<Status> {
     let upstream = upstream.as_str().trim_end_matches('/').to_owned();
     let proxy = Proxy {
         policy,
-        client: Services::client()?,
+        client: Services::client_for(&upstream)?,
         upstream,
         principal_header: options.principal_header,
         audit,

@@ -1,10 +1,14 @@
 //! The policy in force. It is loaded again when its files change; a broken edit leaves it as it was.
+//!
+//! Half of a file that is being written can be a valid policy with fewer rules, or a denylist with fewer
+//! entries. So new files take effect only once they have been still, and for longer if they drop something.
 
+use std::collections::HashSet;
 use std::sync::{Arc, PoisonError, RwLock};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use toolrail::{Guard, Policy, Runtime, Services};
 
 use super::audit::Audit;
@@ -13,10 +17,13 @@ use crate::load::{self, GuardOptions};
 use crate::terminal;
 
 const POLL: Duration = Duration::from_millis(250);
+const STILL: Duration = Duration::from_millis(500);
+const STILL_AFTER_A_LOSS: Duration = Duration::from_secs(3);
 
 pub(super) struct Loaded {
     pub guard: Guard,
     pub services: Services,
+    policy_lines: usize,
 }
 
 impl Loaded {
@@ -27,7 +34,38 @@ impl Loaded {
             services.provide("approver", url.clone(), token.clone());
         }
         guard.check_services(&services.names())?;
-        Ok(Self { guard, services })
+        Ok(Self { guard, services, policy_lines: policy.text().lines().count() })
+    }
+
+    fn list(&self, name: &str) -> Option<&str> {
+        self.guard.lists().find(|(other, _)| *other == name).map(|(_, text)| text)
+    }
+
+    /// Whether `newer` could be these files, cut short.
+    fn loses_lines_in(&self, newer: &Self) -> bool {
+        let loses_an_entry = |(name, text): (&str, &str)| {
+            let Some(new_text) = newer.list(name) else { return false };
+            let kept: HashSet<_> = new_text.lines().collect();
+            text.lines().any(|line| !kept.contains(line))
+        };
+        newer.policy_lines < self.policy_lines || self.guard.lists().any(loses_an_entry)
+    }
+
+    /// An export that fails leaves a blank file, or only its opening comment.
+    fn check_not_emptied_in(&self, newer: &Self) -> Result<()> {
+        for (name, text) in newer.guard.lists() {
+            let (old, new) =
+                (&self.guard.description()["lists"][name], &newer.guard.description()["lists"][name]);
+            let is_emptied =
+                old["entries"].as_u64().is_some_and(|entries| entries > 0) && new["entries"] == 0;
+            // An allowlist with only a comment is how an operator revokes it, and that fails closed.
+            let is_revoked = new["is_denylist"] == false && text.contains('#');
+            ensure!(
+                !is_emptied || is_revoked,
+                "lists/{name}.txt has lost all of its entries\nhelp: if that is meant, write `lists: {{{name}: []}}` in the policy"
+            );
+        }
+        Ok(())
     }
 
     pub fn is_monitor(&self) -> bool {
@@ -51,49 +89,70 @@ impl Reloading {
         let first = Loaded::new(&runtime, &options.read_policy()?, approver.as_ref())?;
         load::show_warnings(&first.guard);
         let reloading = Arc::new(Self(RwLock::new(Arc::new(first))));
-        let shared = Arc::clone(&reloading);
-        thread::spawn(move || {
-            let mut last_failure = None;
-            loop {
-                thread::sleep(POLL);
-                let failure = shared
-                    .reload(&runtime, &options, approver.as_ref(), &audit)
-                    .err()
-                    .map(|error| format!("{error:#}"));
-                if let Some(cause) = failure.as_ref().filter(|_| failure != last_failure) {
-                    audit.count_reload("failed");
-                    terminal::error(&format!("{cause}\nnote: the previous policy stays in force"));
-                }
-                last_failure = failure;
-            }
-        });
+        let watcher =
+            Watcher { reloading: Arc::clone(&reloading), runtime, options, approver, audit, candidate: None };
+        thread::spawn(move || watcher.run());
         Ok(reloading)
     }
 
     pub fn current(&self) -> Arc<Loaded> {
         Arc::clone(&self.0.read().unwrap_or_else(PoisonError::into_inner))
     }
+}
 
-    fn reload(
-        &self,
-        runtime: &Runtime,
-        options: &GuardOptions,
-        approver: Option<&Approver>,
-        audit: &Audit,
-    ) -> Result<()> {
-        let policy = options.read_policy()?;
-        if self.current().guard.is_loaded_from(&policy) {
+/// Files that have loaded, and that take effect at `due` unless they change again.
+struct Candidate {
+    loaded: Arc<Loaded>,
+    due: Instant,
+}
+
+struct Watcher {
+    reloading: Arc<Reloading>,
+    runtime: Runtime,
+    options: GuardOptions,
+    approver: Option<Approver>,
+    audit: Arc<Audit>,
+    candidate: Option<Candidate>,
+}
+
+impl Watcher {
+    fn run(mut self) {
+        let (mut last_failure, mut is_reported) = (None, false);
+        loop {
+            thread::sleep(POLL);
+            let failure = self.poll().err().map(|error| format!("{error:#}"));
+            // A failure that is gone by the next look was only a file in the middle of being written.
+            if failure != last_failure {
+                (last_failure, is_reported) = (failure, false);
+            } else if let Some(cause) = failure.filter(|_| !is_reported) {
+                is_reported = true;
+                self.audit.count_reload("failed");
+                terminal::error(&format!("{cause}\nnote: the previous policy stays in force"));
+            }
+        }
+    }
+
+    fn poll(&mut self) -> Result<()> {
+        let (candidate, current) = (self.candidate.take(), self.reloading.current());
+        let policy = self.options.read_policy()?;
+        if current.guard.is_loaded_from(&policy) {
             return Ok(());
         }
-        let loaded = Loaded::new(runtime, &policy, approver)?;
-        // Half of a file that is being written can be a valid policy with fewer rules.
-        thread::sleep(POLL / 2);
-        if loaded.guard.is_loaded_from(&options.read_policy()?) {
-            load::show_warnings(&loaded.guard);
-            let digest = loaded.digest().to_owned();
-            *self.0.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(loaded);
-            audit.count_reload("loaded");
-            terminal::note(&format!("reloaded the policy: {digest}"));
+        match candidate.filter(|candidate| candidate.loaded.guard.is_loaded_from(&policy)) {
+            Some(Candidate { loaded, due }) if due <= Instant::now() => {
+                load::show_warnings(&loaded.guard);
+                let note = format!("reloaded the policy: {}", loaded.digest());
+                self.audit.count_reload("loaded");
+                *self.reloading.0.write().unwrap_or_else(PoisonError::into_inner) = loaded;
+                terminal::note(&note);
+            }
+            Some(candidate) => self.candidate = Some(candidate),
+            None => {
+                let loaded = Arc::new(Loaded::new(&self.runtime, &policy, self.approver.as_ref())?);
+                current.check_not_emptied_in(&loaded)?;
+                let still = if current.loses_lines_in(&loaded) { STILL_AFTER_A_LOSS } else { STILL };
+                self.candidate = Some(Candidate { loaded, due: Instant::now() + still });
+            }
         }
         Ok(())
     }

@@ -236,14 +236,14 @@ class ToolrailGuardrail(CustomGuardrail):
         return self.guard.exchange(dialect, request_id=data.get("litellm_call_id"), principal=principal)
 
     async def _check_mcp_call(self, data: dict[str, Any], key: Any) -> None:
-        tool, started = data["mcp_tool_name"], time.time()
+        tool, server, started = data["mcp_tool_name"], data.get("mcp_server_name") or "", time.time()
         arguments = data.get("modified_arguments") or data.get("mcp_arguments") or {}
-        check = await self.guard.acheck_call(tool, arguments, principal=_principal(key))
+        check = await self.guard.acheck_call(tool, arguments, namespace=server, principal=_principal(key))
         self._enforce(check, data, Hook.pre_mcp_call, started)
         if check.value is not arguments:
             data["modified_arguments"] = check.value
         if call := data.get("litellm_logging_obj"):
-            call.model_call_details[self._mcp_mark] = tool
+            call.model_call_details[self._mcp_mark] = f"{server}__{tool}" if server else tool
 
     async def _check_mcp_definition(self, data: dict[str, Any]) -> None:
         definition, started = _mcp.definition_in(data), time.time()

@@ -1,0 +1,19 @@
+//! Headers that must not cross a gateway, whichever host it runs in.
+
+/// MCP may copy arguments into headers with this prefix. They must not outlive an edit of the body.
+pub const ARGUMENT_HEADERS: &str = "mcp-param-";
+
+/// With these, an upstream would run another route than the one that was checked.
+pub const REROUTING_HEADERS: [&str; 7] = [
+    "x-http-method",
+    "x-http-method-override",
+    "x-method-override",
+    "x-original-method",
+    "x-original-uri",
+    "x-original-url",
+    "x-rewrite-url",
+];
+
+/// A checked body may be edited, and must arrive whole and readable.
+pub const BYTE_HEADERS: [&str; 6] =
+    ["accept-encoding", "content-digest", "content-md5", "digest", "etag", "range"];
