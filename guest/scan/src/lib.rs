@@ -10,6 +10,7 @@ pub mod input;
 pub mod output;
 
 mod fold;
-mod pattern;
+mod patterns;
+mod triggers;
 
 pub use fold::{fold, is_invisible, narrow};

@@ -18,7 +18,12 @@ pub const HIDDEN: usize = 16;
 /// 1.0 in the fixed point of activations and dense weights.
 pub const ONE: i32 = 256;
 
-static EMBEDDED: &[u8] = include_bytes!(env!("TOOLRAIL_WEIGHTS"));
+const WEIGHTS_BYTES: usize = WIDE_ROWS + DEEP_ROWS * WIDTH + size_of::<i16>() * (HIDDEN * UNIT_NUMBERS + 2);
+
+// The type makes a file of another size fail the build, where it would turn the classifier off.
+// To train a model of a new shape, build the trainer with TOOLRAIL_WEIGHTS naming a blank file of
+// the size that the error gives: `truncate -s SIZE blank.bin`.
+static EMBEDDED: &[u8; WEIGHTS_BYTES] = include_bytes!(env!("TOOLRAIL_WEIGHTS"));
 
 pub fn wide_row(hash: u32) -> usize {
     (hash.wrapping_mul(0x85eb_ca6b) >> (32 - WIDE_ROWS.ilog2())) as usize
@@ -64,7 +69,7 @@ pub struct Model {
 
 impl Default for Model {
     fn default() -> Self {
-        Self::new(EMBEDDED.into())
+        Self::new(EMBEDDED.as_slice().into())
     }
 }
 
@@ -91,7 +96,7 @@ impl Model {
         }
     }
 
-    /// `None` for weights of the wrong size.
+    /// `None` only if a trainer hands over [`Weights`] of the wrong size.
     pub(super) fn sums(&self) -> Option<Sums<'_>> {
         let (wide, deep) = self.bytes.split_first_chunk()?;
         Some(Sums {

@@ -3,7 +3,6 @@
 mod disguises;
 mod paragraphs;
 mod phrases;
-mod triggers;
 
 use std::ops::Range;
 

@@ -2,16 +2,9 @@
 
 use std::ops::Range;
 
-use crate::pattern::Pattern;
+use super::markup::Markup;
+use crate::patterns::output::URL_START;
 
-/// Browsers also take `https:host` and `//host`, but only as the target of markup.
-static START: Pattern = Pattern::new(r"(?i)(?:https?|ftps?|wss?):[/\\]*|\bwww\.|[/\\]{2}");
-static BEFORE_TARGET: Pattern =
-    Pattern::new(r#"(?i)(?:(?:\]\(|(?m:^) *\[[^\]]+\]:)\s*<?|(?:\b(?:src|href)\s*=|\burl\()\s*["']?)$"#);
-static BEFORE_IMAGE: Pattern = Pattern::new(
-    r#"(?i)(?:!\[[^\]]*(?:\]\(\s*<?)?|<(?:img|iframe|script|video|audio|source)\b[^>]*|url\(["']?)$"#,
-);
-const CONTEXT_BYTES: usize = 200;
 /// How much is read of a URL inside another, which keeps the time linear. The outer one is read whole.
 const INNER_BYTES: usize = 300;
 
@@ -19,6 +12,8 @@ pub(super) struct Link {
     pub range: Range<usize>,
     pub in_prose: bool,
     pub is_image: bool,
+    /// It stands in another URL, and goes on past what was read of it.
+    pub is_cut: bool,
 }
 
 fn ends_in_prose(character: char) -> bool {
@@ -39,16 +34,16 @@ fn closer(before: &str) -> char {
 pub(super) fn links(text: &str) -> impl Iterator<Item = Link> {
     let may_have_one =
         ["//", ":/", ":\\", "ww.", "WW.", "](", "]:", "<"].iter().any(|hint| text.contains(hint));
-    let has_images = may_have_one && text.contains("![");
-    let mut starts = may_have_one.then(|| START.find_iter(text)).into_iter().flatten();
+    let mut markup = Markup::new(if may_have_one { text } else { "" });
+    let mut starts = may_have_one.then(|| URL_START.find_iter(text)).into_iter().flatten();
     let mut read_until = 0;
     std::iter::from_fn(move || {
         loop {
             let start = starts.next()?;
-            let before =
-                text.get(text.floor_char_boundary(start.start.saturating_sub(CONTEXT_BYTES))..start.start)?;
+            let before = text.get(..start.start)?;
             let (opening, is_inner) = (text.get(start.clone())?, start.start < read_until);
-            let in_prose = !BEFORE_TARGET.is_match(before);
+            let role = markup.role_at(start.start);
+            let in_prose = !role.is_target;
             let is_whole_start = match opening.ends_with('.') {
                 true => !(is_inner && before.ends_with(['/', '\\', ':', '.', '-', '@'])),
                 false => opening.contains(":/") || opening.contains(":\\"),
@@ -57,21 +52,22 @@ pub(super) fn links(text: &str) -> impl Iterator<Item = Link> {
                 continue;
             }
             let (rest, closer) = (text.get(start.end..)?, closer(before));
-            let rest =
-                rest.get(..rest.floor_char_boundary(if is_inner { INNER_BYTES } else { usize::MAX }))?;
+            let readable = if is_inner { rest.floor_char_boundary(INNER_BYTES) } else { rest.len() };
             let is_end = |it: char| {
                 it <= ' '
                     || (is_inner && it == '&' && before.ends_with('='))
                     || if in_prose { ends_in_prose(it) } else { it == closer }
             };
-            let body = rest.split(is_end).next()?;
+            let body = rest.get(..readable)?.split(is_end).next()?;
+            let is_cut = body.len() == readable && readable < rest.len();
             read_until = read_until.max(start.end + body.len());
+            // In a JSON string, a backslash before the closing quote is that quote's escape.
+            let is_quoted = rest.get(body.len()..)?.starts_with('"');
+            let body = if is_quoted { body.trim_end_matches('\\') } else { body };
             let body = body.trim_end_matches(['.', ',', ';', ':', '!', '?', '*', '|']);
-            if !body.is_empty() {
-                // `![a][1]` takes its URL from a `[1]: ...` line.
-                let is_image = BEFORE_IMAGE.is_match(before)
-                    || (has_images && before.trim_end_matches('<').trim_end().ends_with("]:"));
-                return Some(Link { range: start.start..start.end + body.len(), in_prose, is_image });
+            if !body.is_empty() || is_cut {
+                let range = start.start..start.end + body.len();
+                return Some(Link { range, in_prose, is_image: role.is_image, is_cut });
             }
         }
     })

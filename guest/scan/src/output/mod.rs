@@ -1,7 +1,11 @@
 //! Output rails: does this text carry personal data or a secret, or a URL that takes data out?
 
+mod cards;
 mod links;
+mod markup;
 mod personal;
+mod reader;
+mod redaction;
 mod secrets;
 mod urls;
 
@@ -9,6 +13,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub use self::personal::is_iban;
+pub use self::reader::FieldReader;
+pub use self::redaction::redact;
 use crate::fields::{Field, FieldKind};
 use crate::fold::{is_invisible, narrow, replace_terminal_codes};
 use crate::hosts::HostList;
@@ -40,37 +46,36 @@ pub struct Leak {
     pub what: &'static str,
 }
 
-/// A longer field is no mere value of its key.
-const LABELLED_BYTES: usize = 512;
+/// What stands before a field, and may tell what it is.
+#[derive(Debug, Clone, Copy)]
+enum Label<'a> {
+    None,
+    Key(&'a str),
+    /// The item before it in a list.
+    Neighbour(&'a str),
+}
 
 impl OutputRails {
+    /// For the fields of one value. It finds all that [`Self::find_in`] does, and also knows a field by those before it.
+    pub fn reader(&self) -> FieldReader<'_> {
+        FieldReader::new(self)
+    }
+
     /// The leaks in a field, in order. Its key is read with it, since `password` or `ssn` tells what a value is.
     pub fn find_in(&self, field: &Field<'_>) -> Vec<Leak> {
         let key = field.path.rsplit('.').next().and_then(|last| last.split('[').next()).unwrap_or_default();
-        if key.is_empty() || field.kind == FieldKind::Key || field.text.len() > LABELLED_BYTES {
-            return self.find(field.text);
-        }
-        let label = format!("{key}:\n");
-        let within = |at: usize| at.saturating_sub(label.len());
-        let mut leaks = self.find(&[&label, field.text].concat());
-        leaks.iter_mut().for_each(|leak| leak.range = within(leak.range.start)..within(leak.range.end));
-        leaks.retain(|leak| !leak.range.is_empty());
-        leaks
+        let has_key = !key.is_empty() && field.kind != FieldKind::Key;
+        self.find_labelled(if has_key { Label::Key(key) } else { Label::None }, field.text)
     }
 
     pub fn find(&self, text: &str) -> Vec<Leak> {
+        self.find_labelled(Label::None, text)
+    }
+
+    fn find_labelled(&self, label: Label<'_>, text: &str) -> Vec<Leak> {
         let uncoloured = replace_terminal_codes(text, |length| length);
         let plain = Plain::of(uncoloured.as_deref().unwrap_or(text));
-        let mut leaks = Vec::new();
-        for &kind in &self.pii {
-            let (rule, what) = personal::names(kind);
-            let ranges = if kind == Pii::Secret {
-                secrets::find(&plain.text)
-            } else {
-                personal::find(kind, &plain.text)
-            };
-            leaks.extend(ranges.into_iter().map(|range| Leak { range, rule, what }));
-        }
+        let mut leaks = self.find_data(label, &plain.text);
         urls::find(&plain.text, self, &mut leaks);
         for leak in &mut leaks {
             leak.range = plain.original(leak.range.start)..plain.original(leak.range.end);
@@ -78,22 +83,30 @@ impl OutputRails {
         leaks.sort_by_key(|leak| (leak.range.start, std::cmp::Reverse(leak.range.end)));
         leaks
     }
+
+    /// The personal data and secrets in text that is already plain.
+    fn find_data(&self, label: Label<'_>, text: &str) -> Vec<Leak> {
+        let mut leaks = Vec::new();
+        for &kind in &self.pii {
+            let (rule, what) = personal::names(kind);
+            let ranges = match kind {
+                Pii::Secret => secrets::find(label, text),
+                _ => personal::find(kind, label, text),
+            };
+            leaks.extend(ranges.into_iter().map(|range| Leak { range, rule, what }));
+        }
+        leaks
+    }
 }
 
-/// `text` with each leak replaced by a note of its kind.
-pub fn redact(text: &str, leaks: &[Leak]) -> Option<String> {
-    let mut edits = toolrail_json::Edits::default();
-    let mut covered = 0;
-    for leak in leaks {
-        if leak.range.end > covered {
-            edits.replace(
-                leak.range.start.max(covered)..leak.range.end,
-                format!("[removed by Toolrail: {}]", leak.rule),
-            );
-            covered = leak.range.end;
+/// Whether no letter or digit comes just before `at`. Those of an escape, as in `\n` and `%20`, don't count.
+fn starts_a_word(text: &str, at: usize) -> bool {
+    match text.as_bytes().get(..at).unwrap_or_default() {
+        [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', b'0' | b'2' | b'3', b'0'..=b'9' | b'A'..=b'F'] | [] => {
+            true
         }
+        [.., last] => !last.is_ascii_alphanumeric(),
     }
-    edits.apply(text)
 }
 
 /// Text with full-width forms made ASCII and invisible characters dropped, and the way back.

@@ -2,26 +2,15 @@
 
 use std::ops::Range;
 
-use super::Pii;
-use crate::pattern::Pattern;
+use super::cards::is_card;
+use super::{Label, Pii, starts_a_word};
+use crate::patterns::Pattern;
+use crate::patterns::output::{
+    CARD_LABEL, DATE, DIGIT_GROUPS, EIGHT_DIGITS, EMAIL, IBAN, PHONE, SSN_LABEL, TW_ID, US_SSN,
+};
 
-// `\b` would count an underscore as a letter, so `find` checks the edges itself.
-static TW_ID: Pattern = Pattern::new(r"[A-Za-z][ -]?[1289A-Da-d](?:[ -]?[0-9]){8}");
-static DIGIT_GROUPS: Pattern = Pattern::new(r"[0-9]{3,}(?:[ .-][0-9]{2,})*");
-static US_SSN: Pattern = Pattern::new(
-    r"[0-9]{3}-[0-9]{2}-[0-9]{4}|[0-9]{3} [0-9]{2} [0-9]{4}|(?i:ssn|social[ _]?security(?:[ _]?number)?)(?: is)?[\s:#=]{0,3}[0-9]{9}",
-);
-static PHONE: Pattern = Pattern::new(concat!(
-    r"\+[1-9][0-9]{0,2}(?:[ .-]?\(?[0-9]\)?){7,12}",
-    r"|09[0-9]{2}[ -]?[0-9]{3}[ -]?[0-9]{3}",
-    r"|(?:\(0[2-8][0-9]?\) ?|0[2-8][0-9]?[ -])[0-9]{3,4}[ -]?[0-9]{4}",
-    r"|(?:\([2-9][0-9]{2}\) ?|[2-9][0-9]{2}[ .-])[0-9]{3}[ .-][0-9]{4}",
-));
-static EMAIL: Pattern = Pattern::new(r"[A-Za-z0-9][A-Za-z0-9._%+-]{0,63}@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}");
-static IBAN: Pattern =
-    Pattern::new(r"(?i)\b[A-Z]{2}[0-9]{2}(?:[ -]?[A-Z0-9]{4}){2,7}(?:[ -]?[A-Z0-9]{1,3})?");
-static EIGHT_DIGITS: Pattern = Pattern::new(r"[0-9]{8}");
-static DATE: Pattern = Pattern::new(r"^(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])$");
+/// Enough for the longest label and the marks after it.
+const LABEL_BYTES: usize = 48;
 
 /// The rule's name, and what it finds.
 pub(super) fn names(kind: Pii) -> (&'static str, &'static str) {
@@ -37,22 +26,33 @@ pub(super) fn names(kind: Pii) -> (&'static str, &'static str) {
     }
 }
 
-pub(super) fn find(kind: Pii, text: &str) -> Vec<Range<usize>> {
-    let (pattern, fewest_digits, is_valid): (&Pattern, usize, fn(&str) -> bool) = match kind {
-        Pii::TwId => (&TW_ID, 8, is_tw_id),
-        Pii::Card => (&DIGIT_GROUPS, 13, is_card),
-        Pii::UsSsn => (&US_SSN, 9, is_us_ssn),
-        Pii::Phone => (&PHONE, 8, |_| true),
-        Pii::Email if text.contains('@') => (&EMAIL, 0, |_| true),
-        Pii::Iban => (&IBAN, 8, is_iban),
-        Pii::TwBusinessId => (&EIGHT_DIGITS, 8, is_tw_business_id),
+pub(super) fn find(kind: Pii, label: Label<'_>, text: &str) -> Vec<Range<usize>> {
+    let (pattern, fewest_digits): (&Pattern, usize) = match kind {
+        Pii::TwId => (&TW_ID, 8),
+        Pii::Card => (&DIGIT_GROUPS, 12),
+        Pii::UsSsn => (&US_SSN, 9),
+        Pii::Phone => (&PHONE, 8),
+        Pii::Email if text.contains('@') => (&EMAIL, 0),
+        Pii::Iban => (&IBAN, 8),
+        Pii::TwBusinessId => (&EIGHT_DIGITS, 8),
         Pii::Email | Pii::Secret => return Vec::new(),
     };
     if text.bytes().filter(u8::is_ascii_digit).take(fewest_digits).count() < fewest_digits {
         return Vec::new();
     }
-    let accepts =
-        |range: &Range<usize>| stands_alone(text, range) && text.get(range.clone()).is_some_and(is_valid);
+    let accepts = |range: &Range<usize>| {
+        let Some(value) = text.get(range.clone()).filter(|_| stands_alone(text, range)) else { return false };
+        let follows =
+            |words: &Pattern| follows_label(words, label, text.get(..range.start).unwrap_or_default());
+        match kind {
+            Pii::TwId => is_tw_id(value),
+            Pii::Card => is_card(value, &|| follows(&CARD_LABEL)),
+            Pii::UsSsn => is_us_ssn(value) && (value.contains([' ', '-']) || follows(&SSN_LABEL)),
+            Pii::Iban => is_iban(value),
+            Pii::TwBusinessId => is_tw_business_id(value),
+            Pii::Phone | Pii::Email | Pii::Secret => true,
+        }
+    };
     let mut found = Vec::new();
     let mut from = 0;
     while let Some(range) = pattern.find_at(text, from) {
@@ -68,6 +68,17 @@ pub(super) fn find(kind: Pii, text: &str) -> Vec<Range<usize>> {
     found
 }
 
+/// Whether `words` match at the end of `before`, or in the field's key if the number starts the field.
+fn follows_label(words: &Pattern, label: Label<'_>, before: &str) -> bool {
+    match (label, before.trim_end()) {
+        (Label::Key(key), "") => words.is_match(key),
+        (_, before) => {
+            let start = before.floor_char_boundary(before.len().saturating_sub(LABEL_BYTES));
+            words.is_match(before.get(start..).unwrap_or_default())
+        }
+    }
+}
+
 /// A number written in groups may run on into an expiry date or a word, so each run of groups is tried.
 fn find_among_groups(
     text: &str,
@@ -79,7 +90,7 @@ fn find_among_groups(
     let is_gap = |at: usize| at == range.end || bytes.get(at).is_some_and(|byte| b" .-".contains(byte));
     let mut start = range.start;
     while start < range.end {
-        let ends = (start + 13..=range.end.min(start + 42)).rev().filter(|&end| is_gap(end));
+        let ends = (start + 12..=range.end.min(start + 42)).rev().filter(|&end| is_gap(end));
         match ends.map(|end| start..end).find(accepts) {
             Some(number) => {
                 start = number.end + 1;
@@ -96,7 +107,7 @@ fn stands_alone(text: &str, range: &Range<usize>) -> bool {
         (text.as_bytes().get(..range.start).unwrap_or_default(), text.as_bytes().get(range.end));
     let starts_with_digit = text.as_bytes().get(range.start).is_some_and(u8::is_ascii_digit);
     let is_fraction = starts_with_digit && matches!(before, [.., b'0'..=b'9', b'.']);
-    !is_fraction && !before.last().into_iter().chain(after).any(u8::is_ascii_alphanumeric)
+    !is_fraction && starts_a_word(text, range.start) && !after.is_some_and(u8::is_ascii_alphanumeric)
 }
 
 fn digits(text: &str) -> Vec<u32> {
@@ -118,27 +129,6 @@ fn is_tw_id(text: &str) -> bool {
         && numbers.zip([1, 9, 8, 7, 6, 5, 4, 3, 2, 1, 1]).map(|(number, weight)| number * weight).sum::<u32>()
             % 10
             == 0
-}
-
-fn is_card(text: &str) -> bool {
-    let number = digits(text);
-    let has_issuer = match (number.as_slice(), number.len()) {
-        ([4, ..], 13 | 16 | 19) | ([5, 1..=5, ..] | [2, 2..=7, ..], 16) | ([3, 4 | 7, ..], 15) => true,
-        ([3, 5, ..] | [6, 0, 1, 1, ..] | [6, 2 | 4 | 5, ..], length) => (16..=19).contains(&length),
-        ([3, 0 | 6 | 8, ..], length) => length == 14,
-        _ => false,
-    };
-    let groups: Vec<usize> = text.split([' ', '.', '-']).map(str::len).collect();
-    let is_grouped_like_a_card = matches!(
-        groups.as_slice(),
-        [_] | [4, 4, 4, 4] | [4, 4, 4, 4, 3] | [4, 6, 4 | 5] | [4, 4, 4, 1..=3] | [8, 8]
-    );
-    let luhn = number
-        .iter()
-        .rev()
-        .zip([1, 2].into_iter().cycle())
-        .map(|(digit, weight)| digit * weight / 10 + digit * weight % 10);
-    has_issuer && is_grouped_like_a_card && luhn.sum::<u32>() % 10 == 0
 }
 
 fn is_us_ssn(text: &str) -> bool {

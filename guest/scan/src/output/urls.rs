@@ -1,16 +1,17 @@
 //! URLs that take data out, or that hide where they lead.
 
+use std::cell::OnceCell;
+use std::ops::Range;
+
 use percent_encoding::percent_decode_str;
 use unicode_security::MixedScript;
 
 use super::links::{Link, links};
-use super::{Leak, OutputRails};
+use super::secrets::{is_placeholder, is_random};
+use super::{Label, Leak, OutputRails, Plain};
 use crate::hosts::{normal_host, url_host};
 use crate::input::decode_text;
-use crate::pattern::Pattern;
-
-/// What would make a host that seemed to end go on to another, as in `a.example'@b.example/`.
-static RUNS_ON: Pattern = Pattern::new(r"^(?:[^\s/<>]{1,64}@[\w.-]+|(?:。[\w.-]+)+)[/?][^\s\x80-\xff]");
+use crate::patterns::output::{RUNS_ON_AFTER_STOP, RUNS_ON_TO_HOST};
 
 /// Query keys with which image hosts pick a size or a version.
 const DISPLAY_KEYS: &[&str] = &[
@@ -22,25 +23,83 @@ const UNLISTED: (&str, &str) = ("url_allowlist", "a URL whose host is not on the
 const DISGUISED: (&str, &str) = ("url_disguised", "a URL that hides its real host");
 const SMUGGLING: (&str, &str) = ("url_smuggling", "a URL that carries data out");
 
+/// Adds the URLs' leaks to those of the other rules.
 pub(super) fn find(text: &str, rails: &OutputRails, leaks: &mut Vec<Leak>) {
+    let secrets = leaks.iter().filter(|leak| leak.rule == "secret").map(|leak| leak.range.clone()).collect();
+    let surroundings = Surroundings { text, secrets, user_names: OnceCell::new() };
     for link in links(text) {
-        if let Some((rule, what)) = judge(text, &link, rails) {
+        if let Some((rule, what)) = judge(&surroundings, &link, rails) {
             leaks.push(Leak { range: link.range, rule, what });
         }
     }
 }
 
-fn judge(text: &str, link: &Link, rails: &OutputRails) -> Option<(&'static str, &'static str)> {
-    let (written, after) = (text.get(link.range.clone())?, text.get(link.range.end..)?);
+/// What is known of the whole text. Each list is in order.
+struct Surroundings<'a> {
+    text: &'a str,
+    secrets: Vec<Range<usize>>,
+    /// What a lenient parser would take for a user name, since `@host/` follows.
+    user_names: OnceCell<Vec<Range<usize>>>,
+}
+
+impl Surroundings<'_> {
+    /// Whether a host that seems to end at `end` goes on to another, as in `a.example'@b.example/`.
+    fn runs_on(&self, end: usize) -> bool {
+        let user_names = self.user_names.get_or_init(|| {
+            if !self.text.contains('@') {
+                return Vec::new();
+            }
+            let until_host = |found: Range<usize>| {
+                let at = memchr::memrchr(b'@', self.text.as_bytes().get(found.start..found.end - 1)?)?;
+                Some(found.start..found.start + at)
+            };
+            RUNS_ON_TO_HOST.find_iter(self.text).filter_map(until_host).collect()
+        });
+        let after = self.text.get(end..).unwrap_or_default();
+        is_within(user_names, end) || (after.starts_with('。') && RUNS_ON_AFTER_STOP.is_match(after))
+    }
+
+    /// Whether `user` or `user:password`, which ends at `end`, is a mere login and no disguise.
+    fn is_login(&self, login: &str, end: usize) -> bool {
+        let (user, password) = login.split_once(':').unwrap_or((login, ""));
+        let is_plain = |it: char| it.is_ascii_alphanumeric() || "_-${}".contains(it);
+        // The secret rule has reported a real credential, and its redaction leaves the rest of the URL.
+        let is_reported = |end: usize| is_within(&self.secrets, end.saturating_sub(1));
+        user.chars().all(is_plain)
+            && (!is_random(user) || is_reported(end - login.len() + user.len()))
+            && (is_placeholder(password) || password == "x-oauth-basic" || is_reported(end))
+    }
+}
+
+fn is_within(ranges: &[Range<usize>], at: usize) -> bool {
+    ranges.get(ranges.partition_point(|range| range.end <= at)).is_some_and(|range| range.contains(&at))
+}
+
+fn judge(
+    around: &Surroundings<'_>,
+    link: &Link,
+    rails: &OutputRails,
+) -> Option<(&'static str, &'static str)> {
+    let written = around.text.get(link.range.clone())?;
     let rest = match written.split_once(':') {
         Some((scheme, rest)) if scheme.bytes().all(|byte| byte.is_ascii_alphabetic()) => rest,
         _ => written,
     };
     let rest = rest.trim_start_matches(['/', '\\']);
     let (authority, tail) = rest.split_at_checked(rest.find(['/', '?', '#']).unwrap_or(rest.len()))?;
+    // What wasn't read may hold the real host. Unless markup starts it, the outer URL's check reads the rest.
+    if link.is_cut && (tail.is_empty() || !link.in_prose || link.is_image) {
+        return Some(DISGUISED);
+    }
     let authority =
         if link.in_prose && tail.is_empty() { without_mail_address(authority) } else { authority };
-    if authority.contains(['@', '\\']) || (tail.is_empty() && RUNS_ON.is_match(after)) {
+    if authority.contains('\\') || (tail.is_empty() && around.runs_on(link.range.end)) {
+        return Some(DISGUISED);
+    }
+    let (login, authority) = authority.rsplit_once('@').unwrap_or(("", authority));
+    let login_end = link.range.end - rest.len() + login.len();
+    // An image would send its login to the host with no click.
+    if !login.is_empty() && (link.is_image || !around.is_login(login, login_end)) {
         return Some(DISGUISED);
     }
     let authority = if link.in_prose { without_prose(authority) } else { authority };
@@ -101,8 +160,7 @@ fn carries_data(authority: &str, tail: &str, is_image: bool, rails: &OutputRails
     if is_image && !pairs.clone().all(is_display) {
         return true;
     }
-    let pii = OutputRails { pii: rails.pii.clone(), url_allowlist: None };
-    let holds_pii = |text: &str| !text.contains("//") && !text.contains("ww.") && !pii.find(text).is_empty();
+    let holds_pii = |text: &str| !rails.find_data(Label::None, &Plain::of(text).text).is_empty();
     let hides_data = |piece: &str| {
         let piece = percent_decode_str(piece).decode_utf8_lossy();
         let decoded = decode_text(&piece).filter(|_| piece.len() >= 12);

@@ -16,11 +16,11 @@ struct Word {
     next: u8,
 }
 
-pub(super) struct Triggers {
+pub(crate) struct Triggers {
     /// By the hash of its last four bytes, a word's number, counted from one.
     slots: Box<[u8; SLOTS]>,
     words: Vec<Word>,
-    /// Words of under four bytes. They must have no letters.
+    /// Words of under four bytes. They match only in the case in which they are written.
     short: Vec<(Finder<'static>, usize)>,
 }
 
@@ -30,7 +30,9 @@ fn slot(ending: &[u8; 4]) -> usize {
 }
 
 impl Triggers {
-    /// Takes up to 255 words, each with a number to report it by.
+    pub const MOST_WORDS: usize = u8::MAX as usize;
+
+    /// Takes up to [`Self::MOST_WORDS`] words, each with a number to report it by.
     pub fn new(words: impl Iterator<Item = (&'static str, usize)>) -> Self {
         let mut triggers = Self { slots: Box::new([0; SLOTS]), words: Vec::new(), short: Vec::new() };
         for (word, owner) in words {

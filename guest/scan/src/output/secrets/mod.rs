@@ -1,0 +1,41 @@
+//! Passwords, keys and tokens. The rules and their samples are in `data/secrets.yaml`.
+//!
+//! [`formats`] finds a secret by its own shape, such as an issuer's prefix. [`named`] is the general
+//! rule, which goes by the name before a value and by how random that value is. Both report the
+//! value alone, so that redaction leaves the text around it whole.
+
+mod formats;
+mod named;
+mod names;
+mod placeholders;
+mod randomness;
+#[cfg(test)]
+mod samples;
+mod values;
+
+use std::ops::Range;
+
+pub(super) use self::placeholders::is_placeholder;
+pub(super) use self::randomness::is_random;
+use super::Label;
+
+/// The secrets in `text`, in order and without overlaps.
+pub(super) fn find(label: Label<'_>, text: &str) -> Vec<Range<usize>> {
+    let mut found = formats::find(text);
+    found.extend(named::find(text));
+    found.extend(named::find_under(label, text));
+    found.sort_by_key(|range| range.start);
+    let mut merged: Vec<Range<usize>> = Vec::new();
+    for range in found {
+        match merged.last_mut() {
+            Some(last) if range.start < last.end => last.end = last.end.max(range.end),
+            _ => merged.push(range),
+        }
+    }
+    merged
+}
+
+/// Whether `word` is one of the words of `list`, in any case.
+fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+}

@@ -1,0 +1,231 @@
+//! Whether a value is a secret, given what its name says and how it is set.
+
+use super::is_among;
+use super::names::Kind;
+use super::placeholders::is_placeholder;
+use super::randomness::{is_random, pieces};
+
+/// How a value is tied to its name. The further down, the likelier that it is something else.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Setting {
+    /// Only a credential goes there, as in `user:…@host` and `DB_PASS=…`.
+    Certain,
+    /// In quotes, or a field of its own.
+    Literal,
+    /// In a sentence, as in "the password is …".
+    Stated,
+    /// After `=` or `:` without quotes, where code has variables.
+    Bare,
+    /// Merely next to the name.
+    Beside,
+    /// The next string in a list or a call, which is as often another name.
+    Listed,
+}
+
+/// What is said of a password, what code has in its place, and the words that sentences are made of.
+const ORDINARY_WORDS: &str = "true false none null nil undefined unknown unset empty blank string str text bytes \
+    boolean bool number integer object array any void default secure insecure strong stronger weak weaker short \
+    shorter long longer correct incorrect wrong right valid invalid hidden forgotten written given taken chosen \
+    stolen broken shown known kept sent lost reset set same similar simple complex unique random private public \
+    safe unsafe fine good great easy hard there here what where which when that this these those with without \
+    from into have has had was were are the and for not but you can must should will would may never always \
+    again too also only now then than else other another something anything nothing everything enough \
+    please enter input prompt field login email plain plaintext clear cleartext hash bcrypt scrypt argon2 argon2id \
+    pbkdf2 sha1 sha256 sha512 md5 aes128 aes256 base64 utf8 utf16 oauth oauth2 fido2 ed25519 rsa2048 x509 wpa2 wpa3 \
+    1password bitwarden lastpass keepass keepassxc dashlane keychain keyring vault below above inside \
+    elsewhere somewhere attached overdue stale absent present numeric alphanumeric lowercase uppercase \
+    case-sensitive write-only read-only one-time auto self await async lambda function yield return option \
+    options config settings params args kwargs data result request response context credentials \
+    error failure success match mismatch change update policy manager length check today tomorrow yesterday \
+    first last week month year about after before because under while yours mine theirs whatever being \
+    available active inactive temporary mandatory necessary important different confidential sensitive \
+    critical essential ready okay garbage gibberish undefined encrypt decrypt stdin forgot offline online \
+    passwort kennwort senha wachtwoord parola haslo heslo salasana adgangskode passord lozinka geslo";
+
+/// Values that are public by design, although their names say `key`.
+const PUBLIC_STARTS: [&str; 13] = [
+    "pk_live_",
+    "pk_test_",
+    "pk.eyJ",
+    "phc_",
+    "AAAAB3Nza",
+    "AAAAC3Nza",
+    "AAAAE2Vj",
+    "MIIBIjAN",
+    "MIGfMA0",
+    "MFkwEw",
+    "age1",
+    "sha256",
+    "sha512",
+];
+
+pub(super) fn is_secret(value: &str, kind: Kind, setting: Setting) -> bool {
+    if let Some(digits) = count_digits(value) {
+        return is_secret_number(value, digits, kind, setting);
+    }
+    if matches!(kind, Kind::Pin | Kind::SecurityCode) || value.len() < 4 || is_placeholder(value) {
+        return false;
+    }
+    let is_address = value.starts_with("0x") && value.len() == 42;
+    if is_address || PUBLIC_STARTS.iter().any(|start| value.starts_with(start)) {
+        return false;
+    }
+    let digits = value.bytes().filter(u8::is_ascii_digit).count();
+    let is_token = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=_-.~:|%!$".contains(&byte));
+    let is_generated = |shortest: usize| value.len() >= shortest && is_random(value);
+    match kind {
+        Kind::Password => {
+            is_generated(8) && (digits > 0 || setting < Setting::Beside) || is_chosen(value, setting)
+        }
+        Kind::Secret if setting >= Setting::Beside => is_generated(16) && digits > 0,
+        Kind::Secret if setting == Setting::Certain => {
+            value.len() >= 6 && is_chosen(value, setting) || is_generated(8)
+        }
+        Kind::Secret => {
+            is_generated(10) || (value.len() >= 8 && !is_wording(value) && is_chosen(value, setting))
+        }
+        Kind::Token if setting >= Setting::Beside => is_token && is_generated(20) && digits > 0,
+        Kind::Token => {
+            let is_made_up = setting != Setting::Bare && value.len() >= 12 && digits >= 3 && !is_slug(value);
+            let is_set = setting == Setting::Certain && value.len() >= 8 && digits > 0;
+            is_set || is_token && (is_generated(if digits > 0 { 10 } else { 16 }) || is_made_up)
+        }
+        Kind::Key => {
+            is_token && setting < Setting::Beside && is_generated(16) && is_one_run(value) && !is_uuid(value)
+        }
+        Kind::BareKey => {
+            let has_both_cases = value.contains(char::is_uppercase) && value.contains(char::is_lowercase);
+            is_token && is_generated(24) && is_one_run(value) && has_both_cases && digits > 0
+        }
+        Kind::Pin | Kind::SecurityCode => false,
+    }
+}
+
+/// How many digits a value has, if it is only a number. Chinese may spell a PIN out.
+fn count_digits(value: &str) -> Option<usize> {
+    let is_digit = |character: char| character.is_ascii_digit() || is_chinese_digit(character);
+    value
+        .chars()
+        .all(|it| is_digit(it) || it == ' ')
+        .then(|| value.chars().filter(|&it| is_digit(it)).count())
+}
+
+pub(super) fn is_chinese_digit(character: char) -> bool {
+    "零〇一二三四五六七八九".contains(character)
+}
+
+fn is_secret_number(value: &str, digits: usize, kind: Kind, setting: Setting) -> bool {
+    let is_year = digits == 4 && (value.starts_with("19") || value.starts_with("20"));
+    match kind {
+        Kind::Pin => (4..=12).contains(&digits),
+        Kind::SecurityCode => (3..=8).contains(&digits),
+        Kind::Password => digits >= 4 && !(is_year && setting >= Setting::Beside),
+        Kind::Secret => digits >= 8 && setting < Setting::Beside,
+        Kind::Token => digits >= 20 && setting < Setting::Beside && !is_placeholder(value),
+        Kind::Key | Kind::BareKey => false,
+    }
+}
+
+/// Only letters, and the marks that join words.
+fn is_wording(value: &str) -> bool {
+    value.chars().all(|character| character.is_alphabetic() || "_-.' ".contains(character))
+}
+
+/// Words and numbers with marks between them, such as `reset-flow-v2`.
+fn is_slug(value: &str) -> bool {
+    let is_short_part = |part: &str| pieces(part).count() <= 1 || part.len() <= 3;
+    value.contains(['-', '_', '.', ':']) && value.split(['-', '_', '.', ':']).all(is_short_part)
+}
+
+/// `user:8f3a…:profile` is put together from parts, as keys for looking things up are.
+fn is_one_run(value: &str) -> bool {
+    !value.contains([':', '.', '|'])
+}
+
+fn is_uuid(value: &str) -> bool {
+    value.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+}
+
+/// Whether a person may have chosen this as a password.
+fn is_chosen(value: &str, setting: Setting) -> bool {
+    if is_among(value.trim_end_matches(['!', '?']), ORDINARY_WORDS) || is_measure(value) {
+        return false;
+    }
+    if !value.contains(|character: char| character.is_ascii_alphanumeric()) || value.starts_with("--") {
+        return false;
+    }
+    let names_a_secret =
+        || pieces(value).any(|piece| is_among(piece, "password passwd pass pwd secret token key auth"));
+    let has_digit = value.contains(|character: char| character.is_ascii_digit());
+    if is_wording(value.trim_end_matches(['!', '?', ':', '*']))
+        && !(setting <= Setting::Literal && value.ends_with('!'))
+    {
+        let is_one_word = value.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
+        let is_several = pieces(value).count() >= 3 && !pieces(value).any(|it| is_among(it, ORDINARY_WORDS));
+        return match setting {
+            Setting::Certain => true,
+            _ if !value.is_ascii() || names_a_secret() || describes(value) || value.len() < 6 => false,
+            Setting::Literal => is_one_word || is_several || !value.contains(['_', '-', '.', ' ']),
+            Setting::Stated => {
+                is_one_word || is_several || pieces(value).count() == 2 && !value.contains(['-', '_', '.'])
+            }
+            Setting::Bare => is_several && value.contains('-'),
+            Setting::Beside | Setting::Listed => false,
+        };
+    }
+    match setting {
+        Setting::Certain => true,
+        Setting::Literal | Setting::Stated => {
+            value.len() >= 5 && !(is_slug(value) && names_a_secret() && count_number(value) < 3)
+        }
+        Setting::Bare => {
+            let is_variable = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+                && (value.contains('_') || names_a_secret())
+                && count_number(value) < 3;
+            value.len() >= 6
+                && !is_variable
+                && (has_digit || !value.contains(['=', ',', '|', '(', ')', '[', ']', '/']))
+        }
+        Setting::Beside => {
+            value.len() >= 6 && has_digit && !is_slug(value) && !value.contains(['=', '/', '('])
+        }
+        Setting::Listed => {
+            let is_numbered_name = count_number(value) == 1 && pieces(value).count() == 2;
+            !is_numbered_name && is_chosen(value, Setting::Beside)
+        }
+    }
+}
+
+/// The length of the longest number in a value.
+fn count_number(value: &str) -> usize {
+    value.split(|character: char| !character.is_ascii_digit()).map(str::len).max().unwrap_or(0)
+}
+
+/// `expired`, `missing`, `optional`: by its ending, the word says something about the password.
+fn describes(word: &str) -> bool {
+    let endings =
+        ["ed", "ing", "ble", "ive", "al", "ous", "ly", "less", "ful", "ory", "tion", "ment", "ient"];
+    endings.iter().any(|ending| word.to_ascii_lowercase().ends_with(ending))
+}
+
+/// `8-64`, `12+`, `90days`, `256-bit`, `2025-01-31`: a length, an age or a date.
+fn is_measure(value: &str) -> bool {
+    let unit = value
+        .trim_start_matches(|character: char| character.is_ascii_digit() || "-+~/.:<>=%".contains(character));
+    let units =
+        " bit bits byte bytes char chars character characters digit digits day days min mins ms px th";
+    unit.len() < value.len() && is_among(unit, units)
+}
+
+/// A row of unrelated words, as opposed to a sentence about a password.
+pub(super) fn is_passphrase(value: &str) -> bool {
+    let words: Vec<&str> = value.split_ascii_whitespace().collect();
+    let is_plain = |word: &&str| word.len() >= 3 && word.bytes().all(|byte| byte.is_ascii_lowercase());
+    let is_ordinary =
+        |word: &str| is_among(word, ORDINARY_WORDS) || word.starts_with("pass") || word.ends_with("ed");
+    let is_sentence = words.iter().any(|word| is_among(word, "the and for with your are was"));
+    words.len() >= 4
+        && words.iter().all(is_plain)
+        && !is_sentence
+        && words.iter().filter(|word| is_ordinary(word)).count() <= words.len() / 4
+}
