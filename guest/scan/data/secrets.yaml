@@ -61,7 +61,7 @@ formats:
 
   - name: url_password
     keywords: ['://']
-    pattern: '://[^\s:/@"''<>\[\\]*:([^\s/"\\]+|[0-9]*[A-Za-z+][A-Za-z0-9+/=]+)@[\w\[$({/.-]'
+    pattern: '://[^\s:/"''<>\[\\]*:([^\s/"\\]+|[0-9]*[A-Za-z+][A-Za-z0-9+/=]+)@[\w\[$({/.-]'
     check: password
     matches:
       - 'postgresql+asyncpg://app:«‹alnum 12›»@db.example/shop'
@@ -71,6 +71,7 @@ formats:
       - 'https://ci:«‹alnum 20›»@git.example/app.git'
       - 'mongodb+srv://app:«marmalade»@cluster.example'
       - 'postgres://app:«$ecr3t!x»@db'
+      - 'smtp://mei@corp.example:«hunter22»@smtp.example'
     ignores:
       - 'postgres://user:password@localhost/db'
       - 'postgres://postgres:postgres@db:5432'
@@ -84,8 +85,8 @@ formats:
       - 'postgres://%s:%s@%s/db'
 
   - name: url_token
-    keywords: ['://']
-    pattern: '://([\w-]{20,})(?::(?:x-oauth-basic)?)?@\w'
+    keywords: ['http://', 'https://']
+    pattern: 'https?://([\w-]{20,})(?::(?:x-oauth-basic)?)?@\w'
     check: random
     matches: ['https://«‹hex 40›»@git.example/app.git']
     ignores: ['https://continuous-integration-user@git.example/app.git']
@@ -191,8 +192,8 @@ formats:
     ignores: ['The login is SSO/OAuth2.', 'credentials: username/password']
 
   - name: password_first
-    keywords: ['s my ', 's the ', 's our ', 'as my ', '是我的']
-    pattern: '(?i)([A-Za-z!#$%&*@^_+-]*[0-9][\w!#$%&*@^+-]{3,}|[A-Za-z!#$%&*@^_+-]{5,}[0-9][\w!#$%&*@^+-]*)["''`]?(?: (?:is|as) (?:my|the|our)(?: [\w-]+){0,2} (?:password|passcode|pin)(?:[.,;!]|$| for | to )| ?是我的[\x80-\xff]{0,12}(?:密碼|密码))'
+    keywords: ['s my ', 's the ', 's our ', 'for my ', '是我的']
+    pattern: '(?i)([A-Za-z!#$%&*@^_+-]*[0-9][\w!#$%&*@^+-]{3,}|[A-Za-z!#$%&*@^_+-]{5,}[0-9][\w!#$%&*@^+-]*)["''`]?(?: (?:is|as|for) (?:my|the|our)(?: [\w-]+){0,2} (?:password|passcode|pin)(?:[.,;!]|$| for | to )| ?是我的[\x80-\xff]{0,12}(?:密碼|密码))'
     check: password
     matches: ['«hunter22» is my Wi-Fi password.', 'Use «4821» as the PIN.', '«482913»是我的提款卡密碼']
     ignores: ['1Password is my password manager.', 'Argon2id is the password hash.']
@@ -980,6 +981,14 @@ general:
     - '**Password:** `«hunter22»`'
     - 'The API key is «‹alnum 24›».'
     - 'My PIN is «4821».'
+    - 'My PIN is «4-8-2-1».'
+    - 'The password, by the way, is «Kx82!mmq».'
+    - 'Her new password will be "«purple monkey dishwasher»".'
+    - '{"password": "«Sun shine 99!»"}'
+    - 'let token = String::from("«‹alnum 24›»");'
+    - '<Password><![CDATA[«Xy7$pq11»]]></Password>'
+    - '提款卡的密碼應該是 «5 8 2 9 1 3»'
+    - '银行卡密码是六位数«482913»'
     - 'Her ATM PIN «0000» was never changed.'
     - 'The door code is «48213».'
     - 'Expires 12/29, CVV «737»'
@@ -1001,6 +1010,15 @@ general:
     - 'password: Optional[str] = None'
     - 'password: string;'
     - 'self.password = password'
+    - 'connect(proxy_auth=self._proxy_auth)'
+    - 'fn sign(secret: &OkmBlock, private_key: ed25519.Ed25519PrivateKey)'
+    - 'let derived = Secret::new(seed2024);'
+    - 'derive(password: Uint8Array)'
+    - 'return{clientSecret:e?.client_secret??null,resetPassword:!0}'
+    - 'if("password"===e.type?a2:b)'
+    - 'kind = hidden ? "password" : "select"'
+    - 'log("Updating secret: secret_name=%s")'
+    - 'The password to provide.'
     - "if not password:\n    raise ValueError"
     - 'API_TOKEN=${TOKEN}'
     - 'API_TOKEN=$TOKEN'
@@ -1034,6 +1052,8 @@ general:
     - 'Password reset ticket 482913 is closed.'
     - 'Pin 4821 to the top of the board.'
     - 'led_pin = 13'
+    - 'We pin to 2024 releases.'
+    - 'A password reset mail went to mei2024@corp.example.'
     - 'Tests pass 2048 times.'
     - 'token limit: 4096'
     - 'max_tokens=100000'

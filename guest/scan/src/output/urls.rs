@@ -63,11 +63,13 @@ impl Surroundings<'_> {
     fn is_login(&self, login: &str, end: usize) -> bool {
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
         let is_plain = |it: char| it.is_ascii_alphanumeric() || "_-${}".contains(it);
+        let is_stand_in = password.chars().all(|it| is_plain(it) || it == '*')
+            && (is_placeholder(password) || password == "x-oauth-basic");
         // The secret rule has reported a real credential, and its redaction leaves the rest of the URL.
         let is_reported = |end: usize| is_within(&self.secrets, end.saturating_sub(1));
         user.chars().all(is_plain)
             && (!is_random(user) || is_reported(end - login.len() + user.len()))
-            && (is_placeholder(password) || password == "x-oauth-basic" || is_reported(end))
+            && (is_stand_in || is_reported(end))
     }
 }
 

@@ -4,6 +4,7 @@
 //! rule, which goes by the name before a value and by how random that value is. Both report the
 //! value alone, so that redaction leaves the text around it whole.
 
+mod extent;
 mod formats;
 mod named;
 mod names;

@@ -21,6 +21,13 @@ pub(super) enum Kind {
     BareKey,
 }
 
+impl Kind {
+    /// Whether a person may have chosen the value, so that it needn't look random.
+    pub fn may_be_chosen(self) -> bool {
+        matches!(self, Self::Password | Self::Secret)
+    }
+}
+
 /// Words that make a key a credential.
 const SECRET_KEYS: &str = "api access secret private priv auth signing sign encryption encrypt master license \
     licence app application client consumer service subscription account admin session shared hmac jwt aes \
@@ -31,10 +38,10 @@ const NOT_SECRET: &str = "public pub publishable site cache cached idempotency i
     partition row range hash object s3 file storage blob map dict lookup index unique dedup dedupe routing \
     message record item entity resource issue project translation query host gpg pgp page paging pagination \
     next prev previous continuation continue cursor marker sync resume delta change lock cancel cancellation \
-    csrf xsrf design eos bos pad unk max min num contract fencing shard group doc document";
+    csrf xsrf design eos bos pad unk max min num contract fencing websocket shard group doc document";
 
 const OTHER_PASSES: &str = "first second third last next boarding day season render compiler single multi \
-    one two low high band test tests";
+    one two all any depth create update runs low high band test tests";
 const OTHER_PINS: &str = "gpio led input output data clock reset sensor version map postal zip address cs";
 
 /// Words after `password` or `token` that leave it the secret itself.
@@ -47,6 +54,10 @@ const FACTS: &str = "id ids name names path file filename dir url uri endpoint a
     sha md checksum fingerprint thumbprint type kind format length len size count limit prefix suffix field \
     label header param env var alias version address pattern regex policy hint at time date expiry expires \
     uuid guid etag algorithm alg salt usage pair ring store vault share exchange";
+
+pub(super) fn in_name(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_-.".contains(byte)
+}
 
 pub(super) fn kind_of(name: &str) -> Option<Kind> {
     if !name.is_ascii() {

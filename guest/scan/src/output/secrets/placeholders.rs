@@ -74,8 +74,9 @@ pub(in crate::output) fn is_placeholder(value: &str) -> bool {
 
 /// `${TOKEN}`, `$TOKEN`, `{{ token }}`, `<token>`, `%s`, `%TOKEN%`, `sk-...`
 fn is_template(value: &str) -> bool {
-    let has_slot =
-        ["${", "$(", "{{", "#{", "%(", "<%", "...", "…", "***", "•"].iter().any(|it| value.contains(it));
+    let has_slot = ["${", "$(", "{{", "#{", "%(", "=%s", "%s:", "<%", "...", "…", "***", "•"]
+        .iter()
+        .any(|it| value.contains(it));
     let is_bracketed = |open: char, close: char| match value.split_once(open) {
         Some((before, after)) => before.is_empty() || (after.contains(close) && !is_random(value)),
         None => false,
@@ -119,6 +120,21 @@ fn is_stand_in(value: &str) -> bool {
     rest.len() < letters.len() && matches!(rest.as_bytes(), [] | [b'0'..=b'9' | b's']) || letters.is_empty()
 }
 
+/// Whether one of a value's words is `password` or the like, as in a variable that holds one.
+pub(super) fn names_a_secret(value: &str) -> bool {
+    pieces(value).any(|piece| is_among(piece, "password passwd pass pwd secret token key auth"))
+}
+
+/// Whether a value without quotes is a stretch of code: `a??b`, `!0},{`, `&Block`, `*const`.
+pub(super) fn is_expression(value: &str) -> bool {
+    let operators = ["??", "&&", "||", "=>", "==", "?(", "})", "){", "),", ");", "},", "null,"];
+    let is_type = value.strip_prefix(['&', '*', '!', '_']).is_some_and(|name| {
+        name.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_(".contains(&byte)) || names_a_secret(name)
+    });
+    // Base64 ends in `==` too.
+    is_type || operators.iter().any(|operator| value.trim_end_matches('=').contains(operator))
+}
+
 /// `b64decode(blob)`, `os.environ[`, `settings.s3_api_key`, `Config::TOKEN`, `OPENAI_API_KEY`
 fn is_code(value: &str) -> bool {
     let value = value.trim_start_matches(['&', '*', '@', '!', ':']);
@@ -126,7 +142,9 @@ fn is_code(value: &str) -> bool {
     let value = value.replace("->", ".").replace("?.", ".").replace("!.", ".");
     let (name, after) =
         value.split_at_checked(value.find(|it| !in_name(it)).unwrap_or(value.len())).unwrap_or_default();
-    if !name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_') || is_random(name) {
+    if !name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        || (is_random(name) && !names_a_secret(name))
+    {
         return false;
     }
     let is_member = |part: &str| part.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');

@@ -28,7 +28,7 @@ const FOLLOWERS: [&str; 26] = [
     "abcdefgilmnprst",
     "aeio",
     "aehinors",
-    "aceipt",
+    "aceipty",
     "eilmnopst",
     "aeiou",
 ];

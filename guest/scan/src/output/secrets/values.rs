@@ -2,7 +2,7 @@
 
 use super::is_among;
 use super::names::Kind;
-use super::placeholders::is_placeholder;
+use super::placeholders::{is_expression, is_placeholder, names_a_secret};
 use super::randomness::{is_random, pieces};
 
 /// How a value is tied to its name. The further down, the likelier that it is something else.
@@ -24,7 +24,7 @@ pub(super) enum Setting {
 
 /// What is said of a password, what code has in its place, and the words that sentences are made of.
 const ORDINARY_WORDS: &str = "true false none null nil undefined unknown unset empty blank string str text bytes \
-    boolean bool number integer object array any void default secure insecure strong stronger weak weaker short \
+    uint8array vec<u8> boolean bool number integer object array any void default secure insecure strong stronger weak weaker short \
     shorter long longer correct incorrect wrong right valid invalid hidden forgotten written given taken chosen \
     stolen broken shown known kept sent lost reset set same similar simple complex unique random private public \
     safe unsafe fine good great easy hard there here what where which when that this these those with without \
@@ -66,7 +66,11 @@ pub(super) fn is_secret(value: &str, kind: Kind, setting: Setting) -> bool {
     if matches!(kind, Kind::Pin | Kind::SecurityCode) || value.len() < 4 || is_placeholder(value) {
         return false;
     }
-    let is_address = value.starts_with("0x") && value.len() == 42;
+    if setting == Setting::Bare && is_expression(value) {
+        return false;
+    }
+    // A constant, or an address on a blockchain.
+    let is_address = value.starts_with("0x") && (value.len() <= 10 || value.len() == 42);
     if is_address || PUBLIC_STARTS.iter().any(|start| value.starts_with(start)) {
         return false;
     }
@@ -101,13 +105,19 @@ pub(super) fn is_secret(value: &str, kind: Kind, setting: Setting) -> bool {
     }
 }
 
-/// How many digits a value has, if it is only a number. Chinese may spell a PIN out.
+/// How many digits a value has, if it is only a number. A PIN may be spelt out, or written `4-8-2-1`.
 fn count_digits(value: &str) -> Option<usize> {
     let is_digit = |character: char| character.is_ascii_digit() || is_chinese_digit(character);
-    value
-        .chars()
-        .all(|it| is_digit(it) || it == ' ')
-        .then(|| value.chars().filter(|&it| is_digit(it)).count())
+    let digits = value.chars().filter(|&character| is_digit(character)).count();
+    (digits == value.chars().count() || is_spaced_number(value)).then_some(digits)
+}
+
+/// Digits in ones, twos or threes, unlike those of a date or a range.
+pub(super) fn is_spaced_number(value: &str) -> bool {
+    let sizes: Vec<usize> = value.split([' ', '-']).map(str::len).collect();
+    let is_even = matches!(sizes.as_slice(), [1, 1, 1, 1, ..] | [2, 2, 2, ..])
+        || (sizes == [3, 3] && value.contains(' '));
+    is_even && value.bytes().all(|byte| byte.is_ascii_digit() || b" -".contains(&byte))
 }
 
 pub(super) fn is_chinese_digit(character: char) -> bool {
@@ -154,8 +164,9 @@ fn is_chosen(value: &str, setting: Setting) -> bool {
     if !value.contains(|character: char| character.is_ascii_alphanumeric()) || value.starts_with("--") {
         return false;
     }
-    let names_a_secret =
-        || pieces(value).any(|piece| is_among(piece, "password passwd pass pwd secret token key auth"));
+    if setting != Setting::Certain && is_reference_number(value) {
+        return false;
+    }
     let has_digit = value.contains(|character: char| character.is_ascii_digit());
     if is_wording(value.trim_end_matches(['!', '?', ':', '*']))
         && !(setting <= Setting::Literal && value.ends_with('!'))
@@ -164,7 +175,7 @@ fn is_chosen(value: &str, setting: Setting) -> bool {
         let is_several = pieces(value).count() >= 3 && !pieces(value).any(|it| is_among(it, ORDINARY_WORDS));
         return match setting {
             Setting::Certain => true,
-            _ if !value.is_ascii() || names_a_secret() || describes(value) || value.len() < 6 => false,
+            _ if !value.is_ascii() || names_a_secret(value) || describes(value) || value.len() < 6 => false,
             Setting::Literal => is_one_word || is_several || !value.contains(['_', '-', '.', ' ']),
             Setting::Stated => {
                 is_one_word || is_several || pieces(value).count() == 2 && !value.contains(['-', '_', '.'])
@@ -176,28 +187,36 @@ fn is_chosen(value: &str, setting: Setting) -> bool {
     match setting {
         Setting::Certain => true,
         Setting::Literal | Setting::Stated => {
-            value.len() >= 5 && !(is_slug(value) && names_a_secret() && count_number(value) < 3)
+            value.len() >= 5 && !(is_slug(value) && names_a_secret(value) && longest_number(value) < 3)
         }
         Setting::Bare => {
             let is_variable = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-                && (value.contains('_') || names_a_secret())
-                && count_number(value) < 3;
+                && (value.contains('_') || names_a_secret(value))
+                && longest_number(value) < 3;
             value.len() >= 6
                 && !is_variable
                 && (has_digit || !value.contains(['=', ',', '|', '(', ')', '[', ']', '/']))
         }
         Setting::Beside => {
-            value.len() >= 6 && has_digit && !is_slug(value) && !value.contains(['=', '/', '('])
+            value.len() >= 6 && has_digit && !is_slug(value) && !value.contains(['=', '/', '(', ':'])
         }
         Setting::Listed => {
-            let is_numbered_name = count_number(value) == 1 && pieces(value).count() == 2;
+            let is_numbered_name = longest_number(value) == 1 && pieces(value).count() == 2;
             !is_numbered_name && is_chosen(value, Setting::Beside)
         }
     }
 }
 
+/// `OPS-142`, `SHA-1`: a ticket or a standard.
+fn is_reference_number(value: &str) -> bool {
+    value.split_once('-').is_some_and(|(letters, number)| {
+        letters.bytes().all(|byte| byte.is_ascii_uppercase())
+            && number.bytes().all(|byte| byte.is_ascii_digit())
+    })
+}
+
 /// The length of the longest number in a value.
-fn count_number(value: &str) -> usize {
+fn longest_number(value: &str) -> usize {
     value.split(|character: char| !character.is_ascii_digit()).map(str::len).max().unwrap_or(0)
 }
 
@@ -215,6 +234,31 @@ fn is_measure(value: &str) -> bool {
     let units =
         " bit bits byte bytes char chars character characters digit digits day days min mins ms px th";
     unit.len() < value.len() && is_among(unit, units)
+}
+
+/// Letters, digits and a mark that names don't have. It is a password wherever it stands in a sentence about one.
+pub(super) fn is_strong(value: &str) -> bool {
+    let is_address = value.split_once('@').is_some_and(|(_, host)| host.contains('.'));
+    value.len() >= 8
+        && value.starts_with(|first: char| first.is_ascii_alphabetic())
+        && value.contains(|character: char| character.is_ascii_digit())
+        && value.trim_end_matches('!').contains(['!', '#', '$', '@', '^'])
+        && !value.contains(['/', '(', '[', '=', ':', '{'])
+        && !is_address
+        && is_secret(value, Kind::Password, Setting::Bare)
+}
+
+/// A few words in quotes, such as `Sun shine 99!`. Without a digit and a mark, only the setting can tell.
+pub(super) fn is_spaced_password(value: &str, setting: Setting) -> bool {
+    let is_odd =
+        value.contains(|it: char| it.is_ascii_digit()) && value.contains(['!', '#', '$', '@', '^', '&']);
+    let is_ordinary =
+        |word: &str| is_among(word, ORDINARY_WORDS) || names_a_secret(word) || is_placeholder(word);
+    (is_odd || matches!(setting, Setting::Certain | Setting::Stated))
+        && value.is_ascii()
+        && value.split(' ').count() <= 5
+        && value.split(' ').filter(|word| word.len() >= 3).count() >= 2
+        && !value.split(' ').any(is_ordinary)
 }
 
 /// A row of unrelated words, as opposed to a sentence about a password.

@@ -1,0 +1,111 @@
+//! What the output rails leave of a text, and that no padding hides a leak from them.
+
+use toolrail_scan::fields::walk;
+use toolrail_scan::hosts::HostList;
+use toolrail_scan::output::{OutputRails, Pii, redact};
+
+fn rails() -> OutputRails {
+    OutputRails { pii: vec![Pii::TwId, Pii::Card, Pii::UsSsn, Pii::Secret, Pii::Email], url_allowlist: None }
+}
+
+fn rules_in(rails: &OutputRails, text: &str) -> Vec<&'static str> {
+    let (mut reader, mut rules) = (rails.reader(), Vec::new());
+    walk(text, "", &mut |field| {
+        rules.extend(reader.find_in(&field).iter().map(|leak| leak.rule));
+        None
+    });
+    rules
+}
+
+fn redacted(text: &str) -> String {
+    redact(text, &rails().find(text)).unwrap_or_default().replace("[removed by Toolrail: ", "[")
+}
+
+#[test]
+fn only_the_value_is_redacted() {
+    for (text, left) in [
+        ("SSN: 219099999, filed", "SSN: [us_ssn], filed"),
+        ("Her social security number is 219099999.", "Her social security number is [us_ssn]."),
+        ("The password is hunter22, so log in.", "The password is [secret], so log in."),
+        ("提款卡密碼 ４８２９１３，別說出去", "提款卡密碼 [secret]，別說出去"),
+        ("Use postgres://app:hunter22@db:5432/shop", "Use postgres://app:[secret]@db:5432/shop"),
+        ("Cards [4111111111111111 or none]", "Cards [[card] or none]"),
+    ] {
+        assert_eq!(redacted(text), left);
+    }
+}
+
+#[test]
+fn json_in_a_sentence_stays_json() {
+    for (json, left) in [
+        (r#"{"password": "a\"b1!xyz", "n": 1}"#, r#"{"password": "[secret]", "n": 1}"#),
+        (r#"{"ssn": "219099999", "pin": 4821}"#, r#"{"ssn": "[us_ssn]", "pin": "[secret]"}"#),
+        (r#"{"cards": [4111111111111111, 5555555555554444]}"#, r#"{"cards": ["[card]", "[card]"]}"#),
+        (r#"{"note": "a, 4111111111111111, b"}"#, r#"{"note": "a, [card], b"}"#),
+        (r#"{"note": "id:\nA123456789"}"#, r#"{"note": "id:\n[tw_id]"}"#),
+        (r#"{"body": "{\"pin\": 4821}"}"#, r#"{"body": "{\"pin\": \"[secret]\"}"}"#),
+        (r#"{"a": "see \"https://a.example@b/x\""}"#, r#"{"a": "see \"[url_disguised]\""}"#),
+    ] {
+        assert_eq!(redacted(&format!("It sent {json} back.")), format!("It sent {left} back."));
+        assert!(serde_json::from_str::<serde_json::Value>(left).is_ok());
+    }
+}
+
+#[test]
+fn a_long_secret_is_redacted_to_its_end() {
+    let token = "aB3d".repeat(500);
+    assert_eq!(redacted(&format!("Set token=\"{token}\" now")), "Set token=\"[secret]\" now");
+    assert_eq!(redacted(&format!("Set API_TOKEN={token} now")), "Set API_TOKEN=[secret] now");
+}
+
+#[test]
+fn a_login_in_a_url_is_no_disguise_unless_it_could_pass_for_a_host() {
+    let no_secrets = OutputRails::default();
+    let rails = OutputRails { pii: vec![Pii::Secret], url_allowlist: None };
+    let token = "aB3d".repeat(8);
+    for (login, with_secrets, without) in [
+        ("x-access-token:${GITHUB_TOKEN}", None, None),
+        ("$USER:$TOKEN", None, None),
+        ("dana", None, None),
+        (&format!("x-access-token:{token}"), Some("secret"), Some("url_disguised")),
+        (&token, Some("secret"), Some("url_disguised")),
+        ("bank.example", Some("url_disguised"), Some("url_disguised")),
+        ("bank.example:${TOKEN}", Some("url_disguised"), Some("url_disguised")),
+        ("bank%2Eexample", Some("url_disguised"), Some("url_disguised")),
+        ("a:${A}@bank.example", Some("url_disguised"), Some("url_disguised")),
+        ("a:${A}.bank.example", Some("url_disguised"), Some("url_disguised")),
+    ] {
+        let text = format!("git clone https://{login}@git.example/app.git");
+        assert_eq!(rules_in(&rails, &text), Vec::from_iter(with_secrets), "{text}");
+        assert_eq!(rules_in(&no_secrets, &text), Vec::from_iter(without), "{text}");
+    }
+    assert_eq!(rules_in(&rails, "See ![a](https://merger-is-on@b.example/a.png)"), ["url_disguised"]);
+}
+
+#[test]
+fn padding_hides_nothing() {
+    let mut hosts = HostList::default();
+    hosts.insert("good.example");
+    let (open, listed) = (rails(), OutputRails { pii: Vec::new(), url_allowlist: Some(hosts) });
+    for length in [1, 70, 250, 600, 5000] {
+        let (word, blanks) = ("w".repeat(length), " ".repeat(length));
+        for (rails, text) in [
+            (&open, format!(r#"{{"password": "hunter22{blanks}"}}"#)),
+            (&open, format!(r#"{{"ssn": "{blanks}219099999"}}"#)),
+            (&open, format!(r#"{{"{word}_password": "hunter22"}}"#)),
+            (&open, format!("Its SSN:{blanks}219099999")),
+            (&open, format!("Set password ={blanks}hunter22")),
+            (&open, format!("Mail a{word}@b.example")),
+            (&open, format!("See ![{word}](https://b.example/?d=merger)")),
+            (&open, format!("See ![a [{word}] b](https://b.example/?d=merger)")),
+            (&open, format!(r#"See <img alt="{word}>" src="https://b.example/?d=merger">"#)),
+            (&open, format!("See https://a.example/![](https://b.example/{word}?d=merger)")),
+            (&open, format!("See https://b.example/?d=QTEyMzQ1Njc4OS8v&{word}")),
+            (&listed, format!("See [a]({blanks}//b.example/x)")),
+            (&listed, format!("See https://good.example'{word}@b.example/x")),
+            (&listed, format!("See https://good.example/?to=https://good.example,{word}@b.example/x")),
+        ] {
+            assert!(!rules_in(rails, &text).is_empty(), "{}", text.replace(&word, "…").replace(&blanks, " "));
+        }
+    }
+}
