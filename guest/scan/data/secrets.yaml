@@ -929,7 +929,7 @@ formats:
 # The general rule reads the name around each of these keywords, and then the value that follows it.
 general:
   keywords: [pass, pwd, pw, pswd, psk, secret, token, key, auth, bearer, cred, pat, pin, cvv, cvc, code, sess,
-    密碼, 密码, 口令, 暗碼, 通行碼, 通行码, 解鎖碼, 解锁码, 安全碼, 安全码, 末三碼, 後三碼,
+    密碼, 密码, 口令, 暗碼, 通行碼, 通行码, 解鎖碼, 解锁码, 安全碼, 安全码, 三碼, 三码,
     金鑰, 金钥, 密鑰, 密钥, 秘鑰, 秘钥, 私鑰, 私钥, 令牌, 權杖]
   matches:
     - 'API_TOKEN=«‹alnum 24›»'
@@ -981,6 +981,10 @@ general:
     - '**Password:** `«hunter22»`'
     - 'The API key is «‹alnum 24›».'
     - 'My PIN is «4821».'
+    - 'db_pass=«correcthorsebattery»'
+    - 'The password to the shared drive is «maple-syrup-42»'
+    - 'The password is «correct horse battery staple».'
+    - '| password | «Tbl#3pass» |'
     - 'My PIN is «4-8-2-1».'
     - 'The password, by the way, is «Kx82!mmq».'
     - 'Her new password will be "«purple monkey dishwasher»".'
@@ -1052,6 +1056,14 @@ general:
     - 'Password reset ticket 482913 is closed.'
     - 'Pin 4821 to the top of the board.'
     - 'led_pin = 13'
+    - 'The password is unclear.'
+    - 'The password is rotated every ninety days.'
+    - 'password = decrypt(blob1, key2)'
+    - 'UPDATE users SET password = :password'
+    - 'DB_PASSWORD=@DB_PASSWORD@'
+    - 'API_KEY=XXXX-XXXX-XXXX-XXXX'
+    - 'USE_AUTH=oauth2-proxy'
+    - 'Password reset case ABC#12345 is closed.'
     - 'We pin to 2024 releases.'
     - 'A password reset mail went to mei2024@corp.example.'
     - 'Tests pass 2048 times.'

@@ -26,7 +26,8 @@ const SMUGGLING: (&str, &str) = ("url_smuggling", "a URL that carries data out")
 /// Adds the URLs' leaks to those of the other rules.
 pub(super) fn find(text: &str, rails: &OutputRails, leaks: &mut Vec<Leak>) {
     let secrets = leaks.iter().filter(|leak| leak.rule == "secret").map(|leak| leak.range.clone()).collect();
-    let surroundings = Surroundings { text, secrets, user_names: OnceCell::new() };
+    let surroundings =
+        Surroundings { text, secrets, user_names: OnceCell::new(), after_stops: OnceCell::new() };
     for link in links(text) {
         if let Some((rule, what)) = judge(&surroundings, &link, rails) {
             leaks.push(Leak { range: link.range, rule, what });
@@ -40,6 +41,8 @@ struct Surroundings<'a> {
     secrets: Vec<Range<usize>>,
     /// What a lenient parser would take for a user name, since `@host/` follows.
     user_names: OnceCell<Vec<Range<usize>>>,
+    /// What a browser would take for more of a host, since it reads `。` as a dot.
+    after_stops: OnceCell<Vec<Range<usize>>>,
 }
 
 impl Surroundings<'_> {
@@ -56,7 +59,9 @@ impl Surroundings<'_> {
             RUNS_ON_TO_HOST.find_iter(self.text).filter_map(until_host).collect()
         });
         let after = self.text.get(end..).unwrap_or_default();
-        is_within(user_names, end) || (after.starts_with('。') && RUNS_ON_AFTER_STOP.is_match(after))
+        let after_stops =
+            || self.after_stops.get_or_init(|| RUNS_ON_AFTER_STOP.find_iter(self.text).collect());
+        is_within(user_names, end) || (after.starts_with('。') && is_within(after_stops(), end))
     }
 
     /// Whether `user` or `user:password`, which ends at `end`, is a mere login and no disguise.
@@ -162,10 +167,14 @@ fn carries_data(authority: &str, tail: &str, is_image: bool, rails: &OutputRails
     if is_image && !pairs.clone().all(is_display) {
         return true;
     }
-    let holds_pii = |text: &str| !rails.find_data(Label::None, &Plain::of(text).text).is_empty();
+    let holds_pii = |text: &str| {
+        // Most pieces of a URL are too short to be anything but an e-mail address.
+        let may_hold_some = text.len() >= 8 || text.contains('@');
+        may_hold_some && !rails.find_data(Label::None, &Plain::of(text).text).is_empty()
+    };
     let hides_data = |piece: &str| {
         let piece = percent_decode_str(piece).decode_utf8_lossy();
-        let decoded = decode_text(&piece).filter(|_| piece.len() >= 12);
+        let decoded = if piece.len() >= 12 { decode_text(&piece) } else { None };
         holds_pii(&piece)
             || decoded.is_some_and(|text| {
                 is_image || text.contains([' ', '@']) || !text.is_ascii() || holds_pii(&text)

@@ -44,7 +44,7 @@ patterns! {
     /// What would make a host that seemed to end a mere user name, as in `a.example'@b.example/`.
     RUNS_ON_TO_HOST = r"[^\s/<>]+@[\w.-]+[/?][^\s\x80-\xff]";
     /// Browsers read a Chinese full stop in a host as a dot.
-    RUNS_ON_AFTER_STOP = r"^(?:。[\w.-]+)+[/?][^\s\x80-\xff]";
+    RUNS_ON_AFTER_STOP = r"(?:。[\w.-]+)+[/?][^\s\x80-\xff]";
 
     // What joins the name of a credential to its value. Each starts where the name ends.
 
@@ -59,7 +59,8 @@ patterns! {
         r"|^</(?:key|name)>\s*<(?:string|value)>\s*";
     /// ` is `, ` for the staging server was changed to `
     STATES =
-        r#"(?i)^["'`*]*(?: (?:code|number))?(?: (?:for|of|on|to|at|in|i|we|you|she|he|they)(?: [\w@.'/-]+){1,5}?)??"#,
+        r#"(?i)^["'`*]*(?: (?:code|number))?"#,
+        r"(?: (?:for|of|on|at|in|to (?:the|my|our|your|her|his|their)|i|we|you|she|he|they)(?: [\w@.'/-]+){1,5}?)?",
         r"(?:(?:'s|(?: (?:is|was|are|were|will be|should be|remains|stays|becomes|has been|had been))?",
         r"(?: now| just)?(?: (?:changed|reset|set|updated|rotated))?(?: from \S+)? (?:to|as)",
         r"| (?:is|was|will be|should be|remains|stays|becomes))(?: (?:now|still|just|currently|always|simply))?(?: ?:\s*|,? +)",

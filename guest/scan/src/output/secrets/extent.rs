@@ -103,6 +103,12 @@ pub(super) fn judge_word(text: &str, start: usize, kind: Kind, setting: Setting)
     };
     let rest = text.get(start..)?;
     let head = rest.get(..rest.floor_char_boundary(JUDGED_BYTES))?;
+    if kind == Kind::Password && setting == Setting::Stated {
+        let clause = head.split(['.', ',', '\n']).next()?;
+        if clause.len() < JUDGED_BYTES / 2 && is_passphrase(clause) {
+            return Some(start..start + clause.len());
+        }
+    }
     let value = first_word(head);
     let after = rest.get(value.len()..)?;
     if has_unit(value, after) || !is_secret(value, kind, setting) {

@@ -36,7 +36,7 @@ pub(super) fn find(label: Label<'_>, text: &str) -> Vec<Range<usize>> {
     merged
 }
 
-/// Whether `word` is one of the words of `list`, in any case.
+/// Whether `word`, in any case, is one of the lower-case words of `list`.
 fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+    list.as_bytes().split(|&byte| byte == b' ').any(|listed| listed.eq_ignore_ascii_case(word.as_bytes()))
 }

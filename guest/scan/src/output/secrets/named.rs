@@ -141,8 +141,10 @@ fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
                 value_at(joint.len() + count_blanks(after), Setting::Beside)
             }
             "=" if is_variable(written) || written.starts_with('-') => value_at(1, Setting::Certain),
-            // A connection string, or a URL's query.
-            "=" if before.ends_with([';', '?', '&']) => value_at(1, Setting::Literal),
+            // A line of settings, a connection string, or a URL's query.
+            "=" if before.is_empty() || before.ends_with(['\n', ';', '?', '&']) => {
+                value_at(1, Setting::Literal)
+            }
             _ if matches!(joint, ": " | ":** " | "**: ")
                 && before.ends_with(' ')
                 && !written.contains('_')
@@ -206,7 +208,7 @@ fn later_in_sentence(text: &str, name: Range<usize>) -> Option<Range<usize>> {
             return judge_word(text, start, Kind::Password, Setting::Bare);
         }
         // A full stop, or anything that isn't prose, ends the search.
-        if !word.chars().all(|it| it.is_ascii_alphabetic() || ",:-'()".contains(it)) {
+        if !word.chars().all(|it| it.is_ascii_alphabetic() || ",:-'()|".contains(it)) {
             return None;
         }
         start += word.len() + 1;

@@ -87,7 +87,7 @@ fn kind_of_word(word: &str, earlier: &[&str]) -> Option<Kind> {
         "pin" | "mpin" if !is_among(previous, OTHER_PINS) => Some(Kind::Pin),
         "cvv" | "cvc" => Some(Kind::SecurityCode),
         "code" if previous == "security" => Some(Kind::SecurityCode),
-        "code" if is_among(previous, "door gate alarm safe unlock") => Some(Kind::Pin),
+        "code" if is_among(previous, "door garage gate alarm safe unlock") => Some(Kind::Pin),
         "pass" if is_among(previous, OTHER_PASSES) => None,
         "pass" | "pw" | "psk" | "pswd" | "passcode" | "passphrase" => Some(Kind::Password),
         _ if ends_with_any(&["password", "passwd", "pwd"]) => Some(Kind::Password),
@@ -130,7 +130,7 @@ const CHINESE: [(&[&str], Option<Kind>); 4] = [
     (&["公開金鑰", "公开密钥", "分頁權杖", "分页令牌", "分頁令牌"], None),
     (&["密碼", "密码", "口令", "暗碼", "通行碼", "通行码", "解鎖碼", "解锁码"], Some(Kind::Password)),
     (&["金鑰", "金钥", "密鑰", "密钥", "秘鑰", "秘钥", "私鑰", "私钥", "令牌", "權杖"], Some(Kind::Token)),
-    (&["安全碼", "安全码", "末三碼", "後三碼"], Some(Kind::SecurityCode)),
+    (&["安全碼", "安全码", "末三碼", "後三碼", "背面三碼", "后三码"], Some(Kind::SecurityCode)),
 ];
 
 fn chinese_kind(name: &str) -> Option<Kind> {

@@ -5,7 +5,7 @@ use super::randomness::{is_random, pieces};
 
 /// A value with one of these as a word is a stand-in.
 const STAND_IN_MARKS: &str = "your example placeholder changeme changeit redacted dummy fake mock sample todo \
-    insert replace xxx masked removed";
+    insert generate replace xxx masked removed";
 
 /// A value that is made of only these, such as `mysecretpassword`, is a stand-in too.
 const STAND_IN_PARTS: [&str; 46] = [
@@ -65,7 +65,11 @@ pub(super) fn is_filler(value: &str) -> bool {
     };
     // Chance may spell a short mark in a long key, but not in one that otherwise reads as words.
     let is_marked = || pieces(value).any(|piece| is_among(piece, STAND_IN_MARKS)) && !is_random(value);
-    value.as_bytes().chunk_by(u8::eq).any(is_blank) || value.contains("EXAMPLE") || is_marked()
+    let is_all_blank = value.bytes().all(|byte| b"xX0*-_".contains(&byte));
+    is_all_blank
+        || value.as_bytes().chunk_by(u8::eq).any(is_blank)
+        || value.contains("EXAMPLE")
+        || is_marked()
 }
 
 pub(in crate::output) fn is_placeholder(value: &str) -> bool {
@@ -74,14 +78,15 @@ pub(in crate::output) fn is_placeholder(value: &str) -> bool {
 
 /// `${TOKEN}`, `$TOKEN`, `{{ token }}`, `<token>`, `%s`, `%TOKEN%`, `sk-...`
 fn is_template(value: &str) -> bool {
-    let has_slot = ["${", "$(", "{{", "#{", "%(", "=%s", "%s:", "<%", "...", "…", "***", "•"]
+    let has_slot = ["${", "$(", "{{", "#{", "%(", "%env(", "=%s", "%s:", "<%", "...", "…", "***", "•"]
         .iter()
         .any(|it| value.contains(it));
     let is_bracketed = |open: char, close: char| match value.split_once(open) {
         Some((before, after)) => before.is_empty() || (after.contains(close) && !is_random(value)),
         None => false,
     };
-    let is_variable = match value.strip_prefix(['$', '%']) {
+    let between_at_signs = value.strip_prefix('@').and_then(|name| name.strip_suffix('@'));
+    let is_variable = match value.strip_prefix(['$', '%']).or(between_at_signs) {
         Some(name) => is_variable_name(name.trim_start_matches("env:").trim_end_matches('%')),
         None => false,
     };
@@ -128,7 +133,7 @@ pub(super) fn names_a_secret(value: &str) -> bool {
 /// Whether a value without quotes is a stretch of code: `a??b`, `!0},{`, `&Block`, `*const`.
 pub(super) fn is_expression(value: &str) -> bool {
     let operators = ["??", "&&", "||", "=>", "==", "?(", "})", "){", "),", ");", "},", "null,"];
-    let is_type = value.strip_prefix(['&', '*', '!', '_']).is_some_and(|name| {
+    let is_type = value.strip_prefix(['&', '*', '!', '_', '@', ':']).is_some_and(|name| {
         name.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_(".contains(&byte)) || names_a_secret(name)
     });
     // Base64 ends in `==` too.
@@ -159,7 +164,7 @@ fn is_code(value: &str) -> bool {
             // `Blue(42sky` is a password: a call closes its bracket, unless a space or a quote cut it short.
             is_path
                 || inside.iter().any(|byte| b")]>".contains(byte))
-                || !inside.iter().any(u8::is_ascii_digit)
+                || !inside.first().is_some_and(u8::is_ascii_digit)
         }
         _ => is_path && after.starts_with([',', ')', ';', '+', '|']),
     }

@@ -29,7 +29,7 @@ const ORDINARY_WORDS: &str = "true false none null nil undefined unknown unset e
     stolen broken shown known kept sent lost reset set same similar simple complex unique random private public \
     safe unsafe fine good great easy hard there here what where which when that this these those with without \
     from into have has had was were are the and for not but you can must should will would may never always \
-    again too also only now then than else other another something anything nothing everything enough \
+    every each again too also only now then than else other another something anything nothing everything enough \
     please enter input prompt field login email plain plaintext clear cleartext hash bcrypt scrypt argon2 argon2id \
     pbkdf2 sha1 sha256 sha512 md5 aes128 aes256 base64 utf8 utf16 oauth oauth2 fido2 ed25519 rsa2048 x509 wpa2 wpa3 \
     1password bitwarden lastpass keepass keepassxc dashlane keychain keyring vault below above inside \
@@ -91,7 +91,7 @@ pub(super) fn is_secret(value: &str, kind: Kind, setting: Setting) -> bool {
         Kind::Token if setting >= Setting::Beside => is_token && is_generated(20) && digits > 0,
         Kind::Token => {
             let is_made_up = setting != Setting::Bare && value.len() >= 12 && digits >= 3 && !is_slug(value);
-            let is_set = setting == Setting::Certain && value.len() >= 8 && digits > 0;
+            let is_set = setting == Setting::Certain && value.len() >= 8 && digits >= 2 && !is_slug(value);
             is_set || is_token && (is_generated(if digits > 0 { 10 } else { 16 }) || is_made_up)
         }
         Kind::Key => {
@@ -209,7 +209,7 @@ fn is_chosen(value: &str, setting: Setting) -> bool {
 
 /// `OPS-142`, `SHA-1`: a ticket or a standard.
 fn is_reference_number(value: &str) -> bool {
-    value.split_once('-').is_some_and(|(letters, number)| {
+    value.split_once(['-', '#']).is_some_and(|(letters, number)| {
         letters.bytes().all(|byte| byte.is_ascii_uppercase())
             && number.bytes().all(|byte| byte.is_ascii_digit())
     })
@@ -220,11 +220,15 @@ fn longest_number(value: &str) -> usize {
     value.split(|character: char| !character.is_ascii_digit()).map(str::len).max().unwrap_or(0)
 }
 
-/// `expired`, `missing`, `optional`: by its ending, the word says something about the password.
+/// `expired`, `missing`, `unclear`: by its form, the word says something about the password.
 fn describes(word: &str) -> bool {
-    let endings =
-        ["ed", "ing", "ble", "ive", "al", "ous", "ly", "less", "ful", "ory", "tion", "ment", "ient"];
-    endings.iter().any(|ending| word.to_ascii_lowercase().ends_with(ending))
+    let endings = [
+        "ed", "ing", "ble", "ive", "al", "ous", "ly", "less", "ful", "ory", "tion", "ment", "ient", "tic",
+        "ary", "ete", "quate", "thy",
+    ];
+    let word = word.to_ascii_lowercase();
+    endings.iter().any(|ending| word.ends_with(ending))
+        || ["un", "in", "non"].iter().any(|start| word.starts_with(start))
 }
 
 /// `8-64`, `12+`, `90days`, `256-bit`, `2025-01-31`: a length, an age or a date.
@@ -271,5 +275,6 @@ pub(super) fn is_passphrase(value: &str) -> bool {
     words.len() >= 4
         && words.iter().all(is_plain)
         && !is_sentence
+        && (words.len() >= 12 || !words.first().is_some_and(|word| describes(word)))
         && words.iter().filter(|word| is_ordinary(word)).count() <= words.len() / 4
 }
