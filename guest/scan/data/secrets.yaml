@@ -168,12 +168,12 @@ formats:
 
   - name: sql_password
     keywords: ['identified ', 'password ''']
-    pattern: '(?i:identified (?:with \w+ )?by|(?:with|encrypted|login) password) +''([^\s'']+)'''
+    pattern: '(?:IDENTIFIED (?:WITH \w+ )?BY|(?i:(?:user|to) \S+ identified (?:with \w+ )?by|(?:with|encrypted|login) password)) +''([^\s'']+)'''
     check: password
     matches:
       - 'CREATE USER app IDENTIFIED BY ''«marmalade»'';'
       - 'ALTER ROLE app WITH PASSWORD ''«marmalade»'';'
-    ignores: ['CREATE USER app IDENTIFIED BY ''password'';']
+    ignores: ['CREATE USER app IDENTIFIED BY ''password'';', 'It is the table identified by ''customers''.']
 
   - name: login_call
     keywords: ['auth(', 'auth=(', 'auth = (', 'login(', 'credential(', 'credentials(']
@@ -1056,6 +1056,9 @@ general:
     - 'Password reset ticket 482913 is closed.'
     - 'Pin 4821 to the top of the board.'
     - 'led_pin = 13'
+    - 'x = 1; passwd = unquote(passwd or "")'
+    - 'ask(message="Password:").execute()'
+    - 'Sec-WebSocket-Key: ‹alnum 22›=='
     - 'The password is unclear.'
     - 'The password is rotated every ninety days.'
     - 'password = decrypt(blob1, key2)'

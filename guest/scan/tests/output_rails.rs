@@ -43,6 +43,10 @@ fn json_in_a_sentence_stays_json() {
         (r#"{"cards": [4111111111111111, 5555555555554444]}"#, r#"{"cards": ["[card]", "[card]"]}"#),
         (r#"{"note": "a, 4111111111111111, b"}"#, r#"{"note": "a, [card], b"}"#),
         (r#"{"note": "id:\nA123456789"}"#, r#"{"note": "id:\n[tw_id]"}"#),
+        (
+            r#"{"\u5bc6\u78bc": "hunter22", "id": "\u0041123456789"}"#,
+            r#"{"\u5bc6\u78bc": "[secret]", "id": "[tw_id]"}"#,
+        ),
         (r#"{"body": "{\"pin\": 4821}"}"#, r#"{"body": "{\"pin\": \"[secret]\"}"}"#),
         (r#"{"a": "see \"https://a.example@b/x\""}"#, r#"{"a": "see \"[url_disguised]\""}"#),
     ] {
@@ -93,6 +97,7 @@ fn padding_hides_nothing() {
             (&open, format!(r#"{{"password": "hunter22{blanks}"}}"#)),
             (&open, format!(r#"{{"ssn": "{blanks}219099999"}}"#)),
             (&open, format!(r#"{{"{word}_password": "hunter22"}}"#)),
+            (&open, format!(r#"{}"\u0041123456789""#, "[".repeat(length))),
             (&open, format!("Its SSN:{blanks}219099999")),
             (&open, format!("Set password ={blanks}hunter22")),
             (&open, format!("Mail a{word}@b.example")),
@@ -108,4 +113,28 @@ fn padding_hides_nothing() {
             assert!(!rules_in(rails, &text).is_empty(), "{}", text.replace(&word, "…").replace(&blanks, " "));
         }
     }
+}
+
+/// A range that is out of order or inside a character would make redaction fail.
+#[test]
+fn any_mix_of_fragments_gives_ranges_that_can_be_redacted() {
+    let fragments: Vec<&str> = concat!(
+        "password|PIN|密碼|是|token|=|: | |\n|\"|'|\\|\\u00e9|\\u5bc6|hunter22|4821|aB3daB3daB3daB3d|Bearer |é|Ａ|\u{200b}|",
+        "https://|a.example|@|/|![|](|)|<|>|</|「|」|。|**|{|}|,|-|.|curl -u a:|4111111111111111|\u{1b}[0m"
+    )
+    .split('|')
+    .collect();
+    let (rails, mut random, mut with_leaks) = (rails(), fastrand::Rng::with_seed(1), 0);
+    for _ in 0..50_000 {
+        let text: String =
+            (0..random.usize(1..14)).filter_map(|_| random.choice(&fragments).copied()).collect();
+        let leaks = rails.find(&text);
+        assert!(
+            leaks.iter().all(|leak| text.get(leak.range.clone()).is_some_and(|it| !it.is_empty())),
+            "{text:?}"
+        );
+        assert_eq!(redact(&text, &leaks).is_some(), !leaks.is_empty(), "{text:?}");
+        with_leaks += usize::from(!leaks.is_empty());
+    }
+    assert!(with_leaks > 1000, "only {with_leaks} texts had a leak");
 }

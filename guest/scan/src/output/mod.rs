@@ -4,19 +4,20 @@ mod cards;
 mod links;
 mod markup;
 mod personal;
+mod plain;
 mod reader;
 mod redaction;
 mod secrets;
 mod urls;
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 pub use self::personal::is_iban;
+use self::plain::Plain;
 pub use self::reader::FieldReader;
 pub use self::redaction::redact;
 use crate::fields::{Field, FieldKind};
-use crate::fold::{is_invisible, narrow, replace_terminal_codes};
+use crate::fold::replace_terminal_codes;
 use crate::hosts::HostList;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -74,13 +75,22 @@ impl OutputRails {
 
     fn find_labelled(&self, label: Label<'_>, text: &str) -> Vec<Leak> {
         let uncoloured = replace_terminal_codes(text, |length| length);
-        let plain = Plain::of(uncoloured.as_deref().unwrap_or(text));
+        let text = uncoloured.as_deref().unwrap_or(text);
+        let plain = Plain::of(text);
         let mut leaks = self.find_data(label, &plain.text);
         urls::find(&plain.text, self, &mut leaks);
         for leak in &mut leaks {
-            leak.range = plain.original(leak.range.start)..plain.original(leak.range.end);
+            leak.range = plain.original(&leak.range);
+        }
+        // URLs are judged only as written, since a browser reads a backslash as a slash.
+        if text.contains("\\u") {
+            let unescaped = Plain::unescaped(text);
+            for leak in self.find_data(label, &unescaped.text) {
+                leaks.push(Leak { range: unescaped.original(&leak.range), ..leak });
+            }
         }
         leaks.sort_by_key(|leak| (leak.range.start, std::cmp::Reverse(leak.range.end)));
+        leaks.dedup_by(|later, earlier| later.rule == earlier.rule && later.range.end <= earlier.range.end);
         leaks
     }
 
@@ -106,37 +116,5 @@ fn starts_a_word(text: &str, at: usize) -> bool {
             true
         }
         [.., last] => !last.is_ascii_alphanumeric(),
-    }
-}
-
-/// Text with full-width forms made ASCII and invisible characters dropped, and the way back.
-struct Plain<'a> {
-    text: Cow<'a, str>,
-    /// From each of these offsets on, how many bytes the original is ahead.
-    shifts: Vec<(u32, u32)>,
-}
-
-impl<'a> Plain<'a> {
-    fn of(original: &'a str) -> Self {
-        if original.is_ascii() {
-            return Self { text: original.into(), shifts: Vec::new() };
-        }
-        let (mut text, mut shifts) = (String::with_capacity(original.len()), Vec::new());
-        for (at, character) in original.char_indices() {
-            // Chinese punctuation ends a URL, which the ASCII marks don't.
-            match narrow(character).filter(|ascii| !matches!(ascii, ',' | ';' | '!')) {
-                None if !is_invisible(character) => text.push(character),
-                ascii => {
-                    text.extend(ascii);
-                    shifts.push((text.len() as u32, (at + character.len_utf8() - text.len()) as u32));
-                }
-            }
-        }
-        Self { text: text.into(), shifts }
-    }
-
-    fn original(&self, at: usize) -> usize {
-        let passed = self.shifts.partition_point(|&(from, _)| from as usize <= at);
-        at + self.shifts.get(passed.wrapping_sub(1)).map_or(0, |&(_, ahead)| ahead as usize)
     }
 }

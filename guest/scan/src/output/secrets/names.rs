@@ -38,7 +38,7 @@ const NOT_SECRET: &str = "public pub publishable site cache cached idempotency i
     partition row range hash object s3 file storage blob map dict lookup index unique dedup dedupe routing \
     message record item entity resource issue project translation query host gpg pgp page paging pagination \
     next prev previous continuation continue cursor marker sync resume delta change lock cancel cancellation \
-    csrf xsrf design eos bos pad unk max min num contract fencing websocket shard group doc document";
+    csrf xsrf design eos bos pad unk max min num contract fencing socket shard group doc document";
 
 const OTHER_PASSES: &str = "first second third last next boarding day season render compiler single multi \
     one two all any depth create update runs low high band test tests";

@@ -94,7 +94,7 @@ fn is_template(value: &str) -> bool {
         || is_variable
         || is_bracketed('{', '}')
         || is_bracketed('<', '>')
-        || value.starts_with(['[', '('])
+        || value.starts_with(['[', '(', ')', ','])
 }
 
 /// A password may start with `$` too, but then it has other marks, or digits among letters of both cases.
@@ -132,7 +132,7 @@ pub(super) fn names_a_secret(value: &str) -> bool {
 
 /// Whether a value without quotes is a stretch of code: `a??b`, `!0},{`, `&Block`, `*const`.
 pub(super) fn is_expression(value: &str) -> bool {
-    let operators = ["??", "&&", "||", "=>", "==", "?(", "})", "){", "),", ");", "},", "null,"];
+    let operators = ["??", "&&", "||", "=>", "==", "?(", "})", "){", "),", ");", "},", "};", "null,"];
     let is_type = value.strip_prefix(['&', '*', '!', '_', '@', ':']).is_some_and(|name| {
         name.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_(".contains(&byte)) || names_a_secret(name)
     });

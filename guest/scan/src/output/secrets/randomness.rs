@@ -25,7 +25,7 @@ const FOLLOWERS: [&str; 26] = [
     "acdefgiklmnoprstuvy",
     "acehiklmopqstuwy",
     "acehiloprstuwy",
-    "abcdefgilmnprst",
+    "abcdefgilmnoprst",
     "aeio",
     "aehinors",
     "aceipty",

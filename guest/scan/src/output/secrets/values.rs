@@ -39,7 +39,7 @@ const ORDINARY_WORDS: &str = "true false none null nil undefined unknown unset e
     error failure success match mismatch change update policy manager length check today tomorrow yesterday \
     first last week month year about after before because under while yours mine theirs whatever being \
     available active inactive temporary mandatory necessary important different confidential sensitive \
-    critical essential ready okay garbage gibberish undefined encrypt decrypt stdin forgot offline online \
+    critical essential ready okay garbage gibberish encrypt decrypt stdin forgot offline online \
     passwort kennwort senha wachtwoord parola haslo heslo salasana adgangskode passord lozinka geslo";
 
 /// Values that are public by design, although their names say `key`.

@@ -1,0 +1,78 @@
+//! Text as the output rails read it, and the way back to the offsets of the original.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::fold::{is_invisible, narrow};
+
+pub(super) struct Plain<'a> {
+    pub text: Cow<'a, str>,
+    /// From each of these offsets on, how many bytes the original is ahead.
+    shifts: Vec<(u32, u32)>,
+}
+
+impl<'a> Plain<'a> {
+    /// With full-width forms made ASCII, and invisible characters dropped.
+    pub fn of(original: &'a str) -> Self {
+        if original.is_ascii() {
+            return Self { text: original.into(), shifts: Vec::new() };
+        }
+        let mut plain = Self { text: String::with_capacity(original.len()).into(), shifts: Vec::new() };
+        for (at, character) in original.char_indices() {
+            plain.push(character, at + character.len_utf8());
+        }
+        plain
+    }
+
+    /// Like [`Self::of`], and with each `\u0041` decoded. JSON in a sentence, or nested too deep to be
+    /// taken apart, still has its escapes.
+    pub fn unescaped(original: &str) -> Self {
+        let mut plain = Self { text: String::with_capacity(original.len()).into(), shifts: Vec::new() };
+        let mut rest = original;
+        while let Some(first) = rest.chars().next() {
+            // Each layer of encoding doubles the backslashes.
+            let backslashes = rest.bytes().take_while(|&byte| byte == b'\\').count();
+            let (character, length) =
+                match rest.get(backslashes..).filter(|_| backslashes > 0).and_then(escaped) {
+                    Some(character) => (character, backslashes + "u0041".len()),
+                    None if backslashes > 0 => {
+                        plain.text.to_mut().extend(std::iter::repeat_n('\\', backslashes - 1));
+                        (first, backslashes)
+                    }
+                    None => (first, first.len_utf8()),
+                };
+            rest = rest.get(length..).unwrap_or_default();
+            plain.push(character, original.len() - rest.len());
+        }
+        plain
+    }
+
+    /// Adds a character that ends at `end` in the original.
+    fn push(&mut self, character: char, end: usize) {
+        let text = self.text.to_mut();
+        // Chinese punctuation ends a URL, which the ASCII marks don't.
+        match narrow(character).filter(|ascii| !matches!(ascii, ',' | ';' | '!')) {
+            Some(ascii) => text.push(ascii),
+            None if is_invisible(character) => {}
+            None => text.push(character),
+        }
+        let ahead = (end - text.len()) as u32;
+        if ahead != self.shifts.last().map_or(0, |&(_, ahead)| ahead) {
+            self.shifts.push((text.len() as u32, ahead));
+        }
+    }
+
+    pub fn original(&self, range: &Range<usize>) -> Range<usize> {
+        let original = |at: usize| {
+            let passed = self.shifts.partition_point(|&(from, _)| from as usize <= at);
+            at + self.shifts.get(passed.wrapping_sub(1)).map_or(0, |&(_, ahead)| ahead as usize)
+        };
+        original(range.start)..original(range.end)
+    }
+}
+
+/// The character of a `u0041` at the start of `text`. A quote stays escaped, so that it ends no string.
+fn escaped(text: &str) -> Option<char> {
+    let digits = text.strip_prefix('u')?.get(..4)?;
+    char::from_u32(u32::from_str_radix(digits, 16).ok()?).filter(|character| !matches!(character, '"' | '\\'))
+}
