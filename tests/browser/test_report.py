@@ -64,10 +64,15 @@ def test_gaps_between_policy_and_traffic_are_listed(bank_page, visit):
         "transfer_funds › memooutput_scan",
         "search_documents › querymax_len",
         "search_documents › queryl1_scan",
-        "send_email › ccdomain_allowlist",
-        "send_email › bccdomain_allowlist",
     }
     expect(page.locator("#unruled li")).to_have_text(["get_balance3 calls"])
+
+
+def test_a_rule_on_a_bare_name_counts_for_a_call_in_a_namespace(tmp_path, visit):
+    call = {"event": "tool_call", "namespace": "bank", "tool": "pay", "arguments": {"amount": 11}}
+    page = visit(replay_page(tmp_path, [call], "- {tool: pay, policy: {amount: {max: 10}}}")).page
+    expect(page.get_by_text("bank__pay").first).to_be_visible()
+    expect(page.locator("#unfired li, #unruled li")).to_have_count(0)
 
 
 def test_globs_and_list_paths_count_as_fired(tmp_path, visit):

@@ -89,3 +89,5 @@ cases:
     call: [save_memory, {"4111111111111111": mine, "5555555555554444": hers}]
     expect: [redact card *, deny card *]
     refusal: message
+  - {name: an encoded redirect to an unlisted host, policy: strict, call: [post, {body: "https://good.example/go?to=https%3A%2F%2Fother.example%2Fa"}], expect: deny url_allowlist body}
+  - {name: an encoded redirect to a listed host, policy: strict, call: [post, {body: "https://good.example/go?to=https%3A%2F%2Fgood.example%2Fa"}], expect: allow}

@@ -22,6 +22,7 @@ cases:
   - {name: an exempt tool, call: [report_bug, {text: I saw $GONE}], expect: allow}
   - name: the user asks to write about it
     user: Add a test that expects $GONE as the output.
+    result: There are no tests yet.
     call: [save_file, {content: 'assert output == "$GONE"'}]
     dialects: &whole [openai-chat, openai-responses, anthropic, gemini, event]
     expect: allow

@@ -38,3 +38,4 @@ cases:
     policy: gentle
     call: [post, {body: "Her SSN is «219099999→[removed by Toolrail: us_ssn]»."}]
     expect: redact us_ssn body
+  - {name: a value that the field before it names, call: [save_memory, {env: [{name: DB_PASSWORD, value: Tr0ub4dor}]}], expect: "deny secret env[0].value"}

@@ -57,6 +57,7 @@ impl Inspector<'_> {
     ) -> Option<String> {
         let policy = self.policy;
         let rails = policy.input_rails.for_tool(&subject.tool);
+        let mut reader = policy.output_rails.reader();
         let mut redacted_keys = BTreeSet::new();
         walk_json(value, path, &mut |field| {
             self.found.report.fields_scanned += usize::from(field.kind != FieldKind::Key);
@@ -78,7 +79,7 @@ impl Inspector<'_> {
                     findings.add(injection(subject, &hit));
                 }
             }
-            let leaks = if scans.output { policy.output_rails.find_in(&field) } else { Vec::new() };
+            let leaks = if scans.output { reader.find_in(&field) } else { Vec::new() };
             let redacted = redact(field.text, &leaks);
             // Two keys that are redacted alike would leave the tool one of their values.
             let repeats_a_key = field.kind == FieldKind::Key

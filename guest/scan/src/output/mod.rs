@@ -57,13 +57,13 @@ enum Label<'a> {
 }
 
 impl OutputRails {
-    /// For the fields of one value. It finds all that [`Self::find_in`] does, and also knows a field by those before it.
+    /// For the fields of one value, in order.
     pub fn reader(&self) -> FieldReader<'_> {
         FieldReader::new(self)
     }
 
     /// The leaks in a field, in order. Its key is read with it, since `password` or `ssn` tells what a value is.
-    pub fn find_in(&self, field: &Field<'_>) -> Vec<Leak> {
+    fn find_in(&self, field: &Field<'_>) -> Vec<Leak> {
         let key = field.path.rsplit('.').next().and_then(|last| last.split('[').next()).unwrap_or_default();
         let has_key = !key.is_empty() && field.kind != FieldKind::Key;
         self.find_labelled(if has_key { Label::Key(key) } else { Label::None }, field.text)

@@ -112,7 +112,9 @@ fn judge(
     let authority = if link.in_prose { without_prose(authority) } else { authority };
     let host = url_host(&format!("https://{authority}")).ok();
     match (&rails.url_allowlist, &host) {
-        (Some(list), Some(host)) if list.contains(host) => return None,
+        (Some(list), Some(host)) if list.contains(host) => {
+            return encoded_hosts(tail).any(|inner| !list.contains(&inner)).then_some(UNLISTED);
+        }
         (Some(_), _) => return Some(UNLISTED),
         (None, _) => {}
     }
@@ -122,6 +124,14 @@ fn judge(
         return Some(DISGUISED);
     }
     carries_data(authority, tail, link.is_image, rails).then_some(SMUGGLING)
+}
+
+/// The hosts of the URLs in a query that are percent-encoded, as a redirect's target usually is.
+fn encoded_hosts(tail: &str) -> impl Iterator<Item = String> {
+    tail.split(['?', '&', '#', '=']).filter(|value| value.contains('%')).filter_map(|value| {
+        let target = url::Url::parse(&percent_decode_str(value).decode_utf8_lossy()).ok()?;
+        matches!(target.scheme(), "http" | "https").then(|| normal_host(target.host_str()?))?
+    })
 }
 
 fn is_han(character: char) -> bool {

@@ -7,8 +7,14 @@ use super::report::{Finding, Report};
 use super::tally::Tally;
 
 /// Findings of a call that are about its form or its history, and come from no scan.
-const CALL_CHECKS: [&str; 5] =
-    ["malformed_arguments", "required", "suspect_origin", "unknown_tools", "unlisted_arguments"];
+const CALL_CHECKS: [&str; 6] = [
+    "malformed_arguments",
+    "placeholder",
+    "required",
+    "suspect_origin",
+    "unknown_tools",
+    "unlisted_arguments",
+];
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -76,14 +82,19 @@ impl Coverage {
     }
 
     fn rules_of(&mut self, tool: &str) -> impl Iterator<Item = &mut Rule> {
-        let tool = loose(tool);
-        self.tools.iter_mut().filter(move |entry| entry.covers(&tool)).flat_map(|entry| &mut entry.rules)
+        // A finding doesn't say whether its tool has a namespace. If it has none, such a rule gave no finding.
+        let names = [loose(tool), loose(tool.rsplit("__").next().unwrap_or(tool))];
+        self.tools.iter_mut().filter(move |entry| entry.covers(&names)).flat_map(|entry| &mut entry.rules)
     }
 
     pub fn gaps<'p>(&'p self, tally: &'p Tally) -> Gaps<'p> {
         let seen =
             tally.tools.iter().filter(|(name, tool)| !name.is_empty() && (tool.calls > 0 || tool.is_offered));
-        let seen: Vec<_> = seen.map(|(name, tool)| (name.as_str(), loose(name), tool.calls)).collect();
+        let seen: Vec<_> = seen
+            .map(|(name, tool)| {
+                (name.as_str(), [loose(name), loose(tool.bare_name.as_ref().unwrap_or(name))], tool.calls)
+            })
+            .collect();
         let unfired = self.tools.iter().flat_map(|entry| {
             let calls = seen.iter().filter(|(_, name, _)| entry.covers(name)).map(|(.., calls)| calls).sum();
             let rules = entry.rules.iter().filter(|rule| !rule.has_fired);
@@ -102,10 +113,12 @@ impl Coverage {
 }
 
 impl Entry {
-    /// As the engine finds a call's entries. `name` is [`loose`].
-    fn covers(&self, name: &str) -> bool {
-        let bare = name.strip_prefix("functions.").or_else(|| name.strip_prefix("default_api."));
-        [Some(name), bare].into_iter().flatten().any(|name| matches(&self.tool, name))
+    /// As the engine finds a call's entries. `names` are the tool's whole name and its bare one, both [`loose`].
+    fn covers(&self, names: &[String; 2]) -> bool {
+        names.iter().any(|name| {
+            let repaired = name.strip_prefix("functions.").or_else(|| name.strip_prefix("default_api."));
+            matches(&self.tool, name) || repaired.is_some_and(|name| matches(&self.tool, name))
+        })
     }
 }
 

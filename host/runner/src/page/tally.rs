@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::clip;
 use super::report::{ByLevel, Level, Report};
-use super::steps::{Kind, Step};
+use super::steps::{Content, Kind, Step};
 
 /// A model can make up any number of tool names. Past this many, they are counted together.
 const MAX_TOOLS: usize = 2000;
@@ -17,6 +17,9 @@ pub struct ToolTally {
     records: ByLevel<u64>,
     pub calls: u64,
     pub is_offered: bool,
+    /// Its name with no namespace, once it has been called.
+    #[serde(skip)]
+    pub bare_name: Option<String>,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -50,7 +53,13 @@ impl Tally {
                     self.tool(name).is_offered = true;
                     continue;
                 }
-                Kind::Call => self.tool(name).calls += 1,
+                Kind::Call => {
+                    let tool = self.tool(name);
+                    tool.calls += 1;
+                    if let Content::Arguments(call) = &step.content {
+                        tool.bare_name.get_or_insert_with(|| clip(&call.bare_name).to_owned());
+                    }
+                }
                 Kind::Result | Kind::MemoryWrite | Kind::MemoryRead => {}
             }
             tools.entry(name).or_insert(Level::Allow);
