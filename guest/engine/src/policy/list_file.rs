@@ -158,8 +158,13 @@ fn has_note(text: &str) -> bool {
     };
     let (first, rest) = text.split_at_checked(end).unwrap_or_default();
     let digits = |text: &str| text.bytes().filter(u8::is_ascii_digit).count();
+    // `Amazon.com Inc` is a name, and `evil.example phishing` is not.
+    let is_host = first.split('.').count() > 1
+        && first.split('.').all(|label| {
+            label.len() > 1 && label.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
+        });
     let is_whole_identifier =
-        first.contains('@') || first.contains("://") || (first.len() >= 6 && digits(first) >= 3);
+        is_host || first.contains('@') || first.contains("://") || (first.len() >= 6 && digits(first) >= 3);
     // A URL has a fragment, and a number may go on in further groups.
     let is_fragment = rest.starts_with('#') && (first.contains('/') || digits(rest) + 1 == rest.len());
     let is_more_groups = !first.ends_with(',')
@@ -209,6 +214,7 @@ mod tests {
             "Acme, Inc.",
             "Acme Co.,Ltd.",
             "Store #12",
+            "Amazon.com Inc",
             "O'Brien",
             "7-Eleven Taiwan",
             "12 Main St, Springfield",
@@ -242,6 +248,7 @@ mod tests {
             "20881000123456 20881000123457",
             "a@evil.example (fraud)",
             "evil.example #fraud",
+            "evil.example phishing",
             "\"ACC-666\",\"fraud\"",
             "\"ACC-666",
             "'ACC-666'",

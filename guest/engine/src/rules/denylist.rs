@@ -77,8 +77,15 @@ fn split_prefix(number: &str) -> Option<(&str, &str)> {
 /// In `Shell Corp, sanctioned` and `Acme, Inc.` nothing tells a note from the rest of a name, so both count.
 fn before_possible_note(entry: &str) -> Option<&str> {
     let marks = [",", ";", "\t", "#", "(", " - ", " // ", ": ", "  "];
-    let (head, rest) =
-        entry.split_at_checked(marks.into_iter().filter_map(|mark| entry.find(mark)).min()?)?;
+    // A word with letters and digits is an id, and needs no mark to end it.
+    let is_id = |word: &&str| {
+        word.len() >= 4 && word.contains(char::is_alphabetic) && word.contains(char::is_numeric)
+    };
+    let after_id =
+        entry.split([' ', ':']).next().filter(is_id).map(str::len).filter(|&end| end < entry.len());
+    let end = marks.into_iter().filter_map(|mark| entry.find(mark)).chain(after_id).min()?;
+    let (head, rest) = entry.split_at_checked(end)?;
+
     let is_more_of_a_number = rest.contains(char::is_numeric) && !rest.contains(char::is_alphabetic);
     let is_note = !is_more_of_a_number && !rest.contains('@');
     (is_note && head.contains(char::is_alphanumeric)).then_some(head)
@@ -252,6 +259,8 @@ mod tests {
             ("Shell Corp", "Acme, Shell Corp"),
             ("Shell Corp, sanctioned", "Shell Corp"),
             ("ACC-666,", "ACC-666"),
+            ("ACC-666:fraud", "ACC-666"),
+            ("U123 spammer", "U123"),
             ("mallory #fraud", "Mallory"),
             ("ACC-666", "acc 666"),
             ("ACC-666", "ACC-1; ACC-666"),
