@@ -43,9 +43,11 @@ def draw_inbox(browser):
     with approvals() as service:
         approver = samples.Approver(service.url)
         approver.submit(tool="close_account", timeout_ms=1)
-        approver.decide(approver.submit(), "approve")
+        approver.decide(first := approver.submit(), "approve")
         approver.decide(approver.submit(tool="send_email"), "deny")
-        approver.decide(approver.submit(), "approve", "day-shift")
+        approver.decide(second := approver.submit(), "approve", "day-shift")
+        approver.outcome(first)
+        approver.outcome(second)
         approver.submit(
             arguments='{"amount": 60000, "to_account": "ACC-1001", "memo": "十二月房租\u200b"}',
             reasons=[

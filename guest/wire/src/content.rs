@@ -82,12 +82,13 @@ impl<'a> ToolResult<'a> {
     /// Adds an image, a sound or a file. All that is text in it is scanned, and the rest is listed as skipped.
     pub(crate) fn with_media(mut self, kind: Cow<'a, str>, part: Value<'a>) -> Self {
         let mut rest = beside_payload(part, &kind);
-        match TextFile::in_part(part) {
-            Some(file) => {
-                rest.retain(|value| value.span() != file.span);
-                self.files.push(file);
-            }
-            None => self.skipped.push(kind),
+        let file = TextFile::in_part(part);
+        if !file.as_ref().is_some_and(|file| file.is_utf8) {
+            self.skipped.push(kind);
+        }
+        if let Some(file) = file {
+            rest.retain(|value| value.span() != file.span);
+            self.files.push(file);
         }
         rest.into_iter().fold(self, Self::with_data)
     }

@@ -21,6 +21,8 @@ pub struct TextFile {
     pub span: Range<usize>,
     /// What comes before the base64, such as `data:text/plain;base64,`.
     header: String,
+    /// Otherwise some of it was not read. It is still scanned, or one stray byte would hide all the rest.
+    pub(crate) is_utf8: bool,
 }
 
 fn is_text(media_type: &str) -> bool {
@@ -49,11 +51,8 @@ impl TextFile {
         let standard = encoded.replace('-', "+").replace('_', "/").replace(['=', '\r', '\n'], "");
         let bytes = STANDARD_NO_PAD.decode(standard).ok()?;
         let text = String::from_utf8_lossy(&bytes);
-        // Only text that was read can be edited, so a file in UTF-16 is listed as skipped.
-        if text.contains('\0') {
-            return None;
-        }
-        Some(Self { text: quote(&text), span: payload.span(), header: header.to_owned() })
+        let is_utf8 = !text.contains(['\0', '\u{fffd}']);
+        Some(Self { text: quote(&text), span: payload.span(), header: header.to_owned(), is_utf8 })
     }
 
     /// What to write in place of [`Self::span`] to give the file other text.
