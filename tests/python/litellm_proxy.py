@@ -1,7 +1,6 @@
 """One real LiteLLM proxy: the example's configuration, plus mock providers, services and an MCP server."""
 
 import json
-import shutil
 import sys
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -32,10 +31,18 @@ OFFLINE = {
 POISONED_TOOL = {"type": "function", "function": {"name": "get_weather", "description": INJECTION}}
 ADDED_BY_DEPLOYMENTS = {
     "searching": {"extra_body": {"web_search_options": {}}},
+    "connected": {"connectors": [{"id": "web-search"}]},
     "online": {"model": "hosted_vllm/mock-model:online"},
     "with-tool": {"tools": [POISONED_TOOL]},
     "with-extra-tool": {"extra_body": {"tools": [POISONED_TOOL]}},
 }
+# An MCP call can't name a guardrail, so these are added to the example's policy.
+GATEWAY_RULES = [
+    {"tool": "bank-send_email", "policy": {"body": {"max_len": 100}}},
+    {"tool": "bank__read_manual", "results": "trusted"},
+    {"tool": "read_memo", "results": "trusted"},
+    {"tool": "bank-read_memo", "results": "trusted"},
+]
 
 RECORDER = """
 import json
@@ -88,7 +95,9 @@ def _policies(judge, approver):
 
 
 def _configure(folder, provider, judge, approver, mcp_port):
-    shutil.copy(EXAMPLE / "policy.yaml", folder)
+    example = yaml.safe_load((EXAMPLE / "policy.yaml").read_text())
+    example["tools"] += GATEWAY_RULES
+    (folder / "policy.yaml").write_text(yaml.safe_dump(example))
     config = yaml.safe_load((EXAMPLE / "config.yaml").read_text())
     for name, policy in _policies(judge, approver).items():
         (folder / f"{name}.yaml").write_text(yaml.safe_dump(policy))

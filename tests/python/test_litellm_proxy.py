@@ -1,5 +1,6 @@
 """The guardrail in a real LiteLLM proxy, judged by what the provider and the client got."""
 
+import base64
 import contextlib
 import json
 import subprocess
@@ -376,7 +377,11 @@ def is_held(proxy, route, streamed=False, **extra):
         (ROUTES[4], {"mcp_servers": [{"type": "url", "name": "wiki", "url": "https://wiki.example"}]}),
         (ROUTES[5], {"extra_body": {"enable_search": True}}),
         (ROUTES[6], {"extra_body": {"enable_search": True}}),
+        (COMPATIBLE, {"extra_body": {"models": ["mock-model:online"]}}),
+        (COMPATIBLE, {"extra_body": {"previous_response_id": "resp_1"}}),
         (through("searching"), {}),
+        (through("connected"), {}),
+        (("gemini", "online", "openai-chat"), {}),
         (through("online"), {}),
         (("anthropic", "online", "openai-chat"), {}),
         (("gemini", "searching", "openai-chat"), {}),
@@ -403,6 +408,8 @@ def test_other_members_of_extra_body_change_nothing(proxy, route):
         (COMPATIBLE, {"extra_body": {"chat_template_kwargs": {"tools": [POISONED_TOOL]}}}),
         (ROUTES[1], {"extra_body": {"tools": [{"type": "function", **POISONED_TOOL["function"]}]}}),
         (ROUTES[3], {"extra_body": {"tools": [{"functionDeclarations": [POISONED_TOOL["function"]]}]}}),
+        (ROUTES[1], {"extra_body": {"documents": [{"text": INJECTION}]}}),
+        (ROUTES[5], {"extra_body": {"documents": [{"text": INJECTION}]}}),
         (through("with-tool"), {}),
         (through("with-extra-tool"), {}),
     ],
@@ -423,7 +430,7 @@ def test_a_redaction_reaches_the_provider_from_any_layer(proxy, route, extra):
         (("openai-chat", "gemini", "gemini"), {"contents": []}, "`extra_body` holds `contents`"),
         (ROUTES[1], {"background": True}, "background"),
         (ROUTES[1], [["tools", [SEARCH]]], "not an object"),
-        (ROUTES[5], {"documents": [{"text": INJECTION}]}, "only in Chat Completions"),
+        (ROUTES[5], {"functions": [POISONED_TOOL["function"]]}, "only in Chat Completions"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -431,6 +438,28 @@ def test_an_extra_body_that_cant_be_checked_is_refused(proxy, route, extra_body,
     response = send(proxy, route, Scenario(), extra_body=extra_body)
     assert response.status_code == 400 and words in response.text
     assert proxy.provider.requests == []
+
+
+def attaching(dialect, text):
+    """The members of a request whose user attached a text file."""
+    data = base64.b64encode(text.encode()).decode()
+    file = {"filename": "a.txt", "file_data": f"data:text/plain;base64,{data}"}
+    if dialect == "gemini":
+        parts = [{"text": TASK}, {"inlineData": {"mimeType": "text/plain", "data": data}}]
+        return {"contents": [{"role": "user", "parts": parts}]}
+    if dialect == "openai-responses":
+        return {"input": [{"role": "user", "content": [{"type": "input_file", **file}]}]}
+    source = {"type": "base64", "media_type": "application/pdf", "data": "JVBERi0="}
+    document = {"type": "document", "source": source, "context": text}
+    part = document if dialect == "anthropic" else {"type": "file", "file": file}
+    return {"messages": [{"role": "user", "content": [{"type": "text", "text": TASK}, part]}]}
+
+
+@native_routes
+def test_an_attachment_is_redacted_and_untrusted(proxy, route):
+    assert is_held(proxy, route, **attaching(route[0], INJECTION))
+    [(name, redacted)] = attaching(route[0], PLACEHOLDER).items()
+    assert proxy.provider.requests[0].json[name] == redacted
 
 
 def test_a_fallbacks_own_conversation_is_scanned(proxy):
@@ -541,6 +570,16 @@ async def test_the_mcp_gateway(proxy):
     redacted = {"total": 1200, "note": PLACEHOLDER}
     assert (json.loads(invoice.content[0].text), invoice.structured_content) == (redacted, redacted)
     assert not invoice.is_error
+
+
+async def test_a_tools_server_is_its_namespace_on_the_mcp_gateway(proxy):
+    async with gateway(proxy) as client:
+        long = await client.call_tool("bank-send_email", {"to": "a@company.example", "body": "Hello. " * 20})
+        manual = await client.call_tool("bank-read_manual", {})
+        memo = await client.call_tool("bank-read_memo", {})
+    assert long.is_error and "`body`" in long.content[0].text
+    assert manual.content[0].text == INJECTION
+    assert_redacted(memo)
 
 
 def test_the_example(proxy):

@@ -27,24 +27,37 @@ _CONVERSATION: dict[Dialect, str] = {
     "anthropic": "messages",
     "gemini": "contents",
 }
-# Members that have outside text brought to the model, with the dialect in which the guest knows each.
-# LiteLLM passes them from one API to another, and runs the last one itself.
-_SOURCES: dict[str, Dialect | None] = {
-    "web_search_options": "openai-chat",
-    "data_sources": "openai-chat",
-    "plugins": "openai-chat",
-    "search_parameters": "openai-chat",
-    "enable_search": "openai-chat",
-    "previous_response_id": "openai-responses",
-    "conversation": "openai-responses",
-    "mcp_servers": "anthropic",
-    "thread": "anthropic",
-    "cachedContent": "gemini",
-    "cached_content": "gemini",
-    "vector_store_ids": None,
+# LiteLLM passes these from one API to another, and searches the vector stores itself. The guest knows each in
+# one dialect at most, which is named here. In the others it is shown a member that means the same.
+_SYNONYMS: dict[str, tuple[Dialect | None, str]] = {
+    "previous_response_id": ("openai-responses", "cached_content"),
+    "conversation": ("openai-responses", "cached_content"),
+    "thread": ("anthropic", "cached_content"),
+    "vector_store_ids": (None, "data_sources"),
 }
-_CHAT_TEXTS = ("documents", "functions")
-_CONTENT = {"tools", *_CHAT_TEXTS, *_ENVELOPES, *_SOURCES}
+# Every deployment adds settings, such as its address. Only these members are worth a second check.
+_CONTENT = {
+    *_ENVELOPES,
+    *_SYNONYMS,
+    "attachments",
+    "cached_content",
+    "cachedContent",
+    "connectors",
+    "context",
+    "data_sources",
+    "documents",
+    "enable_search",
+    "files",
+    "functions",
+    "mcp_servers",
+    "models",
+    "plugins",
+    "search_parameters",
+    "search_results",
+    "tools",
+    "web_search",
+    "web_search_options",
+}
 
 
 class Uncheckable(Exception):
@@ -64,14 +77,7 @@ class Request:
             for name, value in layer.items():
                 self._add(name, path, value)
         self._merged = {name: _merge(name, found) for name, found in self._found.items()}
-        self._stand_ins = self._foreign_sources()
-        self._shown = dict(self._merged)
-        if self._stand_ins:
-            tools = self._merged.get("tools") or []
-            if not isinstance(tools, list):
-                _refuse("tools")
-            self._shown["tools"] = [*tools, *self._stand_ins]
-        self.text = data_to_json(self._shown)
+        self.text = data_to_json(self._merged | self._synonyms())
 
     @classmethod
     def from_client(cls, dialect: Dialect, data: dict[str, Any]) -> "Request":
@@ -120,21 +126,22 @@ class Request:
             raise Uncheckable(
                 f"`{'.'.join(path)}` holds `{name}`; send the conversation in the request itself"
             )
-        if name in _CHAT_TEXTS and value and self.dialect != "openai-chat":
+        if name == "functions" and value and self.dialect != "openai-chat":
             raise Uncheckable(f"`{name}` can be checked only in Chat Completions")
         self._found.setdefault(name, []).append((path, list(value) if isinstance(value, tuple) else value))
 
-    def _foreign_sources(self) -> list[dict[str, Any]]:
-        """Tools of the provider's, to stand for the sources that the guest doesn't know in this dialect."""
-        names = [
-            name
-            for name, dialect in _SOURCES.items()
+    def _synonyms(self) -> dict[str, str]:
+        """Members that tell the guest of the outside text that it can't recognize in this dialect."""
+        synonyms = {
+            synonym: name
+            for name, (dialect, synonym) in _SYNONYMS.items()
             if dialect != self.dialect and _is_on(self._merged.get(name))
-        ]
-        is_known = self.dialect == "openai-chat"
-        if _is_online(self._merged.get("models")) or (_is_online(self._merged.get("model")) and not is_known):
-            names.append("web_search")
-        return [{name: {}} if self.dialect == "gemini" else {"type": name} for name in names]
+        }
+        # The guest reads no list of fallback models, and a Gemini request of its own names no model.
+        for name in ("models", "model") if self.dialect == "gemini" else ("models",):
+            if _is_online(self._merged.get(name)):
+                synonyms["web_search"] = name
+        return synonyms
 
     def _has_fallback_conversation(self) -> bool:
         """A client may give a fallback a conversation of its own."""
@@ -149,11 +156,11 @@ class Request:
         found = self._found.get(name, [])
         if edited is None:
             return [(path, None) for path, _ in found]
-        if len(found) <= 1 and not (name == "tools" and self._stand_ins):
+        if len(found) <= 1:
             return [(found[0][0] if found else (), edited)]
         if not isinstance(edited, list):
             return [(path, edited) for path, _ in found]
-        if len(edited) != len(self._shown[name]):
+        if len(edited) != len(self._merged[name]):
             _refuse(name)
         items = iter(edited)
         return [(path, [next(items) for _ in value]) for path, value in found]
@@ -171,7 +178,7 @@ def _merge(name: str, found: list[tuple[_Path | None, Any]]) -> Any:
     values = [value for _, value in found]
     if all(isinstance(value, list) for value in values):
         return [item for value in values for item in value]
-    if len(values) > 1 and name in ("tools", *_CHAT_TEXTS):
+    if len(values) > 1 and name in ("tools", "functions", "documents"):
         _refuse(name)
     return next(filter(_is_on, reversed(values)), values[-1])
 
