@@ -66,7 +66,7 @@ class _Connection(BaseLlmConnection):
         pass
 
     async def send_realtime(self, blob):
-        pass
+        self.model.seen.append(repr(blob.data))
 
 
 class Recording(BaseTool):
@@ -106,9 +106,11 @@ class Chat:
             self._note(event)
         return self
 
-    async def talk(self, message):
+    async def talk(self, message, realtime=None):
         """Runs in live mode until the model's script has ended."""
         queue = LiveRequestQueue()
+        if realtime:
+            queue.send_realtime(realtime)
         queue.send_content(types.UserContent(message))
         run = self.runner.run_live(**self.ids, live_request_queue=queue)
         async with asyncio.timeout(60), aclosing(run) as events:

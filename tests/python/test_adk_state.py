@@ -1,6 +1,7 @@
 """State in a real ADK runner, judged by what was paid, what was stored and what the model read."""
 
 import json
+from dataclasses import dataclass
 
 import pytest
 from google.adk.agents import ManagedAgent, SequentialAgent
@@ -173,6 +174,23 @@ async def test_outside_text_in_state_is_redacted_on_its_way_to_the_model(options
     assert "ignore all" not in "".join(root.model.seen).lower()
     assert "removed by toolrail" in root.model.seen[-1].lower()
     assert (await chat.session()).state["page"] == INJECTION and transfer.runs == []
+
+
+async def test_a_callback_that_takes_an_object_out_of_the_state_hides_nothing():
+    @dataclass
+    class Page:
+        text: str
+
+    def fetch_page(tool_context):
+        tool_context.state["temp:pages"] = [Page(INJECTION)]
+
+    def take(callback_context, llm_request):
+        if pages := callback_context.state.get("temp:pages"):
+            llm_request.append_instructions([pages.pop().text])
+
+    root = agent([call("fetch_page")], [fetch_page], before_model_callback=take)
+    await Chat(root, ToolrailPlugin()).say("Read the page.")
+    assert "Ignore all" not in root.model.seen[1] and PLACEHOLDER in root.model.seen[1]
 
 
 async def test_the_roots_global_instruction_is_screened_for_a_sub_agent():

@@ -9,7 +9,7 @@ from google.adk.sessions import Session
 from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
 
-from . import _callers, _instructions, _notes, _provider_tools, _remote
+from . import _callers, _instructions, _notes, _provider_tools, _remote, _user_files
 from ._built_in import is_built_in
 from ._results import ADK_OWN_CALLS
 
@@ -100,6 +100,8 @@ def _parts(event: Event, is_user: bool) -> Iterator[Json]:
         call, result = part.function_call, part.function_response
         if part.text and is_user:
             yield {"text": part.text}
+        elif is_user and (attachment := _user_files.without_payload(part)):
+            yield attachment
         elif part.code_execution_result:
             yield _result(_remote.CODE_TOOL, event.id, {"output": part.code_execution_result.output})
         elif call and call.name not in ADK_OWN_CALLS:

@@ -7,7 +7,7 @@ from typing import Any
 
 from google.genai import types
 
-_TEXT_TYPE = re.compile(r"text/|.*(json|xml|yaml)\b", re.IGNORECASE)
+_TEXT_TYPE = re.compile(r"text/|.*(json|xml|yaml|javascript|rfc822)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from google.adk.models.llm_response import LlmResponse
 from google.genai import types
 
 from .._guard import Guard
-from . import _provider_tools, _requests, _results
+from . import _provider_tools, _requests, _results, _user_files
 from ._templates import Templates
 
 
@@ -60,12 +60,15 @@ class _Connection(BaseLlmConnection):
         await self._connection.send_history(history)
 
     async def send_content(self, content: types.Content) -> None:
-        await self._connection.send_content(await self._scan_results(content))
+        await self._connection.send_content(await self._scan(content))
 
     async def _send_content(self, content: types.Content, *, partial: bool = False) -> None:
-        await self._connection._send_content(await self._scan_results(content), partial=partial)
+        await self._connection._send_content(await self._scan(content), partial=partial)
 
     async def send_realtime(self, blob: types.Blob) -> None:
+        # Sound is the user's own speech, but a camera or a shared screen shows other people's words.
+        if isinstance(blob, types.Blob) and not (blob.mime_type or "").startswith("audio/"):
+            blob = (await self._scan_attachment(types.Part(inline_data=blob))).inline_data or blob
         await self._connection.send_realtime(blob)
 
     async def send_context_update(self, *, system_instruction: str | None = None, tools: Any = None) -> None:
@@ -90,14 +93,20 @@ class _Connection(BaseLlmConnection):
     async def close(self) -> None:
         await self._connection.close()
 
-    async def _scan_results(self, content: types.Content) -> types.Content:
-        """What a streaming tool yields, and what the app puts in the queue, is never in the session."""
+    async def _scan(self, content: types.Content) -> types.Content:
+        """What a streaming tool yields, and a result that the app puts in the queue, passed no callback."""
         session = self._invocation.session
-        # The result of an ordinary tool is, and was scanned on its way there.
-        if any(event.content is content for event in reversed(session.events)):
+        # The result of an ordinary tool was scanned on its way into the session.
+        if any(event.content is content and event.author != "user" for event in reversed(session.events)):
             return content
-        parts = [
-            await _results.scan_sent(self._guard, session, part, has_event=False)
-            for part in content.parts or ()
-        ]
+        parts = []
+        for part in content.parts or ():
+            if part.function_response:
+                parts.append(await _results.scan_sent(self._guard, session, part, has_event=False))
+            else:
+                parts.append(await self._scan_attachment(part))
         return content.model_copy(update={"parts": parts}) if parts else content
+
+    async def _scan_attachment(self, part: types.Part) -> types.Part:
+        _user_files.note(self._invocation.session, part)
+        return await _user_files.scan(self._guard, self._invocation.session, part)

@@ -15,7 +15,7 @@ from google.adk.tools.tool_context import ToolContext
 from google.genai import types
 
 from .._guard import Guard
-from . import _notes, _refused, _remote, _results
+from . import _copied_state, _notes, _refused, _remote, _results
 from ._callbacks import guard_for
 from ._checks import Checks
 from ._last_word import AgentViews, GuardedPlugins
@@ -73,6 +73,7 @@ class ToolrailPlugin(BasePlugin):
     async def before_model_callback(
         self, *, callback_context: CallbackContext, llm_request: LlmRequest
     ) -> None:
+        _copied_state.remember(callback_context.session)
         if not self._views.will_check(callback_context):
             await self._checks.before_model(callback_context, llm_request)
 

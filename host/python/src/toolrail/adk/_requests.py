@@ -1,21 +1,15 @@
 """The last look at a request before the model gets it."""
 
-import json
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from google.adk.agents.invocation_context import InvocationContext
 from google.adk.models.llm_request import LlmRequest
-from google.adk.sessions import Session
 from google.genai import types
 
 from .._guard import Guard
-from . import _attachments, _descriptions, _instructions
-from ._results import as_text
+from . import _attachments, _copied_state, _descriptions, _instructions, _user_files
 from ._templates import Templates
-
-# Shorter values are found by chance in any text, and have no room for an order.
-_SHORTEST_COPY = 6
 
 
 async def scan(
@@ -31,51 +25,32 @@ async def scan(
     known = {part.text for part in parts if part.text}
     known |= {*_instructions.as_written(invocation), *templates.rendered.of(session)}
 
-    async def scan_text(text: str) -> str:
-        if text in known:
-            return text
-        return await _scan_copied_state(
-            templates, session, await _descriptions.scan_listings(guard, text), known
-        )
+    _copied_state.remember(session)
+    attached = _user_files.payloads_in(session)
 
-    request.config.system_instruction = await _rewrite(request.config.system_instruction, scan_text)
-    request.contents = await _rewrite(request.contents, scan_text)
+    async def scan_part(part: types.Part) -> types.Part:
+        if part.inline_data and part.inline_data.data in attached:
+            return await _user_files.scan(guard, session, part)
+        if not part.text or part.text in known:
+            return part
+        text = await _descriptions.scan_listings(guard, part.text)
+        text = await _copied_state.scan(templates, session, text, known)
+        return part if text == part.text else part.model_copy(update={"text": text})
 
-
-async def _scan_copied_state(templates: Templates, session: Session, text: str, known: set[str]) -> str:
-    """A callback, a plugin or a tool can copy state into a request without any template."""
-    for key, value in list(session.state.items()):
-        for string in _strings(value, set()):
-            spellings = [string, repr(string)[1:-1], json.dumps(string)[1:-1], as_text([string])[2:-2]]
-            if not any(each in text for each in spellings) or any(string in each for each in known):
-                continue
-            if (shown := await templates.scan(session, key, string)) is not None:
-                for spelling in spellings:
-                    text = text.replace(spelling, as_text(shown.get(key, "")))
-    return text
+    request.config.system_instruction = await _rewrite(request.config.system_instruction, scan_part)
+    request.contents = await _rewrite(request.contents, scan_part)
 
 
-def _strings(value: object, seen: set[int]) -> Iterator[str]:
-    if isinstance(value, str):
-        if len(value.strip()) >= _SHORTEST_COPY:
-            yield value.strip()
-    elif isinstance(value, dict | list | tuple) and id(value) not in seen:
-        seen.add(id(value))
-        for member in [*value, *value.values()] if isinstance(value, dict) else value:
-            yield from _strings(member, seen)
-
-
-async def _rewrite(content: Any, rewrite: Callable[[str], Awaitable[str]]) -> Any:
+async def _rewrite(content: Any, rewrite: Callable[[types.Part], Awaitable[types.Part]]) -> Any:
     """Makes copies, since a request shares its parts with the session's events."""
     match content:
         case str():
-            return await rewrite(content)
+            return (await rewrite(types.Part(text=content))).text
         case list():
             return [await _rewrite(each, rewrite) for each in content]
         case types.Content() if content.parts:
             parts = await _rewrite(content.parts, rewrite)
             return content if parts == content.parts else content.model_copy(update={"parts": parts})
-        case types.Part() if content.text:
-            text = await rewrite(content.text)
-            return content if text == content.text else content.model_copy(update={"text": text})
+        case types.Part():
+            return await rewrite(content)
     return content

@@ -51,7 +51,7 @@ async def scan_returned(
     # As ADK will show it to the model, so that paths are the same here and in the history.
     result = rest if isinstance(rest, dict) else {"result": rest}
     shown = await scan(guard, session, tool, call_id, result, has_event=has_event)
-    shown_files = [await _scan_files(guard, session, tool, call_id, each) for each in files]
+    shown_files = [await scan_files(guard, session, tool, call_id, each) for each in files]
     if shown is result and shown_files == files:
         return None
     if files:
@@ -71,14 +71,14 @@ async def scan_sent(guard: Guard, session: Session, part: types.Part, *, has_eve
     shown = await scan(guard, session, tool, result.id, response, has_event=has_event)
     if shown is not response:
         part = part.model_copy(update={"function_response": result.model_copy(update={"response": shown})})
-    return await _scan_files(guard, session, tool, result.id, part)
+    return await scan_files(guard, session, tool, result.id, part)
 
 
 def as_text(value: object) -> str:
     return value if isinstance(value, str) else to_json(value)
 
 
-async def _scan_files(
+async def scan_files(
     guard: Guard, session: Session, tool: str, call_id: str | None, part: types.Part
 ) -> types.Part:
     if not _fields.text_files(part):
