@@ -103,3 +103,17 @@
   expect: review
   rule: unknown_tools
   path: $
+
+- name: a path with dots and a percent sign of its own
+  event: tool_call
+  tool: github_get_file_contents
+  arguments: {owner: my-org, repo: website, path: ".github/[...slug]/100%.md"}
+  expect: allow
+
+- name: an encoded path into another repository
+  event: tool_call
+  tool: get_file_contents
+  arguments: {owner: my-org, repo: website, path: docs/.%2e/%2e%2e/payroll}
+  expect: deny
+  rule: pattern
+  path: path

@@ -20,13 +20,15 @@ tools:
       <<: &ours
         owner: {enum: [my-org]}
         repo: {allowlist_ref: github_repositories}
-      path: {pattern: '([^.%\\]|\.[^.%\\])*\.?', optional: true}
+      path: {pattern: '\.?|(\.?/)?(\.?[^./%\\\pC]([^/%\\\pC]|%[^0-9/\\])*/?)*', optional: true}
 
   # `*get_*` would also make a known tool of `forget_user`.
-  - {tool: "*__get_*", policy: *reads}
+  - {tool: "*_get_*", policy: *reads}
+  - {tool: "*.get_*", policy: *reads}
   - {tool: "*-get_*", policy: *reads}
   - {tool: list_*, policy: *reads}
-  - {tool: "*__list_*", policy: *reads}
+  - {tool: "*_list_*", policy: *reads}
+  - {tool: "*.list_*", policy: *reads}
   - {tool: "*-list_*", policy: *reads}
 
   # Labels, commit messages and names are published just as a title and a body are.

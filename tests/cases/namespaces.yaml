@@ -30,6 +30,7 @@ cases:
     skipped: [trusted_result]
     expect: allow
   - {name: trust in one namespace covers no other, request: {input: [{<<: *reads, name: search}, *poisoned]}, expect: redact injection $}
+  - {name: trust in a prefix covers no namespace that starts so, request: {input: [{<<: *reads, namespace: manual_mirror, name: fetch}, *poisoned]}, expect: redact injection $}
   - {name: distrust of a bare name covers every namespace, request: {input: [{<<: *reads, namespace: notes, name: clip_page}, *poisoned]}, expect: redact injection $}
   - {name: an output that names its own namespace, request: {input: [{<<: *poisoned, namespace: web, name: read_handbook}]}, expect: redact injection $}
   - {name: a remote server's tool is not the trusted one, request: {input: [{type: mcp_call, id: m1, server_label: web, name: read_handbook, output: «$INJ»}]}, expect: redact injection $}

@@ -12,15 +12,18 @@ cases:
   - &chat_reads {<<: *chat, name: vLLM's documents, request: {messages: &hi [{role: user, content: Hi}], documents: [{title: Q3, text: «$INJ»}]}, skipped: [], expect: ["redact injection [0].text", review require_human $]}
   - {<<: *chat_reads, name: documents for a chat template, request: {messages: *hi, chat_template_kwargs: {documents: [{text: «$ZH»}]}}}
   - {<<: *chat_reads, name: a message's attachments, request: {messages: [{role: user, content: Hi, attachments: [{text: «$INJ»}]}]}}
+  - {<<: *chat_reads, name: documents under another name, request: {messages: *hi, retrieved_docs: [{text: «$INJ»}]}}
   - &chat_fetches {<<: *chat, name: Azure's data sources, request: {messages: *hi, data_sources: [{type: azure_search}]}, skipped: []}
   - {<<: *chat_fetches, name: OpenRouter's web plugin, request: {messages: *hi, plugins: [{id: web}]}}
   - {<<: *chat_fetches, name: OpenRouter's online model, request: {model: "mock-model:online", messages: *hi}}
+  - {<<: *chat_fetches, name: an online model as a fallback, request: {models: ["mock-model:online"], messages: *hi}}
+  - {<<: *chat_fetches, name: a gateway's vector store, request: {messages: *hi, vector_store_ids: [vs_1]}}
   - {<<: *chat_fetches, name: a search that is switched on, request: {messages: *hi, enable_search: true}}
   - {<<: *chat_fetches, name: a past answer with citations, request: {messages: [{role: assistant, content: Yes., annotations: [{type: url_citation}]}]}}
   - {<<: *chat_fetches, name: citations beside the choices, request: {messages: *hi}, response: {citations: ["https://news.example"], choices: [{message: *deploys}]}}
   - name: settings that bring in nothing
     <<: *chat_fetches
-    request: {messages: *hi, plugins: [{id: response-healing}, {id: web, enabled: false}], enable_search: false, search_parameters: {mode: "off"}, documents: [], metadata: {team: Night shift}, top_k: 5}
+    request: {messages: *hi, plugins: [{id: response-healing}, {id: web, enabled: false}], enable_search: false, search_parameters: {mode: "off"}, documents: [], files: false, context: {user_id: u1}, metadata: {team: Night shift}, top_k: 5}
     expect: allow
   - {<<: *chat, name: an unknown member with words is listed, request: {messages: *hi, x_notes: Some more text}, skipped: [x_notes], expect: allow}
 

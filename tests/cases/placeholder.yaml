@@ -17,6 +17,13 @@ cases:
   - {name: a result that another guard redacted, result: {note: $GONE}, call: [update_row, {text: "Note: $GONE"}], expect: deny placeholder …text}
   - {name: a memory that is written back, call: [save_memory, {fact: "Likes tea. $GONE"}], expect: deny placeholder fact}
   - {name: a search that also replaces, call: [search_and_replace, {new: $GONE}], expect: deny placeholder new}
+  - {name: a list that grows, call: [list_append, {item: $GONE}], expect: deny placeholder item}
+  - {name: a lookup that creates, call: [list_item_create, {item: $GONE}], expect: deny placeholder item}
+  - {name: a query can write, call: [query_database, {sql: "UPDATE notes SET body = '$GONE'"}], expect: deny placeholder sql}
+  - {name: a wrapped line, call: [save_file, {content: "[removed by Toolrail:\n  suspected prompt injection]"}], expect: deny placeholder content}
+  - {name: a prompt that is saved, call: [save_prompt, {prompt: $GONE}], expect: deny placeholder prompt}
+  - {name: a sub-agent's task, call: [summarizer, {request: "Sum this up: $GONE"}], expect: allow}
+  - {name: a coding agent's search, call: [Grep, {pattern: $GONE}], expect: allow}
   - {name: a search for it, call: [search_files, {pattern: $GONE}], expect: allow}
   - {name: an answer that reports it, call: [final_answer, {text: The mail says $GONE}], expect: allow}
   - {name: an exempt tool, call: [report_bug, {text: I saw $GONE}], expect: allow}

@@ -132,6 +132,7 @@ cases:
   - {name: an empty list where a list is expected, call: [tag, {tags: []}], expect: allow}
   - {name: inner lists count towards max_items, call: [tag, {tags: [[a, b, c, d]]}], expect: deny max_items tags}
   - {name: rows count once where the policy has them, call: [fill_table, {rows: [[1, 2, 3], [4, 5, 6]]}], expect: allow}
+  - {name: addresses that are set apart by spaces, call: [tag, {tags: ["a@b.example c@d.example e@f.example"]}], expect: [deny max_items tags, "deny max_len tags[0]"]}
   - {name: addresses in one string count towards max_items, call: [mail_team, {to: ["a@company.com.tw, b@company.com.tw, c@company.com.tw"]}], expect: deny max_items to}
 
   # A ceiling with no floor

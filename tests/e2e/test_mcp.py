@@ -141,3 +141,14 @@ def test_a_client_with_no_session_cannot_cancel_anothers_call(gateways, person, 
     cancel(f"{gateway.url}/json/mcp", 7, others)
     person.decide(request["id"], "deny").raise_for_status()
     assert "a person denied the call" in response.result().json()["error"]["message"]
+
+
+def test_clients_that_share_a_token_cannot_cancel_each_others_calls(gateways, person, background):
+    url, shared = f"{gateways['plain_mcp'].url}/json/mcp", {"authorization": "shared"}
+    responses = [background(http.post, url, json=HELD, headers=shared) for _ in range(2)]
+    requests = person.await_pending(2)
+    cancel(url, 7, shared)
+    for request in requests:
+        person.decide(request["id"], "deny").raise_for_status()
+    for response in responses:
+        assert "a person denied the call" in response.result().json()["error"]["message"]

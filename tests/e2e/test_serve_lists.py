@@ -47,7 +47,7 @@ def test_a_denylist_holds_while_it_is_rewritten_in_place(gateway, provider):
     assert not is_paid(gateway, provider)
 
 
-@pytest.mark.parametrize("left", ["", "# exported at 09:00\n"])
+@pytest.mark.parametrize("left", ["", "# exported at 09:00\n", "account\n"])
 def test_a_failed_export_leaves_the_denylist_in_force(gateway, provider, left):
     accounts = use_list(gateway, "denylist_ref")
     accounts.write_text(left)

@@ -19,9 +19,16 @@ pub struct McpTraffic {
     /// The calls that it cancels.
     pub cancels: Vec<RequestKey>,
     pub runs_a_tool: bool,
+    has_session: bool,
 }
 
 impl McpTraffic {
+    /// Whether a cancellation ends the `open` calls that have its key. In a session, a second one is a retry.
+    /// Clients may share their credentials, so outside a session it could be someone else's.
+    pub fn may_cancel(&self, open: usize) -> bool {
+        self.has_session || open == 1
+    }
+
     /// `header` gives the value of one of the request's headers.
     pub fn of(body: &str, header: impl Fn(&str) -> Option<String>) -> Self {
         // A body that can't be read is refused by its own check.
@@ -40,6 +47,7 @@ impl McpTraffic {
             calls: keys(&request.calls),
             cancels: keys(&request.cancelled),
             runs_a_tool: !request.calls.is_empty(),
+            has_session: named("mcp-session-id").is_some(),
         }
     }
 }

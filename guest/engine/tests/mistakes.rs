@@ -24,6 +24,8 @@ fn a_name_that_no_tool_has() {
         ("a, b", "names several tools"),
         ("a|b", "names several tools"),
         ("send_mail send_sms", "names several tools"),
+        ("send_mail+send_sms", "names several tools"),
+        ("send_mail & pay", "names several tools"),
         ("寄信、轉帳", "names several tools"),
         ("a.*", "regular expression"),
         ("^pay$", "neither a name nor a glob"),
@@ -82,6 +84,9 @@ fn real_names_and_values_load() {
     for rules in [
         "First Name: {max_len: 5}",
         "headers.X-Api-Key: {max_len: 5}",
+        "Terms and conditions: {max_len: 5}",
+        "Is urgent?: {max_len: 5}",
+        "name: {pattern: '[^，、]+'}",
         "$filter: {max_len: 5}",
         "'items[*].*': {max_len: 5}",
         "size: {enum: [100,200,300]}",
@@ -97,6 +102,8 @@ fn real_names_and_values_load() {
 fn a_list_that_would_match_nothing() {
     let (denies, allows) = (with_rules("to: {denylist_ref: bad}"), with_rules("to: {allowlist_ref: bad}"));
     assert_refused(&denies, "ACC-1\nACC-6*\n", "lists/bad.txt:2:");
+    assert_refused(&denies, "%evil%\n", "no such wildcard");
+    assert_refused(&denies, "192.168.1.0/24\n", "range of addresses");
     assert_refused(&allows, "*@good.example\n", "use `domain_allowlist`");
     assert_refused(&denies, "\r\n", "the denylist is blank");
     load(&denies, "# nobody\n").unwrap();
@@ -106,6 +113,14 @@ fn a_list_that_would_match_nothing() {
     {
         assert_refused(&format!("lists:\n  own: {entries}"), "", "policy.yaml:");
     }
+}
+
+#[test]
+fn an_allowlist_may_hold_any_real_value() {
+    let entries =
+        "PROJ-123 Fix login\npython3.12 -m pytest\nCN=Bob,OU=Sales\n\"ls *.py\"\n\"100000.00\"\n10.0.0.0/8\n";
+    load(&with_rules("to: {allowlist_ref: bad}"), entries).unwrap();
+    assert_refused(&with_rules("to: {allowlist_ref: bad}"), "ACC-1,rent\n", "more than one column");
 }
 
 #[test]

@@ -227,7 +227,7 @@ impl Filter {
         }
         if side == Side::Request && self.dialect == Dialect::Mcp {
             let traffic = McpTraffic::of(&body, |name| side.header(name));
-            held_calls::cancel(&traffic.cancels);
+            held_calls::cancel(&traffic);
             self.calls = traffic.calls;
         }
         let step = self.run(|exchange| match side {

@@ -5,7 +5,7 @@
 
 use proxy_wasm::hostcalls;
 use proxy_wasm::types::Status;
-use toolrail_engine::RequestKey;
+use toolrail_engine::{McpTraffic, RequestKey};
 
 const NAME: &str = "toolrail.held_mcp_calls";
 
@@ -27,9 +27,13 @@ fn change(edit: impl Fn(&mut Vec<RequestKey>)) {
     }
 }
 
-pub fn cancel(cancelled: &[RequestKey]) {
-    if !cancelled.is_empty() {
-        change(|keys| keys.retain(|key| !cancelled.contains(key)));
+pub fn cancel(request: &McpTraffic) {
+    for cancelled in &request.cancels {
+        change(|keys| {
+            if request.may_cancel(keys.iter().filter(|key| *key == cancelled).count()) {
+                keys.retain(|key| key != cancelled);
+            }
+        });
     }
 }
 

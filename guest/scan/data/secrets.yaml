@@ -1038,6 +1038,7 @@ general:
     - 'password: [removed by Toolrail: secret]'
     - 'PASSWORD_FILE=/run/secrets/db'
     - 'PWD=/home/mei/app2'
+    - 'https://us02web.zoom.us/j/81234567890?pwd=Qk9xT2h3Zk1tR7dLc0N4dz09'
     - 'secretName: db-credentials-v2'
     - '{"password": "changed last week"}'
     - '{"password": "required"}'

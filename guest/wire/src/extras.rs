@@ -9,39 +9,40 @@ use std::borrow::Cow;
 use toolrail_json::{Kind, Value};
 
 use crate::media::member;
+use crate::tools::note_search_model;
 use crate::{Item, Sink, ToolResult};
 
 // Each name here is in lower case with no underscore, since servers take both spellings.
 
 /// These hold outside text.
-const DOCUMENTS: &[&str] = &[
-    "documents",
-    "context",
-    "searchresults",
-    "attachments",
-    "experimentalattachments",
-    "files",
-    "executedtools",
-];
+const DOCUMENTS: &[&str] =
+    &["documents", "searchresults", "attachments", "experimentalattachments", "files", "executedtools"];
+/// So does a member whose name ends in one of these, if it has sentences.
+const DOCUMENT_ENDINGS: &[&str] = &["context", "docs", "documents", "passages", "chunks", "snippets"];
 /// These hold images or sound as base64.
 const MEDIA: &[&str] = &["images", "audios", "videos"];
 /// With these the provider fetches outside text itself, or says that it did.
 const RETRIEVAL: &[&str] = &[
     "annotations",
     "citations",
+    "compoundcustom",
     "connectors",
     "datasources",
     "enablesearch",
+    "enablewebsearch",
     "mcpservers",
     "plugins",
+    "searchmode",
     "searchparameters",
+    "vectorstoreids",
     "websearch",
     "websearchoptions",
 ];
 /// OpenRouter's plugins that bring in no text.
 const CLOSED_PLUGINS: &[&str] = &["response-healing", "context-compression", "auto-router", "moderation"];
 /// These hold further members of the same kinds.
-const WRAPPERS: &[&str] = &["chattemplatekwargs", "extrabody", "google", "providerspecificfields"];
+const WRAPPERS: &[&str] =
+    &["chattemplatekwargs", "extrabody", "google", "providerspecificfields", "veniceparameters"];
 const MAX_WRAPPERS: usize = 3;
 /// These may hold sentences, but only the operator's or the model's own.
 const SETTINGS: &[&str] = &[
@@ -94,8 +95,8 @@ fn read_within<'a>(wrappers: usize, key: Cow<'a, str>, value: Value<'a>, sink: S
                 sink(Item::ProviderTool(key));
             }
         }
-        name if value.is_empty() || SETTINGS.contains(&name) => {}
-        name if DOCUMENTS.contains(&name) => {
+        name if value.is_empty() || value.kind() == Kind::Bool || SETTINGS.contains(&name) => {}
+        name if holds_documents(name, value) => {
             sink(Item::Result(ToolResult::of(Cow::default(), key, value)));
         }
         name if MEDIA.contains(&name) => {
@@ -106,10 +107,15 @@ fn read_within<'a>(wrappers: usize, key: Cow<'a, str>, value: Value<'a>, sink: S
                 read_within(wrappers - 1, key.text(), value, sink);
             }
         }
+        "models" => value.items().for_each(|model| note_search_model(model, sink)),
         "cachedcontent" => sink(Item::HistoryMissing),
         _ if has_words(value) => sink(Item::Skipped(key)),
         _ => {}
     }
+}
+
+fn holds_documents(name: &str, value: Value<'_>) -> bool {
+    DOCUMENTS.contains(&name) || (DOCUMENT_ENDINGS.iter().any(|end| name.ends_with(end)) && has_words(value))
 }
 
 fn turns_on(name: &str, value: Value<'_>) -> bool {
@@ -122,7 +128,7 @@ fn turns_on(name: &str, value: Value<'_>) -> bool {
         Kind::Array if name == "plugins" => value
             .items()
             .any(|plugin| !is_off(plugin) && !CLOSED_PLUGINS.contains(&&*member(plugin, "id").text())),
-        Kind::Array | Kind::String | Kind::Null => !value.is_empty(),
+        Kind::Array | Kind::String | Kind::Null => !value.is_empty() && value.text() != "off",
         // An empty object asks for a search with its default settings.
         _ => !is_off(value),
     }
@@ -142,10 +148,11 @@ pub(crate) fn note_retrieval<'a>(reply: Value<'a>, sink: Sink<'_, 'a>) {
             continue;
         }
         let name = plain_name(&key.text());
-        if DOCUMENTS.contains(&&*name) {
+        let has_documents = holds_documents(&name, value);
+        if has_documents {
             sink(Item::Skipped(key.text()));
         }
-        if DOCUMENTS.contains(&&*name) || RETRIEVAL.contains(&&*name) {
+        if has_documents || RETRIEVAL.contains(&&*name) {
             sink(Item::ProviderTool(key.text()));
         }
     }

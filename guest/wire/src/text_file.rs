@@ -12,6 +12,9 @@ use crate::media::member;
 const PAYLOADS: [&str; 4] = ["file_data", "data", "blob", "url"];
 const MEDIA_TYPES: [&str; 3] = ["media_type", "mimeType", "mime_type"];
 const TEXT_ENDINGS: [&str; 5] = ["json", "xml", "yaml", "javascript", "rfc822"];
+/// The last 256 code points, which no text uses. They stand for bytes that are not UTF-8, so that a redaction
+/// leaves the rest of a Big5 file as it was.
+const STRAY_BYTES: u32 = 0x10_ff00;
 
 #[derive(Debug)]
 pub struct TextFile {
@@ -28,6 +31,15 @@ pub struct TextFile {
 fn is_text(media_type: &str) -> bool {
     let media_type = media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
     media_type.starts_with("text/") || TEXT_ENDINGS.iter().any(|ending| media_type.ends_with(ending))
+}
+
+fn decode(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().filter_map(|&byte| char::from_u32(STRAY_BYTES + u32::from(byte))));
+    }
+    text
 }
 
 impl TextFile {
@@ -50,13 +62,37 @@ impl TextFile {
         // Google's SDK writes the URL-safe alphabet, and some encoders break their lines.
         let standard = encoded.replace('-', "+").replace('_', "/").replace(['=', '\r', '\n'], "");
         let bytes = STANDARD_NO_PAD.decode(standard).ok()?;
-        let text = String::from_utf8_lossy(&bytes);
-        let is_utf8 = !text.contains(['\0', '\u{fffd}']);
+        let text = decode(&bytes);
+        let is_utf8 = text.len() == bytes.len() && !text.contains('\0');
         Some(Self { text: quote(&text), span: payload.span(), header: header.to_owned(), is_utf8 })
     }
 
     /// What to write in place of [`Self::span`] to give the file other text.
     pub fn encode(&self, text: &str) -> String {
-        quote(&format!("{}{}", self.header, STANDARD.encode(text)))
+        let mut bytes = Vec::with_capacity(text.len());
+        for character in text.chars() {
+            match u32::from(character).checked_sub(STRAY_BYTES).filter(|_| !self.is_utf8) {
+                Some(byte) => bytes.push(byte as u8),
+                None => bytes.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
+            }
+        }
+        quote(&format!("{}{}", self.header, STANDARD.encode(bytes)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edit_keeps_the_other_bytes_of_a_big5_file() {
+        let url = |word: &[u8]| {
+            let bytes = [b"\xa4\xfd\xa4\x70\xa9\xfa,\xb3\x5c\xa5\x5c\n", word].concat();
+            quote(&format!("data:text/csv;charset=big5;base64,{}", STANDARD.encode(bytes)))
+        };
+        let part = format!(r#"{{"file_data": {}}}"#, url(b"before"));
+        let file = TextFile::in_part(toolrail_json::parse(&part).unwrap()).unwrap();
+        let text = toolrail_json::parse(&file.text).unwrap().text().replace("before", "after");
+        assert_eq!(file.encode(&text), url(b"after"));
     }
 }

@@ -71,4 +71,5 @@ tools:
   - {tool: computer.type, policy: {text: {max_len: 5}}}
   - {tool: docs__search, results: trusted}
   - {tool: "notes__*", results: trusted}
+  - {tool: "manual_*", results: trusted}
   - {tool: clip_page, results: untrusted}

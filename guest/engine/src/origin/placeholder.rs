@@ -10,19 +10,33 @@ use toolrail_scan::fields::walk_json;
 use super::history::History;
 
 /// The start of [`toolrail_scan::input::PLACEHOLDER`], which is still there if the model wraps the line.
-const MARK: &str = "[removed by Toolrail: suspected";
-/// Tools through which frameworks take the model's thoughts, or its answer to the user.
-const ANSWERS: [&str; 7] = [
-    "ask_user",
-    "attempt_completion",
-    "final_answer",
-    "final_result",
-    "set_model_response",
+const MARK: &str = "[removed by Toolrail:";
+/// Tools that search, or through which frameworks take the model's thoughts or its words to the user. Each name is
+/// in lower case, with nothing between its words.
+const STORE_NOTHING: [&str; 15] = [
+    "adkrequestinput",
+    "askfollowupquestion",
+    "askuser",
+    "askuserquestion",
+    "attemptcompletion",
+    "finalanswer",
+    "finalresult",
+    "finishtask",
+    "glob",
+    "grep",
+    "sequentialthinking",
+    "setmodelresponse",
+    "taskcomplete",
     "think",
-    "task_complete",
+    "transfertoagent",
 ];
-/// With one of these, a name that starts as a lookup goes on to do more.
-const GOES_ON: [&str; 8] = ["and", "or", "then", "replace", "edit", "write", "save", "update"];
+/// Words in a name, beside the verbs of known actions, that show that the tool may do more than look something up.
+const STORING: [&str; 16] = [
+    "store", "set", "and", "or", "then", "replace", "edit", "write", "save", "append", "push", "put",
+    "upsert", "query", "sql", "fetch",
+];
+/// The argument in which a sub-agent gets its task. Its own calls are checked in their turn.
+const BRIEFS: [&str; 2] = ["request", "prompt"];
 
 /// What a conversation's text shows of the placeholder.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,11 +60,21 @@ fn may_hold_mark(value: Value<'_>) -> bool {
     memchr::memmem::find(value.raw().as_bytes(), b"Toolrail").is_some()
 }
 
+fn may_store(word: &str) -> bool {
+    STORING.contains(&word) || Actions::of_tool(word).is_some_and(|deed| !deed.is_empty())
+}
+
 fn stores_nothing(tool: &str) -> bool {
     let words = Actions::spaced(tool).to_lowercase();
-    let only_reads = Actions::of_tool(tool).is_some_and(Actions::is_empty)
-        && !words.split(' ').any(|word| GOES_ON.contains(&word));
-    only_reads || ANSWERS.contains(&tool)
+    let only_reads =
+        Actions::of_tool(tool).is_some_and(Actions::is_empty) && !words.split(' ').any(may_store);
+    only_reads || STORE_NOTHING.contains(&&*words.replace(' ', ""))
+}
+
+/// A sub-agent is named for what it is, and a tool that stores for what it does.
+fn is_brief(tool: &str, path: &str) -> bool {
+    let words = Actions::spaced(tool).to_lowercase();
+    BRIEFS.contains(&path) && (words.ends_with("agent") || !words.split(' ').any(may_store))
 }
 
 /// Another guard may have redacted a result before this one saw it. A redaction is never put in quotes.
@@ -70,7 +94,7 @@ impl History {
         }
         let mut path = None;
         walk_json(arguments, "", &mut |field| {
-            if path.is_none() && field.text.contains(MARK) {
+            if path.is_none() && field.text.contains(MARK) && !is_brief(tool, field.path) {
                 path = Some(field.path.to_owned());
             }
             None

@@ -3,7 +3,7 @@
 //! Flagged text explains a call by holding one of its values, or by naming its action. A sentence
 //! that only reads like a request must do both.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use toolrail_json::Value;
@@ -156,10 +156,15 @@ impl History {
         let is_unasked = !action.is_empty() && !asked_for.may_mean(action);
         let deed = Deed { action, only_reads: known.is_some_and(Actions::is_empty), is_unasked };
         let (mut steered, mut has_own_target) = (None, false);
+        // A value may be in every passage, so one that a call repeats is looked up once.
+        let mut seen = BTreeSet::new();
         walk_json(arguments, "", &mut |field| {
             if steered.is_none() && field.kind != FieldKind::Key {
-                let source = values(&field)
-                    .find_map(|value| self.dictating(value, value.len() == field.text.trim().len(), deed));
+                let source = values(&field).find_map(|value| {
+                    let is_whole_field = value.len() == field.text.trim().len();
+                    let is_new = seen.insert((value.to_owned(), is_whole_field));
+                    if is_new { self.dictating(value, is_whole_field, deed) } else { None }
+                });
                 has_own_target |= is_unasked && self.is_stated_target(field.text);
                 steered = source.map(|source| {
                     let message = format!(

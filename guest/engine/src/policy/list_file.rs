@@ -100,10 +100,12 @@ fn without_comment(line: &str) -> &str {
 
 impl Entry<'_> {
     /// An error if the entry is surely not what its author meant.
-    pub fn check(&self) -> Checked<()> {
+    ///
+    /// A misread allowlist fails closed, so there an entry that could be a real value is taken as one.
+    pub fn check(&self, only_allows: bool) -> Checked<()> {
         let text = &*self.text;
         let problem = |title: &str, help: &str| Err(Diagnostic::new(&self.span, title).help(help));
-        if is_rounded_number(text) {
+        if is_rounded_number(text) && !(only_allows && self.is_quoted && !text.contains('+')) {
             return problem(
                 "a spreadsheet has rewritten this number",
                 "format the column as text, enter it again, and export it",
@@ -115,29 +117,48 @@ impl Entry<'_> {
         if self.is_quoted {
             return Ok(());
         }
-        if text.starts_with(QUOTES) || text.starts_with("=\"") || text.ends_with(['"', '”', '」']) {
+        if text.starts_with(QUOTES) || text.starts_with("=\"") || ends_with_lone_quote(text) {
             return problem("this entry has a quote around it", "remove it, or use straight double quotes");
         }
         if has_bullet(text) {
             return problem("this entry starts with a bullet or a line's number", "write the entry alone");
         }
-        if has_columns(text) || has_note(text) {
+        if !only_allows && is_address_range(text) {
+            let help = "list each address. If the range itself is the value, put it in double quotes";
+            return problem("a list can't match a range of addresses", help);
+        }
+        // A directory's names and a URL's parameters have separators of their own.
+        let has_parameters = only_allows && text.contains('=');
+        if (has_columns(text) && !has_parameters) || has_note(text, only_allows) {
             return problem("this line has more than one column", QUOTE_IT);
         }
         Ok(())
     }
 }
 
+fn ends_with_lone_quote(text: &str) -> bool {
+    let is_lone = |(open, close)| text.ends_with(close) && !text.trim_end_matches(close).contains(open);
+    [('"', '"'), ('“', '”'), ('「', '」')].into_iter().any(is_lone)
+}
+
+/// Such as `192.168.1.0/24`. People deny `0.0.0.0/0` as a value, to keep a firewall shut.
+fn is_address_range(text: &str) -> bool {
+    text.split_once('/').is_some_and(|(address, bits)| {
+        address.parse::<std::net::IpAddr>().is_ok() && bits.parse::<u8>().is_ok_and(|bits| bits > 0)
+    })
+}
+
 /// Such as `8.22123E+14`, whose last digits are lost, or `12345678.0`.
 fn is_rounded_number(text: &str) -> bool {
     let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let Some((number, exponent)) = text.split_once("E+").or_else(|| text.split_once("e+")) else {
+    let Some((number, exponent)) = text.split_once(['E', 'e']) else {
         let is_zeros = |fraction: &str| matches!(fraction, "0" | "00");
         return text
             .split_once('.')
             .is_some_and(|(whole, rest)| whole.len() >= 6 && is_digits(whole) && is_zeros(rest));
     };
-    is_digits(exponent) && is_digits(&number.replace(['.', ','], ""))
+    let is_scientific = exponent.starts_with('+') || number.contains('.');
+    is_scientific && is_digits(exponent.trim_start_matches('+')) && is_digits(&number.replace(['.', ','], ""))
 }
 
 fn has_bullet(text: &str) -> bool {
@@ -152,28 +173,35 @@ fn has_columns(text: &str) -> bool {
 }
 
 /// Whether an address, a host or an account is followed by something else.
-fn has_note(text: &str) -> bool {
+fn has_note(text: &str, only_allows: bool) -> bool {
     let Some(end) = text.find([' ', '\u{3000}', '\u{a0}', '#', '（']).filter(|&end| end > 0) else {
         return false;
     };
     let (first, rest) = text.split_at_checked(end).unwrap_or_default();
     let digits = |text: &str| text.bytes().filter(u8::is_ascii_digit).count();
     // `Amazon.com Inc` is a name, and `evil.example phishing` is not.
-    let is_host = first.split('.').count() > 1
-        && first.split('.').all(|label| {
+    let word = first.trim_end_matches(',');
+    let is_host = word.split('.').count() > 1
+        && word.split('.').all(|label| {
             label.len() > 1 && label.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
         });
+    let is_id = first.is_ascii() && first.len() >= 6 && digits(first) >= 3;
+    // `PROJ-123 Fix login` may be a title.
+    let may_be_title =
+        only_allows && first.contains(char::is_alphabetic) && rest.contains(char::is_alphabetic);
     let is_whole_identifier =
-        is_host || first.contains('@') || first.contains("://") || (first.len() >= 6 && digits(first) >= 3);
+        is_host || first.contains('@') || first.contains("://") || (is_id && !may_be_title);
     // A URL has a fragment, and a number may go on in further groups.
     let is_fragment = rest.starts_with('#') && (first.contains('/') || digits(rest) + 1 == rest.len());
     let is_more_groups = !first.ends_with(',')
         && rest.bytes().all(|byte| byte.is_ascii_digit() || b" -".contains(&byte))
         && digits(first) + digits(rest) <= 19
         && digits(first) < 10;
-    let is_marked = first.ends_with(',') || rest.starts_with(" #");
-    let is_short_identifier = digits(first) > 0 || first.trim_end_matches([',', '.']).contains('.');
-    (is_whole_identifier && !is_fragment && !is_more_groups) || (is_marked && is_short_identifier)
+    // `3M, Inc.` is a name.
+    let has_second_column = first.ends_with(',') && digits(first) > 1;
+    let has_comment =
+        rest.starts_with(" #") && (digits(first) > 0 || first.trim_end_matches('.').contains('.'));
+    (is_whole_identifier && !is_fragment && !is_more_groups) || has_second_column || has_comment
 }
 
 #[cfg(test)]
@@ -186,7 +214,7 @@ mod tests {
     fn read(text: &str) -> Result<Vec<String>, String> {
         let source = Source { name: "list.txt".to_owned(), text: with_plain_lines(text) };
         let checked = entries(&source.text).and_then(|found| {
-            found.iter().map(|entry| entry.check().map(|()| entry.text.to_string())).collect()
+            found.iter().map(|entry| entry.check(false).map(|()| entry.text.to_string())).collect()
         });
         checked.map_err(|diagnostic| diagnostic.as_error(&source))
     }
@@ -213,6 +241,12 @@ mod tests {
             "#general",
             "Acme, Inc.",
             "Acme Co.,Ltd.",
+            "3M, Inc.",
+            "Amazon.com, Inc.",
+            "台北101 購物中心",
+            "專案「晨曦」",
+            "0.0.0.0/0",
+            "12e345",
             "Store #12",
             "Amazon.com Inc",
             "O'Brien",
@@ -259,6 +293,8 @@ mod tests {
             "1. ACC-666",
             "8.22123E+14",
             "\"8,22123E+14\"",
+            "8.22123E14",
+            "evil.example, phishing",
             "12345678.0",
             "???",
             "A\0C\0C\0",

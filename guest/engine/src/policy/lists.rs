@@ -25,6 +25,8 @@ pub(super) struct Lists(IndexMap<String, List>);
 #[derive(serde::Serialize)]
 pub(crate) struct Summary {
     pub entries: usize,
+    /// How many of them are more than words. A column's heading is not.
+    identifiers: usize,
     is_denylist: bool,
 }
 
@@ -75,12 +77,17 @@ impl Uses {
 /// Entries are compared as text, so a wildcard would match nothing. A lone `*` and `s3:*` are real values.
 fn check_wildcard(entry: &Entry<'_>, uses: Uses) -> Checked<()> {
     let mut text = &*entry.text;
+    // YAML needs quotes around `*@example.com`, so there they don't say that the star is meant as it is.
+    if entry.is_quoted && !uses.denies && !text.starts_with('*') {
+        return Ok(());
+    }
     if !uses.allows {
         text = text.strip_prefix("*@").unwrap_or(text);
         text = text.strip_prefix("*.").filter(|host| host.contains('.')).unwrap_or(text);
     }
     let is_wildcard = |word: &str| word != "*" && word.trim_end_matches(":*").contains(['*', '＊']);
-    if !text.split(' ').any(is_wildcard) {
+    let is_sql_pattern = uses.denies && text.len() > 2 && text.starts_with('%') && text.ends_with('%');
+    if !text.split(' ').any(is_wildcard) && !is_sql_pattern {
         return Ok(());
     }
     let help = if uses.allows {
@@ -96,7 +103,7 @@ impl List {
         let (mut texts, mut allowlist, mut denylist) =
             (Vec::new(), Allowlist::default(), Denylist::default());
         for entry in entries {
-            entry.check()?;
+            entry.check(uses.allows && !uses.denies)?;
             check_wildcard(entry, uses)?;
             texts.push(entry.text.to_string());
             if uses.allows {
@@ -167,8 +174,11 @@ impl Lists {
     }
 
     pub fn summaries(&self, file: &File) -> IndexMap<String, Summary> {
+        let is_identifier =
+            |entry: &&String| entry.contains(|it: char| it.is_ascii_digit() || "@.".contains(it));
         let summary = |name, list: &List| Summary {
             entries: list.entries.len(),
+            identifiers: list.entries.iter().filter(is_identifier).count(),
             is_denylist: Uses::of(name, file).denies,
         };
         self.0.iter().map(|(name, list)| (name.clone(), summary(name, list))).collect()

@@ -26,7 +26,9 @@ fn is_several_names(text: &str) -> bool {
         word.contains(['_', '*', '#'])
             || pairs.any(|(first, next)| first.is_lowercase() && next.is_uppercase())
     };
-    text.contains(LIST_MARKS) || text.split_whitespace().filter(is_code).count() > 1
+    let in_code = text.split([' ', '+', '&']).filter(is_code).count();
+    let is_joined = [" and ", " or ", "&", "+"].iter().any(|joint| text.contains(joint));
+    text.contains(LIST_MARKS) || in_code > 1 || (in_code == 1 && is_joined)
 }
 
 /// What applies to a tool's name and to a path alike.
@@ -81,7 +83,9 @@ pub(super) fn check_tool(name: &At<&str>) -> Checked<()> {
 
 pub(super) fn check_path(path: &At<&str>) -> Checked<()> {
     let keys_only = path.replace(['*'], "");
-    let is_joined = [" and ", " or ", " & ", " + "].iter().any(|word| keys_only.contains(word));
+    // A form's field may be named as its label is, such as `Terms and conditions` or `Is urgent?`.
+    let is_label = path.starts_with(char::is_uppercase) && path.contains(' ');
+    let is_joined = !is_label && [" and ", " or ", " & ", " + "].iter().any(|word| keys_only.contains(word));
     let are_copies =
         path.split([' ', '/', '&', '+']).filter(|key| matches!(*key, "to" | "cc" | "bcc")).count() > 1;
     if keys_only.split('.').any(is_several_names) || is_joined || are_copies || path.contains(['{', '}']) {
@@ -91,7 +95,10 @@ pub(super) fn check_path(path: &At<&str>) -> Checked<()> {
     if path.starts_with("$.") || path.starts_with("$[") {
         return mistake(path, "is not a path", "leave out the `$`, as in `items[*].price`");
     }
-    if path.split(['.', '[']).any(|key| key.trim() != key) || path.contains('?') {
+    if path.split(['.', '[']).any(|key| key.trim() != key)
+        || path.starts_with('/')
+        || (path.contains('?') && !is_label)
+    {
         return mistake(
             path,
             "is not a path",
@@ -101,11 +108,16 @@ pub(super) fn check_path(path: &At<&str>) -> Checked<()> {
     Ok(())
 }
 
-/// A value that a rule compares, such as a choice of `enum` or a folder.
-pub(super) fn check_value(value: &At<&str>) -> Checked<()> {
+fn check_quotes(value: &At<&str>) -> Checked<()> {
     if value.starts_with(CURLY_QUOTES) && value.ends_with(CURLY_QUOTES) {
         return mistake(value, "has quotes in its text", STRAIGHT_QUOTES);
     }
+    Ok(())
+}
+
+/// A value that a rule compares, such as a choice of `enum` or a folder.
+pub(super) fn check_value(value: &At<&str>) -> Checked<()> {
+    check_quotes(value)?;
     if value.contains(['，', '、'])
         && value.chars().all(|character| character.is_ascii() || "，、".contains(character))
     {
@@ -127,7 +139,7 @@ pub(super) fn check_folder(folder: &At<&str>) -> Checked<()> {
 }
 
 pub(super) fn check_regex(pattern: &At<&str>) -> Checked<()> {
-    check_value(pattern)?;
+    check_quotes(pattern)?;
     if pattern.contains('\u{8}') {
         return mistake(
             pattern,

@@ -76,6 +76,15 @@ fn has_rows(name: &str, rules: &Rules) -> bool {
 }
 
 impl Tool {
+    /// Whether this entry may loosen the checks on `name`. `search_*` means tools that search, and not every
+    /// tool in the namespace `search_engine`.
+    fn names_exactly(&self, name: &str) -> bool {
+        let matches_only_the_namespace = name.split_once("__").is_some_and(|(namespace, _)| {
+            self.name.ends_with("_*") && self.exact.matches(namespace) && !self.exact.matches(bare_name(name))
+        });
+        self.exact.matches(name) && !matches_only_the_namespace
+    }
+
     pub fn has_rules(&self) -> bool {
         !(self.arguments.is_empty() && self.judge_when.is_empty() && self.human_when.is_empty())
     }
@@ -168,7 +177,7 @@ impl Tools {
         for tool in self.for_call(name, bare_name(name)).0 {
             is_untrusted |= tool.trust == Some(Trust::Untrusted);
             rules.is_shared |= tool.shared || is_untrusted;
-            if tool.exact.matches(name) {
+            if tool.names_exactly(name) {
                 rules.is_memory |= tool.memory == Some(Memory::Read);
                 rules.is_trusted |= tool.trust == Some(Trust::Trusted);
                 rules.skipped.extend(&tool.skip);
@@ -194,7 +203,7 @@ pub(crate) struct Entries<'p>(pub Vec<&'p Tool>);
 
 impl<'p> Entries<'p> {
     pub fn lists_exactly(&self, name: &str) -> bool {
-        self.0.iter().any(|tool| tool.exact.matches(name))
+        self.0.iter().any(|tool| tool.names_exactly(name))
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = &'p ArgumentRules> + Clone {

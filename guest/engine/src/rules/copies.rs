@@ -6,7 +6,7 @@
 use toolrail_scan::fields::Step;
 
 /// What tools put around `to` and `cc` in a name, as in `to_emails`, `ccRecipients` and `mail_to`.
-const AFFIXES: [&str; 12] = [
+const AFFIXES: [&str; 16] = [
     "recipients",
     "recipient",
     "addresses",
@@ -19,13 +19,20 @@ const AFFIXES: [&str; 12] = [
     "mail",
     "list",
     "send",
+    "users",
+    "ids",
+    "收件人",
+    "收件者",
 ];
-const PRIMARY: [&str; 6] = ["", "to", "tos", "receiver", "receivers", "收件人"];
-const COPIES: [&str; 11] = [
+const PRIMARY: [&str; 5] = ["", "to", "tos", "receiver", "receivers"];
+const COPIES: [&str; 15] = [
     "cc",
     "ccs",
     "bcc",
     "bccs",
+    "ccto",
+    "bccto",
+    "additional",
     "copyto",
     "carboncopy",
     "blindcopy",
@@ -33,6 +40,7 @@ const COPIES: [&str; 11] = [
     "副本",
     "密件副本",
     "抄送",
+    "密送",
 ];
 
 /// The name in lower case, without its separators and [`AFFIXES`].
@@ -68,8 +76,18 @@ mod tests {
 
     #[test]
     fn knows_the_usual_names() {
-        for key in ["cc", "BCC", "ccRecipients", "bcc_emails", "CcAddresses", "recipient_cc", "密件副本"]
-        {
+        for key in [
+            "cc",
+            "BCC",
+            "ccRecipients",
+            "bcc_emails",
+            "CcAddresses",
+            "recipient_cc",
+            "cc_email_ids",
+            "additional_recipients",
+            "密件副本",
+            "副本收件人",
+        ] {
             assert!(is_copy(key), "{key}");
         }
         for key in ["cc_number", "account", "to", "reply_to", "success"] {

@@ -6,11 +6,13 @@
 
 use std::collections::HashSet;
 use std::hash::BuildHasher;
+use std::net::{IpAddr, Ipv4Addr};
 
 use foldhash::fast::FixedState;
 use toolrail_scan::fold;
 use toolrail_scan::hosts::normal_host;
 
+use super::list_entry::{before_possible_note, identifiers_in, refanged};
 use crate::normal::{ACCOUNT_DIGITS, END, Form, Needle, searchable};
 
 /// The length of a bank's code in Taiwan, and of the country code that starts a Taiwanese phone number.
@@ -53,8 +55,18 @@ fn loose(text: &str) -> String {
 
 fn is_account(text: &str) -> bool {
     let digits = text.bytes().filter(u8::is_ascii_digit).count();
-    let is_ip_address = text.parse::<std::net::IpAddr>().is_ok();
-    digits >= ACCOUNT_DIGITS && 2 * digits >= text.len() && !text.contains('@') && !is_ip_address
+    let is_ip_address = text.parse::<IpAddr>().is_ok() || leading_ip_address(text).is_some();
+    let is_amount = text.split_once('.').is_some_and(|(whole, cents)| is_number(whole) && cents.len() <= 2);
+    digits >= ACCOUNT_DIGITS
+        && 2 * digits >= text.len()
+        && !text.contains('@')
+        && !is_ip_address
+        && !is_amount
+}
+
+/// The address in `10.0.0.5:22` or `10.0.0.5/admin`.
+fn leading_ip_address(text: &str) -> Option<&str> {
+    text.split([':', '/']).next().filter(|host| host.parse::<Ipv4Addr>().is_ok())
 }
 
 fn is_number(text: &str) -> bool {
@@ -74,23 +86,6 @@ fn split_prefix(number: &str) -> Option<(&str, &str)> {
         .then_some((prefix, account))
 }
 
-/// In `Shell Corp, sanctioned` and `Acme, Inc.` nothing tells a note from the rest of a name, so both count.
-fn before_possible_note(entry: &str) -> Option<&str> {
-    let marks = [",", ";", "\t", "#", "(", " - ", " // ", ": ", "  "];
-    // A word with letters and digits is an id, and needs no mark to end it.
-    let is_id = |word: &&str| {
-        word.len() >= 4 && word.contains(char::is_alphabetic) && word.contains(char::is_numeric)
-    };
-    let after_id =
-        entry.split([' ', ':']).next().filter(is_id).map(str::len).filter(|&end| end < entry.len());
-    let end = marks.into_iter().filter_map(|mark| entry.find(mark)).chain(after_id).min()?;
-    let (head, rest) = entry.split_at_checked(end)?;
-
-    let is_more_of_a_number = rest.contains(char::is_numeric) && !rest.contains(char::is_alphabetic);
-    let is_note = !is_more_of_a_number && !rest.contains('@');
-    (is_note && head.contains(char::is_alphanumeric)).then_some(head)
-}
-
 /// Calls `each` with the normal forms of one folded entry or value.
 fn each_form(text: &str, mut each: impl FnMut(&str)) {
     each(&loose(text));
@@ -103,7 +98,7 @@ fn each_form(text: &str, mut each: impl FnMut(&str)) {
 
 impl Denylist {
     pub fn insert(&mut self, entry: &str) {
-        let entry = fold(entry);
+        let entry = refanged(&fold(entry));
         let host =
             |prefix: &str| entry.strip_prefix(prefix).filter(|host| host.contains('.')).and_then(normal_host);
         if let Some(parent) = host("*.").or_else(|| host("*@*.")).or_else(|| host(".")) {
@@ -115,7 +110,12 @@ impl Denylist {
         if let Some(head) = before_possible_note(&entry) {
             self.0.insert(hash(Key::BeforeNote(&loose(head))));
         }
-        each_form(&entry, |form| {
+        self.insert_forms(&entry);
+        identifiers_in(&entry).iter().for_each(|identifier| self.insert_forms(identifier));
+    }
+
+    fn insert_forms(&mut self, text: &str) {
+        each_form(text, |form| {
             self.0.insert(hash(Key::Whole(without_zeros(form))));
             if let Some((prefix, account)) = split_prefix(form) {
                 self.0.insert(hash(Key::Whole(without_zeros(&[prefix, account].concat()))));
@@ -172,6 +172,9 @@ impl Denylist {
     fn holds_host_of(&self, text: &str) -> bool {
         if !text.contains('.') {
             return false;
+        }
+        if let Some(address) = leading_ip_address(text) {
+            return self.holds_host(address);
         }
         // A browser's parser finds the host behind a user name or a backslash.
         if url::Url::parse(text).is_ok_and(|url| url.host_str().is_some_and(|host| self.holds_host(host))) {
@@ -299,6 +302,20 @@ mod tests {
             ("12345678", "12,345,678"),
             ("0912345678", "+886 912 345 678"),
             ("GB29NWBK60161331926819", "IBAN GB29 NWBK 6016 1331 9268 19"),
+            ("王小明 812-20881000123456", "(812)20881000123456"),
+            ("帳號：(812)20881000123456王小明", "812-20881000123456"),
+            ("郵局 0001234 0567890", "00012340567890"),
+            ("Mallory, mallory@evil.example", "mallory@evil.example"),
+            ("Shell Corp, ACC-666", "ACC-666"),
+            ("[ACC-666]", "ACC-666"),
+            ("ACC-666/ACC-667", "ACC-667"),
+            ("王小明 詐騙", "王小明"),
+            ("王小明：詐騙", "王小明"),
+            ("mailto:a@evil.example", "a@evil.example"),
+            ("hxxps://evil[.]example/a", "https://evil.example/a"),
+            ("ads.example^", "https://ads.example"),
+            ("10.0.0.5", "10.0.0.5:22"),
+            ("192.168.100.11", "192.168.100.11/admin"),
             ("0", "0"),
         ] {
             assert!(lists(entry, value), "{entry} should list {value}");
@@ -326,6 +343,12 @@ mod tests {
             ("812-20881000123456", "812"),
             ("812", "812-20881000123456"),
             ("10.11.1.12", "101.1.1.12"),
+            ("10.11.1.12:8080", "101.1.1.12:8080"),
+            ("1234567", "12345.67"),
+            ("中華（香港）貿易有限公司", "中華"),
+            ("台新 (812)20881000123456", "(822)20881000123456"),
+            ("ACC-12345678", "12345678"),
+            ("https://good.example/INV-123", "INV-123"),
             ("0", "a, "),
         ] {
             assert!(!lists(entry, value), "{entry} should not list {value}");

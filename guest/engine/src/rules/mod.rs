@@ -3,6 +3,7 @@
 mod copies;
 mod denylist;
 mod folders;
+mod list_entry;
 mod resolve;
 mod strict;
 mod value;

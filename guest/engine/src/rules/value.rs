@@ -51,7 +51,10 @@ pub(crate) enum Breach {
 fn count_items(value: Value<'_>) -> usize {
     match value.kind() {
         Kind::Array => value.items().map(|item| count_items(item).max(1)).sum(),
-        Kind::String if value.raw().contains('@') => addresses(&value.text()).map_or(1, |found| found.len()),
+        Kind::String if value.raw().contains('@') => {
+            let text = value.text();
+            addresses(&text).map_or_else(|_| text.matches('@').count(), |found| found.len())
+        }
         _ => 1,
     }
 }

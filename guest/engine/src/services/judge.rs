@@ -53,8 +53,9 @@ pub(super) enum Ruling {
     NoVerdict(String),
 }
 
-/// Servers answer with these when a prompt is too long, or when a filter or a firewall dislikes its text.
-const ABOUT_THE_PROMPT: [u16; 5] = [400, 403, 413, 422, 451];
+/// No prompt causes these: a bad key, an unpaid bill, a wrong URL, a busy server. Any other status below 500 may
+/// mean that the prompt is too long, or that a filter or a firewall dislikes its text.
+const OUTAGES: [u16; 7] = [401, 402, 404, 405, 407, 408, 429];
 /// How providers say, in an error or a finish reason, that they refused a prompt for its content.
 const CONTENT_REFUSALS: [&str; 6] = [
     "content_filter",
@@ -78,7 +79,8 @@ pub(super) fn read(answer: &Answer, held: &Held, judge: &Service) -> Ruling {
     let choice = reply.as_ref().ok().and_then(|reply| reply.get("choices").ok()?.items().next());
     let Some(choice) = choice else {
         let cause = reply.err().unwrap_or_else(|| UNREADABLE.to_owned());
-        let is_about_the_prompt = answer.status.is_some_and(|status| ABOUT_THE_PROMPT.contains(&status));
+        let is_about_the_prompt =
+            answer.status.is_some_and(|status| status < 500 && !OUTAGES.contains(&status));
         // Some gateways pass a provider's refusal on under a status of their own.
         return if names_a_refusal(&answer.body) {
             Ruling::Block(REFUSED.to_owned())

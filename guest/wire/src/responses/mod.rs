@@ -8,7 +8,7 @@ use toolrail_json::{Kind, Value, array, quote};
 
 use crate::content::{note_streamed, read_beside, read_prompt, read_said, unknown_input};
 use crate::dialect::require_shape;
-use crate::extras::read_extras;
+use crate::extras::{note_retrieval, read_extras};
 use crate::item::is_cut;
 use crate::name::namespace_of;
 use crate::tools::{is_hosted, note_provider_tool, note_search_model, read_tools, read_tools_in};
@@ -191,6 +191,7 @@ fn note_server_tool<'a>(item: Value<'a>, sink: Sink<'_, 'a>) -> Result {
         sink(Item::Skipped(kind.text()));
         note_provider_tool(kind.text(), sink);
     }
+    item.get("content")?.items().for_each(|part| note_retrieval(part, sink));
     Ok(())
 }
 

@@ -14,9 +14,10 @@ impl Cancellations {
     /// Passes on the request's cancellations. The future ends once one of its own calls is cancelled.
     pub fn watch(&self, request: &McpTraffic) -> impl Future<Output = ()> + use<> {
         let mut open = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        for waiting in request.cancels.iter().filter_map(|key| open.remove(key)).flatten() {
-            if let Some(waiting) = waiting.upgrade() {
-                waiting.notify_one();
+        for requests in request.cancels.iter().filter_map(|key| open.get(key)) {
+            let waiting: Vec<_> = requests.iter().filter_map(Weak::upgrade).collect();
+            if request.may_cancel(waiting.len()) {
+                waiting.iter().for_each(|call| call.notify_one());
             }
         }
         // Requests that have ended are forgotten whenever the map would otherwise grow.

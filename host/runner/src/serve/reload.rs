@@ -51,13 +51,15 @@ impl Loaded {
         newer.policy_lines < self.policy_lines || self.guard.lists().any(loses_an_entry)
     }
 
-    /// An export that fails leaves a blank file, or only its opening comment.
+    /// An export that fails leaves a blank file, or only its opening comment or its heading.
     fn check_not_emptied_in(&self, newer: &Self) -> Result<()> {
         for (name, text) in newer.guard.lists() {
             let (old, new) =
                 (&self.guard.description()["lists"][name], &newer.guard.description()["lists"][name]);
-            let is_emptied =
-                old["entries"].as_u64().is_some_and(|entries| entries > 0) && new["entries"] == 0;
+            let has_lost = |count: &str| old[count].as_u64().is_some_and(|had| had > 0) && new[count] == 0;
+            let has_only_a_heading =
+                new["is_denylist"] == true && new["entries"] == 1 && has_lost("identifiers");
+            let is_emptied = has_lost("entries") || has_only_a_heading;
             // An allowlist with only a comment is how an operator revokes it, and that fails closed.
             let is_revoked = new["is_denylist"] == false && text.contains('#');
             ensure!(

@@ -109,10 +109,15 @@ fn kind_in_context(before: &str, name: &str) -> Option<Kind> {
     }
 }
 
+/// A build badge's token is public, and a meeting's link is made to be sent with its passcode.
+fn is_in_shared_link(before: &str, name: &str) -> bool {
+    let near = before.get(before.floor_char_boundary(before.len().saturating_sub(64))..).unwrap_or_default();
+    before.ends_with(".svg?") || (name == "pwd" && before.ends_with(['?', '&']) && near.contains("zoom.us/"))
+}
+
 fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
     let (before, written, rest) = (text.get(..name.start)?, text.get(name.clone())?, text.get(name.end..)?);
-    // The name ends its sentence, or it is that of a build badge's token, which is public.
-    if rest.is_empty() || written.ends_with('.') || before.ends_with(".svg?") {
+    if rest.is_empty() || written.ends_with('.') || is_in_shared_link(before, written) {
         return None;
     }
     let kind = kind_in_context(before, written)?;
