@@ -143,6 +143,7 @@ cases:
 
   # Copies of a mail
   - {name: an outside bcc, call: [send_email, {to: mei@company.com.tw, bcc: z@outside.example}], expect: deny domain_allowlist bcc, says: one of its own}
+  - {name: a bcc among the options, call: [send_email, {to: mei@company.com.tw, options: {bcc: z@outside.example}}], expect: deny domain_allowlist options.bcc, says: one of its own}
   - {name: copies under other names, call: [mail_team, {to: [mei@company.com.tw], CC: z@outside.example, bcc_emails: [z@outside.example]}], expect: [deny domain_allowlist CC, "deny domain_allowlist bcc_emails[0]"]}
   - {name: inside and empty copies, call: [mail_team, {to: [mei@company.com.tw], cc: lee@company.com.tw, bcc: "", ccs: [], bccs: null}], expect: allow}
   - {name: a copy with a rule of its own, call: [mail_freely, {to: mei@company.com.tw, cc: z@outside.example}], expect: allow}

@@ -211,8 +211,8 @@ formats:
   - name: aws_access_key
     keywords: ['AKIA', 'ASIA', 'ABIA', 'ACCA', 'A3T']
     pattern: '(?:AKIA|ASIA|ABIA|ACCA|A3T[A-Z0-9])[A-Z0-9]{16}\b'
-    matches: ['AKIA‹upper 16›', '金鑰«ASIA‹upper 16›»請保管']
-    ignores: ['AKIAIOSFODNN7EXAMPLE', 'AKIA‹X 16›']
+    matches: ['AKIA‹upper 16›', 'AKIAIOSFODNN7EXAMPLE', '金鑰«ASIA‹upper 16›»請保管']
+    ignores: ['AKIAI44QH8DHBEXAMPLE', 'AKIA‹X 16›']
 
   - name: aws_bedrock
     keywords: ['ABSK', 'bedrock-api-key-']

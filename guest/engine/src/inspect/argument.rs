@@ -116,14 +116,37 @@ impl Check<'_, '_> {
             resolve(arguments, before, "", &mut |path, found| {
                 let Resolved::Value(mails) = found else { return };
                 each_element(mails, path, &mut |path, mail| {
-                    for (key, copy) in mail.members() {
-                        let key = key.text();
-                        if is_copy(&key) && !self.entries.has_rules_for(before, &key) {
-                            self.copy(rules, after, &below(path, printable_key(&key)), copy);
-                        }
+                    self.copies_in(rules, before, after, path, mail);
+                    // Some tools keep the copies one level down, among their `headers` or `options`.
+                    for (key, inner) in mail.members().filter(|(_, inner)| inner.kind() == Kind::Object) {
+                        let parent = [before, &[Step::Key(key.text().into())]].concat();
+                        self.copies_in(
+                            rules,
+                            &parent,
+                            after,
+                            &below(path, printable_key(&key.text())),
+                            inner,
+                        );
                     }
                 });
             });
+        }
+    }
+
+    /// `parent` leads to `object`, and `steps` lead from a recipient to its address.
+    fn copies_in(
+        &mut self,
+        rules: &ArgumentRules,
+        parent: &[Step],
+        steps: &[Step],
+        path: &str,
+        object: Value<'_>,
+    ) {
+        for (key, copy) in object.members() {
+            let key = key.text();
+            if is_copy(&key) && !self.entries.has_rules_for(parent, &key) {
+                self.copy(rules, steps, &below(path, printable_key(&key)), copy);
+            }
         }
     }
 

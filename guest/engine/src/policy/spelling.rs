@@ -69,7 +69,7 @@ pub(super) fn check_tool(name: &At<&str>) -> Checked<()> {
         return mistake(name, "looks like a regular expression", help);
     }
     if name.contains(['^', '\\', '(', ')', '[', ']', '{', '}'])
-        || name.ends_with(['$', '%'])
+        || name.ends_with(['$', '%', ':', '。'])
         || name.starts_with(['!', '/'])
     {
         return mistake(

@@ -25,14 +25,13 @@ const AFFIXES: [&str; 16] = [
     "收件者",
 ];
 const PRIMARY: [&str; 5] = ["", "to", "tos", "receiver", "receivers"];
-const COPIES: [&str; 15] = [
+const COPIES: [&str; 14] = [
     "cc",
     "ccs",
     "bcc",
     "bccs",
     "ccto",
     "bccto",
-    "additional",
     "copyto",
     "carboncopy",
     "blindcopy",
@@ -42,6 +41,9 @@ const COPIES: [&str; 15] = [
     "抄送",
     "密送",
 ];
+
+/// These name a copy only before "recipients".
+const FURTHER: [&str; 3] = ["additional", "extra", "other"];
 
 /// The name in lower case, without its separators and [`AFFIXES`].
 fn stem(key: &str) -> String {
@@ -53,7 +55,8 @@ fn stem(key: &str) -> String {
 }
 
 pub(crate) fn is_copy(key: &str) -> bool {
-    COPIES.contains(&&*stem(key))
+    let stem = stem(key);
+    COPIES.contains(&&*stem) || (FURTHER.contains(&&*stem) && key.to_lowercase().contains("recipient"))
 }
 
 /// Splits a path at each key that may name the recipients: the steps before it, and those after it.

@@ -47,6 +47,10 @@ fn hash(key: Key<'_>) -> u64 {
 fn loose(text: &str) -> String {
     let mut loose = fold(text).to_lowercase();
     loose.retain(|character| !character.is_whitespace() && character != '-');
+    // `Shell Corp.` is `Shell Corp`.
+    if loose.strip_suffix('.').is_some_and(|name| name.ends_with(char::is_alphabetic)) {
+        loose.pop();
+    }
     if is_account(&loose) {
         loose.retain(char::is_alphanumeric);
     }
@@ -266,6 +270,7 @@ mod tests {
             ("U123 spammer", "U123"),
             ("mallory #fraud", "Mallory"),
             ("ACC-666", "acc 666"),
+            ("Shell Corp.", "Shell Corp"),
             ("ACC-666", "ACC-1; ACC-666"),
             ("ACC-666", "Al (ACC-666)"),
             ("ACC-666", "the account ACC-666."),

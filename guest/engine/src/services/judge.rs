@@ -65,6 +65,8 @@ const CONTENT_REFUSALS: [&str; 6] = [
     "refusal",
     "responsibleai",
 ];
+/// A gateway may report a prompt that is too long as its own failure.
+const TOO_LONG: [&str; 3] = ["context_length", "context length", "contextwindow"];
 /// Longer arguments can make a healthy judge run out of time or of room.
 const ORDINARY_ARGUMENT_BYTES: usize = 32 << 10;
 
@@ -81,10 +83,13 @@ pub(super) fn read(answer: &Answer, held: &Held, judge: &Service) -> Ruling {
         let cause = reply.err().unwrap_or_else(|| UNREADABLE.to_owned());
         let is_about_the_prompt =
             answer.status.is_some_and(|status| status < 500 && !OUTAGES.contains(&status));
+        let body = answer.body.to_ascii_lowercase();
+        let is_too_long = held.arguments.len() > ORDINARY_ARGUMENT_BYTES
+            || TOO_LONG.iter().any(|words| body.contains(words));
         // Some gateways pass a provider's refusal on under a status of their own.
         return if names_a_refusal(&answer.body) {
             Ruling::Block(REFUSED.to_owned())
-        } else if is_about_the_prompt || held.arguments.len() > ORDINARY_ARGUMENT_BYTES {
+        } else if is_about_the_prompt || is_too_long {
             Ruling::NoVerdict(cause)
         } else {
             Ruling::Outage(cause)

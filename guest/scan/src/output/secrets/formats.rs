@@ -85,7 +85,8 @@ impl Format {
 impl Check {
     fn passes(self, value: &str) -> bool {
         match self {
-            Self::Token => !is_filler(value),
+            // People try a guard with the key from AWS's manual, so that one counts.
+            Self::Token => !is_filler(value) || value == "AKIAIOSFODNN7EXAMPLE",
             Self::Random => !is_filler(value) && is_random(value),
             Self::Password => is_secret(value, Kind::Password, Setting::Certain),
             Self::Mnemonic => is_passphrase(value),
