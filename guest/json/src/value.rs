@@ -137,10 +137,19 @@ impl<'a> Value<'a> {
     /// The named members, in one pass. A name that is there twice, or in another case, is an error:
     /// Go's decoder ignores case, and parsers disagree on which duplicate counts.
     pub fn pick<const N: usize>(self, names: [&str; N]) -> Result<[Value<'a>; N], Error> {
+        self.pick_and_visit(names, &mut |_, _| {})
+    }
+
+    /// As [`Value::pick`], and gives each other member to `other` in the same pass.
+    pub fn pick_and_visit<const N: usize>(
+        self,
+        names: [&str; N],
+        other: &mut dyn FnMut(Cow<'a, str>, Value<'a>),
+    ) -> Result<[Value<'a>; N], Error> {
         let mut picked = [Value::default(); N];
         for (key, value) in self.members() {
             let key = key.text();
-            let is_ascii = key.is_ascii();
+            let (is_ascii, mut is_picked) = (key.is_ascii(), false);
             for (name, slot) in names.iter().zip(&mut picked) {
                 if !key.eq_ignore_ascii_case(name) && (is_ascii || !same_in_unicode(&key, name)) {
                     continue;
@@ -148,7 +157,10 @@ impl<'a> Value<'a> {
                 if key != *name || !slot.raw.is_empty() {
                     return Err(Error(format!("the key `{name}` is repeated or written in another case")));
                 }
-                *slot = value;
+                (*slot, is_picked) = (value, true);
+            }
+            if !is_picked {
+                other(key, value);
             }
         }
         Ok(picked)

@@ -162,7 +162,7 @@ impl HttpContext for Stream {
     fn on_http_request_headers(&mut self, _: usize, is_last: bool) -> Flow {
         let header = |name| Side::Request.header(name).unwrap_or_default();
         let method = if header("upgrade").is_empty() { header(":method") } else { "WEBSOCKET".to_owned() };
-        REROUTING_HEADERS.iter().for_each(|name| Side::Request.set_header(name, None));
+        Side::Request.remove_headers(|name| REROUTING_HEADERS.contains(&name));
         match self.setup.guard.route(&method, &header(":path")) {
             Route::Pass => Flow::Continue,
             Route::Inspect(dialect) => {

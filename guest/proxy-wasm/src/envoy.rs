@@ -45,11 +45,12 @@ impl Side {
         let _ = hostcalls::set_map_value(self.headers(), name, value);
     }
 
-    pub fn remove_headers(self, prefix: &str) {
+    /// One look at all of the headers costs less than a call for each name that might be there.
+    pub fn remove_headers(self, is_unwanted: impl Fn(&str) -> bool) {
         let headers = hostcalls::get_map_bytes(self.headers()).unwrap_or_default();
         headers
             .iter()
-            .filter(|(name, _)| name.starts_with(prefix))
+            .filter(|(name, _)| is_unwanted(name))
             .for_each(|(name, _)| self.set_header(name, None));
     }
 

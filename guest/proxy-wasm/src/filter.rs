@@ -192,7 +192,7 @@ impl Filter {
     }
 
     fn open(&mut self, side: Side, is_last: bool) -> Flow {
-        BYTE_HEADERS.iter().for_each(|name| side.set_header(name, None));
+        side.remove_headers(|name| BYTE_HEADERS.contains(&name));
         if side.header("content-encoding").is_some_and(|coding| !coding.eq_ignore_ascii_case("identity")) {
             return self.abort(side, 415, &format!("the {} is compressed", side.noun()));
         }
@@ -253,7 +253,7 @@ impl Filter {
             Action::Forward => {}
             Action::Replace(body) => {
                 side.replace_body(size, body.as_bytes());
-                side.remove_headers(ARGUMENT_HEADERS);
+                side.remove_headers(|name| name.starts_with(ARGUMENT_HEADERS));
                 // Envoy leaves the old length, and the upstream would read the surplus as a new request.
                 if side.header("content-length").is_some() {
                     side.set_header("content-length", Some(&body.len().to_string()));

@@ -143,17 +143,19 @@ fn has_words(value: Value<'_>) -> bool {
 
 /// Notes the signs in a reply, or in one of its messages, that the provider fetched outside text.
 pub(crate) fn note_retrieval<'a>(reply: Value<'a>, sink: Sink<'_, 'a>) {
-    for (key, value) in reply.members() {
-        if value.is_empty() || !matches!(value.kind(), Kind::Array | Kind::Object) {
-            continue;
-        }
-        let name = plain_name(&key.text());
-        let has_documents = holds_documents(&name, value);
-        if has_documents {
-            sink(Item::Skipped(key.text()));
-        }
-        if has_documents || RETRIEVAL.contains(&&*name) {
-            sink(Item::ProviderTool(key.text()));
-        }
+    reply.members().for_each(|(key, value)| note_if_retrieved(key.text(), value, sink));
+}
+
+pub(crate) fn note_if_retrieved<'a>(key: Cow<'a, str>, value: Value<'a>, sink: Sink<'_, 'a>) {
+    if !matches!(value.kind(), Kind::Array | Kind::Object) || value.is_empty() {
+        return;
+    }
+    let name = plain_name(&key);
+    let has_documents = holds_documents(&name, value);
+    if has_documents {
+        sink(Item::Skipped(key.clone()));
+    }
+    if has_documents || RETRIEVAL.contains(&&*name) {
+        sink(Item::ProviderTool(key));
     }
 }

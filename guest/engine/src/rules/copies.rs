@@ -45,18 +45,27 @@ const COPIES: [&str; 14] = [
 /// These name a copy only before "recipients".
 const FURTHER: [&str; 3] = ["additional", "extra", "other"];
 
-/// The name in lower case, without its separators and [`AFFIXES`].
-fn stem(key: &str) -> String {
-    let mut stem = key.to_lowercase().replace(['_', '-', ' '], "");
-    for affix in AFFIXES {
-        stem = stem.replace(affix, "");
+/// The name in lower case, without its separators.
+fn joined(key: &str) -> String {
+    let mut joined = key.to_lowercase();
+    joined.retain(|character| !matches!(character, '_' | '-' | ' '));
+    joined
+}
+
+/// What is left between a name's [`AFFIXES`].
+fn stem(mut name: &str) -> &str {
+    while let Some(rest) =
+        AFFIXES.iter().find_map(|affix| name.strip_prefix(affix).or(name.strip_suffix(affix)))
+    {
+        name = rest;
     }
-    stem
+    name
 }
 
 pub(crate) fn is_copy(key: &str) -> bool {
-    let stem = stem(key);
-    COPIES.contains(&&*stem) || (FURTHER.contains(&&*stem) && key.to_lowercase().contains("recipient"))
+    let name = joined(key);
+    let stem = stem(&name);
+    COPIES.contains(&stem) || (FURTHER.contains(&stem) && name.contains("recipient"))
 }
 
 /// Splits a path at each key that may name the recipients: the steps before it, and those after it.
@@ -67,7 +76,7 @@ pub(crate) fn around_recipients(steps: &[Step]) -> impl Iterator<Item = (&[Step]
         let after = steps.get(at + 1..)?;
         // A tool may take a list for `to` and one string for `cc`.
         let indexes = after.iter().take_while(|step| matches!(step, Step::Index(_) | Step::AnyIndex)).count();
-        PRIMARY.contains(&&*stem(key)).then_some((steps.get(..at)?, after.get(indexes..)?))
+        PRIMARY.contains(&stem(&joined(key))).then_some((steps.get(..at)?, after.get(indexes..)?))
     })
 }
 

@@ -8,7 +8,7 @@ use crate::content::{
     kind_of, note_streamed, read_beside, read_prompt, read_prompt_part, read_said, unknown_input,
 };
 use crate::dialect::require_shape;
-use crate::extras::read_extras;
+use crate::extras::read_extra;
 use crate::item::is_cut;
 use crate::tools::{note_provider_tool, note_search_model, read_tool, read_tools};
 use crate::{Call, Item, Result, Role, Sink, ToolResult};
@@ -56,7 +56,8 @@ fn call(block: Value<'_>) -> Result<Call<'_>> {
 
 pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     let read = ["messages", "system", "tools", "stream", "thread", "model"];
-    let [messages, system, tools, stream, thread, model] = body.pick(read)?;
+    let [messages, system, tools, stream, thread, model] =
+        body.pick_and_visit(read, &mut |key, value| read_extra(key, value, sink))?;
     if messages.kind() != Kind::Array {
         return Err("it has no `messages` list".into());
     }
@@ -67,10 +68,10 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     }
     note_search_model(model, sink);
     read_tools(tools, sink)?;
-    read_extras(body, &read, sink);
     read_prompt(Role::System, system, sink)?;
     for message in messages.items() {
-        let [role, content] = message.pick(["role", "content"])?;
+        let mut has_more = false;
+        let [role, content] = message.pick_and_visit(["role", "content"], &mut |_, _| has_more = true)?;
         let role = match &*role.text() {
             "assistant" => None,
             "user" => Some(Role::User),
@@ -85,7 +86,9 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
             (Some(role), _) => read_prompt(role, content, sink)?,
             (None, _) => read_said(content, sink)?,
         }
-        read_beside(message, content, sink)?;
+        if has_more {
+            read_beside(message, content, sink)?;
+        }
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use toolrail_json::{Kind, Value, array, quote};
 
 use crate::content::{note_streamed, read_beside, read_prompt, read_said};
 use crate::dialect::require_shape;
-use crate::extras::{note_retrieval, read_extras};
+use crate::extras::{note_if_retrieved, note_retrieval, read_extra};
 use crate::item::is_cut;
 use crate::reply::after_text;
 use crate::tools::{note_search_model, read_tools};
@@ -16,7 +16,8 @@ pub(crate) use stream::Held;
 
 pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     let read = ["messages", "tools", "functions", "stream", "model"];
-    let [messages, tools, functions, stream, model] = body.pick(read)?;
+    let [messages, tools, functions, stream, model] =
+        body.pick_and_visit(read, &mut |key, value| read_extra(key, value, sink))?;
     if messages.kind() != Kind::Array {
         return Err("it has no `messages` list".into());
     }
@@ -24,12 +25,13 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     note_search_model(model, sink);
     read_tools(tools, sink)?;
     read_tools(functions, sink)?;
-    read_extras(body, &read, sink);
     for message in messages.items() {
         if message.kind() != Kind::Object {
             return Err("a message is not an object".into());
         }
-        let [role, content, call_id, name] = message.pick(["role", "content", "tool_call_id", "name"])?;
+        let mut has_more = false;
+        let [role, content, call_id, name] = message
+            .pick_and_visit(["role", "content", "tool_call_id", "name"], &mut |_, _| has_more = true)?;
         match &*role.text() {
             "system" | "developer" => read_prompt(Role::System, content, sink)?,
             "user" => read_prompt(Role::User, content, sink)?,
@@ -37,15 +39,17 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
             // Besides `tool`, this is the legacy `function`, or whatever a compatible server or a log has.
             _ => sink(Item::Result(ToolResult::new(call_id, name).with_content(content))),
         }
-        read_beside(message, content, sink)?;
+        if has_more {
+            read_beside(message, content, sink)?;
+        }
     }
     Ok(())
 }
 
 pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
-    let choices = body.get("choices")?;
+    let [choices] =
+        body.pick_and_visit(["choices"], &mut |key, value| note_if_retrieved(key, value, sink))?;
     require_shape(body, choices, "choices")?;
-    note_retrieval(body, sink);
     for choice in choices.items() {
         let [message, delta, finish_reason] = choice.pick(["message", "delta", "finish_reason"])?;
         if message.or(delta).kind() != Kind::Object && finish_reason.is_null() {

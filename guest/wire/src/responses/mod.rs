@@ -8,7 +8,7 @@ use toolrail_json::{Kind, Value, array, quote};
 
 use crate::content::{note_streamed, read_beside, read_prompt, read_said, unknown_input};
 use crate::dialect::require_shape;
-use crate::extras::{note_retrieval, read_extras};
+use crate::extras::{note_retrieval, read_extra};
 use crate::item::is_cut;
 use crate::name::namespace_of;
 use crate::tools::{is_hosted, note_provider_tool, note_search_model, read_tools, read_tools_in};
@@ -84,7 +84,7 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
         "model",
     ];
     let [input, instructions, tools, stream, background, previous, conversation, template, model] =
-        body.pick(read)?;
+        body.pick_and_visit(read, &mut |key, value| read_extra(key, value, sink))?;
     note_streamed(stream, sink);
     if !background.is_null() && background.raw() != "false" {
         sink(Item::Background);
@@ -98,7 +98,6 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     chain::repair(body, previous, input, sink);
     read_tools(tools, sink)?;
     note_search_model(model, sink);
-    read_extras(body, &read, sink);
     read_prompt(Role::System, instructions, sink)?;
     for (_, variable) in template.get("variables")?.members() {
         read_prompt(Role::System, variable, sink)?;

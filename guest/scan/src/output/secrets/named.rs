@@ -3,6 +3,7 @@
 //! Each name is read once, and only the start of a value decides, so the time is linear.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::extent::{JUDGED_BYTES, first_word, judge_enclosed, judge_word, quotes, read_value};
 use super::formats::NAME_KEYWORDS;
@@ -11,6 +12,10 @@ use super::names::{Kind, in_name, kind_of};
 use super::values::{Setting, is_strong};
 use crate::output::{Label, starts_a_word};
 use crate::patterns::output::{ASSIGNS, PAIRS, STATES, STATES_IN_CHINESE};
+use crate::triggers::Triggers;
+
+static KEYWORDS: LazyLock<Triggers> =
+    LazyLock::new(|| Triggers::new(NAME_KEYWORDS.iter().map(|&word| (word, 0))));
 
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
@@ -39,8 +44,7 @@ pub(super) fn find_under(label: Label<'_>, text: &str) -> Option<Range<usize>> {
         Label::Neighbour(name) if !name.bytes().any(|byte| byte.is_ascii_digit()) => (name, Setting::Listed),
         Label::Neighbour(_) | Label::None => return None,
     };
-    let lower = name.to_ascii_lowercase();
-    if !NAME_KEYWORDS.iter().any(|keyword| lower.contains(keyword)) {
+    if keywords(name).is_empty() {
         return None;
     }
     let start = text.len() - text.trim_start().len();
@@ -58,11 +62,9 @@ pub(super) fn find_under(label: Label<'_>, text: &str) -> Option<Range<usize>> {
 }
 
 fn keywords(text: &str) -> Vec<Range<usize>> {
-    let lower = text.to_ascii_lowercase();
     let mut found = Vec::new();
-    for keyword in NAME_KEYWORDS {
-        found.extend(memchr::memmem::find_iter(lower.as_bytes(), keyword).map(|at| at..at + keyword.len()));
-    }
+    // The shortest keywords are matched only as they are written.
+    KEYWORDS.find(text.to_ascii_lowercase().as_bytes(), &mut |range, _| found.push(range));
     found.sort_unstable_by_key(|range| range.start);
     found
 }
