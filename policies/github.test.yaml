@@ -117,3 +117,11 @@
   expect: deny
   rule: pattern
   path: path
+
+- name: a tool in a namespace
+  event: tool_call
+  namespace: mcp__github
+  tool: get_issue
+  arguments: {owner: my-org, repo: payroll, issue_number: 7}
+  expect: deny
+  rule: allowlist_ref

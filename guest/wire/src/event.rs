@@ -31,18 +31,12 @@ pub struct Event<'a> {
 }
 
 impl<'a> Event<'a> {
+    pub const MEMBERS: [&'static str; 9] =
+        ["event", "tool", "namespace", "call_id", "arguments", "content", "shared", "dialect", "request"];
+
     pub fn read(body: Value<'a>) -> Result<Self> {
-        let [event, tool, namespace, call_id, arguments, content, shared, dialect, request] = body.pick([
-            "event",
-            "tool",
-            "namespace",
-            "call_id",
-            "arguments",
-            "content",
-            "shared",
-            "dialect",
-            "request",
-        ])?;
+        let [event, tool, namespace, call_id, arguments, content, shared, dialect, request] =
+            body.pick(Self::MEMBERS)?;
         let kind = serde_json::from_str(event.raw()).map_err(
             |_| "`event` must be tool_call, tool_result, tool_description, memory_write or memory_read",
         )?;

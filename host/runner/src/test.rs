@@ -32,20 +32,8 @@ struct Case {
     record: serde_json::Map<String, serde_json::Value>,
 }
 
-const RECORD_KEYS: [&str; 12] = [
-    "id",
-    "event",
-    "tool",
-    "call_id",
-    "arguments",
-    "content",
-    "shared",
-    "dialect",
-    "request",
-    "response",
-    "messages",
-    "tools",
-];
+/// What a record may have, beside the members of an event.
+const RECORD_KEYS: [&str; 4] = ["id", "response", "messages", "tools"];
 
 fn read_cases(path: &Path) -> Result<Vec<Case>> {
     let context = || format!("can't read the cases in {}", path.display());
@@ -54,8 +42,9 @@ fn read_cases(path: &Path) -> Result<Vec<Case>> {
         serde_saphyr::from_str_with_options(&fs::read_to_string(path).with_context(context)?, options)
             .with_context(context)?;
     ensure!(!cases.is_empty(), "{} has no cases", path.display());
+    let is_known = |key: &str| RECORD_KEYS.contains(&key) || toolrail_wire::Event::MEMBERS.contains(&key);
     for case in &cases {
-        if let Some(key) = case.record.keys().find(|key| !RECORD_KEYS.contains(&key.as_str())) {
+        if let Some(key) = case.record.keys().find(|key| !is_known(key)) {
             return Err(anyhow!("`{}` has the unknown key `{key}`", case.name).context(context()));
         }
     }
