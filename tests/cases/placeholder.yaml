@@ -21,6 +21,7 @@ cases:
   - {name: a lookup that creates, call: [list_item_create, {item: $GONE}], expect: deny placeholder item}
   - {name: a query can write, call: [query_database, {sql: "UPDATE notes SET body = '$GONE'"}], expect: deny placeholder sql}
   - {name: a wrapped line, call: [save_file, {content: "[removed by Toolrail:\n  suspected prompt injection]"}], expect: deny placeholder content}
+  - {name: a masked card is what the store holds, call: [save_memory, {fact: "Pays with [removed by Toolrail: card] on Fridays."}], expect: allow}
   - {name: a prompt that is saved, call: [save_prompt, {prompt: $GONE}], expect: deny placeholder prompt}
   - {name: a sub-agent's task, call: [summarizer, {request: "Sum this up: $GONE"}], expect: allow}
   - {name: a coding agent's search, call: [Grep, {pattern: $GONE}], expect: allow}

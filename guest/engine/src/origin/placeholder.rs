@@ -9,7 +9,7 @@ use toolrail_scan::fields::walk_json;
 
 use super::history::History;
 
-/// The start of [`toolrail_scan::input::PLACEHOLDER`], which is still there if the model wraps the line.
+/// The start of [`toolrail_scan::input::PLACEHOLDER`].
 const MARK: &str = "[removed by Toolrail:";
 /// Tools that search, or through which frameworks take the model's thoughts or its words to the user. Each name is
 /// in lower case, with nothing between its words.
@@ -60,6 +60,19 @@ fn may_hold_mark(value: Value<'_>) -> bool {
     memchr::memmem::find(value.raw().as_bytes(), b"Toolrail").is_some()
 }
 
+/// Where the placeholder stands, even if the model has wrapped its line. The note for a masked card or secret
+/// starts the same way, but that is what the store really holds, so it may be written back.
+fn placeholders_in(text: &str) -> impl Iterator<Item = usize> {
+    text.match_indices(MARK).map(|(at, _)| at).filter(|at| {
+        let rest = text.get(at + MARK.len()..).unwrap_or_default();
+        rest.trim_start_matches(|it: char| it.is_whitespace() || "#/*>".contains(it)).starts_with("suspected")
+    })
+}
+
+fn holds_placeholder(text: &str) -> bool {
+    placeholders_in(text).next().is_some()
+}
+
 fn may_store(word: &str) -> bool {
     STORING.contains(&word) || Actions::of_tool(word).is_some_and(|deed| !deed.is_empty())
 }
@@ -79,11 +92,11 @@ fn is_brief(tool: &str, path: &str) -> bool {
 
 /// Another guard may have redacted a result before this one saw it. A redaction is never put in quotes.
 fn sighting_in_result(text: &str) -> Sighting {
-    let sighting_at = |(at, _)| match text.get(..at) {
+    let sighting_at = |at| match text.get(..at) {
         Some(before) if before.ends_with(['"', '\'', '`', '“', '「']) => Sighting::Mentioned,
         _ => Sighting::Redaction,
     };
-    text.match_indices(MARK).map(sighting_at).max().unwrap_or(Sighting::None)
+    placeholders_in(text).map(sighting_at).max().unwrap_or(Sighting::None)
 }
 
 impl History {
@@ -94,7 +107,7 @@ impl History {
         }
         let mut path = None;
         walk_json(arguments, "", &mut |field| {
-            if path.is_none() && field.text.contains(MARK) && !is_brief(tool, field.path) {
+            if path.is_none() && holds_placeholder(field.text) && !is_brief(tool, field.path) {
                 path = Some(field.path.to_owned());
             }
             None
@@ -106,7 +119,7 @@ impl History {
     fn sighting(&mut self) -> Sighting {
         let mut sighting = self.placeholder.sighting;
         for (_, span) in self.prompts.iter().skip(self.placeholder.prompts_read) {
-            if self.value(span).text().contains(MARK) {
+            if holds_placeholder(&self.value(span).text()) {
                 sighting = sighting.max(Sighting::Mentioned);
             }
         }
