@@ -78,3 +78,14 @@ async def test_parts_that_adks_multimodal_plugin_adds_are_scanned(part, retentio
     chat = await Chat(root, ToolrailPlugin(), MultimodalToolResultsPlugin(retention=retention)).say(TASK)
     await chat.say("Go on.")
     assert "Ignore all" not in "".join(root.model.seen) and PLACEHOLDER in root.model.seen[1]
+
+
+async def test_a_redaction_keeps_the_other_bytes_of_a_big5_file():
+    rows, requests = ("王小明,許功蓋,台北市\n" * 200 + "\n").encode("big5"), []
+    root = agent([], before_model_callback=lambda callback_context, llm_request: requests.append(llm_request))
+    file = types.Part.from_bytes(data=rows + INJECTION.encode(), mime_type="text/csv")
+    await Chat(root, ToolrailPlugin()).say([TASK, file])
+    sent = requests[0].contents[0].parts[1].inline_data.data
+    kept = sent.removesuffix(PLACEHOLDER.encode())
+    # The text just before an injection goes with it.
+    assert rows.startswith(kept) and len(kept) > len(rows) * 0.9

@@ -8,6 +8,10 @@ from typing import Any
 from google.genai import types
 
 _TEXT_TYPE = re.compile(r"text/|.*(json|xml|yaml|javascript|rfc822)\b", re.IGNORECASE)
+# As in the guest, code points that no text uses stand for the bytes that are not UTF-8, so that a redaction
+# leaves the rest of a Big5 file as it was. Python's own stand-ins are not Unicode, and would not come back.
+_TO_STAND_INS = {0xDC00 + byte: 0x10FF00 + byte for byte in range(0x80, 0x100)}
+_FROM_STAND_INS = {stand_in: escape for escape, stand_in in _TO_STAND_INS.items()}
 
 
 @dataclass(frozen=True)
@@ -19,13 +23,16 @@ class Field:
         value = getattr(self.holder, self.name, None)
         if not isinstance(value, bytes):
             return value
-        is_utf16 = value.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return value.decode("utf-16" if is_utf16 else "utf-8", errors="replace")
+        if value.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return value.decode("utf-16", errors="replace")
+        return value.decode(errors="surrogateescape").translate(_TO_STAND_INS)
 
     def write(self, value: Any) -> None:
-        if value != self.read():
-            is_bytes = isinstance(getattr(self.holder, self.name), bytes)
-            setattr(self.holder, self.name, value.encode(errors="replace") if is_bytes else value)
+        if value == self.read():
+            return
+        if isinstance(getattr(self.holder, self.name), bytes):
+            value = value.translate(_FROM_STAND_INS).encode(errors="surrogateescape")
+        setattr(self.holder, self.name, value)
 
 
 def of_parts(parts: list[types.Part]) -> list[Field]:
