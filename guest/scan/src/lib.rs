@@ -11,6 +11,7 @@ pub mod output;
 
 mod fold;
 mod patterns;
+mod ranges;
 mod triggers;
 
 pub use fold::{fold, is_invisible, narrow};

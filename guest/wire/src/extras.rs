@@ -107,7 +107,7 @@ fn read_within<'a>(wrappers: usize, key: Cow<'a, str>, value: Value<'a>, sink: S
                 read_within(wrappers - 1, key.text(), value, sink);
             }
         }
-        "models" => value.items().for_each(|model| note_search_model(model, sink)),
+        "models" => value.items().chain([value]).for_each(|model| note_search_model(model, sink)),
         "cachedcontent" => sink(Item::HistoryMissing),
         _ if has_words(value) => sink(Item::Skipped(key)),
         _ => {}

@@ -8,7 +8,7 @@ use toolrail_json::{Kind, Value, has_lone_surrogate, object, parse, quote};
 use crate::name::{namespace_of, qualified};
 use crate::{Result, TextFile};
 
-/// One thing found in a body. Items come in the body's order, tool definitions first.
+/// One thing found in a body. Messages come in the body's order, after the tool definitions.
 #[derive(Debug)]
 pub enum Item<'a> {
     /// A string that the user or the operator wrote.

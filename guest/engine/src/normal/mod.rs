@@ -6,4 +6,4 @@ mod numbers;
 
 pub(crate) use self::addresses::addresses;
 pub(crate) use self::needle::{END, Form, Needle, searchable, words};
-pub(crate) use self::numbers::ACCOUNT_DIGITS;
+pub(crate) use self::numbers::{ACCOUNT_DIGITS, count_digits, is_number};

@@ -8,6 +8,14 @@ use super::needle::END;
 pub(crate) const ACCOUNT_DIGITS: usize = 6;
 const LONGEST_IBAN: usize = 42;
 
+pub(crate) fn count_digits(text: &str) -> usize {
+    text.bytes().filter(u8::is_ascii_digit).count()
+}
+
+pub(crate) fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 /// Digits before the point, as in `1500` or `1,500`.
 fn is_whole_part(text: &str) -> bool {
     let sizes = if text.contains(',') { [1..=3, 3..=3] } else { [1..=usize::MAX, 0..=0] };

@@ -9,9 +9,11 @@ use std::ops::Range;
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_scan::is_invisible;
 
+use super::spelling::QUOTES;
+use crate::normal::{count_digits, is_number};
+
 /// What spreadsheets and people put between columns.
 const SEPARATORS: [char; 7] = [',', ';', '\t', '|', '，', '；', '、'];
-const QUOTES: [char; 11] = ['"', '\'', '`', '“', '”', '‘', '’', '「', '」', '『', '』'];
 const QUOTE_IT: &str =
     "keep one entry a line, and put a note after ` # `. If this is one entry, put it in double quotes";
 
@@ -150,15 +152,14 @@ fn is_address_range(text: &str) -> bool {
 
 /// Such as `8.22123E+14`, whose last digits are lost, or `12345678.0`.
 fn is_rounded_number(text: &str) -> bool {
-    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let Some((number, exponent)) = text.split_once(['E', 'e']) else {
         let is_zeros = |fraction: &str| matches!(fraction, "0" | "00");
         return text
             .split_once('.')
-            .is_some_and(|(whole, rest)| whole.len() >= 6 && is_digits(whole) && is_zeros(rest));
+            .is_some_and(|(whole, rest)| whole.len() >= 6 && is_number(whole) && is_zeros(rest));
     };
     let is_scientific = exponent.starts_with('+') || number.contains('.');
-    is_scientific && is_digits(exponent.trim_start_matches('+')) && is_digits(&number.replace(['.', ','], ""))
+    is_scientific && is_number(exponent.trim_start_matches('+')) && is_number(&number.replace(['.', ','], ""))
 }
 
 fn has_bullet(text: &str) -> bool {
@@ -178,29 +179,28 @@ fn has_note(text: &str, only_allows: bool) -> bool {
         return false;
     };
     let (first, rest) = text.split_at_checked(end).unwrap_or_default();
-    let digits = |text: &str| text.bytes().filter(u8::is_ascii_digit).count();
     // `Amazon.com Inc` is a name, and `evil.example phishing` is not.
     let word = first.trim_end_matches(',');
     let is_host = word.split('.').count() > 1
         && word.split('.').all(|label| {
             label.len() > 1 && label.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
         });
-    let is_id = first.is_ascii() && first.len() >= 6 && digits(first) >= 3;
+    let is_id = first.is_ascii() && first.len() >= 6 && count_digits(first) >= 3;
     // `PROJ-123 Fix login` may be a title.
     let may_be_title =
         only_allows && first.contains(char::is_alphabetic) && rest.contains(char::is_alphabetic);
     let is_whole_identifier =
         is_host || first.contains('@') || first.contains("://") || (is_id && !may_be_title);
     // A URL has a fragment, and a number may go on in further groups.
-    let is_fragment = rest.starts_with('#') && (first.contains('/') || digits(rest) + 1 == rest.len());
+    let is_fragment = rest.starts_with('#') && (first.contains('/') || count_digits(rest) + 1 == rest.len());
     let is_more_groups = !first.ends_with(',')
         && rest.bytes().all(|byte| byte.is_ascii_digit() || b" -".contains(&byte))
-        && digits(first) + digits(rest) <= 19
-        && digits(first) < 10;
+        && count_digits(first) + count_digits(rest) <= 19
+        && count_digits(first) < 10;
     // `3M, Inc.` is a name.
-    let has_second_column = first.ends_with(',') && digits(first) > 1;
+    let has_second_column = first.ends_with(',') && count_digits(first) > 1;
     let has_comment =
-        rest.starts_with(" #") && (digits(first) > 0 || first.trim_end_matches('.').contains('.'));
+        rest.starts_with(" #") && (count_digits(first) > 0 || first.trim_end_matches('.').contains('.'));
     (is_whole_identifier && !is_fragment && !is_more_groups) || has_second_column || has_comment
 }
 

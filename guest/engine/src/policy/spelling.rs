@@ -11,7 +11,7 @@ use toolrail_format::forms::At;
 use toolrail_scan::{is_invisible, narrow};
 
 const LIST_MARKS: [char; 7] = [',', ';', '|', '，', '；', '、', '\n'];
-const QUOTES: [char; 11] = ['"', '\'', '`', '“', '”', '‘', '’', '「', '」', '『', '』'];
+pub(super) const QUOTES: [char; 11] = ['"', '\'', '`', '“', '”', '‘', '’', '「', '」', '『', '』'];
 const CURLY_QUOTES: [char; 4] = ['“', '”', '‘', '’'];
 const STRAIGHT_QUOTES: &str = "YAML knows only the straight quotes `\"` and `'`";
 

@@ -12,8 +12,8 @@ use foldhash::fast::FixedState;
 use toolrail_scan::fold;
 use toolrail_scan::hosts::normal_host;
 
-use super::list_entry::{before_possible_note, identifiers_in, refanged};
-use crate::normal::{ACCOUNT_DIGITS, END, Form, Needle, searchable};
+use super::list_entry::{before_possible_note, identifiers_in, is_chinese, refanged};
+use crate::normal::{ACCOUNT_DIGITS, END, Form, Needle, count_digits, is_number, searchable};
 
 /// The length of a bank's code in Taiwan, and of the country code that starts a Taiwanese phone number.
 const PREFIX_DIGITS: usize = 3;
@@ -58,7 +58,7 @@ fn loose(text: &str) -> String {
 }
 
 fn is_account(text: &str) -> bool {
-    let digits = text.bytes().filter(u8::is_ascii_digit).count();
+    let digits = count_digits(text);
     let is_ip_address = text.parse::<IpAddr>().is_ok() || leading_ip_address(text).is_some();
     let is_amount = text.split_once('.').is_some_and(|(whole, cents)| is_number(whole) && cents.len() <= 2);
     digits >= ACCOUNT_DIGITS
@@ -71,10 +71,6 @@ fn is_account(text: &str) -> bool {
 /// The address in `10.0.0.5:22` or `10.0.0.5/admin`.
 fn leading_ip_address(text: &str) -> Option<&str> {
     text.split([':', '/']).next().filter(|host| host.parse::<Ipv4Addr>().is_ok())
-}
-
-fn is_number(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// A JSON number and a spreadsheet both drop leading zeros.
@@ -141,7 +137,7 @@ impl Denylist {
         }
         let mut pieces = value.split(|character| SEPARATORS.contains(character));
         let mut tokens = value.split(|character: char| {
-            character.is_whitespace() || SEPARATORS.contains(character) || character >= '\u{2e80}'
+            character.is_whitespace() || SEPARATORS.contains(character) || is_chinese(character)
         });
         pieces.any(|piece| self.holds_whole(piece))
             || tokens.any(|token| self.holds_token(token))

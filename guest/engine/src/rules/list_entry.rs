@@ -3,14 +3,10 @@
 //! People write a name before an account, or a note after a name. Such a line can't be told from a long name, so
 //! it is no error, and the denylist takes each of its readings. The text here is already folded.
 
-use crate::normal::ACCOUNT_DIGITS;
+use crate::normal::{ACCOUNT_DIGITS, count_digits};
 
-fn is_chinese(character: char) -> bool {
+pub(super) fn is_chinese(character: char) -> bool {
     character >= '\u{2e80}'
-}
-
-fn count_digits(text: &str) -> usize {
-    text.bytes().filter(u8::is_ascii_digit).count()
 }
 
 /// Threat feeds spell a link so that nobody clicks it, and an ad blocker's list ends each host with `^`.

@@ -224,16 +224,8 @@ impl Assessment {
 }
 
 /// Appends the text of each range as a line. Ranges that overlap are joined, so no text is kept twice.
-fn append_merged(mut ranges: Vec<Range<usize>>, text: &str, out: &mut String) {
-    ranges.sort_by_key(|range| range.start);
-    ranges.dedup_by(|next, kept| {
-        let overlaps = next.start < kept.end;
-        if overlaps {
-            kept.end = kept.end.max(next.end);
-        }
-        overlaps
-    });
-    for range in ranges {
+fn append_merged(ranges: Vec<Range<usize>>, text: &str, out: &mut String) {
+    for range in crate::ranges::merged(ranges) {
         out.extend([text.get(range).unwrap_or_default(), "\n"]);
     }
 }

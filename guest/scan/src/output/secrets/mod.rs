@@ -25,15 +25,7 @@ pub(super) fn find(label: Label<'_>, text: &str) -> Vec<Range<usize>> {
     let mut found = formats::find(text);
     found.extend(named::find(text));
     found.extend(named::find_under(label, text));
-    found.sort_by_key(|range| range.start);
-    let mut merged: Vec<Range<usize>> = Vec::new();
-    for range in found {
-        match merged.last_mut() {
-            Some(last) if range.start < last.end => last.end = last.end.max(range.end),
-            _ => merged.push(range),
-        }
-    }
-    merged
+    crate::ranges::merged(found)
 }
 
 /// Whether `word`, in any case, is one of the lower-case words of `list`.

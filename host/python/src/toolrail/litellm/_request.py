@@ -27,18 +27,17 @@ _CONVERSATION: dict[Dialect, str] = {
     "anthropic": "messages",
     "gemini": "contents",
 }
-# LiteLLM passes these from one API to another, and searches the vector stores itself. The guest knows each in
-# one dialect at most, which is named here. In the others it is shown a member that means the same.
-_SYNONYMS: dict[str, tuple[Dialect | None, str]] = {
-    "previous_response_id": ("openai-responses", "cached_content"),
-    "conversation": ("openai-responses", "cached_content"),
-    "thread": ("anthropic", "cached_content"),
-    "vector_store_ids": (None, "data_sources"),
+# LiteLLM passes these from one API to another. The guest knows each only in the dialect that is named here.
+# In the others it is shown `cached_content`, which also says that earlier turns are missing.
+_CONTINUATIONS: dict[str, Dialect] = {
+    "previous_response_id": "openai-responses",
+    "conversation": "openai-responses",
+    "thread": "anthropic",
 }
 # Every deployment adds settings, such as its address. Only these members are worth a second check.
 _CONTENT = {
     *_ENVELOPES,
-    *_SYNONYMS,
+    *_CONTINUATIONS,
     "attachments",
     "cached_content",
     "cachedContent",
@@ -55,6 +54,7 @@ _CONTENT = {
     "search_parameters",
     "search_results",
     "tools",
+    "vector_store_ids",
     "web_search",
     "web_search_options",
 }
@@ -132,15 +132,13 @@ class Request:
 
     def _synonyms(self) -> dict[str, str]:
         """Members that tell the guest of the outside text that it can't recognize in this dialect."""
-        synonyms = {
-            synonym: name
-            for name, (dialect, synonym) in _SYNONYMS.items()
-            if dialect != self.dialect and _is_on(self._merged.get(name))
-        }
-        # The guest reads no list of fallback models, and a Gemini request of its own names no model.
-        for name in ("models", "model") if self.dialect == "gemini" else ("models",):
-            if _is_online(self._merged.get(name)):
-                synonyms["web_search"] = name
+        synonyms = {}
+        for name, dialect in _CONTINUATIONS.items():
+            if dialect != self.dialect and _is_on(self._merged.get(name)):
+                synonyms["cached_content"] = name
+        # A Gemini request of the guest's own names no model.
+        if self.dialect == "gemini" and _is_online(self._merged.get("model")):
+            synonyms["web_search"] = "model"
         return synonyms
 
     def _has_fallback_conversation(self) -> bool:
@@ -203,9 +201,9 @@ def _is_on(value: object) -> bool:
     return value not in (None, False, "", [])
 
 
-def _is_online(models: object) -> bool:
+def _is_online(model: object) -> bool:
     """OpenRouter searches the web for a model whose name has this suffix."""
-    return ":online" in str(models)
+    return ":online" in str(model)
 
 
 def _is_json(value: object) -> bool:
