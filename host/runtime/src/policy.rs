@@ -11,7 +11,13 @@ use crate::bindings::exports::toolrail::guard::hooks::Source;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Policy {
     pub(crate) source: Source,
-    folder: Option<PathBuf>,
+    lists: Lists,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum Lists {
+    InFolder(PathBuf),
+    Given(Vec<Source>),
 }
 
 impl Default for Policy {
@@ -24,7 +30,10 @@ impl Default for Policy {
 impl Policy {
     /// A policy that holds its own lists.
     pub fn from_text(text: impl Into<String>) -> Self {
-        Self { source: Source { name: "policy".to_owned(), text: text.into() }, folder: None }
+        Self {
+            source: Source { name: "policy".to_owned(), text: text.into() },
+            lists: Lists::Given(Vec::new()),
+        }
     }
 
     /// A policy whose lists may be files in `lists/` beside it.
@@ -34,8 +43,14 @@ impl Policy {
             fs::read_to_string(path).with_context(|| format!("can't read the policy {}", path.display()))?;
         Ok(Self {
             source: Source { name: path.display().to_string(), text },
-            folder: path.parent().map(Path::to_owned),
+            lists: Lists::InFolder(path.with_file_name("lists")),
         })
+    }
+
+    /// The same policy with the name and text of each list, so that loading it reads no file.
+    pub fn with_lists<'a>(self, lists: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let lists = lists.into_iter().map(|(name, text)| Source { name: name.into(), text: text.into() });
+        Self { lists: Lists::Given(lists.collect()), ..self }
     }
 
     pub fn text(&self) -> &str {
@@ -44,13 +59,20 @@ impl Policy {
 
     /// A list with no file is left out, and the guest then says which rule wanted it.
     pub(crate) fn read_lists(&self, names: &[String]) -> Result<Vec<Source>> {
-        let Some(folder) = &self.folder else { return Ok(Vec::new()) };
-        let paths = names.iter().map(|name| (name, folder.join("lists").join(format!("{name}.txt"))));
-        let read = |(name, path): (&String, PathBuf)| {
-            let bytes = fs::read(&path).with_context(|| format!("can't read the list {}", path.display()))?;
-            // The guest refuses a line that was not UTF-8, and gives its number.
-            Ok(Source { name: name.clone(), text: String::from_utf8_lossy(&bytes).into_owned() })
+        let folder = match &self.lists {
+            Lists::InFolder(folder) => folder,
+            Lists::Given(lists) => return Ok(lists.clone()),
         };
-        paths.filter(|(_, path)| path.exists()).map(read).collect()
+        let mut lists = Vec::new();
+        for name in names {
+            let path = folder.join(format!("{name}.txt"));
+            if path.exists() {
+                let bytes =
+                    fs::read(&path).with_context(|| format!("can't read the list {}", path.display()))?;
+                // The guest refuses a line that was not UTF-8, and gives its number.
+                lists.push(Source { name: name.clone(), text: String::from_utf8_lossy(&bytes).into_owned() });
+            }
+        }
+        Ok(lists)
     }
 }

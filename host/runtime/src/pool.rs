@@ -15,8 +15,8 @@ use crate::bindings::exports::toolrail::guard::hooks::{Guest, Source};
 use crate::runtime::{Limits, Runtime, TICK};
 
 const MAX_INSTANCES: usize = 64;
-/// A WebAssembly memory never shrinks, so an instance that a large body has grown is let go.
-const RETIRE_ABOVE_BYTES: usize = 96 << 20;
+/// A WebAssembly memory never shrinks, so an instance that traffic has grown by this much is let go.
+const MAX_GROWTH_BYTES: usize = 96 << 20;
 
 pub(crate) struct Memory {
     bytes: usize,
@@ -63,7 +63,9 @@ pub(crate) struct Slot {
     /// `None` after a trap.
     instance: Mutex<Option<Instance>>,
     pub guard: ResourceAny,
+    /// A retired instance finishes its open exchanges, and takes no new one.
     is_retired: AtomicBool,
+    retire_above_bytes: usize,
 }
 
 impl Slot {
@@ -78,7 +80,7 @@ impl Slot {
         };
         set_deadline(store, deadline);
         let result = call(hooks, store);
-        if result.is_err() || store.data().bytes > RETIRE_ABOVE_BYTES {
+        if result.is_err() || store.data().bytes > self.retire_above_bytes {
             self.is_retired.store(true, Ordering::Relaxed);
         }
         result.map_err(|error| {
@@ -117,16 +119,21 @@ impl Pool {
     }
 
     pub fn take(&self) -> Result<Arc<Slot>> {
+        match self.take_loaded() {
+            Some(slot) => Ok(slot),
+            None => self.add(Instance::new(&self.runtime)?),
+        }
+    }
+
+    /// An idle instance, or the quietest one of a full pool.
+    pub fn take_loaded(&self) -> Option<Arc<Slot>> {
         let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
         slots.retain(|slot| !slot.is_retired.load(Ordering::Relaxed));
-        let quietest = slots.iter().min_by_key(|slot| Arc::strong_count(slot));
-        if let Some(slot) =
-            quietest.filter(|slot| Arc::strong_count(slot) == 1 || slots.len() >= MAX_INSTANCES)
-        {
-            return Ok(Arc::clone(slot));
+        let quietest = slots.iter().min_by_key(|slot| Arc::strong_count(slot))?;
+        if Arc::strong_count(quietest) == 1 || slots.len() >= MAX_INSTANCES {
+            return Some(Arc::clone(quietest));
         }
-        drop(slots);
-        self.add(Instance::new(&self.runtime)?)
+        None
     }
 
     fn add(&self, mut instance: Instance) -> Result<Arc<Slot>> {
@@ -135,7 +142,10 @@ impl Pool {
             .guard()
             .call_load(&mut instance.store, &self.policy, &self.lists)?
             .map_err(|diagnostic| anyhow!(diagnostic))?;
+        // Most of the room under the cap is kept for the open exchanges, whose responses are still to come.
+        let Memory { bytes, limit } = *instance.store.data();
         let slot = Arc::new(Slot {
+            retire_above_bytes: bytes + MAX_GROWTH_BYTES.min((limit - bytes) / 4),
             instance: Mutex::new(Some(instance)),
             guard,
             is_retired: AtomicBool::new(false),

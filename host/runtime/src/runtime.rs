@@ -1,6 +1,7 @@
 //! The compiled component, and the clock behind its deadlines.
 
 use std::path::Path;
+use std::sync::OnceLock;
 use std::thread;
 use std::time::Duration;
 
@@ -43,8 +44,21 @@ impl Runtime {
     pub fn embedded() -> Result<Self> {
         let engine = Engine::new(&crate::config::config())?;
         // SAFETY: the bytes are this crate's own build output.
-        let compiled = unsafe { Component::deserialize(&engine, COMPILED) };
-        Self::link(&compiled.or_else(|_| Component::new(&engine, COMPONENT))?)
+        if let Ok(component) = unsafe { Component::deserialize(&engine, COMPILED) } {
+            return Self::link(&component);
+        }
+        // An older processor needs code of its own. That is kept, since the compiler's threads don't
+        // survive `fork()`, and a child that compiled again would wait for them for ever.
+        static RECOMPILED: OnceLock<Vec<u8>> = OnceLock::new();
+        let compiled = match RECOMPILED.get() {
+            Some(compiled) => compiled,
+            None => {
+                let compiled = engine.precompile_component(COMPONENT)?;
+                RECOMPILED.get_or_init(|| compiled)
+            }
+        };
+        // SAFETY: wasmtime made these bytes in this program, with the same settings.
+        Self::link(&unsafe { Component::deserialize(&engine, compiled) }?)
     }
 
     /// Compiles another build of the component, which takes seconds.
@@ -63,7 +77,8 @@ impl Runtime {
         let component = ToolrailPre::new(Linker::new(component.engine()).instantiate_pre(component)?)?;
         let engine = component.engine().weak();
         thread::Builder::new().name("toolrail-clock".to_owned()).spawn(move || {
-            while engine.upgrade().map(|engine| engine.increment_epoch()).is_some() {
+            while let Some(engine) = engine.upgrade() {
+                engine.increment_epoch();
                 thread::sleep(TICK);
             }
         })?;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
+use std::process::Stdio;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -18,26 +19,25 @@ const MAX_ANSWER_BYTES: usize = 1 << 20;
 /// A token from a file or a command is fetched again at this age, or when it is refused.
 const TOKEN_AGE: Duration = Duration::from_secs(300);
 
+/// A service's entry in the policy.
 #[derive(Deserialize)]
-struct Service {
+struct Settings {
     url: String,
     api_key_env: Option<String>,
     token_file: Option<String>,
     token_command: Option<Vec<String>>,
-    #[serde(skip)]
+}
+
+struct Service {
+    settings: Settings,
+    client: Client,
     key: Option<String>,
-    #[serde(skip)]
-    is_local: bool,
-    #[serde(skip)]
     fetched: Mutex<Option<(String, Instant)>>,
 }
 
 /// The judge, Model Armor and approver that a policy names. It needs a Tokio runtime.
 #[derive(Clone)]
 pub struct Services {
-    /// For remote services. It uses the proxy that the environment names, if any.
-    client: Client,
-    direct_client: Client,
     services: BTreeMap<String, Arc<Service>>,
 }
 
@@ -63,21 +63,21 @@ fn is_loopback(url: &str) -> bool {
 }
 
 impl Services {
-    /// An error if a service's `api_key_env` is not set.
+    /// An error if a service's `api_key_env` is unset or empty.
     pub fn new(guard: &Guard) -> Result<Self> {
         let mut services = BTreeMap::new();
-        for (name, mut service) in BTreeMap::<String, Service>::deserialize(&guard.description()["services"])?
-        {
-            let read = |variable: &String| {
-                std::env::var(variable)
-                    .with_context(|| format!("the `{name}` service needs its key in ${variable}"))
-            };
-            service.key =
-                service.api_key_env.as_ref().map(read).transpose()?.map(|key| key.trim().to_owned());
-            service.is_local = is_loopback(&service.url);
-            services.insert(name, Arc::new(service));
+        for (name, settings) in BTreeMap::<String, Settings>::deserialize(&guard.description()["services"])? {
+            let mut key = None;
+            if let Some(variable) = &settings.api_key_env {
+                let value = std::env::var(variable).unwrap_or_default();
+                ensure!(!value.trim().is_empty(), "the `{name}` service needs its key in ${variable}");
+                key = Some(value.trim().to_owned());
+            }
+            let client = Self::client_for(&settings.url)
+                .with_context(|| format!("can't make an HTTP client for the `{name}` service"))?;
+            services.insert(name, Arc::new(Service { settings, client, key, fetched: Mutex::default() }));
         }
-        Ok(Self { client: builder().build()?, direct_client: builder().no_proxy().build()?, services })
+        Ok(Self { services })
     }
 
     /// An HTTP client for `url`. It follows no redirect, and reaches a loopback address with no proxy.
@@ -87,17 +87,15 @@ impl Services {
 
     /// Adds a service that the host provides itself, in place of any that the policy names.
     /// It is never reached through a proxy.
-    pub fn provide(&mut self, name: &str, url: String, key: String) {
+    pub fn provide(&mut self, name: &str, url: String, key: String) -> Result<()> {
         let service = Service {
-            url,
+            settings: Settings { url, api_key_env: None, token_file: None, token_command: None },
+            client: builder().no_proxy().build()?,
             key: Some(key),
-            is_local: true,
-            api_key_env: None,
-            token_file: None,
-            token_command: None,
             fetched: Mutex::default(),
         };
         self.services.insert(name.to_owned(), Arc::new(service));
+        Ok(())
     }
 
     /// For [`crate::Context::services`].
@@ -107,7 +105,8 @@ impl Services {
 
     /// Makes the calls concurrently. A call that fails is an answer with no status.
     pub async fn answer(&self, needs: &[Need]) -> Vec<Answer> {
-        join_all(needs.iter().map(|need| self.answer_one(need))).await
+        let answers = join_all(needs.iter().map(|need| self.answer_with_cause(need))).await;
+        answers.into_iter().map(|(answer, _)| answer).collect()
     }
 
     /// Takes an unstreamed step to its verdict.
@@ -118,75 +117,85 @@ impl Services {
         exchange.finish(step, |_| Vec::new())
     }
 
-    async fn answer_one(&self, need: &Need) -> Answer {
+    /// Makes one call. If it fails, the text says why, for a log. It never quotes a token.
+    pub async fn answer_with_cause(&self, need: &Need) -> (Answer, Option<String>) {
         if need.delay_ms > 0 {
             tokio::time::sleep(Duration::from_millis(need.delay_ms.into())).await;
         }
         let start = Instant::now();
         let reply =
             tokio::time::timeout(Duration::from_millis(need.timeout_ms.into()), self.call(need)).await;
-        let (status, body) = reply.ok().and_then(Result::ok).unzip();
-        Answer {
-            id: need.id,
-            status,
-            body: body.unwrap_or_default(),
-            elapsed_ms: start.elapsed().as_millis().try_into().unwrap_or(u32::MAX),
-        }
+        let elapsed_ms = start.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
+        let (status, body, cause) = match reply {
+            Ok(Ok((status, body))) => (Some(status), body, None),
+            Ok(Err(error)) => (None, String::new(), Some(format!("{error:#}"))),
+            Err(_) => (None, String::new(), Some(format!("no answer in {} ms", need.timeout_ms))),
+        };
+        (Answer { id: need.id, status, body, elapsed_ms }, cause)
     }
 
     async fn call(&self, need: &Need) -> Result<(u16, String)> {
         let service = self.services.get(&need.service).context("no such service")?;
         let token = service.token(None).await?;
-        let mut response = self.post(service, need, token.as_deref()).await?;
+        let mut response = service.post(need, token.as_deref()).await?;
         if response.status() == StatusCode::UNAUTHORIZED {
             let renewed = service.token(token.as_deref()).await?;
             if renewed != token {
-                response = self.post(service, need, renewed.as_deref()).await?;
+                response = service.post(need, renewed.as_deref()).await?;
             }
         }
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {
             body.extend_from_slice(&chunk);
-            ensure!(body.len() <= MAX_ANSWER_BYTES, "the answer is too long");
+            if body.len() > MAX_ANSWER_BYTES {
+                // The service was reached, so the guest should report an unreadable answer.
+                return Ok((response.status().as_u16(), String::new()));
+            }
         }
         Ok((response.status().as_u16(), String::from_utf8_lossy(&body).into_owned()))
-    }
-
-    async fn post(&self, service: &Service, need: &Need, token: Option<&str>) -> reqwest::Result<Response> {
-        let client = if service.is_local { &self.direct_client } else { &self.client };
-        let request = client
-            .post(format!("{}{}", service.url, need.path))
-            .header(CONTENT_TYPE, "application/json")
-            .body(need.body.clone());
-        token.into_iter().fold(request, reqwest::RequestBuilder::bearer_auth).send().await
     }
 }
 
 impl Service {
+    async fn post(&self, need: &Need, token: Option<&str>) -> reqwest::Result<Response> {
+        let url = format!("{}{}", self.settings.url, need.path);
+        let mut request = self.client.post(url).header(CONTENT_TYPE, "application/json");
+        if let Some(token) = token {
+            request = request.bearer_auth(token);
+        }
+        request.body(need.body.clone()).send().await
+    }
+
     async fn token(&self, refused: Option<&str>) -> Result<Option<String>> {
         let mut fetched = self.fetched.lock().await;
-        if let Some((token, _)) =
-            fetched.as_ref().filter(|(token, at)| at.elapsed() < TOKEN_AGE && Some(token.as_str()) != refused)
+        if let Some((token, at)) = &*fetched
+            && at.elapsed() < TOKEN_AGE
+            && Some(token.as_str()) != refused
         {
             return Ok(Some(token.clone()));
         }
-        let text = match (&self.token_file, self.token_command.as_deref()) {
-            (Some(file), _) => tokio::fs::read_to_string(file).await?,
-            (_, Some([program, arguments @ ..])) => {
-                let output = tokio::process::Command::new(program)
-                    .args(arguments)
-                    .stderr(std::process::Stdio::inherit())
-                    .kill_on_drop(true)
-                    .output()
-                    .await?;
-                ensure!(output.status.success(), "the token command failed");
-                String::from_utf8(output.stdout)?
-            }
+        let text = match (&self.settings.token_file, self.settings.token_command.as_deref()) {
+            (Some(file), _) => tokio::fs::read_to_string(file)
+                .await
+                .with_context(|| format!("can't read the token file {file}"))?,
+            (_, Some([program, arguments @ ..])) => output_of(program, arguments)
+                .await
+                .with_context(|| format!("the token command `{program}` failed"))?,
             _ => return Ok(self.key.clone()),
         };
         let token = text.trim_start_matches('\u{feff}').trim().to_owned();
-        Ok(Some(fetched.insert((token, Instant::now())).0.clone()))
+        *fetched = Some((token.clone(), Instant::now()));
+        Ok(Some(token))
     }
+}
+
+async fn output_of(program: &str, arguments: &[String]) -> Result<String> {
+    let mut command = tokio::process::Command::new(program);
+    // Standard input belongs to the program that the guard runs in.
+    command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).kill_on_drop(true);
+    let output = command.spawn()?.wait_with_output().await?;
+    ensure!(output.status.success(), "{}", output.status);
+    Ok(String::from_utf8(output.stdout)?)
 }
 
 #[cfg(test)]

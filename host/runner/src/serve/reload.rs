@@ -31,7 +31,7 @@ impl Loaded {
         let guard = Guard::with_runtime(runtime, policy)?;
         let mut services = Services::new(&guard)?;
         if let Some(Approver { url, token }) = approver {
-            services.provide("approver", url.clone(), token.clone());
+            services.provide("approver", url.clone(), token.clone())?;
         }
         guard.check_services(&services.names())?;
         Ok(Self { guard, services, policy_lines: policy.text().lines().count() })
