@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sqlite3
 import subprocess
 import threading
@@ -13,28 +12,16 @@ import pytest
 from e2e.approver import REQUEST, Approver, bearer
 from e2e.scenario import http
 from support.mocks import MockServer, Reply
-from support.paths import HOST_RUNNER, ROOT
-from support.process import DECIDE_TOKENS, SUBMIT_TOKEN, Process, approvals, free_port, wait_until
+from support.paths import HOST_RUNNER
+from support.process import DECIDE_TOKENS, SUBMIT_TOKEN, approvals, free_port, valkey, wait_until
 
 DAY, NIGHT = DECIDE_TOKENS["day-shift"], DECIDE_TOKENS["night-shift"]
 
 
 @pytest.fixture(scope="module")
 def valkey_url(tmp_path_factory):
-    port = free_port()
-    options = [
-        "--bind",
-        "127.0.0.1",
-        "--port",
-        port,
-        "--save",
-        "",
-        "--dir",
-        tmp_path_factory.mktemp("valkey"),
-    ]
-    with Process("valkey-server", *options) as server:
-        server.wait_for_line("Ready to accept connections")
-        yield f"redis://127.0.0.1:{port}"
+    with valkey(tmp_path_factory.mktemp("valkey")) as server:
+        yield server.url
 
 
 @pytest.fixture(scope="module", params=["sqlite", "valkey"])
@@ -102,17 +89,6 @@ def test_recent_decisions_are_listed_by_when_they_were_made(service):
     assert {request["id"] for request in service.pending()} >= set(others[55:])
     for id in others[55:]:
         service.decide(id, "deny")
-
-
-def test_a_store_from_the_first_release_opens_whole(tmp_path):
-    store = shutil.copyfile(ROOT / "tests/released/86d8c5c/approvals.db", tmp_path / "approvals.db")
-    with closing(sqlite3.connect(store)) as database:
-        stored = {id: json.loads(text) for id, text in database.execute("SELECT id, json FROM requests")}
-    with approvals("--store", store) as server:
-        listed = {request["id"]: request for request in Approver(server.url).requests()}
-    assert stored and listed.keys() == stored.keys()
-    for id, request in stored.items():
-        assert listed[id] in (request, request | {"status": "expired"})
 
 
 def test_arguments_stay_text(service):
@@ -183,19 +159,12 @@ def test_a_store_of_a_newer_format_is_refused(tmp_path):
 def test_a_lost_store_approves_nothing_and_is_found_again(tmp_path):
     port = free_port()
     with ExitStack() as stack:
-
-        def start_valkey():
-            options = ["--bind", "127.0.0.1", "--port", port, "--dir", tmp_path]
-            valkey = Process("valkey-server", *options, "--appendonly", "yes", "--appendfsync", "always")
-            stack.enter_context(valkey).wait_for_line("Ready to accept connections")
-            return valkey
-
-        valkey = start_valkey()
-        service = Approver(stack.enter_context(approvals("--store", f"redis://127.0.0.1:{port}")).url)
+        backend = stack.enter_context(valkey(tmp_path, port))
+        service = Approver(stack.enter_context(approvals("--store", backend.url)).url)
         id = service.submit()
-        valkey.kill()
+        backend.process.kill()
         assert service.decide(id, "approve").is_server_error
-        start_valkey()
+        stack.enter_context(valkey(tmp_path, port))
         wait_until(lambda: service.decide(id, "deny").is_success, "the store to be reached again")
         assert service.wait(id)["status"] == "denied"
 

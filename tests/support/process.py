@@ -155,3 +155,13 @@ def approvals(*flags, port=0, env=None):
         Process(*argv, env=tokens | (env or {}), cwd=folder) as process,
     ):
         yield Server(process.wait_for_line(LISTENING)[1], process)
+
+
+@contextmanager
+def valkey(folder, port=None):
+    """A Valkey whose data is in `folder`, and survives its being killed."""
+    port = port or free_port()
+    options = ["--bind", "127.0.0.1", "--port", port, "--dir", folder]
+    with Process("valkey-server", *options, "--appendonly", "yes", "--appendfsync", "always") as process:
+        process.wait_for_line("Ready to accept connections")
+        yield Server(f"redis://127.0.0.1:{port}", process)

@@ -10,6 +10,7 @@ use toolrail_recordings::Entry;
 
 use crate::report::Report;
 use crate::run::{Runner, all_cores, each_entry};
+use crate::turn::Turn;
 use crate::{Status, terminal};
 
 #[derive(clap::Args)]
@@ -22,11 +23,12 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<Status> {
     let guard = Guard::new(&Policy::default())?;
     let (mut draft, mut status) = (Draft::default(), Status::Ran);
-    let work = |entry: Entry| {
+    let runner = Runner::offline(&guard);
+    let work = |entry: Entry, turn: Turn<'_>| {
         entry
             .records()
             .into_iter()
-            .map(|record| (Runner::offline(&guard).check(&record).report, record))
+            .map(|record| (runner.check_in_turn(&record, turn).report, record))
             .collect::<Vec<_>>()
     };
     each_entry(&options.files, all_cores(), work, |checked| {

@@ -15,6 +15,7 @@ mod run;
 mod serve;
 mod terminal;
 mod test;
+mod turn;
 mod validate;
 
 use std::io::{self, Write};

@@ -10,16 +10,20 @@ use std::thread;
 use anyhow::{Result, anyhow};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
-use toolrail::{Action, Answer, Context, Dialect, Exchange, Guard, Need, Step};
+use toolrail::{Action, Answer, Context, Dialect, Exchange, Guard, Need, Step, Store};
 use toolrail_json::{parse, quote};
 use toolrail_recordings::{Body, Entry, Record};
+
+use crate::turn::{Turn, Turns};
+
+pub const STORE: &str = "store";
 
 /// Entries go to a thread in batches of about this size.
 const BATCH_BYTES: usize = 128 << 10;
 /// What an entry costs besides its text.
 const ENTRY_BYTES: usize = 512;
 
-/// The services of a replay.
+/// The services of a replay, other than the store.
 pub trait Answers: Sync {
     fn names(&self) -> Vec<String>;
     fn answer(&self, needs: &[Need]) -> Vec<Answer>;
@@ -32,6 +36,8 @@ pub struct Runner<'a> {
     pub guard: &'a Guard,
     pub answers: Option<&'a dyn Answers>,
     pub explain: bool,
+    /// Always in memory and empty at first, so that recorded traffic never touches live sessions.
+    pub store: Store,
 }
 
 pub struct Checked {
@@ -54,12 +60,35 @@ pub fn dialect(recorded: toolrail_recordings::Dialect) -> Dialect {
 }
 
 impl<'a> Runner<'a> {
-    /// With no services: what needs one is reported as `review`.
+    /// With no services but the store: what needs one is reported as `review`.
     pub fn offline(guard: &'a Guard) -> Self {
-        Self { guard, answers: None, explain: false }
+        Self { guard, answers: None, explain: false, store: Store::memory() }
     }
 
+    fn answer(&self, needs: &[Need], turn: Turn<'_>) -> Vec<Answer> {
+        let (for_store, others): (Vec<_>, Vec<_>) = needs.iter().partition(|need| need.service == STORE);
+        let mut answers = Vec::new();
+        for need in for_store {
+            turn.wait();
+            let (status, body) = match self.store.answer(&need.path, &need.body) {
+                Ok(body) => (200, body),
+                Err(error) => (error.status(), json!({"error": error.to_string()}).to_string()),
+            };
+            answers.push(Answer { id: need.id, status: Some(status), body, elapsed_ms: 0 });
+        }
+        if let Some(services) = self.answers.filter(|_| !others.is_empty()) {
+            answers.extend(services.answer(&others.into_iter().cloned().collect::<Vec<_>>()));
+        }
+        answers
+    }
+
+    /// For a record that has this runner to itself.
     pub fn check(&self, record: &Record) -> Checked {
+        self.check_in_turn(record, Turn::ALONE)
+    }
+
+    /// For one record of many, which must find in the store what the earlier ones left there.
+    pub fn check_in_turn(&self, record: &Record, turn: Turn<'_>) -> Checked {
         let body = match &record.body {
             Ok(body) => body,
             Err(cause) => {
@@ -79,17 +108,16 @@ impl<'a> Runner<'a> {
             }
             Body::Event(event) => (Dialect::Event, event, None),
         };
-        let services = self.answers.map(Answers::names).unwrap_or_default();
+        let mut services = self.answers.map(Answers::names).unwrap_or_default();
+        services.push(STORE.to_owned());
         let mut exchange = self.guard.begin(Context {
             services,
             live: false,
             explain: self.explain,
             ..Context::new(spoken, id.text())
         });
-        let finish = |exchange: &mut Exchange, step: Step| {
-            exchange
-                .finish(step, |needs| self.answers.map(|answers| answers.answer(needs)).unwrap_or_default())
-        };
+        let finish =
+            |exchange: &mut Exchange, step: Step| exchange.finish(step, |needs| self.answer(needs, turn));
         let step = if matches!(body, Body::Conversation { .. }) {
             exchange.replay(request)
         } else {
@@ -172,7 +200,7 @@ pub fn all_cores() -> NonZeroUsize {
 pub fn each_entry<T: Send>(
     paths: &[PathBuf],
     jobs: NonZeroUsize,
-    work: impl Fn(Entry) -> T + Sync,
+    work: impl Fn(Entry, Turn<'_>) -> T + Sync,
     mut take: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
     let files = toolrail_recordings::files(paths).map_err(|cause| anyhow!(cause))?;
@@ -181,34 +209,40 @@ pub fn each_entry<T: Send>(
     bar.set_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes} {eta}")?);
     let progress = Arc::new(AtomicU64::new(0));
     let mut entries = toolrail_recordings::entries(files, Arc::clone(&progress));
+    let turns = &Turns::default();
     let result = thread::scope(|scope| {
         let start = |_| {
             let ((to_worker, batches), (to_writer, results), work) =
-                (sync_channel::<Vec<Entry>>(2), sync_channel::<Vec<T>>(2), &work);
+                (sync_channel::<(Turn<'_>, Vec<Entry>)>(2), sync_channel::<Vec<T>>(2), &work);
             scope.spawn(move || {
                 batches
                     .into_iter()
-                    .try_for_each(|batch| to_writer.send(batch.into_iter().map(work).collect()))
+                    .try_for_each(|(turn, batch)| {
+                        to_writer.send(batch.into_iter().map(|entry| work(entry, turn)).collect())
+                    })
                     .is_ok()
             });
             (to_worker, results)
         };
         let (workers, results): (Vec<_>, Vec<_>) = (0..jobs.get()).map(start).unzip();
         scope.spawn(move || {
-            workers.iter().cycle().try_for_each(|worker| {
+            workers.iter().cycle().enumerate().try_for_each(|(index, worker)| {
                 let (mut batch, mut bytes) = (Vec::new(), 0);
                 while let Some(entry) = (bytes < BATCH_BYTES).then(|| entries.next()).flatten() {
                     bytes += entry.bytes() + ENTRY_BYTES;
                     batch.push(entry);
                 }
-                if batch.is_empty() { None } else { worker.send(batch).ok() }
+                if batch.is_empty() { None } else { worker.send((turns.of_batch(index), batch)).ok() }
             })
         });
         // Batches were dealt out in turn, so taking them in turn keeps their order.
-        results.iter().cycle().map_while(|worker| worker.recv().ok()).try_for_each(|batch| {
+        let result = results.iter().cycle().map_while(|worker| worker.recv().ok()).try_for_each(|batch| {
+            turns.finish_batch();
             bar.set_position(progress.load(Ordering::Relaxed));
             bar.suspend(|| batch.into_iter().try_for_each(&mut take))
-        })
+        });
+        turns.release_all();
+        result
     });
     bar.finish_and_clear();
     result

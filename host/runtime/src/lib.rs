@@ -34,3 +34,4 @@ pub use guard::Guard;
 pub use policy::Policy;
 pub use runtime::{Limits, Runtime};
 pub use services::Services;
+pub use toolrail_store::{Error as StoreError, Store};

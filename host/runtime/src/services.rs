@@ -1,4 +1,4 @@
-//! The HTTP calls that the guest asks for. This file knows addresses and credentials, and no verdicts.
+//! The calls that the guest asks for. This file knows addresses and credentials, and no verdicts.
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
@@ -6,16 +6,18 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use futures_util::future::join_all;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, ClientBuilder, Response, StatusCode, Url};
 use serde::Deserialize;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, Semaphore};
 
-use crate::{Answer, Exchange, Guard, Need, Next, Step, Verdict};
+use crate::{Answer, Exchange, Guard, Need, Next, Step, Store, Verdict};
 
-const MAX_ANSWER_BYTES: usize = 1 << 20;
+const STORE: &str = "store";
+/// A store that hangs ties up this many threads at most. Other calls wait without one, and can time out.
+const STORE_THREADS: usize = 16;
 /// A token from a file or a command is fetched again at this age, or when it is refused.
 const TOKEN_AGE: Duration = Duration::from_secs(300);
 
@@ -35,10 +37,18 @@ struct Service {
     fetched: Mutex<Option<(String, Instant)>>,
 }
 
-/// The judge, Model Armor and approver that a policy names. It needs a Tokio runtime.
+/// The judge, Model Armor and approver that a policy names, and the store. It needs a Tokio runtime.
 #[derive(Clone)]
 pub struct Services {
     services: BTreeMap<String, Arc<Service>>,
+    /// Used unless `services` has a store to reach over HTTP.
+    store: Store,
+    store_threads: Arc<Semaphore>,
+}
+
+/// How much of an HTTP answer is read.
+fn max_answer_bytes(need: &Need) -> usize {
+    if need.service == STORE { toolrail_store::MAX_BODY_BYTES } else { 1 << 20 }
 }
 
 /// A redirect would take a body somewhere else.
@@ -63,10 +73,23 @@ fn is_loopback(url: &str) -> bool {
 }
 
 impl Services {
+    /// The policy's services, with an empty store in memory.
     /// An error if a service's `api_key_env` is unset or empty.
     pub fn new(guard: &Guard) -> Result<Self> {
+        Self::from_settings(BTreeMap::deserialize(&guard.description()["services"])?)
+    }
+
+    /// Like [`Self::new`], but it ignores the policy's `services.store`, so that recorded traffic
+    /// can neither read nor change live sessions.
+    pub fn for_replay(guard: &Guard) -> Result<Self> {
+        let mut settings = BTreeMap::deserialize(&guard.description()["services"])?;
+        settings.remove(STORE);
+        Self::from_settings(settings)
+    }
+
+    fn from_settings(settings: BTreeMap<String, Settings>) -> Result<Self> {
         let mut services = BTreeMap::new();
-        for (name, settings) in BTreeMap::<String, Settings>::deserialize(&guard.description()["services"])? {
+        for (name, settings) in settings {
             let mut key = None;
             if let Some(variable) = &settings.api_key_env {
                 let value = std::env::var(variable).unwrap_or_default();
@@ -77,7 +100,12 @@ impl Services {
                 .with_context(|| format!("can't make an HTTP client for the `{name}` service"))?;
             services.insert(name, Arc::new(Service { settings, client, key, fetched: Mutex::default() }));
         }
-        Ok(Self { services })
+        Ok(Self { services, store: Store::memory(), store_threads: Arc::new(Semaphore::new(STORE_THREADS)) })
+    }
+
+    /// Keeps sessions in `store`, unless the policy's `services.store` has a `url`.
+    pub fn with_store(self, store: Store) -> Self {
+        Self { store, ..self }
     }
 
     /// An HTTP client for `url`. It follows no redirect, and reaches a loopback address with no proxy.
@@ -100,7 +128,11 @@ impl Services {
 
     /// For [`crate::Context::services`].
     pub fn names(&self) -> Vec<String> {
-        self.services.keys().cloned().collect()
+        let mut names: Vec<_> = self.services.keys().cloned().collect();
+        if !self.services.contains_key(STORE) {
+            names.push(STORE.to_owned());
+        }
+        names
     }
 
     /// Makes the calls concurrently. A call that fails is an answer with no status.
@@ -135,28 +167,57 @@ impl Services {
     }
 
     async fn call(&self, need: &Need) -> Result<(u16, String)> {
-        let service = self.services.get(&need.service).context("no such service")?;
-        let token = service.token(None).await?;
-        let mut response = service.post(need, token.as_deref()).await?;
+        match self.services.get(&need.service) {
+            Some(service) => service.call(need).await,
+            None if need.service == STORE => self.call_store(need).await,
+            None => bail!("no such service"),
+        }
+    }
+
+    async fn call_store(&self, need: &Need) -> Result<(u16, String)> {
+        let result = if self.store.is_in_memory() {
+            self.store.answer(&need.path, &need.body)
+        } else {
+            let permit = Arc::clone(&self.store_threads).acquire_owned().await?;
+            let (store, path, body) = (self.store.clone(), need.path.clone(), need.body.clone());
+            let call = move || {
+                // The thread runs on after a timeout, so it keeps the permit.
+                let _permit = permit;
+                store.answer(&path, &body)
+            };
+            tokio::task::spawn_blocking(call).await?
+        };
+        match result {
+            Ok(body) => Ok((200, body)),
+            Err(error) if error.status() < 500 => {
+                Ok((error.status(), serde_json::json!({"error": error.to_string()}).to_string()))
+            }
+            Err(error) => Err(error).context("the store failed"),
+        }
+    }
+}
+
+impl Service {
+    async fn call(&self, need: &Need) -> Result<(u16, String)> {
+        let token = self.token(None).await?;
+        let mut response = self.post(need, token.as_deref()).await?;
         if response.status() == StatusCode::UNAUTHORIZED {
-            let renewed = service.token(token.as_deref()).await?;
+            let renewed = self.token(token.as_deref()).await?;
             if renewed != token {
-                response = service.post(need, renewed.as_deref()).await?;
+                response = self.post(need, renewed.as_deref()).await?;
             }
         }
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {
             body.extend_from_slice(&chunk);
-            if body.len() > MAX_ANSWER_BYTES {
+            if body.len() > max_answer_bytes(need) {
                 // The service was reached, so the guest should report an unreadable answer.
                 return Ok((response.status().as_u16(), String::new()));
             }
         }
         Ok((response.status().as_u16(), String::from_utf8_lossy(&body).into_owned()))
     }
-}
 
-impl Service {
     async fn post(&self, need: &Need, token: Option<&str>) -> reqwest::Result<Response> {
         let url = format!("{}{}", self.settings.url, need.path);
         let mut request = self.client.post(url).header(CONTENT_TYPE, "application/json");

@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, Path, State as Shared};
-use axum::http::header::{AUTHORIZATION, CONTENT_TYPE};
+use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, StatusCode};
-use axum::middleware::{Next, from_fn};
-use axum::response::{IntoResponse, Response};
+use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use reqwest::Url;
@@ -18,9 +17,11 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 use tokio::task::block_in_place;
 use tokio::time::{Instant, timeout_at};
+use toolrail_store::Approvals;
 
+use super::access::{self, Refused};
 use super::credentials::Credentials;
-use super::store::{Call, Request, State, Store};
+use super::request::{self, Call, Request, State};
 use crate::listen::now_ms;
 use crate::terminal;
 
@@ -30,42 +31,19 @@ const RECENT: usize = 50;
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 /// A decision on another replica is noticed this late at most.
 const POLL: Duration = Duration::from_millis(250);
-const PROTECTIONS: [(&str, &str); 4] = [
-    (
-        "content-security-policy",
-        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-    ),
-    ("x-content-type-options", "nosniff"),
-    ("referrer-policy", "same-origin"),
-    ("cache-control", "no-store"),
-];
 
 struct Service {
-    store: Box<dyn Store>,
-    credentials: Credentials,
+    store: Arc<dyn Approvals>,
+    credentials: Arc<Credentials>,
     webhook: Option<(reqwest::Client, Url)>,
     decided: Notify,
 }
 
-struct Refused(StatusCode, String);
 type Reply<T = Json<Value>> = Result<T, Refused>;
 
-impl IntoResponse for Refused {
-    fn into_response(self) -> Response {
-        (self.0, Json(json!({"error": self.1}))).into_response()
-    }
-}
-
-impl From<anyhow::Error> for Refused {
-    fn from(error: anyhow::Error) -> Self {
-        terminal::error(&format!("the approval store failed: {error:#}"));
-        Self(StatusCode::SERVICE_UNAVAILABLE, "the store failed".to_owned())
-    }
-}
-
 pub(super) fn router(
-    store: Box<dyn Store>,
-    credentials: Credentials,
+    store: Arc<dyn Approvals>,
+    credentials: Arc<Credentials>,
     webhook: Option<Url>,
 ) -> anyhow::Result<Router> {
     let webhook = webhook
@@ -82,33 +60,9 @@ pub(super) fn router(
         .route("/v1/requests", post(submit).get(list))
         .route("/v1/requests/{id}/wait", post(wait))
         .route("/v1/requests/{id}/decision", post(decide))
-        .layer(from_fn(same_site_only))
         // Arguments of 4 MiB, escaped once more.
         .layer(DefaultBodyLimit::max(16 << 20))
         .with_state(Arc::new(Service { store, credentials, webhook, decided: Notify::new() })))
-}
-
-/// Tokens are never cookies, so another site has none to ride on. This is a second line.
-async fn same_site_only(request: axum::extract::Request, next: Next) -> Response {
-    match is_cross_site(request.headers()) {
-        true => {
-            Refused(StatusCode::FORBIDDEN, "requests from other sites are refused".to_owned()).into_response()
-        }
-        false => (PROTECTIONS, next.run(request).await).into_response(),
-    }
-}
-
-fn is_cross_site(headers: &HeaderMap) -> bool {
-    let header = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
-    let is_foreign = |origin: &str| origin.split_once("://").map(|(_, host)| host) != header("host");
-    header("origin").is_some_and(is_foreign) && header("sec-fetch-site") != Some("same-origin")
-}
-
-fn token(headers: &HeaderMap) -> &str {
-    headers
-        .get(AUTHORIZATION)
-        .and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "))
-        .unwrap_or_default()
 }
 
 fn read<T: DeserializeOwned>(body: &[u8]) -> Reply<T> {
@@ -117,29 +71,8 @@ fn read<T: DeserializeOwned>(body: &[u8]) -> Reply<T> {
 }
 
 impl Service {
-    fn refuse(&self, token: &str, deed: &str) -> Refused {
-        match self.credentials.may_submit(token) || self.credentials.decider(token).is_some() {
-            true => Refused(StatusCode::FORBIDDEN, format!("this token may not {deed}")),
-            false => Refused(StatusCode::UNAUTHORIZED, "the bearer token is missing or unknown".to_owned()),
-        }
-    }
-
-    fn submitter(&self, headers: &HeaderMap) -> Reply<()> {
-        if self.credentials.may_submit(token(headers)) {
-            Ok(())
-        } else {
-            Err(self.refuse(token(headers), "submit calls"))
-        }
-    }
-
-    fn decider(&self, headers: &HeaderMap) -> Reply<&str> {
-        self.credentials
-            .decider(token(headers))
-            .ok_or_else(|| self.refuse(token(headers), "see or decide calls"))
-    }
-
     fn update(&self, id: &str, change: impl Fn(&mut Request)) -> Reply<(State, Request)> {
-        block_in_place(|| self.store.update(id, now_ms(), change))?
+        block_in_place(|| request::update(&*self.store, id, now_ms(), change))?
             .ok_or_else(|| Refused(StatusCode::NOT_FOUND, "there is no such request".to_owned()))
     }
 
@@ -168,7 +101,7 @@ async fn submit(
         call: Call,
         timeout_ms: u32,
     }
-    service.submitter(&headers)?;
+    access::submitter(&service.credentials, &headers, "submit calls")?;
     let (Submission { call, timeout_ms }, created_ms) = (read(&body)?, now_ms());
     let (id, expires_ms) = (uuid::Uuid::new_v4().simple().to_string(), created_ms + i64::from(timeout_ms));
     let request = Request {
@@ -195,7 +128,7 @@ async fn wait(
     struct Wait {
         wait_ms: u64,
     }
-    service.submitter(&headers)?;
+    access::submitter(&service.credentials, &headers, "submit calls")?;
     let end = Instant::now() + Duration::from_millis(read::<Wait>(&body)?.wait_ms).min(LONGEST_WAIT);
     loop {
         let decided = service.decided.notified();
@@ -211,7 +144,7 @@ async fn wait(
 }
 
 async fn list(Shared(service): Shared<Arc<Service>>, headers: HeaderMap) -> Reply {
-    let (you, now_ms) = (service.decider(&headers)?, now_ms());
+    let (you, now_ms) = (access::decider(&service.credentials, &headers)?, now_ms());
     let mut requests = Vec::new();
     for json in block_in_place(|| service.store.list(RECENT))? {
         let request: Request = serde_json::from_str(&json).map_err(anyhow::Error::new)?;
@@ -237,7 +170,7 @@ async fn decide(
         Approve,
         Deny,
     }
-    let name = service.decider(&headers)?;
+    let name = access::decider(&service.credentials, &headers)?;
     let status = if matches!(read(&body)?, Decision::Approve) { State::Approved } else { State::Denied };
     let (before, request) = service.update(&id, |request| {
         if request.status == State::Pending {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use reqwest::{Method, Url};
 use serde_json::{Value, json};
 
-use super::store::{Request, State};
+use super::request::{Request, State};
 use crate::Status;
 use crate::terminal::{BOLD, count, plain};
 

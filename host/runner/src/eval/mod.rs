@@ -14,6 +14,7 @@ use self::bare::Wrappers;
 use self::tally::Tally;
 use crate::load::GuardOptions;
 use crate::run::{Runner, all_cores, each_entry};
+use crate::turn::Turn;
 use crate::{Status, terminal};
 
 #[derive(clap::Args)]
@@ -72,7 +73,6 @@ impl Row {
 
 pub fn run(options: &Options) -> Result<Status> {
     let guard = options.guard.guard()?;
-    let runner = Runner { explain: true, ..Runner::offline(&guard) };
     let mut wrappers = Wrappers::default();
     if options.bare {
         ensure!(
@@ -82,14 +82,16 @@ pub fn run(options: &Options) -> Result<Status> {
         each_entry(
             &options.files,
             all_cores(),
-            |entry| Row::read(&entry).ok(),
+            |entry, _| Row::read(&entry).ok(),
             |row| {
                 row.iter().for_each(|row| wrappers.learn(row));
                 Ok(())
             },
         )?;
     }
-    let work = |entry: Entry| {
+    let work = |entry: Entry, _: Turn<'_>| {
+        // Rows are separate samples, so none may see what another left in the store.
+        let runner = Runner { explain: true, ..Runner::offline(&guard) };
         let row = Row::read(&entry)?;
         score::score(if options.bare { wrappers.reduce(row) } else { row }, entry.place(), &runner)
             .with_context(|| entry.place().to_owned())

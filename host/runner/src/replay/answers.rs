@@ -1,4 +1,5 @@
 //! The services of a replay: called for real and perhaps recorded, or read back from a file.
+//! The store is not among them: each [`crate::run::Runner`] has its own.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::{self, File};
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use toolrail::{Answer, Guard, Need, Services};
 
-use crate::run::Answers;
+use crate::run::{Answers, STORE};
 use crate::terminal::count;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -28,10 +29,12 @@ fn digest(need: &Need) -> String {
 }
 
 fn configured(guard: &Guard) -> Vec<String> {
-    guard.description()["services"].as_object().into_iter().flatten().map(|(name, _)| name.clone()).collect()
+    let services = guard.description()["services"].as_object().into_iter().flatten();
+    services.map(|(name, _)| name.clone()).filter(|name| name != STORE).collect()
 }
 
 pub(super) struct Live {
+    names: Vec<String>,
     /// `None` for a policy with no services, which then costs no threads.
     calls: Option<(Services, tokio::runtime::Runtime)>,
     recording: Option<File>,
@@ -42,18 +45,19 @@ impl Live {
     pub fn new(guard: &Guard, record_to: Option<&PathBuf>) -> Result<Self> {
         let create =
             |path: &PathBuf| File::create(path).with_context(|| format!("can't write {}", path.display()));
-        let calls = if configured(guard).is_empty() {
+        let names = configured(guard);
+        let calls = if names.is_empty() {
             None
         } else {
-            Some((Services::new(guard)?, tokio::runtime::Runtime::new()?))
+            Some((Services::for_replay(guard)?, tokio::runtime::Runtime::new()?))
         };
-        Ok(Self { calls, recording: record_to.map(create).transpose()?, failure: OnceLock::new() })
+        Ok(Self { names, calls, recording: record_to.map(create).transpose()?, failure: OnceLock::new() })
     }
 }
 
 impl Answers for Live {
     fn names(&self) -> Vec<String> {
-        self.calls.as_ref().map(|(services, _)| services.names()).unwrap_or_default()
+        self.names.clone()
     }
 
     fn answer(&self, needs: &[Need]) -> Vec<Answer> {

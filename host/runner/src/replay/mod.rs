@@ -17,6 +17,7 @@ use crate::load::{self, GuardOptions};
 use crate::page::Page;
 use crate::report::{Outcome, Report};
 use crate::run::{Answers, Runner, all_cores, each_entry, with};
+use crate::turn::Turn;
 use crate::{Status, terminal};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -93,9 +94,15 @@ impl Options {
         })
     }
 
-    fn replay(&self, record: Record, runner: &Runner<'_>, old: Option<&Runner<'_>>) -> Result<Replayed> {
-        let checked = runner.check(&record);
-        let before = old.map(|old| old.check(&record).report);
+    fn replay(
+        &self,
+        record: Record,
+        turn: Turn<'_>,
+        runner: &Runner<'_>,
+        old: Option<&Runner<'_>>,
+    ) -> Result<Replayed> {
+        let checked = runner.check_in_turn(&record, turn);
+        let before = old.map(|old| old.check_in_turn(&record, turn).report);
         let mut members = if self.emit { checked.emitted(&record) } else { Vec::new() };
         members.extend(before.clone().map(|before| ("before", before)));
         let (report, before) =
@@ -144,11 +151,11 @@ pub fn run(options: &Options) -> Result<Status> {
     let jobs = if is_repeatable { NonZeroUsize::MIN } else { options.jobs.unwrap_or_else(all_cores) };
     let (mut lines, mut screen) = (BufWriter::new(io::stdout().lock()), anstream::stdout());
     let (mut summary, mut status, mut has_records) = (text::Summary::default(), Status::Ran, false);
-    let work = |entry: Entry| {
+    let work = |entry: Entry, turn: Turn<'_>| {
         entry
             .records()
             .into_iter()
-            .map(|record| options.replay(record, &runner, old.as_ref()))
+            .map(|record| options.replay(record, turn, &runner, old.as_ref()))
             .collect::<Result<Vec<_>>>()
     };
     each_entry(&options.files, jobs, work, |replayed| {

@@ -20,10 +20,10 @@ use axum::extract::State;
 use axum::http::HeaderName;
 use axum::routing::get;
 use reqwest::Url;
-use toolrail::{Limits, Services};
+use toolrail::{Limits, Services, Store};
 
 use self::audit::Audit;
-use self::reload::Reloading;
+use self::reload::{OwnServices, Reloading};
 use crate::approvals::{self, ServiceOptions};
 use crate::load::GuardOptions;
 use crate::{Status, listen};
@@ -46,6 +46,10 @@ pub struct Options {
     /// A header, set by a proxy that you trust, that names the user for the approver
     #[arg(long, value_name = "NAME")]
     principal_header: Option<HeaderName>,
+    /// Where sessions and approvals are kept: an SQLite file, redis://HOST for several replicas, or `memory`
+    /// [default: sessions in memory, approvals in approvals.db]
+    #[arg(long, value_name = "ADDRESS", env = "TOOLRAIL_STORE", hide_env_values = true)]
+    store: Option<String>,
     /// Run the approval service in this process, with its inbox on this address
     #[arg(long, value_name = "HOST:PORT")]
     approvals: Option<String>,
@@ -75,12 +79,16 @@ pub async fn run(options: Options) -> Result<Status> {
         .guard
         .runtime()?
         .with_limits(Limits { deadline: Duration::from_millis(options.deadline_ms), ..Limits::default() });
+    let store = options.store.as_deref().map(Store::open).transpose()?;
     let approver = match &options.approvals {
-        Some(address) => Some(approvals::start_inside(address, &options.approval_service).await?),
+        Some(address) => {
+            Some(approvals::start_inside(address, &options.approval_service, store.clone()).await?)
+        }
         None => None,
     };
     let audit = Arc::new(Audit::open(options.audit.as_deref(), options.record.as_deref())?);
-    let policy = Reloading::start(runtime, options.guard, approver, Arc::clone(&audit))?;
+    let own = OwnServices { approver, store: store.unwrap_or_else(Store::memory) };
+    let policy = Reloading::start(runtime, options.guard, own, Arc::clone(&audit))?;
     let upstream = upstream.as_str().trim_end_matches('/').to_owned();
     let proxy = Proxy {
         policy,

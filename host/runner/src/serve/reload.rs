@@ -9,7 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use toolrail::{Guard, Policy, Runtime, Services};
+use toolrail::{Guard, Policy, Runtime, Services, Store};
 
 use super::audit::Audit;
 use crate::approvals::Approver;
@@ -20,6 +20,12 @@ const POLL: Duration = Duration::from_millis(250);
 const STILL: Duration = Duration::from_millis(500);
 const STILL_AFTER_A_LOSS: Duration = Duration::from_secs(3);
 
+/// The services that the proxy provides itself. They outlast a reload.
+pub(super) struct OwnServices {
+    pub approver: Option<Approver>,
+    pub store: Store,
+}
+
 pub(super) struct Loaded {
     pub guard: Guard,
     pub services: Services,
@@ -27,10 +33,10 @@ pub(super) struct Loaded {
 }
 
 impl Loaded {
-    fn new(runtime: &Runtime, policy: &Policy, approver: Option<&Approver>) -> Result<Self> {
+    fn new(runtime: &Runtime, policy: &Policy, own: &OwnServices) -> Result<Self> {
         let guard = Guard::with_runtime(runtime, policy)?;
-        let mut services = Services::new(&guard)?;
-        if let Some(Approver { url, token }) = approver {
+        let mut services = Services::new(&guard)?.with_store(own.store.clone());
+        if let Some(Approver { url, token }) = &own.approver {
             services.provide("approver", url.clone(), token.clone())?;
         }
         guard.check_services(&services.names())?;
@@ -85,14 +91,14 @@ impl Reloading {
     pub fn start(
         runtime: Runtime,
         options: GuardOptions,
-        approver: Option<Approver>,
+        own: OwnServices,
         audit: Arc<Audit>,
     ) -> Result<Arc<Self>> {
-        let first = Loaded::new(&runtime, &options.read_policy()?, approver.as_ref())?;
+        let first = Loaded::new(&runtime, &options.read_policy()?, &own)?;
         load::show_warnings(&first.guard);
         let reloading = Arc::new(Self(RwLock::new(Arc::new(first))));
         let watcher =
-            Watcher { reloading: Arc::clone(&reloading), runtime, options, approver, audit, candidate: None };
+            Watcher { reloading: Arc::clone(&reloading), runtime, options, own, audit, candidate: None };
         thread::spawn(move || watcher.run());
         Ok(reloading)
     }
@@ -112,7 +118,7 @@ struct Watcher {
     reloading: Arc<Reloading>,
     runtime: Runtime,
     options: GuardOptions,
-    approver: Option<Approver>,
+    own: OwnServices,
     audit: Arc<Audit>,
     candidate: Option<Candidate>,
 }
@@ -150,7 +156,7 @@ impl Watcher {
             }
             Some(candidate) => self.candidate = Some(candidate),
             None => {
-                let loaded = Arc::new(Loaded::new(&self.runtime, &policy, self.approver.as_ref())?);
+                let loaded = Arc::new(Loaded::new(&self.runtime, &policy, &self.own)?);
                 current.check_not_emptied_in(&loaded)?;
                 let still = if current.loses_lines_in(&loaded) { STILL_AFTER_A_LOSS } else { STILL };
                 self.candidate = Some(Candidate { loaded, due: Instant::now() + still });
