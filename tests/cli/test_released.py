@@ -1,0 +1,55 @@
+"""What users stored with a release opens whole. The files in tests/released are never edited."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+from e2e.approver import Approver, bearer
+from e2e.scenario import http
+from support.cli import lines, reports, transfer
+from support.paths import ROOT
+from support.process import SUBMIT_TOKEN, approvals
+
+RELEASED = ROOT / "tests/released/86d8c5c"
+WITH_ANSWERS = ["--policy", RELEASED / "policy.yaml", "--answers", RELEASED / "answers.jsonl"]
+
+
+def rules(report):
+    return [finding["rule"] for finding in report["findings"]]
+
+
+def test_the_policy_and_its_list_still_deny():
+    post = {"event": "tool_call", "tool": "post_message"}
+    posts = [post | {"arguments": {"channel": channel}} for channel in ("#archive", "#general")]
+    replayed = reports(*WITH_ANSWERS, "-", stdin=lines(transfer(0), transfer(100_001), *posts))
+    assert [report["outcome"] for report in replayed] == ["deny", "deny", "deny", "allow"]
+    assert [rules(report) for report in replayed] == [["min"], ["max"], ["denylist_ref"], []]
+
+
+def test_the_recording_replays_with_its_answers():
+    recording = RELEASED / "recording.jsonl"
+    replayed = reports(*WITH_ANSWERS, recording)
+    ids = [json.loads(line)["id"] for line in recording.read_text().splitlines()]
+    assert [report["id"] for report in replayed] == ids
+    # Each of three dialects has two whole exchanges, two streamed ones, and one with an injection.
+    assert [report["outcome"] for report in replayed] == ["allow", "deny", "allow", "deny", "redact"] * 3
+    assert [rules(report) for report in replayed] == [[], ["max"], [], ["max"], ["override"]] * 3
+    reasons = [decision["reason"] for report in replayed for decision in report.get("decisions", [])]
+    assert reasons == ["asked for"] * 9
+
+
+def test_the_approval_store_keeps_every_request_and_takes_logs(tmp_path):
+    store = shutil.copyfile(RELEASED / "approvals.db", tmp_path / "approvals.db")
+    with closing(sqlite3.connect(store)) as database:
+        stored = {id: json.loads(text) for id, text in database.execute("SELECT id, json FROM requests")}
+    assert sorted(request["status"] for request in stored.values()) == ["approved", "denied", "pending"]
+    append = {"key": "k", "entries": [1], "max_bytes": 64, "ttl_ms": 60_000}
+    with approvals("--store", store) as server:
+        appended = http.post(f"{server.url}/v1/store/append", json=append, headers=bearer(SUBMIT_TOKEN))
+        listed = {request["id"]: request for request in Approver(server.url).requests()}
+    assert appended.json() == {"appended": True}
+    assert listed.keys() == stored.keys()
+    for id, request in stored.items():
+        expired = {"status": "expired"} if request["status"] == "pending" else {}
+        assert listed[id] in (request, request | expired)
