@@ -50,7 +50,7 @@ impl Capacity {
 
 /// Roughly what a back end spends on a log and on an entry, besides their text.
 pub(crate) const LOG_OVERHEAD: usize = 512;
-pub(crate) const ENTRY_OVERHEAD: usize = 32;
+pub(crate) const ENTRY_OVERHEAD: usize = 64;
 
 /// The room that a log takes. With its text alone, a flood of tiny entries would pass the capacity.
 pub(crate) fn weight(entries: usize, bytes: usize) -> usize {

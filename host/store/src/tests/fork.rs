@@ -35,6 +35,8 @@ fn in_children(store: &Store, children: usize, work: impl Fn()) {
             while !is_over.load(Ordering::Relaxed) {
                 assert!(append_with(store, "busy", json!(["parent"]), json!({"max_bytes": 0})));
                 assert_eq!(read(store, "busy")["entries"], json!(["parent"]));
+                // Where this log exists, reading it holds the lock for most of the loop.
+                store.answer(READ_PATH, r#"{"key": "long"}"#).unwrap();
                 // Without a pause, this would starve the children of a file's lock.
                 thread::sleep(Duration::from_micros(50));
             }
@@ -75,6 +77,7 @@ fn processes_race_to_create_a_file() {
 #[test]
 fn a_child_gets_its_own_copy_of_memory() {
     let store = Store::memory();
+    append(&store, "long", (0..100_000).collect());
     count_up(&store, 1);
     in_children(&store, 30, || {
         count_up(&store, 1);
