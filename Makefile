@@ -7,6 +7,8 @@ $(error there is no Rust toolchain with the wasm target)
 endif
 export PATH := $(RUST):$(PATH):$(CACHE)/valkey/bin:$(CACHE)/llama/bin
 export TOOLRAIL_COMPONENT := $(CURDIR)/dist/toolrail.wasm
+# The extension module uses Python's stable ABI, so its build needs no interpreter.
+export PYO3_NO_PYTHON := 1
 
 # Cargo would try to join make's job server, and warn that it can't.
 unexport MAKEFLAGS MFLAGS
@@ -24,14 +26,19 @@ GUESTS := dist/toolrail.wasm dist/toolrail-proxy.wasm dist/toolrail-smg.wasm
 RELEASE := toolrail-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell uname -m)-$(shell uname -s | tr A-Z a-z)
 NEEDS_CORPUS = $(or $(CORPUS),$(error set CORPUS to the folder that docs/model.md describes))
 
-.PHONY: demo build guests setup lint lint-rust lint-python test test-guest test-rust test-python test-judge
-.PHONY: crate-docs dist peers bench trainer train eval fuzz dist/host-runner
+.PHONY: demo build wheel guests setup lint lint-rust lint-python test test-guest test-rust test-python
+.PHONY: test-judge test-installs crate-docs dist peers bench trainer train eval fuzz dist/host-runner
 
 demo: dist/host-runner
 	dist/host-runner replay --policy policies/bank.yaml examples/demo.jsonl
 
 build: dist/host-runner
-	ln -sf ../../../../dist/toolrail.wasm host/python/src/toolrail/toolrail.wasm
+	cargo build $(CARGO_FLAGS) --lib
+	install target/release/libtoolrail_python.so host/python/src/toolrail/_native.abi3.so
+
+wheel: build .venv/installed
+	rm -f dist/*.whl
+	CARGO=$(CURDIR)/.ci/cargo-for-maturin .venv/bin/maturin build --release --manifest-path host/python/Cargo.toml --out dist
 
 guests:
 	cargo build $(CARGO_FLAGS) --bin toolrail-build
@@ -65,7 +72,7 @@ lint-python: .venv/installed
 
 # Two jobs at a time, since each leaves a core idle now and then.
 test:
-	$(MAKE) --jobs=2 build setup lint-python
+	$(MAKE) --jobs=2 wheel setup lint-python
 	$(MAKE) --jobs=2 --output-sync --old-file=guests test-python test-rust
 
 # The quick check while working on a verdict. `make test` runs these tests too, as part of test-rust.
@@ -85,16 +92,18 @@ test-judge: dist/host-runner .venv/installed
 	$(PYTHON) -m uv pip install --quiet --requirement tests/live/requirements.txt
 	$(PYTHON) -m pytest tests/live/live_*.py
 
+test-installs: .venv/installed
+	$(PYTHON) -m pytest --durations=0 tests/installs/from_git.py
+
 crate-docs: guests
 	RUSTDOCFLAGS="-D warnings" cargo doc $(CARGO_FLAGS) --no-deps --lib
 
-dist: build .venv/installed
-	rm -rf target/$(RELEASE) dist/*.whl dist/*.tar.gz && mkdir -p target/$(RELEASE)/examples
+dist: wheel
+	rm -rf target/$(RELEASE) dist/*.tar.gz && mkdir -p target/$(RELEASE)/examples
 	cp -R dist/host-runner $(GUESTS) wit policies docs *.md LICENSE target/$(RELEASE)
 	cp -R examples/demo.jsonl examples/envoy examples/tutorial target/$(RELEASE)/examples
 	cd target/$(RELEASE) && sha256sum host-runner *.wasm > SHA256SUMS
 	tar -czf dist/$(RELEASE).tar.gz -C target $(RELEASE)
-	$(PYTHON) -m build --wheel --outdir dist host/python
 	cd dist && sha256sum *.tar.gz *.whl > SHA256SUMS
 
 peers: .venv/installed

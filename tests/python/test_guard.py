@@ -1,5 +1,6 @@
 """`Guard`: its checks, and how it loads a policy."""
 
+import contextvars
 import json
 
 import pytest
@@ -78,6 +79,17 @@ async def test_a_local_approver_gets_the_exact_call(guard_with, run):
     assert (asked[0].tool, json.loads(asked[0].arguments)) == ("pay", GOOD)
     unasked = await run(guard, "check_call", "pay", GOOD)
     assert not unasked and unasked.outcome == "review"
+
+
+async def test_a_local_approver_has_the_callers_context_and_its_exception_is_raised(guard_with, run):
+    user = contextvars.ContextVar("user")
+    user.set("alice")
+
+    def approver(request):
+        raise LookupError(f"{user.get()} is away")
+
+    with pytest.raises(LookupError, match="alice is away"):
+        await run(guard_with(HUMAN, local_approval=True), "check_call", "pay", GOOD, approver=approver)
 
 
 def test_a_replay_reports_review_and_passes(guard_with):

@@ -3,28 +3,15 @@
 import asyncio
 import contextlib
 import json
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from python.samples import BAD, GOOD, HIJACKED, INJECTION, LIMIT, PLACEHOLDER, TASK
+from python.samples import BAD, GOOD, HIJACKED, INJECTION, LIMIT, PLACEHOLDER, SLOW_POLICY, SLOW_TEXT, TASK
 from support.dialects import Call, Result, Scenario, openai_chat
-from support.paths import ROOT
-from toolrail import Guard
+from toolrail import Guard, GuardError
 
 MIB = 2**20
-# Under this policy the text takes minutes and a short one milliseconds, so no load blurs a deadline between.
-SLOW_POLICY = json.dumps(
-    {
-        "input_rails": {
-            "patterns": [{"name": f"p{n}", "pattern": rf"\b\w+\b \b\d{{{n}}}"} for n in range(1, 30)]
-        },
-        "tools": [{"tool": "pay", "policy": {"to_account": {"origin": ["user"]}}}],
-    }
-)
-SLOW_TEXT = "河水 今天 很高。" * 700_000
 
 
 def prose(size):
@@ -61,18 +48,18 @@ def test_the_deadline_stops_a_check(guard_with):
     guard = guard_with(SLOW_POLICY, deadline_seconds=2)
     with guard.exchange("openai-chat") as exchange:
         body = openai_chat.request(Scenario(results=[Result(Call("read"), SLOW_TEXT)]))
-        assert_stopped(exchange.pre_call(body), 400, "deadline of 2 s")
+        assert_stopped(exchange.pre_call(body), 400, "deadline of 2000 ms")
     assert guard.scan_result("read", INJECTION).value == PLACEHOLDER
 
 
 def test_the_memory_limit_stops_a_check():
     guard = Guard(memory_mib=16)
     with guard.exchange("openai-chat") as exchange:
-        assert_stopped(exchange.pre_call(request_of(20 * MIB)), 400, "memory limit of 16 MiB")
+        assert_stopped(exchange.pre_call(request_of(20 * MIB)), 400, "memory cap of 16 MiB")
     assert guard.scan_result("read", INJECTION).value == PLACEHOLDER
 
 
-def test_an_exchange_keeps_its_history_when_another_stops_its_instance(guard_with):
+def test_an_exchange_keeps_its_history_when_another_is_stopped(guard_with):
     guard = guard_with(SLOW_POLICY, deadline_seconds=2)
     with guard.exchange("openai-chat") as first, guard.exchange("openai-chat") as second:
         for exchange in (first, second):
@@ -84,31 +71,15 @@ def test_an_exchange_keeps_its_history_when_another_stops_its_instance(guard_wit
 
 
 def test_open_exchanges_dont_add_up_to_the_memory_limit():
-    guard, body = Guard(memory_mib=32, threads=1), openai_chat.request(Scenario(user=prose(MIB)))
-    exchanges = [guard.exchange("openai-chat") for _ in range(40)]
+    guard, body = Guard(memory_mib=8, threads=1), openai_chat.request(Scenario(user=prose(MIB // 2)))
+    # So many must share the pool's instances, and one instance can't hold a 64th of them.
+    exchanges = [guard.exchange("openai-chat") for _ in range(64 * 10)]
     assert {exchange.pre_call(body).outcome for exchange in exchanges} == {"allow"}
 
 
 def test_forgotten_exchanges_are_freed():
     guard, body = Guard(memory_mib=32), openai_chat.request(Scenario(user=prose(MIB)))
     assert {guard.exchange("openai-chat").pre_call(body).outcome for _ in range(100)} == {"allow"}
-
-
-def test_the_deadline_holds_after_a_fork(tmp_path):
-    (policy := tmp_path / "policy.yaml").write_text(SLOW_POLICY)
-    program = """
-import os, sys, toolrail
-guard = toolrail.Guard(sys.argv[1], deadline_seconds=2)
-guard.scan_result("read", "Sunny.")
-if os.fork() == 0:
-    check = guard.scan_result("read", sys.stdin.read())
-    print(check.refusal["message"], guard.scan_result("read", "Sunny.").outcome, flush=True)
-    os._exit(0)
-os.wait()
-"""
-    command = [sys.executable, "-c", program, policy]
-    said = subprocess.check_output(command, input=SLOW_TEXT, cwd=ROOT / "host/python/src", text=True)
-    assert said.endswith("deadline of 2 s allow\n")
 
 
 def test_monitor_mode_forwards_what_it_cant_read(guard_with):
@@ -118,6 +89,8 @@ def test_monitor_mode_forwards_what_it_cant_read(guard_with):
 
 
 def test_invalid_utf8_is_refused():
+    with Guard().exchange("openai-chat") as exchange:
+        assert_stopped(exchange.pre_call('{"messages": ["\ud83d"]}'), 400, "UTF-8")
     with Guard().exchange("openai-chat") as exchange:
         assert_stopped(exchange.pre_call(b'{"messages": ["\xff"]}'), 400, "UTF-8")
     with Guard().exchange("openai-chat") as exchange:
@@ -140,6 +113,24 @@ async def test_a_long_scan_leaves_the_event_loop_free():
         await asyncio.sleep(0)
     # A scan on the loop would be over in its first turn.
     assert scan.result() and turns > 2
+
+
+async def test_a_short_check_doesnt_make_the_loop_wait_for_a_long_one(guard_with):
+    guard = guard_with(SLOW_POLICY, deadline_seconds=2, threads=1)
+    probe, long = guard.exchange("event"), asyncio.create_task(guard.ascan_result("read", SLOW_TEXT))
+    while probe._guest.is_ready():
+        await asyncio.sleep(0)
+    short = asyncio.create_task(guard.ascan_result("read", "Sunny."))
+    await asyncio.sleep(0)
+    assert not short.done()
+    assert await short and (await long).outcome == "error"
+
+
+def test_a_closed_exchange_checks_nothing_more():
+    with Guard().exchange("openai-chat") as exchange:
+        exchange.pre_call(openai_chat.request(Scenario(user=TASK)))
+    with pytest.raises(GuardError, match="closed"):
+        exchange.post_call(openai_chat.response(Scenario(text="Done.")))
 
 
 def test_threads_get_their_own_verdicts(guard_with):

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import ssl
+import subprocess
 import sys
 import threading
 
@@ -9,6 +11,7 @@ import pytest
 
 from support.dialects import Call, Scenario, openai_chat
 from support.mocks import HANG_UP, Judge, MockServer, Reply
+from toolrail import PolicyError
 
 
 @pytest.fixture
@@ -64,6 +67,36 @@ def test_a_failed_service_denies(judged, judge, reply, words):
     assert words in judged().check_call("pay", {}).refusal["message"]
 
 
+def test_a_failed_call_is_logged_without_its_token(judged, judge, tmp_path, caplog):
+    (path := tmp_path / "token").write_text("hunter2\nsecond line")
+    assert not judged(token_file=str(path)).check_call("pay", {})
+    assert not judged(token_file=str(tmp_path / "absent")).check_call("pay", {})
+    with judge.down():
+        assert not judged().check_call("pay", {})
+    warnings = [each for each in caplog.messages if each.startswith("the call to the `judge` service failed")]
+    assert "absent" in warnings[1] and "refused" in warnings[2] and "hunter2" not in caplog.text
+
+
+def test_an_empty_key_is_a_policy_error(judged, monkeypatch):
+    monkeypatch.setenv("JUDGE_KEY", " ")
+    with pytest.raises(PolicyError, match="JUDGE_KEY"):
+        judged(api_key_env="JUDGE_KEY")
+
+
+def test_ssl_cert_file_names_the_certificates_to_trust(judged, judge, tmp_path, monkeypatch):
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=judge -addext subjectAltName=IP:127.0.0.1"
+    files = ["-addext", "basicConstraints=CA:FALSE", "-out", certificate, "-keyout", key]
+    subprocess.run([*request.split(), *files], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    judge._server.socket = context.wrap_socket(judge._server.socket, server_side=True)
+    url = judge.base_url.replace("http:", "https:")
+    assert not judged(url=url).check_call("pay", {})
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    assert judged(url=url).check_call("pay", {})
+
+
 def test_the_timeout_covers_an_answer_that_trickles(judged, judge):
     judge.script(Reply.stream([" "] * 1000, delay=0.05))
     assert "timed out after 300 ms" in judged(timeout_ms=300).check_call("pay", {}).refusal["message"]
@@ -93,6 +126,11 @@ async def test_one_instance_serves_others_while_a_call_waits(judged, judge):
     assert await guard.ascan_result("read", "Sunny.") and not waiting.done()
     decided.set()
     assert await waiting
+
+
+def test_one_guard_serves_loop_after_loop(judged):
+    guard = judged()
+    assert all(asyncio.run(guard.acheck_call("pay", {"n": number})) for number in range(3))
 
 
 async def test_a_cancelled_check_hangs_up_on_the_service(judged, judge):

@@ -95,6 +95,11 @@ impl Guard {
         Exchange::new(Arc::clone(&self.pool), context)
     }
 
+    /// Whether an exchange would begin without first loading the policy into a new instance.
+    pub fn has_instance_ready(&self) -> bool {
+        self.pool.take_loaded().is_some()
+    }
+
     /// Checks one call, whose `arguments` are JSON text. A call that needs a review is withheld.
     pub fn check_call(&self, tool: &str, arguments: &str) -> Verdict {
         self.event(&json!({"event": "tool_call", "tool": tool, "arguments": arguments}))

@@ -2,97 +2,73 @@
 
 import asyncio
 import codecs
-import concurrent.futures
-import dataclasses
-from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, Iterable
+import contextlib
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, wait
 from functools import partial
-from typing import Self
+from typing import Self, TypeVar
 
-from ._services import Services
-from ._session import Session
-from ._steps import Answer, Step
+from . import _native
+from ._native import Need, Step
 from ._types import Approver, GuardError, Verdict
+from ._waits import APPROVER, Answer, all_done, ask_locally, this_process
 
-_MAX_BODY_BYTES = 32 * 2**20
 _KEEP_ALIVE_SECONDS = 1.0
+# Scanning this much takes a few milliseconds at most. For less, a hop to a thread isn't worth its cost.
+_MAX_INLINE_BYTES = 32 * 1024
 
-_Work = Callable[[], Step]
+_T = TypeVar("_T")
 
 
 class Exchange:
     """Made by `Guard.exchange`. Pass traffic on only if the action is `forward` or `replace`."""
 
-    def __init__(
-        self, session: Session, services: Services, approver: Approver | None, *, is_monitor: bool
-    ) -> None:
-        self._session, self._services, self._approver = session, services, approver
-        self._is_monitor = is_monitor
-        self._decoder = codecs.getincrementaldecoder("utf-8")()
+    def __init__(self, guard: _native.Guard, native: _native.Exchange, approver: Approver | None) -> None:
+        self._guard, self._approver = guard, approver
+        self._open: _native.Exchange | None = native
+        self._size = 0
+        """How much the guest was given. A short step may have to search all of it."""
+        self._is_streaming = False
         self.verdict: Verdict | None = None
         """The latest verdict. A stream sets it when it ends."""
 
     def pre_call(self, request: str | bytes) -> Verdict:
         """Checks the tool results and descriptions of a request."""
-        return self._finish(self._body("pre-call", request))
+        return self._finish(self._guest.pre_call(self._counted(request)))
 
     async def apre_call(self, request: str | bytes) -> Verdict:
-        return await self._afinish(self._body("pre-call", request))
+        return await self._afinish(await self._off_loop(self._guest.pre_call, self._counted(request)))
 
     def post_call(self, response: str | bytes) -> Verdict:
         """Checks the calls of a whole successful response: JSON, or the text of an event stream."""
-        return self._finish(self._body("post-call", response))
+        return self._finish(self._guest.post_call(self._counted(response)))
 
     async def apost_call(self, response: str | bytes) -> Verdict:
-        return await self._afinish(self._body("post-call", response))
+        return await self._afinish(await self._off_loop(self._guest.post_call, self._counted(response)))
 
     def abort(self, cause: str) -> Verdict:
         """The verdict on traffic that the caller can't hand over. Its outcome is `error`."""
-        return self._finish(partial(self._session.abort, 400, cause))
+        return self._finish(self._guest.abort(cause, self._is_streaming))
 
     async def aabort(self, cause: str) -> Verdict:
-        return await self._afinish(partial(self._session.abort, 400, cause))
+        return await self._afinish(await self._off_loop(self._guest.abort, cause, self._is_streaming))
 
     def stream(self, chunks: Iterable[str | bytes]) -> Generator[str, None, None]:
         """Yields what to send in place of an event stream's chunks, which may be cut anywhere."""
-        self._session.is_streaming, self.verdict = True, None
-        source = iter(chunks)
-        while self.verdict is None:
-            step = self._chunk(next(source, None))()
-            while True:
-                if step.emit:
-                    yield step.emit
-                if not step.needs:
-                    break
-                answers = self._services.ask(step.needs, self._approver)
-                try:
-                    while not concurrent.futures.wait([answers], _KEEP_ALIVE_SECONDS).done:
-                        yield self._session.keep_alive()
-                finally:
-                    answers.cancel()
-                step = self._resume(answers.result())()
-            self.verdict = step.verdict
+        # In monitor mode the guest emits each chunk as it came, even if it isn't UTF-8.
+        yield from codecs.iterdecode(self._stream_bytes(chunks), "utf-8", errors="replace")
 
     async def astream(self, chunks: AsyncIterable[str | bytes]) -> AsyncGenerator[str, None]:
-        self._session.is_streaming, self.verdict = True, None
-        source = aiter(chunks)
-        while self.verdict is None:
-            step = await self._session.off_loop(self._chunk(await anext(source, None)))
-            while True:
-                self.verdict = step.verdict
-                if step.emit:
-                    yield step.emit
-                if not step.needs:
-                    break
-                answers = asyncio.wrap_future(self._services.ask(step.needs, self._approver))
-                try:
-                    while (await asyncio.wait([answers], timeout=_KEEP_ALIVE_SECONDS))[1]:
-                        yield await self._session.off_loop(self._session.keep_alive)
-                finally:
-                    answers.cancel()
-                step = await self._session.off_loop(self._resume(answers.result()))
+        decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        async with contextlib.aclosing(self._astream_bytes(chunks)) as emitted:
+            async for data in emitted:
+                if text := decoder.decode(data):
+                    yield text
+        if text := decoder.decode(b"", final=True):
+            yield text
 
     def close(self) -> None:
-        self._session.close()
+        self._open = None
 
     def __enter__(self) -> Self:
         return self
@@ -100,57 +76,96 @@ class Exchange:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _body(self, method: str, body: str | bytes) -> _Work:
-        self._session.reserve(len(body))
-        return partial(self._hand_over, method, body)
+    @property
+    def _guest(self) -> _native.Exchange:
+        if self._open is None:
+            raise GuardError("the exchange is closed")
+        return self._open
 
-    def _hand_over(self, method: str, body: str | bytes) -> Step:
-        # The guest has this limit too, but a body of any size would first be copied into it.
-        if len(body) > _MAX_BODY_BYTES:
-            return self._session.abort(413, "the body is over the limit of 32 MiB")
-        try:
-            return self._session.step(method, body if isinstance(body, str) else body.decode())
-        except UnicodeError:
-            return self._session.abort(400, "the body is not valid UTF-8")
+    def _stream_bytes(self, chunks: Iterable[str | bytes]) -> Generator[bytes, None, None]:
+        self._is_streaming, self.verdict = True, None
+        source = iter(chunks)
+        needs: list[Need] = []
+        while self.verdict is None:
+            if needs:
+                with self._asking(needs) as answers:
+                    while wait(answers, _KEEP_ALIVE_SECONDS).not_done:
+                        yield self._guest.keep_alive()
+                step = self._guest.resume(self._collected(answers))
+            else:
+                step = self._chunk_step(next(source, None))()
+            needs, self.verdict = step.needs, step.verdict
+            yield step.emit
 
-    def _chunk(self, chunk: str | bytes | None) -> _Work:
-        if not isinstance(chunk, str | bytes | None):
-            return partial(self._session.abort, 400, f"a chunk has the unknown type `{type(chunk).__name__}`")
-        self._session.reserve(len(chunk or ""))
-        return partial(self._hand_over_chunk, chunk or b"", chunk is None)
+    async def _astream_bytes(self, chunks: AsyncIterable[str | bytes]) -> AsyncGenerator[bytes, None]:
+        self._is_streaming, self.verdict = True, None
+        source = aiter(chunks)
+        needs: list[Need] = []
+        while self.verdict is None:
+            if needs:
+                with self._asking(needs) as answers:
+                    while not await all_done(answers, _KEEP_ALIVE_SECONDS):
+                        yield await self._off_loop(self._guest.keep_alive)
+                step = await self._off_loop(self._guest.resume, self._collected(answers))
+            else:
+                step = await self._off_loop(self._chunk_step(await anext(source, None)))
+            needs, self.verdict = step.needs, step.verdict
+            yield step.emit
 
-    def _hand_over_chunk(self, chunk: str | bytes, is_last: bool) -> Step:
-        if len(chunk) > _MAX_BODY_BYTES:
-            return self._session.abort(413, "a chunk of the stream is over the limit of 32 MiB")
-        try:
-            text = self._decoder.decode(chunk.encode() if isinstance(chunk, str) else chunk, is_last)
-        except UnicodeError:
-            return self._session.abort(400, "the stream is not valid UTF-8")
-        return self._session.step("post-call-chunk", text, is_last)
+    def _chunk_step(self, chunk: object) -> Callable[[], Step]:
+        if chunk is None:
+            return partial(self._guest.post_call_chunk, b"", last=True)
+        if isinstance(chunk, str | bytes):
+            return partial(self._guest.post_call_chunk, self._counted(chunk), last=False)
+        return partial(self._guest.abort, f"a chunk has the unknown type `{type(chunk).__name__}`", True)
 
-    def _resume(self, answers: list[Answer]) -> _Work:
-        return partial(self._session.step, "resume", answers)
-
-    def _finish(self, work: _Work) -> Verdict:
-        step = work()
+    def _finish(self, step: Step) -> Verdict:
         while step.needs:
-            step = self._resume(self._services.ask(step.needs, self._approver).result())()
+            with self._asking(step.needs) as answers:
+                wait(answers)
+            step = self._guest.resume(self._collected(answers))
         return self._conclude(step)
 
-    async def _afinish(self, work: _Work) -> Verdict:
-        step = await self._session.off_loop(work)
+    async def _afinish(self, step: Step) -> Verdict:
         while step.needs:
-            answers = await asyncio.wrap_future(self._services.ask(step.needs, self._approver))
-            step = await self._session.off_loop(self._resume(answers))
+            with self._asking(step.needs) as answers:
+                await all_done(answers)
+            step = await self._off_loop(self._guest.resume, self._collected(answers))
         return self._conclude(step)
 
     def _conclude(self, step: Step) -> Verdict:
         if step.verdict is None:
             raise GuardError("the guard gave no verdict on a whole body")
         self.verdict = step.verdict
-        # Monitor mode changes nothing, even where this host could not hand the body over.
-        if self._is_monitor and step.verdict.action == "respond":
-            self.verdict = dataclasses.replace(
-                step.verdict, action="forward", body="", status=200, headers={}
-            )
-        return self.verdict
+        return step.verdict
+
+    def _counted(self, body: str | bytes) -> bytes:
+        self._size += len(body)
+        # Half of a surrogate pair becomes bytes that aren't UTF-8, and the guest decides about those.
+        return body.encode(errors="surrogatepass") if isinstance(body, str) else body
+
+    def _collected(self, futures: list[Future[Answer]]) -> list[Answer]:
+        answers = [future.result() for future in futures]
+        self._size += sum(len(body) for _, _, body, _ in answers)
+        return answers
+
+    async def _off_loop(self, step: Callable[..., _T], *arguments: object) -> _T:
+        """Runs a step in a thread, unless it is short and can start at once."""
+        if self._size <= _MAX_INLINE_BYTES and self._guest.is_ready():
+            return step(*arguments)
+        return await asyncio.to_thread(step, *arguments)
+
+    @contextlib.contextmanager
+    def _asking(self, needs: list[Need]) -> Iterator[list[Future[Answer]]]:
+        """Starts every call. Leaving early, as on cancellation or Ctrl-C, drops those that are unanswered."""
+        futures: list[Future[Answer]] = [Future() for _ in needs]
+        try:
+            for need, future in zip(needs, futures, strict=True):
+                if self._approver and need.service == APPROVER:
+                    ask_locally(self._approver, need, future)
+                else:
+                    this_process().call(self._guard, need, future)
+            yield futures
+        finally:
+            for future in futures:
+                future.cancel()

@@ -6,16 +6,12 @@ import logging
 import os
 import secrets
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import Any
 
-from . import _events
+from . import _events, _native
 from ._exchange import Exchange
-from ._instance import Limits
-from ._pool import Pool
-from ._services import APPROVER, Services
-from ._session import Session
-from ._steps import Context
-from ._types import Approver, Check, Dialect, UncheckedRoute
+from ._types import Approver, Check, Dialect
+from ._waits import APPROVER, this_process
 
 _log = logging.getLogger("toolrail")
 
@@ -44,31 +40,26 @@ class Guard:
         if deadline_seconds <= 0 or memory_mib <= 0 or (threads is not None and threads <= 0):
             raise ValueError("`deadline_seconds`, `memory_mib` and `threads` must be above zero")
         self._live = live
-        path = None if policy_file is None else Path(policy_file)
-        self._pool = Pool(path, Limits(deadline_seconds, memory_mib * 2**20), threads or os.cpu_count() or 1)
-        instance = self._pool.acquire(0)
-        try:
-            self.description: dict[str, Any] = json.loads(instance.ask_guard("describe"))
-            """The policy's digest, mode, warnings, services and rules."""
-            self._services = Services(self.description["services"])
-            if live:
-                instance.check_services(self._service_names(local_approval))
-        finally:
-            instance.lock.release()
+        self._first = _native.Guard(
+            this_process().native,
+            None if policy_file is None else Path(policy_file),
+            deadline_seconds,
+            int(memory_mib * 2**20),
+            threads or os.cpu_count() or 1,
+        )
+        self._by_process = {os.getpid(): self._first}
+        self._services = self._first.service_names()
+        self.description: dict[str, Any] = json.loads(self._first.description())
+        """The policy's digest, mode, warnings, services and rules."""
+        if live:
+            self._first.check_services(self._service_names(local_approval))
         self._is_monitor = self.description["mode"] == "monitor"
         for warning in self.description["warnings"]:
             _log.warning("%s", warning)
 
     def route(self, method: str, path: str) -> Dialect | None:
         """The dialect of an HTTP route, or `None` if it passes unchecked. Raises `UncheckedRoute`."""
-        instance = self._pool.acquire(0)
-        try:
-            case, payload = instance.ask_guard("route", method, _unicode(path))
-        finally:
-            instance.lock.release()
-        if case == "refuse":
-            raise UncheckedRoute(json.loads(payload["body"])["error"]["message"])
-        return cast(Dialect | None, payload)
+        return self._loaded().route(method, _unicode(path))
 
     def exchange(
         self,
@@ -80,14 +71,17 @@ class Guard:
         explain: bool = False,
     ) -> Exchange:
         """Begins the check of one request and its response."""
-        if dialect not in _DIALECTS:
-            raise ValueError(f"unknown dialect {dialect!r}: expected one of {', '.join(_DIALECTS)}")
-        request_id = _unicode(request_id or secrets.token_hex(8))
-        services = self._service_names(approver is not None)
-        context = Context(
-            dialect, request_id, principal and _unicode(principal), services, self._live, explain
+        guard = self._loaded()
+        native = guard.begin(
+            dialect,
+            request_id=_unicode(request_id or secrets.token_hex(8)),
+            principal=principal and _unicode(principal),
+            services=self._service_names(approver is not None),
+            live=self._live,
+            explain=explain,
         )
-        return Exchange(Session(self._pool, context), self._services, approver, is_monitor=self._is_monitor)
+        # The policy's own approver comes first.
+        return Exchange(guard, native, None if APPROVER in self._services else approver)
 
     def check_call(
         self,
@@ -165,10 +159,20 @@ class Guard:
             return bool(exchange.pre_call(_events.PRIVATE_READ).report["skipped"])
 
     def _service_names(self, has_local_approver: bool) -> list[str]:
-        return [*self._services.names, APPROVER] if has_local_approver else self._services.names
+        return [*self._services, APPROVER] if has_local_approver else self._services
+
+    def _loaded(self) -> _native.Guard:
+        """A forked process can't use its parent's instances, threads or connections, so it loads its own."""
+        pid = os.getpid()
+        if pid not in self._by_process:
+            self._by_process.setdefault(pid, self._first.load_again(this_process().native))
+        return self._by_process[pid]
 
     def _check(
-        self, event: _events.Event, principal: str | None = None, approver: Approver | None = None
+        self,
+        event: _events.Event,
+        principal: str | None = None,
+        approver: Approver | None = None,
     ) -> Check:
         with self.exchange("event", principal=principal, approver=approver) as exchange:
             body = event.body
@@ -176,7 +180,10 @@ class Guard:
         return event.checked(verdict, is_monitor=self._is_monitor)
 
     async def _acheck(
-        self, event: _events.Event, principal: str | None = None, approver: Approver | None = None
+        self,
+        event: _events.Event,
+        principal: str | None = None,
+        approver: Approver | None = None,
     ) -> Check:
         with self.exchange("event", principal=principal, approver=approver) as exchange:
             body = event.body
@@ -186,8 +193,6 @@ class Guard:
         return event.checked(verdict, is_monitor=self._is_monitor)
 
 
-_DIALECTS = get_args(Dialect)
-
-
 def _unicode(text: str) -> str:
-    return text.encode(errors="replace").decode()
+    """Rust takes no half of a surrogate pair. An escape keeps two principals that have one apart."""
+    return text.encode(errors="backslashreplace").decode()

@@ -1,0 +1,58 @@
+"""The types of the extension module, whose source is in host/python/binding."""
+
+from pathlib import Path
+
+from ._types import Dialect, Verdict
+from ._waits import Answer
+
+class Process:
+    def next_finished(self) -> tuple[int, Answer, str | None] | None: ...
+
+class Need:
+    id: int
+    service: str
+    body: str
+
+class Step:
+    """With neither needs nor a verdict, a stream wants its next chunk."""
+
+    emit: bytes
+    needs: list[Need]
+    verdict: Verdict | None
+
+class Call:
+    def start(self, guard: Guard, need: Need, ticket: int) -> tuple[int, Answer, str | None] | None: ...
+    def cancel(self) -> None: ...
+
+class Exchange:
+    def is_ready(self) -> bool: ...
+    def pre_call(self, request: bytes) -> Step: ...
+    def post_call(self, response: bytes) -> Step: ...
+    def post_call_chunk(self, chunk: bytes, last: bool) -> Step: ...
+    def resume(self, answers: list[Answer]) -> Step: ...
+    def abort(self, cause: str, mid_stream: bool) -> Step: ...
+    def keep_alive(self) -> bytes: ...
+
+class Guard:
+    def __init__(
+        self,
+        process: Process,
+        policy_file: Path | None,
+        deadline_seconds: float,
+        memory_bytes: int,
+        threads: int,
+    ) -> None: ...
+    def load_again(self, process: Process) -> Guard: ...
+    def description(self) -> str: ...
+    def service_names(self) -> list[str]: ...
+    def check_services(self, services: list[str]) -> None: ...
+    def route(self, method: str, path: str) -> Dialect | None: ...
+    def begin(
+        self,
+        dialect: Dialect,
+        request_id: str,
+        principal: str | None,
+        services: list[str],
+        live: bool,
+        explain: bool,
+    ) -> Exchange: ...
