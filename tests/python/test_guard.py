@@ -134,3 +134,10 @@ def test_routes():
         guard.route("POST", "/v1/batches")
     with pytest.raises(ValueError, match="unknown dialect"):
         guard.exchange("openai")
+
+
+def test_a_store_is_opened_at_once(tmp_path):
+    Guard(store=tmp_path / "sessions.db")
+    assert (tmp_path / "sessions.db").read_bytes().startswith(b"SQLite format 3")
+    with pytest.raises(PolicyError, match="can't open the store"):
+        Guard(store=tmp_path / "absent/sessions.db")

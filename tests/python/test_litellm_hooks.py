@@ -29,6 +29,7 @@ def guardrail(policy_file):
         ("- {tool: f, policy: {q: {max_length: 5}}}", {}, "did you mean `max_len`"),
         (LIMIT, {"mode": "pre_call"}, "pre_call, post_call"),
         (LIMIT, {"memory_mib": "lots"}, "settings are wrong"),
+        (LIMIT, {"store": "/absent/sessions.db"}, "can't open the store"),
     ],
 )
 def test_litellm_doesnt_start_without_the_guardrail(policy_file, policy, settings, words):

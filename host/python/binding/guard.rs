@@ -8,7 +8,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde_json::Value;
 use tokio::sync::Semaphore;
-use toolrail::{Context, Dialect, Limits, Policy, Route, Services};
+use toolrail::{Context, Dialect, Limits, Policy, Route, Services, Store};
 
 use crate::exchange::Exchange;
 use crate::process::{Process, ProcessLocal, Shared};
@@ -29,6 +29,8 @@ struct Settings {
     policy: Policy,
     limits: Limits,
     threads: usize,
+    store: Store,
+    live: bool,
 }
 
 pub struct Loaded {
@@ -66,7 +68,8 @@ impl Guard {
         let guard = toolrail::Guard::with_runtime(&runtime, &settings.policy)?;
         // The files may have changed or gone by the time of a fork.
         settings.policy = settings.policy.with_lists(guard.lists());
-        let services = Services::new(&guard)?;
+        let services = if settings.live { Services::new(&guard)? } else { Services::for_replay(&guard)? };
+        let services = services.with_store(settings.store.clone());
         let loaded = Loaded { shared, guard, services, threads, permits: Semaphore::new(threads) };
         Ok(Self { settings, loaded: ProcessLocal::new(Arc::new(loaded)) })
     }
@@ -76,21 +79,23 @@ impl Guard {
 impl Guard {
     #[new]
     fn new(
-        py: Python<'_>,
-        process: &Process,
+        process: PyRef<'_, Process>,
         policy_file: Option<PathBuf>,
+        store: &str,
+        live: bool,
         deadline_seconds: f64,
         memory_bytes: usize,
         threads: u16,
     ) -> PyResult<Self> {
-        let policy = match policy_file {
-            Some(path) => Policy::from_file(path).map_err(policy_error)?,
-            None => Policy::default(),
-        };
+        let (py, process) = (process.py(), &*process);
         let deadline = Duration::try_from_secs_f64(deadline_seconds).unwrap_or(Duration::MAX);
-        let settings =
-            Settings { policy, limits: Limits { deadline, memory_bytes }, threads: threads.into() };
-        py.detach(|| Self::load(process, settings)).map_err(policy_error)
+        let limits = Limits { deadline, memory_bytes };
+        let load = || {
+            let policy = policy_file.map(Policy::from_file).transpose()?.unwrap_or_default();
+            let store = Store::open(store)?;
+            Self::load(process, Settings { policy, limits, threads: threads.into(), store, live })
+        };
+        py.detach(load).map_err(policy_error)
     }
 
     fn load_again(&self, py: Python<'_>, process: &Process) -> PyResult<Self> {
@@ -131,7 +136,6 @@ impl Guard {
         request_id: String,
         principal: Option<String>,
         services: Vec<String>,
-        live: bool,
         explain: bool,
     ) -> PyResult<Exchange> {
         let Some((_, dialect)) = DIALECTS.iter().find(|(name, _)| *name == dialect) else {
@@ -140,6 +144,7 @@ impl Guard {
                 "unknown dialect `{dialect}`: expected one of {names}"
             )));
         };
+        let live = self.settings.live;
         let context = Context { principal, services, live, explain, ..Context::new(*dialect, request_id) };
         Ok(Exchange::new(Arc::clone(self.loaded.get()?), context))
     }

@@ -26,6 +26,7 @@ class Guard:
         self,
         policy_file: str | os.PathLike[str] | None = None,
         *,
+        store: str | os.PathLike[str] = "memory",
         live: bool = True,
         local_approval: bool = False,
         deadline_seconds: float = 10.0,
@@ -34,15 +35,17 @@ class Guard:
     ) -> None:
         """Raises `PolicyError` for a mistake in the policy, or a service that it needs and lacks.
 
+        `store` is where sessions are kept: `memory`, the path of an SQLite file, or `redis://HOST`.
         With `live=False`, a call that nobody could decide is reported as `review` and passes.
         `local_approval` promises that calls come with an `approver`, so the policy needs no URL for one.
         """
         if deadline_seconds <= 0 or memory_mib <= 0 or (threads is not None and threads <= 0):
             raise ValueError("`deadline_seconds`, `memory_mib` and `threads` must be above zero")
-        self._live = live
         self._first = _native.Guard(
             this_process().native,
             None if policy_file is None else Path(policy_file),
+            os.fspath(store),
+            live,
             deadline_seconds,
             int(memory_mib * 2**20),
             threads or os.cpu_count() or 1,
@@ -77,7 +80,6 @@ class Guard:
             request_id=_unicode(request_id or secrets.token_hex(8)),
             principal=principal and _unicode(principal),
             services=self._service_names(approver is not None),
-            live=self._live,
             explain=explain,
         )
         # The policy's own approver comes first.

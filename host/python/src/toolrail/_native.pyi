@@ -38,6 +38,8 @@ class Guard:
         self,
         process: Process,
         policy_file: Path | None,
+        store: str,
+        live: bool,
         deadline_seconds: float,
         memory_bytes: int,
         threads: int,
@@ -53,6 +55,5 @@ class Guard:
         request_id: str,
         principal: str | None,
         services: list[str],
-        live: bool,
         explain: bool,
     ) -> Exchange: ...

@@ -28,7 +28,7 @@ from ._responses import StreamCodec, body_of, rebuilt
 
 _log = logging.getLogger("toolrail")
 _STREAM_HOOK = "async_post_call_streaming_iterator_hook"
-_GUARD_OPTIONS = ("deadline_seconds", "memory_mib", "threads")
+_GUARD_OPTIONS = ("store", "deadline_seconds", "memory_mib", "threads")
 _TYPED_RESPONSES: dict[type, Dialect] = {
     ModelResponse: "openai-chat",
     ResponsesAPIResponse: "openai-responses",
