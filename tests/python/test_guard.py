@@ -1,7 +1,9 @@
 """`Guard`: its checks, and how it loads a policy."""
 
+import asyncio
 import contextvars
 import json
+import threading
 
 import pytest
 
@@ -90,6 +92,16 @@ async def test_a_local_approver_has_the_callers_context_and_its_exception_is_rai
 
     with pytest.raises(LookupError, match="alice is away"):
         await run(guard_with(HUMAN, local_approval=True), "check_call", "pay", GOOD, approver=approver)
+
+
+async def test_many_local_approvals_wait_at_once(guard_with):
+    guard, all_asked = guard_with(HUMAN, local_approval=True), threading.Barrier(40)
+
+    def approver(request):
+        all_asked.wait(60)
+        return Approval(True, by="alice")
+
+    assert all(await asyncio.gather(*(guard.acheck_call("pay", GOOD, approver=approver) for _ in range(40))))
 
 
 def test_a_replay_reports_review_and_passes(guard_with):
