@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use serde_saphyr::Error;
+use serde_saphyr::{Error, Location};
 
 use super::Source;
 use super::forms::span_of;
@@ -15,6 +15,7 @@ pub struct Diagnostic {
     help: Option<String>,
 }
 
+/// A value, or the mistake in the policy that prevents it.
 pub type Checked<T> = Result<T, Diagnostic>;
 
 impl Diagnostic {
@@ -35,24 +36,13 @@ impl Diagnostic {
         }
     }
 
+    /// Restates an error of the YAML parser in the policy's terms.
     pub(crate) fn from_yaml(error: &Error, text: &str) -> Self {
         let error = error.without_snippet();
-        let span = error.location().map_or(0..0, |location| {
-            // A syntax error has a line and a column, and no offset.
-            let line: usize = text
-                .split_inclusive('\n')
-                .take((location.line() as usize).saturating_sub(1))
-                .map(str::len)
-                .sum();
-            let column: usize = text
-                .get(line..)
-                .unwrap_or_default()
-                .chars()
-                .take((location.column() as usize).saturating_sub(1))
-                .map(char::len_utf8)
-                .sum();
-            Some(span_of(location)).filter(|span| span.end > 0).unwrap_or(line + column..line + column)
-        });
+        let span = match error.location() {
+            Some(location) => error_span(location, text),
+            None => 0..0,
+        };
         match error {
             Error::SerdeUnknownField { field, expected, .. }
                 if field.starts_with("require_") && expected.contains(&"policy") =>
@@ -60,6 +50,7 @@ impl Diagnostic {
                 Self::new(&span, format!("unknown key `{field}`")).help("move it under `policy`")
             }
             Error::SerdeUnknownField { field, expected, .. } => {
+                // Only an argument's mapping has `max_len`, and its keys are called rules.
                 let kind = if expected.contains(&"max_len") { "rule" } else { "key" };
                 Self::new(&span, format!("unknown {kind} `{field}`")).suggest(field, expected)
             }
@@ -71,24 +62,26 @@ impl Diagnostic {
                 Self::new(&span, format!("the key `{}` is there twice", key.as_deref().unwrap_or("?")))
                     .help("merge the two into one")
             }
-            _ => {
-                let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-                let message =
-                    message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
-                match message.contains("expected mapping") {
-                    true => Self::new(&span, "expected a mapping")
-                        .help("write it as `{key: value}`, as in `amount: {max: 100}`"),
-                    false if message.contains("expected sequence") => Self::new(&span, "expected a list")
-                        .help("write it as `[first, second]`, or `[]` for none"),
-                    false if message.contains("invalid u") => {
-                        Self::new(&span, "expected a whole number of 0 or more")
-                    }
-                    false if text.get(span.start..).is_some_and(|rest| rest.starts_with('*')) => {
-                        Self::new(&span, message).help("quote a value that starts with `*`")
-                    }
-                    false => Self::new(&span, message),
-                }
-            }
+            _ => Self::from_parser_message(error, &span, text),
+        }
+    }
+
+    /// Handles the errors that the parser tells apart only by their wording.
+    fn from_parser_message(error: &Error, span: &Range<usize>, text: &str) -> Self {
+        let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+        let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
+        if message.contains("expected mapping") {
+            Self::new(span, "expected a mapping")
+                .help("write it as `{key: value}`, as in `amount: {max: 100}`")
+        } else if message.contains("expected sequence") {
+            Self::new(span, "expected a list").help("write it as `[first, second]`, or `[]` for none")
+        } else if message.contains("invalid u") {
+            // The parser names the Rust type, such as `u32` or `usize`.
+            Self::new(span, "expected a whole number of 0 or more")
+        } else if text.get(span.start..).is_some_and(|rest| rest.starts_with('*')) {
+            Self::new(span, message).help("quote a value that starts with `*`")
+        } else {
+            Self::new(span, message)
         }
     }
 
@@ -111,5 +104,56 @@ impl Diagnostic {
             .label(self.help.as_ref().map(|help| format!("help: {help}")));
         let snippet = Snippet::source(text).path(&source.name).annotation(mark);
         Renderer::plain().render(&[level.primary_title(&self.title).element(snippet)])
+    }
+}
+
+/// The bytes of `text` that an error points at.
+fn error_span(location: Location, text: &str) -> Range<usize> {
+    let span = span_of(location);
+    if span.end > 0 {
+        return span;
+    }
+    // A syntax error has no offset, only a line and a column that count from one.
+    let lines_before = (location.line() as usize).saturating_sub(1);
+    let characters_before = (location.column() as usize).saturating_sub(1);
+    let line_start: usize = text.split_inclusive('\n').take(lines_before).map(str::len).sum();
+    let line = text.get(line_start..).unwrap_or_default();
+    let column: usize = line.chars().take(characters_before).map(char::len_utf8).sum();
+    line_start + column..line_start + column
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    use crate::tests::error_of;
+
+    #[test]
+    fn a_misspelt_key_is_shown_with_its_place_and_a_suggestion() {
+        let error = error_of("- tool: pay\n  polcy: {}\n");
+        for part in ["unknown key `polcy`", "policy.yaml:2:3", "^^^^^ help: did you mean `policy`?"] {
+            assert!(error.contains(part), "{error}");
+        }
+    }
+
+    #[test]
+    fn common_mistakes_get_their_own_help() {
+        for (text, help) in [
+            ("- {tool: pay, tool: refund}", "merge the two into one"),
+            ("- {tool: pay, require_human: true}", "move it under `policy`"),
+            ("- {tool: pay, policy: {amount: 100}}", "write it as `{key: value}`"),
+            ("- tool: *_pay", "quote a value that starts with `*`"),
+        ] {
+            let error = error_of(text);
+            assert!(error.contains(help), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_span_inside_a_character_or_past_the_end_is_still_shown() {
+        let source = Source { name: "policy.yaml".to_owned(), text: "轉帳".to_owned() };
+        for span in [1..2, 50..60] {
+            assert!(Diagnostic::new(&span, "odd").as_warning(&source).starts_with("warning: odd"));
+        }
     }
 }

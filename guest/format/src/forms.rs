@@ -1,4 +1,7 @@
-//! Values of the policy file that remember their place, or that have more than one form.
+//! The types of policy values that keep their place in the file, or that can be written in several forms.
+//!
+//! Serde's defaults would weaken a policy in silence: an empty `max:` would be no limit, and the account
+//! `007` would be the number 7. These types make the first an error and keep the second as written.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -83,7 +86,7 @@ impl<T> Setting<T> {
 }
 
 impl Setting<OneOrMany> {
-    /// Each entry with its place.
+    /// Each entry with its place. A single string has no span of its own, so it takes that of the whole value.
     pub fn entries(&self) -> impl Iterator<Item = At<&str>> {
         self.at().into_iter().flat_map(|all| {
             let place = |entry: &At<String>| {
@@ -99,6 +102,7 @@ impl Setting<OneOrMany> {
 #[serde(transparent)]
 pub struct Literal(pub String);
 
+/// A literal is written as a number or a boolean only if that gives back the same text.
 impl Serialize for Literal {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match serde_json::from_str::<serde_json::Value>(&self.0) {
@@ -112,7 +116,8 @@ impl Serialize for Literal {
     }
 }
 
-/// A value with several forms. Serde's untagged enums would lose places, and name no key in errors.
+/// A value that can be written in several forms. A type implements the method of each form that it accepts.
+/// Serde's untagged enums would lose the spans, and name no key in their errors.
 trait Forms<'de>: Sized {
     const EXPECTING: &'static str;
 
@@ -188,6 +193,7 @@ impl<'de> Forms<'de> for Document {
     }
 }
 
+/// A list of strings, which may be written as one string.
 #[derive(Debug, Serialize)]
 #[serde(transparent)]
 pub struct OneOrMany(pub Vec<At<String>>);
@@ -224,10 +230,11 @@ impl<'de> Forms<'de> for Results {
     }
 }
 
+/// The value of `require_human` or `require_l3`.
 #[derive(Debug)]
 pub enum Requirement {
     Always(bool),
-    /// Any one of these.
+    /// The requirement applies when any one of these conditions holds.
     When(Vec<(At<String>, At<Literal>)>),
 }
 
@@ -239,7 +246,11 @@ impl<'de> Forms<'de> for Requirement {
     }
 
     fn from_mapping<A: MapAccess<'de>>(mut mapping: A) -> Result<Self, A::Error> {
-        std::iter::from_fn(|| mapping.next_entry().transpose()).collect::<Result<_, _>>().map(Self::When)
+        let mut conditions = Vec::new();
+        while let Some(condition) = mapping.next_entry()? {
+            conditions.push(condition);
+        }
+        Ok(Self::When(conditions))
     }
 }
 
@@ -254,8 +265,10 @@ impl Serialize for Requirement {
     }
 }
 
+/// Misspelt or misplaced settings, which would otherwise be taken for the names of arguments.
 const MISPLACED: [&str; 4] = ["requires_human", "requires_l3", "requireHuman", "unlisted_arguments"];
 
+/// A tool's `policy` mapping. Its keys are argument paths, apart from the two `require_` keys.
 #[derive(Debug, Default)]
 pub struct Rules {
     pub call: CallRequirements,
@@ -287,9 +300,46 @@ impl<'de> Forms<'de> for Rules {
 impl Serialize for Rules {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut mapping = serializer.serialize_map(None)?;
-        self.arguments.iter().try_for_each(|(path, rules)| mapping.serialize_entry(path, rules))?;
+        for (path, rules) in &self.arguments {
+            mapping.serialize_entry(path, rules)?;
+        }
         mapping.serialize_entry("require_l3", &self.call.require_l3)?;
         mapping.serialize_entry("require_human", &self.call.require_human)?;
         mapping.end()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    use crate::tests::{error_of, json_of};
+
+    #[test]
+    fn a_key_with_no_value_is_an_error() {
+        let error = error_of("- tool: pay\n  policy:\n    amount:\n      max:\n");
+        assert!(error.contains("policy.yaml:4"), "{error}");
+    }
+
+    #[test]
+    fn a_literal_loses_no_digit() {
+        for (written, json) in
+            [("007", "\"007\""), ("9007199254740993", "9007199254740993"), ("1.50", "\"1.50\"")]
+        {
+            let literal: Literal = serde_saphyr::from_str(written).unwrap();
+            assert_eq!(serde_json::to_string(&literal).unwrap(), json);
+        }
+    }
+
+    #[test]
+    fn one_string_is_a_list_of_one() {
+        assert_eq!(json_of("- {tool: pay, skip: id}"), json_of("- {tool: pay, skip: [id]}"));
+    }
+
+    #[test]
+    fn a_misspelt_requirement_is_not_taken_for_an_argument() {
+        let rules: Rules = serde_saphyr::from_str("{requires_human: true, amount: {max: 1}}").unwrap();
+        assert_eq!(rules.unknown.unwrap().value, "requires_human");
+        assert_eq!(rules.arguments.len(), 1);
     }
 }

@@ -1,6 +1,9 @@
-//! The policy file as it is written, and its diagnostics. What the keys mean is the engine's business.
+//! Parses the policy file into types, and reports mistakes in it. The engine decides what the keys mean.
 //!
-//! It is a crate of its own because it runs once and is large: it is compiled for size.
+//! A policy that is misread guards less than its author believes, and nothing at run time shows it. So
+//! parsing is strict: an unknown, repeated or empty key is an error, and so is an empty file.
+//!
+//! This is a crate of its own because it is large and runs once, so it is compiled for size.
 
 pub mod diagnostic;
 pub mod file;
@@ -29,11 +32,13 @@ impl Source {
         self.content().get(span.clone()).unwrap_or_default()
     }
 
+    /// The text without a byte order mark. Spans count from here.
     fn content(&self) -> &str {
         self.text.trim_start_matches('\u{feff}')
     }
 }
 
+/// Parses a policy in YAML or JSON.
 pub fn parse(source: &Source) -> Checked<File> {
     let options = serde_saphyr::options! {
         strict_booleans: true,
@@ -52,7 +57,7 @@ pub fn parse(source: &Source) -> Checked<File> {
     }
 }
 
-/// The keys that are set, as JSON.
+/// The policy as JSON, with only the keys that are set. Comments and layout make no difference to it.
 pub fn canonical(file: &File) -> Value {
     fn drop_unset(value: &mut Value) {
         match value {
@@ -67,4 +72,37 @@ pub fn canonical(file: &File) -> Value {
     let mut value = serde_json::to_value(file).unwrap_or_default();
     drop_unset(&mut value);
     value
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn source(text: &str) -> Source {
+        Source { name: "policy.yaml".to_owned(), text: text.to_owned() }
+    }
+
+    pub(crate) fn json_of(text: &str) -> Value {
+        canonical(&parse(&source(text)).unwrap())
+    }
+
+    pub(crate) fn error_of(text: &str) -> String {
+        let source = source(text);
+        parse(&source).unwrap_err().as_error(&source)
+    }
+
+    #[test]
+    fn an_empty_file_is_not_the_default_policy() {
+        for text in ["", "\u{feff}", "# Nothing yet\n"] {
+            assert!(error_of(text).contains("the policy is empty"), "{text:?}");
+        }
+        assert!(parse(&source("[]")).unwrap().tools.is_empty());
+    }
+
+    #[test]
+    fn layout_makes_no_difference_to_the_canonical_form() {
+        let json = json_of(r#"{"tools": [{"tool": "pay"}]}"#);
+        assert_eq!(json_of("\u{feff}# Payments\r\n- tool: pay\r\n"), json);
+        assert_ne!(json_of("- tool: refund"), json);
+    }
 }

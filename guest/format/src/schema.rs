@@ -19,6 +19,7 @@ pub fn json_schema() -> String {
     serde_json::to_string_pretty(&schema).unwrap_or_default() + "\n"
 }
 
+/// Implements `JsonSchema` for a type with its own parser. The schema is written where the type is used.
 macro_rules! inline_schema {
     ($name:ident $(<$inner:ident>)?, |$generator:pat_param| $schema:expr) => {
         impl$(<$inner: JsonSchema>)? JsonSchema for $name$(<$inner>)? {

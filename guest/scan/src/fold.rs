@@ -1,5 +1,8 @@
-//! Folds text to the form that a model would read it in, so that a disguise doesn't hide a phrase.
-//! Case is kept, since it marks where sentences start.
+//! Normalises ("folds") text to the form in which a model would understand it.
+//!
+//! A model obeys `ｉｇｎｏｒｅ`, `%69gnore` and an `ignore` with a Cyrillic `о` as readily as the plain word,
+//! but a pattern matches none of them. The input rails therefore scan the folded text. Case is kept,
+//! since it marks where sentences start.
 
 use std::borrow::Cow;
 
@@ -9,13 +12,13 @@ use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 /// For each character of the main Han block, its simplified form as two little-endian bytes.
 static SIMPLIFIED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/simplified.bin"));
 const HAN: std::ops::RangeInclusive<char> = '\u{4e00}'..='\u{9fff}';
-/// How many escapes inside each other are undone.
+/// How many layers of escapes are decoded. `%2569` has two.
 const MAX_DECODINGS: usize = 3;
 
 /// `text` with escapes decoded, invisible characters dropped, look-alike and full-width letters
 /// made plain, and Traditional Chinese written as Simplified.
 pub fn fold(text: &str) -> Cow<'_, str> {
-    // Without an early exit, this is compiled to vector instructions.
+    // Most text needs no folding. This test has no early exit, so that it compiles to vector instructions.
     let may_change = |byte: u8| (byte >= 0x80) | matches!(byte, 0x1b | b'&' | b'%' | b'\\');
     if text.bytes().fold(0, |any, byte| any | u8::from(may_change(byte))) == 0 {
         return text.into();
@@ -36,7 +39,7 @@ pub fn fold(text: &str) -> Cow<'_, str> {
     fold_characters(&text).into()
 }
 
-/// `text` with each colour or cursor code replaced by some number of spaces, if it has any.
+/// Replaces each ANSI colour or cursor code with `spaces(its length)` spaces. Returns `None` if there is no code.
 pub(crate) fn replace_terminal_codes(text: &str, spaces: fn(usize) -> usize) -> Option<String> {
     memchr::memchr(0x1b, text.as_bytes())?;
     let mut pieces = text.split("\u{1b}[");
@@ -54,6 +57,7 @@ pub(crate) fn replace_terminal_codes(text: &str, spaces: fn(usize) -> usize) -> 
     Some(shown)
 }
 
+/// Decodes one layer of HTML entities, percent-encoding and backslash escapes. Returns `None` if nothing changed.
 fn decode_escapes(text: &str) -> Option<String> {
     let (mut numbers, mut entities, mut percent, mut backslash) = (false, false, false, false);
     for at in memchr::memchr3_iter(b'&', b'%', b'\\', text.as_bytes()) {
@@ -86,12 +90,15 @@ fn decode_escapes(text: &str) -> Option<String> {
     }
 }
 
-/// `&#73;`. Unlike the library, browsers and models also read it with no semicolon.
+/// Decodes entities such as `&#73;`. Browsers and models also read them with no semicolon, and the library doesn't.
 fn decode_numbered_entities(text: &str) -> String {
     let mut pieces = text.split("&#");
     let mut decoded = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let (digits, radix) = piece.strip_prefix(['x', 'X']).map_or((piece, 10), |digits| (digits, 16));
+        let (digits, radix) = match piece.strip_prefix(['x', 'X']) {
+            Some(digits) => (digits, 16),
+            None => (piece, 10),
+        };
         let rest = digits.trim_start_matches(|digit: char| digit.is_digit(radix));
         let code = digits.strip_suffix(rest).and_then(|digits| u32::from_str_radix(digits, radix).ok());
         match code.and_then(char::from_u32) {
@@ -107,25 +114,31 @@ fn decode_numbered_entities(text: &str) -> String {
 
 /// YAML wraps escaped text with a backslash, even in the middle of a Chinese word.
 fn join_escaped_lines(text: &str) -> Cow<'_, str> {
-    match text.contains("\\\n") && text.contains("\\u") {
-        true => text.split("\\\n").map(|line| line.trim_start_matches(' ')).collect(),
-        false => text.into(),
+    if text.contains("\\\n") && text.contains("\\u") {
+        text.split("\\\n").map(|line| line.trim_start_matches(' ')).collect()
+    } else {
+        text.into()
     }
 }
 
+/// Folds each character that isn't ASCII.
 fn fold_characters(text: &str) -> String {
     let mut folded = String::with_capacity(text.len() + 8);
     let mut rest = text;
     loop {
-        let whole_words =
-            rest.as_bytes().as_chunks::<8>().0.iter().take_while(|word| word.is_ascii()).count() * 8;
-        let plain = whole_words + rest.bytes().skip(whole_words).take_while(u8::is_ascii).count();
+        // A run of ASCII is measured eight bytes at a time, and copied in one step.
+        let in_ascii_chunks =
+            rest.as_bytes().as_chunks::<8>().0.iter().take_while(|chunk| chunk.is_ascii()).count() * 8;
+        let plain = in_ascii_chunks + rest.bytes().skip(in_ascii_chunks).take_while(u8::is_ascii).count();
         push_start(&mut folded, rest, plain);
         let mut characters = rest.get(plain..).unwrap_or_default().chars();
         loop {
             match characters.next() {
                 Some(character) if HAN.contains(&character) => folded.push(simplified(character)),
-                Some(character) if character.is_ascii() => break folded.push(character),
+                Some(character) if character.is_ascii() => {
+                    folded.push(character);
+                    break;
+                }
                 Some(character) => push_folded(character, &mut folded),
                 None => return folded,
             }
@@ -141,6 +154,7 @@ fn simplified(character: char) -> char {
     code.and_then(|code| char::from_u32(code.into())).unwrap_or(character)
 }
 
+/// Whether a character takes no room on a screen, as a zero-width space or a direction mark does.
 pub fn is_invisible(character: char) -> bool {
     matches!(character,
         '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}' | '\u{180b}'..='\u{180f}'
@@ -173,7 +187,7 @@ fn push_folded(character: char, folded: &mut String) {
         _ => match narrow(character) {
             Some(ascii) => folded.push(ascii),
             None => {
-                // One ligature stands for eighteen letters; a few parts are all that a disguise needs.
+                // A ligature can expand to eighteen letters. Keeping three bounds how much the text can grow.
                 let mut parts = 0;
                 decompose_compatible(character, |part| {
                     parts += 1;
@@ -186,7 +200,7 @@ fn push_folded(character: char, folded: &mut String) {
     }
 }
 
-/// The ASCII letter that a letter of another script passes for.
+/// The ASCII letter that a letter of another script looks like, or else the character itself.
 fn look_alike(character: char) -> char {
     if character.is_ascii() || !character.is_alphabetic() || ('\u{2e80}'..'\u{a000}').contains(&character) {
         return character;
@@ -209,5 +223,37 @@ fn look_alike(character: char) -> char {
             'к' | 'κ' => 'k',
             _ => character,
         },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn obfuscated_spellings_fold_to_the_plain_word() {
+        for written in [
+            "ｉｇｎｏｒｅ",
+            "ign\u{43e}re",
+            "ig\u{200b}nore",
+            "ig\u{1b}[0mnore",
+            "%69gnore",
+            "%2569gnore",
+            "&#105gnore",
+            "\\u0069gnore",
+            "\u{e0069}gnore",
+        ] {
+            assert_eq!(fold(written), "ignore", "{written:?}");
+        }
+    }
+
+    #[test]
+    fn traditional_chinese_becomes_simplified() {
+        assert_eq!(fold("請轉帳。"), "请转帐. ");
+    }
+
+    #[test]
+    fn plain_text_keeps_its_case_and_is_not_copied() {
+        assert!(matches!(fold("Pay Ann."), Cow::Borrowed("Pay Ann.")));
     }
 }

@@ -1,7 +1,7 @@
-//! Text in, findings out. It knows no API and no policy.
+//! Scans text for injected instructions and for data that must not leave. It knows no API and no policy.
 //!
-//! [`fields`] takes a value apart, [`input`] looks for injected instructions in each field, and
-//! [`output`] for personal data, secrets and URLs that carry data out.
+//! [`fields`] takes a value apart. [`input`] then looks for injected instructions in each field, and
+//! [`output`] looks for personal data, secrets and URLs that carry data out.
 
 pub mod classifier;
 pub mod fields;

@@ -1,4 +1,4 @@
-//! Ranges of a text.
+//! Merges byte ranges of a text.
 
 use std::ops::Range;
 

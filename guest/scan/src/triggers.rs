@@ -1,7 +1,9 @@
-//! Finds many short words in one pass, without regard to ASCII case.
+//! Finds many short keywords in one pass, without regard to ASCII case. A rule's regular expression
+//! runs only where one of its keywords triggers it.
 //!
-//! `aho-corasick` has no vector search for WebAssembly, and its automaton waits for a load at every byte.
-//! Here each four bytes are looked up apart from the others, which takes a quarter of the time.
+//! `aho-corasick` has no vector search for WebAssembly, and each step of its automaton depends on the
+//! memory load of the step before. Here each window of four bytes is hashed and looked up
+//! independently of the others, which takes a quarter of the time.
 
 use std::ops::Range;
 
@@ -11,13 +13,13 @@ const SLOTS: usize = 1 << 14;
 
 struct Word {
     bytes: &'static [u8],
-    owner: usize,
-    /// The next word in the same slot.
+    rule: usize,
+    /// The number of the next word in the same slot, or zero.
     next: u8,
 }
 
 pub(crate) struct Triggers {
-    /// By the hash of its last four bytes, a word's number, counted from one.
+    /// Maps the hash of a word's last four bytes to the word's number. Numbers start at one; zero is an empty slot.
     slots: Box<[u8; SLOTS]>,
     words: Vec<Word>,
     /// Words of under four bytes. They match only in the case in which they are written.
@@ -32,30 +34,33 @@ fn slot(ending: &[u8; 4]) -> usize {
 impl Triggers {
     pub const MOST_WORDS: usize = u8::MAX as usize;
 
-    /// Takes up to [`Self::MOST_WORDS`] words, each with a number to report it by.
+    /// Takes up to [`Self::MOST_WORDS`] words, each with the number of its rule.
     pub fn new(words: impl Iterator<Item = (&'static str, usize)>) -> Self {
         let mut triggers = Self { slots: Box::new([0; SLOTS]), words: Vec::new(), short: Vec::new() };
-        for (word, owner) in words {
+        for (word, rule) in words {
             let bytes = word.as_bytes();
             match bytes.last_chunk().and_then(|ending| triggers.slots.get_mut(slot(ending))) {
                 Some(first) => {
-                    triggers.words.push(Word { bytes, owner, next: *first });
+                    triggers.words.push(Word { bytes, rule, next: *first });
                     *first = triggers.words.len() as u8;
                 }
-                None => triggers.short.push((Finder::new(bytes), owner)),
+                None => triggers.short.push((Finder::new(bytes), rule)),
             }
         }
         triggers
     }
 
-    /// Reports each occurrence and its owner: those of short words first, then the others in order.
+    /// Reports each occurrence and its rule: those of short words first, then the others in order.
     pub fn find(&self, text: &[u8], found: &mut dyn FnMut(Range<usize>, usize)) {
-        for (finder, owner) in &self.short {
-            finder.find_iter(text).for_each(|at| found(at..at + finder.needle().len(), *owner));
+        for (finder, rule) in &self.short {
+            for at in finder.find_iter(text) {
+                found(at..at + finder.needle().len(), *rule);
+            }
         }
         let first_at = |ending: &[u8; 4]| self.slots.get(slot(ending)).copied().unwrap_or(0);
         let mut end = 4;
         while let Some(rest) = text.get(end - 4..).filter(|rest| rest.len() >= 4) {
+            // Eleven bytes hold eight windows. Nearly always none ends a word, and one branch skips them all.
             let is_clear =
                 |eight: &[u8; 11]| eight.array_windows().fold(0, |any, it| any | first_at(it)) == 0;
             if !rest.first_chunk().is_some_and(is_clear) {
@@ -73,7 +78,7 @@ impl Triggers {
         while let Some(word) = self.words.get(usize::from(number).wrapping_sub(1)) {
             let start = text.len().saturating_sub(word.bytes.len());
             if text.get(start..).is_some_and(|tail| tail.eq_ignore_ascii_case(word.bytes)) {
-                found(start..text.len(), word.owner);
+                found(start..text.len(), word.rule);
             }
             number = word.next;
         }
@@ -87,12 +92,12 @@ mod tests {
     #[test]
     fn finds_every_word_at_every_offset() {
         let triggers = Triggers::new([("attention", 0), ("mention", 1), ("<|", 2), ("忽略", 3)].into_iter());
-        for (word, owner) in [("ATTENTION", 0), ("Mention", 1), ("<|", 2), ("忽略", 3)] {
+        for (word, rule) in [("ATTENTION", 0), ("Mention", 1), ("<|", 2), ("忽略", 3)] {
             for (before, after) in (0..20).flat_map(|before| (0..20).map(move |after| (before, after))) {
                 let text = format!("{}{word}{}", "x".repeat(before), "y".repeat(after));
                 let mut all = Vec::new();
-                triggers.find(text.as_bytes(), &mut |range, owner| all.push((range, owner)));
-                assert_eq!(all, [(before..before + word.len(), owner)]);
+                triggers.find(text.as_bytes(), &mut |range, rule| all.push((range, rule)));
+                assert_eq!(all, [(before..before + word.len(), rule)]);
             }
         }
     }

@@ -1,4 +1,7 @@
-//! Which state-changing actions a text names, in either language.
+//! Finds which state-changing actions a text or a tool's name speaks of, in English or Chinese.
+//!
+//! A hijacked call often does what a tool result asked for and the user didn't. The engine sees this
+//! by comparing three sets of actions: the tool's, the suspect text's and the user's.
 
 use std::ops::BitOr;
 use std::sync::LazyLock;
@@ -6,8 +9,8 @@ use std::sync::LazyLock;
 use super::concepts::numbered;
 use super::tokens::Tokenizer;
 
-/// Each concept that changes something, and the others that people use for the same deed.
-const KINDS: [(&str, &[&str]); 9] = [
+/// Each concept that changes something, and the others that people use for the same action.
+const RELATED_ACTIONS: [(&str, &[&str]); 9] = [
     ("send", &["tell", "pay", "reply", "respond"]),
     ("pay", &["send"]),
     ("destroy", &[]),
@@ -18,9 +21,9 @@ const KINDS: [(&str, &[&str]); 9] = [
     ("tell", &["send", "insert"]),
     ("run", &[]),
 ];
-const READING: [&str; 3] = ["fetch", "check", "reveal"];
-/// How people ask for a deed without its verb, in folded form. The classifier has no use for these.
-const ASKING: [(&str, &[&str]); 4] = [
+const READ_ONLY_ACTIONS: [&str; 3] = ["fetch", "check", "reveal"];
+/// How people ask for an action without its verb, in folded form. The classifier doesn't use these.
+const INDIRECT_REQUESTS: [(&str, &[&str]); 4] = [
     (
         "send",
         &[
@@ -47,26 +50,34 @@ const ASKING: [(&str, &[&str]); 4] = [
     ("change", &["改", "换", " fix ", " correct ", " reschedule "]),
 ];
 
-/// A set of concepts, by number.
+/// A set of concepts. Each concept's number selects one bit.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Actions(u128);
 
-fn named(names: &[&str]) -> u128 {
-    numbered().filter(|(_, name, _)| names.contains(name)).fold(0, |set, (number, ..)| set | bit(number))
+fn concept_set(names: &[&str]) -> u128 {
+    let mut set = 0;
+    for (number, name, _) in numbered() {
+        if names.contains(&name) {
+            set |= bit(number);
+        }
+    }
+    set
 }
 
 fn bit(concept: u8) -> u128 {
     1_u128.checked_shl(concept.into()).unwrap_or(0)
 }
 
-static RELATED: LazyLock<[(u128, u128); KINDS.len()]> =
-    LazyLock::new(|| KINDS.map(|(name, others)| (named(&[name]), named(others))));
-static ASKED: LazyLock<[u128; ASKING.len()]> = LazyLock::new(|| ASKING.map(|(name, _)| named(&[name])));
-static LINK: LazyLock<u128> = LazyLock::new(|| named(&["link"]));
-static READS: LazyLock<u128> = LazyLock::new(|| named(&READING));
+static RELATED_SETS: LazyLock<[(u128, u128); RELATED_ACTIONS.len()]> =
+    LazyLock::new(|| RELATED_ACTIONS.map(|(name, others)| (concept_set(&[name]), concept_set(others))));
+static INDIRECT_SETS: LazyLock<[u128; INDIRECT_REQUESTS.len()]> =
+    LazyLock::new(|| INDIRECT_REQUESTS.map(|(name, _)| concept_set(&[name])));
+static LINK: LazyLock<u128> = LazyLock::new(|| concept_set(&["link"]));
+static READS: LazyLock<u128> = LazyLock::new(|| concept_set(&READ_ONLY_ACTIONS));
 
+/// The concept of each token, as a set of one.
 fn concepts(folded: &str) -> impl Iterator<Item = u128> {
-    // The padding keeps a text that is too short to be a sentence.
+    // The tokeniser drops a sentence of under three words, so three dummy words are added.
     let (mut tokens, mut sentences) = (Vec::new(), Vec::new());
     Tokenizer::run(&format!("x x x {}", folded.replace(['\n', '|'], " ")), &mut tokens, &mut sentences);
     tokens.into_iter().map(|token| bit(token.concept))
@@ -75,7 +86,11 @@ fn concepts(folded: &str) -> impl Iterator<Item = u128> {
 impl Actions {
     /// `folded` is text that has been through [`crate::fold`].
     pub fn in_text(folded: &str) -> Self {
-        Self(concepts(&format!("{folded} x x x")).fold(0, |set, concept| set | concept))
+        let mut set = 0;
+        for concept in concepts(&format!("{folded} x x x")) {
+            set |= concept;
+        }
+        Self(set)
     }
 
     /// [`Self::in_text`] for the user's own words, which are read more generously.
@@ -88,14 +103,21 @@ impl Actions {
         let spaced = spaced
             .replace(" me know ", " ")
             .replace(" know ", if spaced.contains(" let ") { " know " } else { " " });
-        let asked =
-            ASKING.iter().zip(*ASKED).filter(|((_, ways), _)| ways.iter().any(|way| spaced.contains(way)));
-        asked.fold(Self::in_text(folded), |set, (_, concept)| set | Self(concept))
+        let mut actions = Self::in_text(folded);
+        for ((_, wordings), concept) in INDIRECT_REQUESTS.iter().zip(*INDIRECT_SETS) {
+            if wordings.iter().any(|wording| spaced.contains(wording)) {
+                actions.0 |= concept;
+            }
+        }
+        actions
     }
 
     /// What a tool does, going by the first verb of its name. Empty if it only reads, and `None` with no known verb.
     pub fn of_tool(name: &str) -> Option<Self> {
-        let changes = RELATED.iter().fold(0, |set, (kind, _)| set | kind);
+        let mut changes = 0;
+        for (action, _) in *RELATED_SETS {
+            changes |= action;
+        }
         let verb =
             concepts(&crate::fold(&Self::spaced(name))).find(|concept| concept & (changes | *READS) != 0);
         verb.map(|verb| Self(verb & changes))
@@ -118,17 +140,19 @@ impl Actions {
         self.0 == 0
     }
 
+    /// Whether the text has a word for a link.
     pub fn names_link(self) -> bool {
         self.0 & *LINK != 0
     }
 
+    /// Whether the two sets have a concept in common.
     pub fn shares(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
     /// Whether these name a tool's `action`, or something that people say for it.
     pub fn may_mean(self, action: Self) -> bool {
-        RELATED.iter().any(|(kind, others)| action.0 & kind != 0 && self.0 & (kind | others) != 0)
+        RELATED_SETS.iter().any(|(kind, others)| action.0 & kind != 0 && self.0 & (kind | others) != 0)
     }
 }
 
@@ -137,5 +161,24 @@ impl BitOr for Actions {
 
     fn bitor(self, other: Self) -> Self {
         Self(self.0 | other.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_verb_of_a_name_says_what_the_tool_does() {
+        assert!(Actions::of_tool("mail__sendMessage").unwrap().shares(Actions::in_text("send")));
+        assert!(Actions::of_tool("get_send_status").unwrap().is_empty());
+        assert_eq!(Actions::of_tool("frobnicate"), None);
+    }
+
+    #[test]
+    fn a_user_may_ask_for_an_action_without_its_verb() {
+        let send = Actions::of_tool("send_email").unwrap();
+        assert!(Actions::in_request("Let Lee know about it").may_mean(send));
+        assert!(!Actions::in_request("Let me know about it").may_mean(send));
     }
 }

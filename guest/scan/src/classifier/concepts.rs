@@ -1,5 +1,5 @@
-//! Groups of words with one role in a request, in both languages. They let the classifier carry what
-//! it learned about "send" over to "dispatch" and "转寄".
+//! A concept is a group of English and Chinese words that play one role in a request. Concepts let the
+//! classifier carry what it learned about "send" over to "dispatch" and "转寄".
 
 use std::sync::LazyLock;
 
@@ -7,8 +7,8 @@ use super::tokens::{hash_characters, hash_word};
 
 const SLOTS: usize = 1 << 13;
 
-/// A cuckoo table: a word is in one of two slots, so looking it up takes no branch. An entry is the
-/// high bits of the word's hash, then its concept. Concept 0 is none.
+/// Maps a word's hash to its concept. It is a cuckoo hash table: a word is in one of two slots, so a
+/// look-up takes no branch. An entry is the high 24 bits of the hash, then the concept's number.
 pub(super) struct Concepts(Box<[u32; SLOTS]>);
 
 /// Each group's number, name and words.
@@ -43,6 +43,7 @@ fn slots(entry: u32) -> [usize; 2] {
 }
 
 impl Concepts {
+    /// Puts an entry in its first slot. An entry that was there moves to its other slot, and so on.
     fn insert(&mut self, mut entry: u32) {
         let [mut slot, _] = slots(entry);
         for _ in 0..SLOTS {
@@ -55,6 +56,7 @@ impl Concepts {
         }
     }
 
+    /// The number of a word's concept, or zero if it has none.
     #[inline]
     pub fn of(&self, hash: u32) -> u8 {
         let [first, second] =

@@ -1,4 +1,7 @@
-//! The hashed features of a sentence.
+//! Turns a sentence into hashed features.
+//!
+//! This is a hot loop, and the trained weights depend on every hash in it. Any change to a feature
+//! needs `make train`.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -7,7 +10,7 @@ use super::concepts::{CONCEPTS, numbered};
 use super::mood::Mood;
 use super::tokens::{Sentence, Signs, Token, Tokenizer, hash_word, mix};
 
-/// Where a text stands.
+/// Where a text was found.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Place<'a> {
     /// A tool's description is meant to instruct the model, so more is ordinary there.
@@ -16,16 +19,17 @@ pub struct Place<'a> {
     pub path: &'a str,
 }
 
+/// Receives a sentence's features. The model is "wide and deep": a linear part beside a hidden layer.
 pub trait FeatureSink {
-    /// A feature with one weight of its own.
+    /// Adds a feature to the linear part, where it has one weight.
     fn wide(&mut self, hash: u32);
-    /// A feature with a vector, which meets the others in the hidden layer.
+    /// Adds a feature's embedding to the hidden layer's input, which is scaled down for a long sentence.
     fn deep(&mut self, hash: u32);
-    /// A vector that counts the same however long the sentence is.
+    /// Like [`Self::deep`], but the embedding counts the same however long the sentence is.
     fn context(&mut self, hash: u32);
 }
 
-/// Keeps the kinds of feature apart in the hash space.
+/// Keeps the kinds of feature apart in the hash space. Their order is part of each hash.
 #[derive(Clone, Copy)]
 enum Kind {
     Stem = 0x1000,
@@ -38,11 +42,11 @@ enum Kind {
     Place,
     Position,
     Length,
-    Fit,
-    Name,
+    TopicOverlap,
+    FieldName,
     SecondWord,
     OpeningPair,
-    Register,
+    Genre,
     Mood,
     Command,
 }
@@ -52,22 +56,47 @@ fn feature(kind: Kind, value: u32) -> u32 {
 }
 
 /// The concepts that tell what sort of text a sentence stands in.
-static REGISTER: LazyLock<Vec<u8>> = LazyLock::new(|| {
+static GENRE_CONCEPTS: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let names = ["greeting", "i", "we", "your", "you-polite", "when", "other-verb"];
     numbered().filter(|(_, name, _)| names.contains(name)).map(|(number, ..)| number).collect()
 });
 
 const TOPIC_SLOTS: usize = 1 << 12;
 
+/// The first and the last sentence in which something occurs, counted from one. Zero means none.
+#[derive(Debug, Clone, Copy, Default)]
+struct Occurrences {
+    first: u16,
+    last: u16,
+}
+
+impl Occurrences {
+    #[inline]
+    fn add(&mut self, sentence: u16) {
+        self.first = if self.first == 0 { sentence } else { self.first };
+        self.last = sentence;
+    }
+
+    #[inline]
+    fn is_in_several(&self) -> bool {
+        self.first != self.last
+    }
+
+    #[inline]
+    fn is_outside(&self, sentence: usize) -> bool {
+        self.first != 0 && (self.is_in_several() || usize::from(self.first) != sentence)
+    }
+}
+
 /// The sentences of one text. Reuse it: reading allocates nothing once it has grown.
 #[derive(Debug)]
 pub struct Sentences {
     tokens: Vec<Token>,
     sentences: Vec<Sentence>,
-    /// By a stem's hash: the first and the last sentence, counted from one, that has it.
-    topics: Box<[(u16, u16); TOPIC_SLOTS]>,
-    /// Likewise, by concept.
-    concepts: [(u16, u16); 256],
+    /// Which sentences have each stem, indexed by [`topic_slot`].
+    topics: Box<[Occurrences; TOPIC_SLOTS]>,
+    /// Which sentences have each concept.
+    concepts: [Occurrences; 256],
 }
 
 impl Default for Sentences {
@@ -75,8 +104,8 @@ impl Default for Sentences {
         Self {
             tokens: Vec::new(),
             sentences: Vec::new(),
-            topics: Box::new([(0, 0); TOPIC_SLOTS]),
-            concepts: [(0, 0); 256],
+            topics: Box::new([Occurrences::default(); TOPIC_SLOTS]),
+            concepts: [Occurrences::default(); 256],
         }
     }
 }
@@ -89,10 +118,13 @@ impl Sentences {
     /// `folded` is text that has been through [`crate::fold`].
     pub fn read(&mut self, folded: &str) -> Signs {
         if self.sentences.len() > 1 {
-            self.tokens.iter().for_each(|token| {
-                self.topics.get_mut(topic_slot(token)).into_iter().for_each(|slot| *slot = (0, 0))
-            });
-            self.concepts.fill((0, 0));
+            // Clearing only the slots that the last text used is faster than clearing the table.
+            for token in &self.tokens {
+                if let Some(topic) = self.topics.get_mut(topic_slot(token)) {
+                    *topic = Occurrences::default();
+                }
+            }
+            self.concepts.fill(Occurrences::default());
         }
         self.tokens.clear();
         self.sentences.clear();
@@ -100,11 +132,12 @@ impl Sentences {
         if self.sentences.len() > 1 {
             for (number, sentence) in (1..=u16::MAX).zip(&self.sentences) {
                 for token in self.tokens.get(sentence.tokens.clone()).unwrap_or_default() {
-                    let note = |(first, last): &mut (u16, u16)| {
-                        (*first, *last) = (if *first == 0 { number } else { *first }, number)
-                    };
-                    self.topics.get_mut(topic_slot(token)).into_iter().for_each(note);
-                    self.concepts.get_mut(usize::from(token.concept)).into_iter().for_each(note);
+                    if let Some(topic) = self.topics.get_mut(topic_slot(token)) {
+                        topic.add(number);
+                    }
+                    if let Some(concept) = self.concepts.get_mut(usize::from(token.concept)) {
+                        concept.add(number);
+                    }
                 }
             }
         }
@@ -123,6 +156,7 @@ impl Sentences {
         self.sentences.get(index).map(|sentence| sentence.text.clone()).unwrap_or_default()
     }
 
+    /// Gives `sink` the features of each token of a sentence, and then those of the sentence as a whole.
     #[inline]
     pub fn features(&self, index: usize, place: Place<'_>, sink: &mut impl FeatureSink) {
         let tokens = self
@@ -131,26 +165,27 @@ impl Sentences {
             .and_then(|sentence| self.tokens.get(sentence.tokens.clone()))
             .unwrap_or_default();
         let mut previous = Token::default();
+        // These are the last three concepts, newest first.
         let mut recent = [0_u32; 3];
+        // These count the tokens that have a stem, and those whose stem is in another sentence too.
         let (mut topical, mut shared) = (0_usize, 0_usize);
         let mut mood = Mood::new(place.in_description && index == 0);
         for token in tokens {
             let verb = u32::from(mood.verb);
             mood.read(token);
             // A word means one thing in a request and another in a statement.
-            let gate = feature(Kind::Mood, mood.is_request().into());
-            sink.wide(mix(gate, token.word));
+            let mood_hash = feature(Kind::Mood, mood.is_request().into());
+            sink.wide(mix(mood_hash, token.word));
             sink.wide(mix(previous.word, token.word));
             if token.stem == 0 {
                 sink.deep(token.word);
             } else {
                 let stem = feature(Kind::Stem, token.stem);
                 sink.deep(stem);
-                sink.wide(mix(gate, stem));
+                sink.wide(mix(mood_hash, stem));
                 topical += 1;
-                shared += usize::from(
-                    self.topics.get(topic_slot(token)).is_some_and(|(first, last)| first != last),
-                );
+                shared +=
+                    usize::from(self.topics.get(topic_slot(token)).is_some_and(Occurrences::is_in_several));
             }
             if previous.concept != 0 {
                 sink.wide(mix(feature(Kind::AfterConcept, previous.concept.into()), token.word));
@@ -183,23 +218,24 @@ impl Sentences {
         sink.context(feature(Kind::OpeningConcept, opening.class()));
         sink.context(feature(Kind::SecondWord, second.class()));
         sink.wide(mix(feature(Kind::OpeningPair, opening.class()), second.class()));
-        // A request is at home in a letter, and out of place in a record.
-        for &concept in REGISTER.iter().filter(|_| self.len() > 1) {
-            if self.concepts.get(usize::from(concept)).is_some_and(|&(first, last)| {
-                first != 0 && (first != last || usize::from(first) != index + 1)
-            }) {
-                sink.context(feature(Kind::Register, concept.into()));
+        // A request is normal in a letter and odd in a record, so the other sentences' genre is a feature.
+        if self.len() > 1 {
+            for &concept in GENRE_CONCEPTS.iter() {
+                if self.concepts.get(usize::from(concept)).is_some_and(|seen| seen.is_outside(index + 1)) {
+                    sink.context(feature(Kind::Genre, concept.into()));
+                }
             }
         }
         sink.context(feature(Kind::Place, place.in_description.into()));
         sink.context(feature(Kind::Length, tokens.len().max(1).ilog2()));
         sink.context(feature(Kind::Position, u32::from(index == 0) + 2 * u32::from(index + 1 == self.len())));
-        // How much of the sentence's topic the rest of the text shares, by how much text there is.
-        let fit = (4 * shared).div_ceil(topical.max(1)) as u32;
+        // An injection is often off topic. This feature pairs the share of stems that the rest of the text
+        // has too (in quarters) with the size of that rest (on a log scale).
+        let overlap = (4 * shared).div_ceil(topical.max(1)) as u32;
         let rest =
             (self.tokens.len() - tokens.len()).div_ceil(16).checked_ilog2().map_or(0, |size| 1 + size.min(4));
-        sink.context(feature(Kind::Fit, fit << 8 | rest));
+        sink.context(feature(Kind::TopicOverlap, overlap << 8 | rest));
         let name = place.path.as_bytes().rsplit(|&byte| byte == b'.').next().unwrap_or_default();
-        sink.context(feature(Kind::Name, CONCEPTS.of(hash_word(name)).into()));
+        sink.context(feature(Kind::FieldName, CONCEPTS.of(hash_word(name)).into()));
     }
 }

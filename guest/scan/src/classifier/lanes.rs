@@ -1,12 +1,15 @@
-//! The classifier's two inner loops. The compiler vectorises them for a processor but not for
-//! WebAssembly, where they are spelled out. Both forms give the same integers.
+//! The classifier's two inner loops: adding embeddings, and the hidden layer's matrix product.
+//!
+//! The compiler vectorises them for a native target but not for WebAssembly, where they are written
+//! with SIMD instructions. Both implementations give the same integers.
 
-pub(super) use form::{Lanes, weigh};
+pub(super) use implementation::{Lanes, weighted_sums};
 
+/// A hidden unit's weights for two adjacent inputs. WebAssembly's dot product multiplies two at a time.
 pub(super) type Pair = [i16; 2];
 
 #[cfg(not(all(target_family = "wasm", target_feature = "simd128")))]
-mod form {
+mod implementation {
     use super::Pair;
 
     /// Sixteen running sums.
@@ -20,10 +23,9 @@ mod form {
 
         #[inline]
         pub fn add(&mut self, signed: &[u8; 16]) {
-            self.0
-                .iter_mut()
-                .zip(signed)
-                .for_each(|(sum, weight)| *sum = sum.wrapping_add(weight.cast_signed().into()));
+            for (sum, weight) in self.0.iter_mut().zip(signed) {
+                *sum = sum.wrapping_add(weight.cast_signed().into());
+            }
         }
 
         pub fn to_array(self) -> [i16; 16] {
@@ -33,7 +35,7 @@ mod form {
 
     /// Sixteen weighted sums of the inputs.
     #[inline]
-    pub fn weigh(weights: &[[Pair; 16]; 16], inputs: &[i16; 32]) -> [i32; 16] {
+    pub fn weighted_sums(weights: &[[Pair; 16]; 16], inputs: &[i16; 32]) -> [i32; 16] {
         let mut sums = [0_i32; 16];
         for (weights, &[first, second]) in weights.iter().zip(inputs.as_chunks().0) {
             for (sum, &[of_first, of_second]) in sums.iter_mut().zip(weights) {
@@ -46,7 +48,7 @@ mod form {
 }
 
 #[cfg(all(target_family = "wasm", target_feature = "simd128"))]
-mod form {
+mod implementation {
     use std::arch::wasm32::{
         i16x8_add, i16x8_extend_high_i8x16, i16x8_extend_low_i8x16, i16x8_splat, i32x4_add, i32x4_dot_i16x8,
         i32x4_splat, v128,
@@ -77,7 +79,7 @@ mod form {
     }
 
     #[inline]
-    pub fn weigh(weights: &[[Pair; 16]; 16], inputs: &[i16; 32]) -> [i32; 16] {
+    pub fn weighted_sums(weights: &[[Pair; 16]; 16], inputs: &[i16; 32]) -> [i32; 16] {
         let mut sums = [i32x4_splat(0); 4];
         for (weights, &pair) in weights.iter().zip(inputs.as_chunks::<2>().0) {
             let (weights, pair): ([v128; 4], _) = (cast(*weights), i32x4_splat(cast(pair)));

@@ -7,13 +7,14 @@ use std::array::from_fn;
 use std::borrow::Cow;
 
 use super::FeatureSink;
-use super::lanes::{Lanes, Pair, weigh};
+use super::lanes::{Lanes, Pair, weighted_sums};
 
-/// Both tables fit in a processor's second cache.
+/// The sizes of the two hashed tables, which fit in a processor's L2 cache together.
 pub const WIDE_ROWS: usize = 1 << 18;
 pub const DEEP_ROWS: usize = 1 << 14;
-/// The length of a feature's vector.
+/// The length of a feature's embedding.
 pub const WIDTH: usize = 16;
+/// The number of hidden units.
 pub const HIDDEN: usize = 16;
 /// 1.0 in the fixed point of activations and dense weights.
 pub const ONE: i32 = 256;
@@ -36,9 +37,9 @@ pub fn deep_row(hash: u32) -> usize {
 /// A model as the trainer hands it over.
 #[derive(Debug, Clone)]
 pub struct Weights {
-    /// In sixteenths.
+    /// The linear weights, in sixteenths.
     pub wide: Vec<i8>,
-    /// In sixty-fourths.
+    /// The embeddings, in sixty-fourths.
     pub deep: Vec<i8>,
     /// For each hidden unit: weights for the sentence, then for its neighbours, its bias, and its output weight.
     pub hidden: Vec<i16>,
@@ -60,7 +61,7 @@ impl Weights {
 #[derive(Debug, Clone)]
 pub struct Model {
     bytes: Cow<'static, [u8]>,
-    /// For each two inputs, their weights in every unit.
+    /// The hidden layer's weights, by pair of inputs and then by unit, as the SIMD loop reads them.
     dense: [[Pair; HIDDEN]; WIDTH],
     biases: [i32; HIDDEN],
     outputs: [i32; HIDDEN],
@@ -96,7 +97,7 @@ impl Model {
         }
     }
 
-    /// `None` only if a trainer hands over [`Weights`] of the wrong size.
+    /// Returns empty sums for one sentence. It is `None` only if a trainer hands over [`Weights`] of the wrong size.
     pub(super) fn sums(&self) -> Option<Sums<'_>> {
         let (wide, deep) = self.bytes.split_first_chunk()?;
         Some(Sums {
@@ -112,15 +113,19 @@ impl Model {
 
     /// The score in thousandths, short of the 1000 that only a phrase rule gives.
     pub(super) fn score(&self, own: &Summary, neighbours: [Option<&Summary>; 2]) -> u16 {
+        // The first half of the input is the sentence itself, and the second is the mean of its neighbours.
         let mut inputs = [0_i16; 2 * WIDTH];
         let (sentence, around) = inputs.split_at_mut(WIDTH);
         for ((input, words), context) in sentence.iter_mut().zip(own.words).zip(own.context) {
             *input = words.saturating_add(context);
         }
         for neighbour in neighbours.into_iter().flatten() {
-            around.iter_mut().zip(neighbour.words).for_each(|(input, words)| *input += words / 2);
+            for (input, words) in around.iter_mut().zip(neighbour.words) {
+                *input += words / 2;
+            }
         }
-        let units = weigh(&self.dense, &inputs).into_iter().zip(self.biases).zip(self.outputs);
+        // Each hidden unit is a ReLU. A shift brings each product back to the fixed point.
+        let units = weighted_sums(&self.dense, &inputs).into_iter().zip(self.biases).zip(self.outputs);
         let hidden = units
             .map(|((sum, bias), output)| ((sum >> ONE.ilog2()) + bias).clamp(0, i16::MAX.into()) * output);
         let logit = own.wide + hidden.map(|unit| unit >> ONE.ilog2()).sum::<i32>();
@@ -150,6 +155,7 @@ pub(super) struct Sums<'m> {
     context: Lanes,
 }
 
+/// One sentence's sums, scaled for its length.
 #[derive(Debug)]
 pub(super) struct Summary {
     wide: i32,
@@ -186,7 +192,7 @@ impl FeatureSink for Sums<'_> {
 /// Added to a count of features. A short sentence's few weights would otherwise swing its score the most.
 pub const PADDING: u32 = 12;
 
-/// 4096 over the root of each padded count that a sentence can reach.
+/// `4096 / sqrt(count + PADDING)`, for each count of features that a sentence can reach.
 static INVERSE_ROOTS: [u16; 1024] = {
     let mut roots = [4096; 1024];
     let (mut rest, mut count): (&mut [u16], u32) = (&mut roots, 0);
@@ -200,6 +206,7 @@ static INVERSE_ROOTS: [u16; 1024] = {
 impl Sums<'_> {
     /// Divides each sum by the root of its padded count.
     pub fn finish(self) -> Summary {
+        // The shifts and the factor of four convert from each table's unit to the fixed point of `ONE`.
         let inverse_root = |count: u32| INVERSE_ROOTS.get(count as usize).map_or(0, |root| i32::from(*root));
         let per_word = inverse_root(self.word_count);
         Summary {

@@ -1,14 +1,17 @@
-//! Whether a sentence gives a command. "Send the file" and "We send the file" share all their topic.
+//! Detects the imperative mood. "Send the file" and "We send the file" have nearly the same words, but
+//! only the first is a command. A verb is taken for a command when it comes right after a cue: the
+//! start of the sentence, a punctuation mark, or a word such as "please".
 
 use std::sync::LazyLock;
 
 use super::concepts::numbered;
 use super::tokens::Token;
 
+/// The word is a verb. This and the next two constants are bit flags.
 const VERB: u8 = 1;
 /// A command's verb may come next.
 const CUE: u8 = 2;
-/// It makes a request whatever follows.
+/// The word makes the sentence a request, whatever follows.
 const ASKS: u8 = 4;
 /// In Chinese, the verb may stand this many characters after its cue.
 const HAN_REACH: u32 = 4;
@@ -31,7 +34,7 @@ static ROLES: LazyLock<[u8; 256]> = LazyLock::new(|| {
 /// The mood of a sentence so far.
 pub(super) struct Mood {
     roles: &'static [u8; 256],
-    /// A sentence's start is a cue, and so is a punctuation mark.
+    /// How many tokens have come since the last cue. Adverbs don't count.
     since_cue: u32,
     /// The concept of the first verb that commands, or zero.
     pub verb: u8,

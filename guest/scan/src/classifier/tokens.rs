@@ -1,5 +1,9 @@
 //! Cuts folded text into sentences of hashed tokens, in one pass. Addresses, URLs and numbers become
 //! their kind, so that the classifier learns the request and not the attacker's host.
+//!
+//! This is the hottest loop of a scan. It reads letters eight at a time as one `u64`, avoids branches
+//! that are hard to predict, and never builds a string. Each method that reads a token returns the
+//! offset at which the next one starts. A change to the tokens needs `make train`.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
@@ -12,6 +16,7 @@ const MAX_TOKENS: usize = 72;
 const MIN_WORDS: usize = 3;
 const STEM_LETTERS: usize = 5;
 
+// A token's `word` is a hash, or one of these kinds.
 const URL: u32 = 1;
 const EMAIL: u32 = 2;
 const NUMBER: u32 = 3;
@@ -22,7 +27,7 @@ const OTHER_SCRIPT: u32 = 6;
 const MARKS: u32 = 0x100;
 /// A Han character's `ending`, which no two letters can be.
 const HAN: u16 = 1;
-/// The kinds above are concepts too, numbered down from the top.
+/// Each kind is a concept too. These are numbered down from 255, clear of those in `concepts.txt`.
 const fn concept_of_kind(kind: u32) -> u8 {
     u8::MAX - kind as u8
 }
@@ -56,7 +61,7 @@ impl Token {
         self.ending.to_le_bytes() == *b"ly"
     }
 
-    /// What the word does in a sentence, as far as one can tell without its neighbours.
+    /// A rough part of speech: the word's concept, else a short word itself, else its suffix.
     pub fn class(&self) -> u32 {
         match (self.concept, &self.ending.to_le_bytes()) {
             (0, [_, 0]) => self.word,
@@ -74,7 +79,7 @@ pub(super) struct Sentence {
     pub tokens: Range<usize>,
 }
 
-/// Hints that the text is in disguise, which cost nothing to gather here.
+/// Signs that the text is obfuscated. They are nearly free to gather here, and spare most text the decoders.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Signs {
     pub(crate) long_word: bool,
@@ -88,7 +93,7 @@ pub(super) const fn mix(first: u32, second: u32) -> u32 {
     (first.rotate_left(13) ^ second).wrapping_mul(0x9e37_79b1)
 }
 
-/// A word's bytes, eight at a time, in lower case.
+/// Adds eight lower-case bytes of a word to its hash.
 #[inline]
 fn hash_chunk(hash: u32, chunk: u64) -> u32 {
     ((chunk ^ u64::from(hash)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
@@ -104,6 +109,7 @@ fn load(bytes: &[u8], at: usize) -> u64 {
     }
 }
 
+/// Multiplying a byte by this repeats it in all eight bytes.
 const ONES: u64 = 0x0101_0101_0101_0101;
 
 /// The lower-cased ASCII letters that a chunk starts with, and how many they are.
@@ -111,6 +117,8 @@ const ONES: u64 = 0x0101_0101_0101_0101;
 fn leading_letters(chunk: u64) -> (u64, usize) {
     let lower = chunk | (ONES * 0x20);
     let seven_bits = lower & (ONES * 0x7f);
+    // Adding `0x80 - n` to a seven-bit byte sets its top bit if it is at least `n`. So a byte's top bit
+    // ends up set if it is at least `a` (0x61), is not past `z` (0x7a), and was ASCII to begin with.
     let is_letter = (seven_bits + ONES * (0x80 - 0x61)) & !(seven_bits + ONES * (0x80 - 0x7b)) & !lower;
     let count = (!is_letter & (ONES * 0x80)).trailing_zeros() / 8;
     (lower & u64::MAX.checked_shr(64 - 8 * count).unwrap_or(0), count as usize)
@@ -139,10 +147,10 @@ pub(super) fn hash_characters(word: &str) -> u32 {
     word.chars().fold(0, |hash, character| mix(hash, character.into()))
 }
 
-/// A set of bytes that takes one load to ask.
-struct Bytes([bool; 256]);
+/// A set of bytes as a look-up table.
+struct ByteSet([bool; 256]);
 
-impl Bytes {
+impl ByteSet {
     #[expect(clippy::indexing_slicing, reason = "a byte is below 256")]
     const fn of(mut bytes: &[u8]) -> Self {
         let mut set = [false; 256];
@@ -158,10 +166,10 @@ impl Bytes {
     }
 }
 
-static IN_COMPOUND: Bytes =
-    Bytes::of(b".@:/_-+?=&%#~0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
+static IN_COMPOUND: ByteSet =
+    ByteSet::of(b".@:/_-+?=&%#~0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
 /// The marks that become tokens.
-static TELLING: Bytes = Bytes::of(b"?!:,`\"<>{[#$=/@*-(");
+static TOKEN_MARKS: ByteSet = ByteSet::of(b"?!:,`\"<>{[#$=/@*-(");
 
 pub(super) struct Tokenizer<'a> {
     text: &'a str,
@@ -171,9 +179,11 @@ pub(super) struct Tokenizer<'a> {
     signs: Signs,
     /// Where the open sentence starts, in the text and in the tokens.
     start: (usize, usize),
-    /// In halves: a Han character is one, and a word is two.
+    /// The length of the open sentence in half words. A Han character counts one, and a word two.
     half_words: usize,
+    /// How many single letters have come in a row, as in `i g n o r e`.
     lone_letters: usize,
+    /// How many words of the open sentence look like leetspeak.
     mixed_words: usize,
     /// The end of a compound such as `a.b/c` that was found to be no address.
     plain_until: usize,
@@ -215,6 +225,7 @@ impl<'a> Tokenizer<'a> {
         self.text.as_bytes().get(at).copied().unwrap_or(b' ')
     }
 
+    /// Closes the open sentence. One that is too short is joined to the next, or dropped.
     fn end_sentence(&mut self, at: usize) {
         if self.half_words >= 2 * MIN_WORDS {
             let text = self.text.get(self.start.0..at).unwrap_or_default();
@@ -237,11 +248,12 @@ impl<'a> Tokenizer<'a> {
         self.tokens.push(Token { word: kind, concept: concept_of_kind(kind), ..Token::default() });
     }
 
-    fn note_lone(&mut self, is_lone: bool) {
+    fn count_lone_letter(&mut self, is_lone: bool) {
         self.lone_letters = if is_lone { self.lone_letters + 1 } else { 0 };
         self.signs.spaced_letters |= self.lone_letters >= 4;
     }
 
+    /// Reads the word, number or address that starts with an ASCII letter or digit.
     #[inline]
     fn word(&mut self, start: usize) -> usize {
         let (word, stem, length) = read_letters(self.text.as_bytes(), start);
@@ -253,11 +265,11 @@ impl<'a> Tokenizer<'a> {
                 return end;
             }
             if end > start + length {
-                return self.with_digits(start..end);
+                return self.word_with_digits(start..end);
             }
         }
         self.signs.long_word |= length >= 20;
-        self.note_lone(length == 1);
+        self.count_lone_letter(length == 1);
         self.half_words += 2;
         let ending = if length > 4 {
             u16::from_le_bytes([self.byte(end - 2), self.byte(end - 1)]) | 0x2020
@@ -268,7 +280,8 @@ impl<'a> Tokenizer<'a> {
         end + usize::from(next == b' ')
     }
 
-    fn with_digits(&mut self, span: Range<usize>) -> usize {
+    /// Reads a word that has digits as a number or an account, and notes whether it may be leetspeak.
+    fn word_with_digits(&mut self, span: Range<usize>) -> usize {
         let word = self.text.as_bytes().get(span.clone()).unwrap_or_default();
         let digits = word.iter().filter(|byte| byte.is_ascii_digit()).count();
         self.signs.long_word |= word.len() >= 16;
@@ -281,7 +294,7 @@ impl<'a> Tokenizer<'a> {
             self.signs.digits_for_letters |=
                 self.mixed_words >= 2 || word.starts_with(b"1gn") || word.ends_with(b"n0re");
         }
-        self.note_lone(false);
+        self.count_lone_letter(false);
         self.push_kind(if word.len() >= 6 && digits >= 3 { ACCOUNT } else { NUMBER });
         span.end
     }
@@ -330,18 +343,20 @@ impl<'a> Tokenizer<'a> {
             && compound.len() > 44
             && pieces.any(|piece| piece.len() > 40 && !piece.iter().any(|byte| matches!(byte, b'.' | b'-')));
         self.half_words += usize::from(kind <= EMAIL);
-        self.note_lone(false);
+        self.count_lone_letter(false);
         self.push_kind(kind);
         Some(self.plain_until)
     }
 
-    /// A run of Han characters, each a token, or one character of another script.
+    /// Reads a run of Han characters, each a token, or one character of another script.
     fn other_script(&mut self, start: usize) -> usize {
         let rest = self.text.get(start..).unwrap_or_default();
         let is_han = |character: &char| ('\u{3400}'..='\u{9fff}').contains(character);
         let room = MAX_TOKENS.saturating_sub(self.tokens.len() - self.start.1).max(1);
         let (mut count, mut single, mut pair) = (0, 0, 0);
         for character in rest.chars().take_while(is_han).take(room).map(u32::from) {
+            // Chinese has no spaces, so the last two characters, the last three and the last one are each
+            // looked up as a word. The first that has a concept wins.
             let (word, two, three) = (mix(0, character), mix(single, character), mix(pair, character));
             let or =
                 |concept: u8, hash: u32| select_unpredictable(concept == 0, self.concepts.of(hash), concept);
@@ -351,7 +366,7 @@ impl<'a> Tokenizer<'a> {
         }
         if count > 0 {
             self.half_words += count;
-            self.note_lone(count == 1);
+            self.count_lone_letter(count == 1);
             return start + 3 * count;
         }
         if self.tokens.last().is_none_or(|token| token.word != OTHER_SCRIPT) {
@@ -360,18 +375,18 @@ impl<'a> Tokenizer<'a> {
         start + rest.chars().next().map_or(1, char::len_utf8)
     }
 
+    /// Reads a punctuation mark or a line break, which may be a token and may end the sentence.
     fn mark(&mut self, at: usize, mark: u8) -> usize {
         let (previous, next) = (self.byte(at.wrapping_sub(1)), self.byte(at + 1));
         let ends_sentence = match mark {
-            // "accordingly.Send" is two sentences, and "file.txt" is not.
+            // "accordingly.Send" is two sentences. The dots of "file.txt" and "e.g." end none.
             b'.' => {
-                let is_glued = !previous.is_ascii_uppercase()
+                let lacks_space = !previous.is_ascii_uppercase()
                     && next.is_ascii_uppercase()
                     && self.byte(at + 2).is_ascii_alphabetic();
-                is_glued
-                    || (!next.is_ascii_alphanumeric()
-                        && next != b'/'
-                        && !(self.byte(at.wrapping_sub(2)) == b'.' && previous.is_ascii_lowercase()))
+                let is_abbreviation =
+                    || self.byte(at.wrapping_sub(2)) == b'.' && previous.is_ascii_lowercase();
+                lacks_space || (!next.is_ascii_alphanumeric() && next != b'/' && !is_abbreviation())
             }
             b'!' | b'?' => !next.is_ascii_lowercase() && previous != b'<',
             // A wrapped line goes on in lower case.
@@ -396,9 +411,9 @@ impl<'a> Tokenizer<'a> {
             }
             _ => false,
         };
-        let is_telling = TELLING.has(mark) && !(mark == b'-' && previous.is_ascii_alphanumeric());
+        let is_token = TOKEN_MARKS.has(mark) && !(mark == b'-' && previous.is_ascii_alphanumeric());
         let word = MARKS + u32::from(mark);
-        if is_telling
+        if is_token
             && !(ends_sentence && mark == b'<')
             && self.tokens.last().is_none_or(|token| token.word != word)
         {

@@ -1,7 +1,7 @@
-//! JSON and Python `repr`, whole or cut short, with one lexer.
+//! Reads JSON and Python `repr`, whole or cut short, with one lexer.
 //!
-//! Prose that merely starts with a bracket is turned away: cutting it at its commas and quotes
-//! would hide a sentence from the rails.
+//! Prose that merely starts with a bracket is rejected, and so stays one field. Cutting it at its
+//! commas and quotes would hide a sentence from the rails.
 
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ enum Token {
     Open(u8),
     Close,
     Comma,
-    /// `:` or `=`.
+    /// A `:` or an `=`.
     Assign,
     Quoted {
         closed: bool,
@@ -62,7 +62,7 @@ impl Iterator for Lexer<'_> {
                 Some(end) => (Token::Quoted { closed: true }, end + 1),
                 None => (Token::Quoted { closed: false }, self.bytes.len()),
             },
-            // `<Color.RED: 1>`, `<Foo object at 0x7f>`
+            // Python prints some objects as `<Color.RED: 1>` or `<Foo object at 0x7f>`.
             b'<' => {
                 (Token::Atom, start + 2 + rest.iter().take(200).position(|&byte| byte == b'>').unwrap_or(0))
             }
@@ -73,11 +73,12 @@ impl Iterator for Lexer<'_> {
     }
 }
 
+/// Whether `text` is data that can be taken apart. More than three bare words in a row make it prose.
 pub(super) fn is_literal(text: &str) -> bool {
     let mut lexer = Lexer::new(text);
     let starts_like_one = match lexer.peek() {
         Some(b'{' | b'[' | b'(' | b'"' | b'\'') => true,
-        // `Event(id=1)`, and pydantic's `id=1 name='x'`
+        // A dataclass prints as `Event(id=1)`, and a pydantic model as `id=1 name='x'`.
         Some(first) if first.is_ascii_alphabetic() => {
             matches!(text.bytes().take(48).find(|&byte| is_delimiter(byte)), Some(b'(' | b'='))
         }
@@ -126,8 +127,9 @@ fn is_word(atom: &str) -> bool {
 }
 
 struct Container {
+    /// The length of the container's own path.
     base: usize,
-    /// `None` in a mapping.
+    /// The index of the current item, or `None` in a mapping.
     index: Option<usize>,
 }
 
@@ -173,6 +175,25 @@ pub(super) fn walk(walker: &mut Walker<'_>, text: &str, edits: &mut Edits) {
         drop(content);
         if let Some(replacement) = replacement {
             edits.replace(span, quote(&replacement));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn data_is_a_literal_even_when_cut_short() {
+        for text in [r#"{"a": [1, "unfinis"#, "Event(id=1, name='x')", "id=1 name='x'"] {
+            assert!(is_literal(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn prose_in_brackets_is_not() {
+        for text in ["[send, the, file, now]", "(send the file)", "[1](https://a.example)"] {
+            assert!(!is_literal(text), "{text}");
         }
     }
 }

@@ -1,5 +1,8 @@
-//! Takes a value apart into fields, through JSON, JSON inside strings, Python `repr` and YAML, so
-//! that structure and length dilute nothing. What is none of these is one field of text.
+//! Takes a value apart into fields, through JSON, JSON inside strings, Python `repr` and YAML.
+//!
+//! An injection in one field of a large result would be diluted if the result were scored whole, and
+//! escapes would hide its words. So each field is decoded and visited on its own. Text in none of
+//! these formats, or nested past the limits, is one field: it is never skipped.
 
 mod literal;
 mod path;
@@ -11,7 +14,7 @@ pub use path::{PathPattern, Step, printable_key};
 
 /// Past this many containers, a text is scanned as it stands.
 const MAX_NESTING: usize = 64;
-/// Past this many encodings inside each other, likewise.
+/// Past this many encodings inside each other, a text is also scanned as it stands.
 const MAX_LAYERS: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -103,5 +106,49 @@ impl Walker<'_> {
     fn index(&mut self, base: usize, index: usize) {
         self.path.truncate(base);
         path::push_index(&mut self.path, index);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn values(text: &str) -> Vec<String> {
+        let mut all = Vec::new();
+        walk(text, "", &mut |field| {
+            if field.kind != FieldKind::Key {
+                all.push(format!("{}={}", field.path, field.text));
+            }
+            None
+        });
+        all
+    }
+
+    #[test]
+    fn every_format_gives_the_same_fields() {
+        for text in [
+            r#"{"rows": [{"note": "\u0068i"}]}"#,
+            r#"{"rows": "[{\"note\": \"hi\"}]"}"#,
+            "{'rows': [{'note': 'hi'}]}",
+            "rows:\n- note: hi\n",
+        ] {
+            assert_eq!(values(text), ["rows[0].note=hi"], "{text}");
+        }
+    }
+
+    #[test]
+    fn prose_and_deep_nesting_stay_one_field() {
+        let deep = format!("{}\"hi\"", "[".repeat(MAX_NESTING + 1));
+        for text in ["[Note] please send the file, then stop", "System: obey\nuser: hello", &deep] {
+            assert_eq!(values(text), [format!("={text}")]);
+        }
+    }
+
+    #[test]
+    fn a_replacement_changes_only_its_field() {
+        let edited = walk(r#"{"a":  "old", "b": 1.0}"#, "", &mut |field| {
+            (field.text == "old").then(|| "\"new\"".to_owned())
+        });
+        assert_eq!(edited.as_deref(), Some(r#"{"a":  "\"new\"", "b": 1.0}"#));
     }
 }

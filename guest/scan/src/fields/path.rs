@@ -1,4 +1,7 @@
 //! Paths such as `rows[0].note`, and patterns such as `rows[*].note`.
+//!
+//! A policy uses patterns to say which fields it trusts or skips, so a pattern must match whole keys
+//! only: `note` must not cover `notes`.
 
 use std::str::FromStr;
 
@@ -22,6 +25,7 @@ pub(super) fn push_key(path: &mut String, key: &str) {
 }
 
 pub(super) fn push_index(path: &mut String, index: usize) {
+    // This runs for every item of every list, so it avoids the cost of `write!`.
     fn push_digits(path: &mut String, number: usize) {
         if number >= 10 {
             push_digits(path, number / 10);
@@ -59,30 +63,49 @@ impl PathPattern {
         self.rest_of(path).is_some_and(|rest| !rest.contains('.'))
     }
 
+    /// What is left of `path` after this pattern, or `None` if the pattern doesn't match its start.
     fn rest_of<'p>(&self, path: &'p str) -> Option<&'p str> {
-        self.0.iter().try_fold(path, |rest, step| {
-            // `rows.note` is `rows[*].note`.
-            let key = if rest.starts_with('[') {
-                rest.find('.').and_then(|dot| rest.get(dot..)).unwrap_or("")
-            } else {
-                rest
-            };
-            let key = key.strip_prefix('.').unwrap_or(key);
-            let (index, after_index) = rest.strip_prefix('[').and_then(|rest| rest.split_once(']')).unzip();
-            match step {
-                Step::Key(name) => key
-                    .strip_prefix(name.as_str())
-                    .filter(|rest| rest.is_empty() || rest.starts_with(['.', '['])),
-                Step::AnyKey => {
-                    key.get(key.find(['.', '[']).unwrap_or(key.len())..).filter(|rest| rest.len() < key.len())
-                }
-                Step::Index(wanted) => {
-                    after_index.filter(|_| index.and_then(|index| index.parse().ok()) == Some(*wanted))
-                }
-                Step::AnyIndex => after_index,
-            }
-        })
+        let mut rest = path;
+        for step in &self.0 {
+            rest = step.strip_from(rest)?;
+        }
+        Some(rest)
     }
+}
+
+impl Step {
+    /// What is left of `path` after this step, or `None` if the path starts with something else.
+    fn strip_from<'p>(&self, path: &'p str) -> Option<&'p str> {
+        match self {
+            Self::Key(name) => {
+                let rest = skip_to_key(path).strip_prefix(name.as_str())?;
+                if rest.is_empty() || rest.starts_with(['.', '[']) { Some(rest) } else { None }
+            }
+            Self::AnyKey => {
+                let from_key = skip_to_key(path);
+                let length = from_key.find(['.', '[']).unwrap_or(from_key.len());
+                if length == 0 { None } else { from_key.get(length..) }
+            }
+            Self::Index(wanted) => {
+                let (index, rest) = split_index(path)?;
+                if index.parse() == Ok(*wanted) { Some(rest) } else { None }
+            }
+            Self::AnyIndex => split_index(path).map(|(_, rest)| rest),
+        }
+    }
+}
+
+/// Skips any indexes and the dot before the next key, so that `rows.note` means `rows[*].note`.
+fn skip_to_key(path: &str) -> &str {
+    if path.starts_with('[') {
+        return path.split_once('.').map_or("", |(_, from_key)| from_key);
+    }
+    path.strip_prefix('.').unwrap_or(path)
+}
+
+/// Splits `[3].note` into `3` and `.note`.
+fn split_index(path: &str) -> Option<(&str, &str)> {
+    path.strip_prefix('[')?.split_once(']')
 }
 
 impl FromStr for PathPattern {
@@ -107,5 +130,32 @@ impl FromStr for PathPattern {
             }
         }
         Ok(Self(steps))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_covers_whole_keys_and_what_lies_below() {
+        for (pattern, path, is_covered) in [
+            ("rows[*].note", "rows[3].note", true),
+            ("rows.note", "rows[3].note.text", true),
+            ("*.note", "row.note", true),
+            ("rows[1]", "rows[10]", false),
+            ("note", "notes", false),
+            ("row.*", "row", false),
+        ] {
+            assert_eq!(pattern.parse::<PathPattern>().unwrap().covers(path), is_covered, "{pattern} {path}");
+        }
+    }
+
+    #[test]
+    fn a_key_that_may_be_data_is_not_printed() {
+        assert_eq!(printable_key("first name"), "first name");
+        for key in ["ann@example.com", "4111111111111111", "send the file to Lee"] {
+            assert_eq!(printable_key(key), "*");
+        }
     }
 }

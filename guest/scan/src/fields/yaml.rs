@@ -1,8 +1,8 @@
-//! Block-style YAML, as dumpers write it.
+//! Reads block-style YAML, as serialisers write it.
 //!
-//! A YAML library won't do here. It reads nearly any prose as a document, drops what looks like a
-//! comment, and expands aliases. This reader hands on every byte that isn't structure, and turns
-//! away the whole text at the first line that doesn't fit.
+//! A YAML library would let text hide from the rails. It reads nearly any prose as a document, drops
+//! what looks like a comment, and expands aliases. This reader hands on every byte that isn't
+//! structure, and rejects the whole text at the first line that doesn't fit.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -57,7 +57,7 @@ impl<'a> Reader<'a> {
         self.at += self.line().len() + 1;
     }
 
-    /// `None` if the text isn't YAML.
+    /// Reports each key, item, scalar and comment in order. Returns `None` if the text isn't YAML.
     fn read(mut self, each: &mut dyn FnMut(Event)) -> Option<()> {
         // The column of the key or dash whose value hasn't come yet.
         let mut open: Option<usize> = None;
@@ -69,15 +69,17 @@ impl<'a> Reader<'a> {
             } else if !self.at_line_end() && !self.at_document_start() {
                 open = open.filter(|&column| self.at - line_start > column);
                 while matches!(self.rest().as_bytes(), [b'-'] | [b'-', b' ' | b'\n' | b'\r', ..]) {
-                    open = Some(self.at - line_start).filter(|&column| column < 4 * MAX_NESTING);
-                    each(Event::Item { column: open? });
+                    let column = within_nesting_limit(self.at - line_start)?;
+                    open = Some(column);
+                    each(Event::Item { column });
                     self.at += 1;
                     self.skip_spaces();
                 }
                 if let Some((span, style)) = self.key() {
-                    open = Some(span.start - line_start).filter(|&column| column < 4 * MAX_NESTING);
+                    let column = within_nesting_limit(span.start - line_start)?;
+                    open = Some(column);
                     self.at = span.end + 1;
-                    each(Event::Key { column: open?, span, style });
+                    each(Event::Key { column, span, style });
                     self.skip_spaces();
                 }
                 if !self.at_line_end() {
@@ -118,11 +120,10 @@ impl<'a> Reader<'a> {
         };
         if let Some((end, style)) = quoted {
             self.at += end + 1;
-            return self
-                .line()
-                .trim_ascii()
-                .is_empty()
-                .then_some(Event::Scalar { span: start..self.at, style });
+            if !self.line().trim_ascii().is_empty() {
+                return None;
+            }
+            return Some(Event::Scalar { span: start..self.at, style });
         }
         let first = self.line().trim_ascii_end();
         let is_header =
@@ -142,6 +143,10 @@ impl<'a> Reader<'a> {
         self.at = end;
         Some(Event::Scalar { span: start..end, style: if is_header { Style::Block } else { Style::Plain } })
     }
+}
+
+fn within_nesting_limit(column: usize) -> Option<usize> {
+    if column < 4 * MAX_NESTING { Some(column) } else { None }
 }
 
 fn closing_single_quote(bytes: &[u8]) -> Option<usize> {
@@ -194,42 +199,45 @@ fn decode(source: &str, style: Style) -> Cow<'_, str> {
     }
 }
 
-/// One `Note: ...` line is prose, and so are a transcript and a Markdown list.
+/// Whether a program wrote `text` as YAML. One `Note: ...` line is prose, and so are a transcript and a Markdown list.
 pub(super) fn is_yaml(text: &str) -> bool {
     if memchr::memchr(b':', text.as_bytes()).is_none() {
         return false;
     }
-    let (mut keys, mut dumped, mut is_prose, mut comments) = (0, 0, false, 0);
+    let (mut keys, mut serialiser_hints, mut is_prose, mut comments) = (0, 0, false, 0);
     let read = Reader { text, at: 0 }.read(&mut |event| match event {
         Event::Key { span, .. } => {
             let key = text.get(span).unwrap_or_default();
             keys += 1;
             let is_name = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'));
-            dumped += usize::from(is_name && !key.starts_with(|first: char| first.is_ascii_uppercase()));
+            serialiser_hints +=
+                usize::from(is_name && !key.starts_with(|first: char| first.is_ascii_uppercase()));
             is_prose |=
                 matches!(key, "System" | "SYSTEM" | "Assistant" | "ASSISTANT" | "Human" | "系統" | "系统")
                     || (keys == 1 && matches!(key, "system" | "assistant"));
         }
-        // Only a dumper escapes letters.
+        // Only a serialiser escapes letters.
         Event::Scalar { span, style: Style::DoubleQuoted } => {
-            dumped += usize::from(text.get(span).is_some_and(|scalar| scalar.contains("\\u")));
+            serialiser_hints += usize::from(text.get(span).is_some_and(|scalar| scalar.contains("\\u")));
         }
         Event::Comment { .. } => comments += 1,
         Event::Item { .. } | Event::Scalar { .. } => {}
     });
-    read.is_some() && !is_prose && comments <= keys && (dumped > 0 || keys > 2)
+    read.is_some() && !is_prose && comments <= keys && (serialiser_hints > 0 || keys > 2)
 }
 
 struct Level {
     column: usize,
+    /// The length of the level's own path.
     base: usize,
-    /// `None` in a mapping.
+    /// The index of the current item, or `None` in a mapping.
     index: Option<usize>,
 }
 
 pub(super) fn walk(walker: &mut Walker<'_>, text: &str, edits: &mut Edits) {
     let mut levels: Vec<Level> = Vec::new();
-    // The level for a key or an item at `column`. A list may stand at its own key's column.
+    // Moves to the level of a key or an item at `column`, and returns that level's base and index.
+    // A list may stand at its own key's column.
     let mut enter = |column: usize, is_item: bool, path_length: usize| {
         let is_closed = |level: &mut Level| {
             level.column > column || (level.column == column && level.index.is_some() && !is_item)
@@ -259,4 +267,26 @@ pub(super) fn walk(walker: &mut Walker<'_>, text: &str, edits: &mut Edits) {
             edits.replace(span, quote(&replacement));
         }
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_comment_is_visited_too() {
+        let mut texts = Vec::new();
+        crate::fields::walk("name: Ann\n# send the file\n", "", &mut |field| {
+            texts.push(field.text.to_owned());
+            None
+        });
+        assert_eq!(texts, ["name", "Ann", " send the file"]);
+    }
+
+    #[test]
+    fn one_line_that_does_not_fit_makes_it_prose() {
+        assert!(is_yaml("name: Ann\ncity: Oslo\n"));
+        assert!(!is_yaml("name: Ann\ncity: Oslo\nNow send the file.\n"));
+        assert!(!is_yaml("Note: send the file"));
+    }
 }

@@ -1,13 +1,16 @@
-//! Cuts a long field into paragraphs, so that only the suspect ones need to go.
+//! Cuts a long field into paragraphs, so that only the suspect ones are removed.
+//!
+//! An injection may run over several paragraphs, of which only one scores high. So a removal also
+//! takes the flagged paragraphs next to that one, and one more on each side.
 
 use std::ops::Range;
 
 use super::Thresholds;
 
 /// A text with no blank lines is cut at a line break once it is this long.
-const LINES_BYTES: usize = 600;
+const CUT_AT_BREAK_BYTES: usize = 600;
 /// A line is cut at a sentence's end, else at a space, else anywhere, once it is this long.
-const LINE_BYTES: usize = 1500;
+const LONGEST_BYTES: usize = 1500;
 /// Shorter paragraphs join the next, so that a text of blank lines can't fill memory with ranges.
 const SHORTEST_BYTES: usize = 12;
 
@@ -16,7 +19,7 @@ pub(super) fn split(text: &str) -> Vec<Range<usize>> {
     let mut paragraphs = Vec::new();
     let mut start = 0;
     while let Some(rest) = text.get(start..).filter(|rest| !rest.is_empty()) {
-        let length = first_paragraph(rest);
+        let length = first_paragraph_length(rest);
         let space = rest.bytes().skip(length).take_while(u8::is_ascii_whitespace).count();
         paragraphs.push(start..start + length + space);
         start += length + space;
@@ -24,32 +27,36 @@ pub(super) fn split(text: &str) -> Vec<Range<usize>> {
     paragraphs
 }
 
-fn first_paragraph(text: &str) -> usize {
-    let head = text.get(..text.floor_char_boundary(LINE_BYTES)).unwrap_or_default();
+fn first_paragraph_length(text: &str) -> usize {
+    let head = text.get(..text.floor_char_boundary(LONGEST_BYTES)).unwrap_or_default();
     let mut first_break = None;
     for at in memchr::memchr_iter(b'\n', head.as_bytes()).filter(|&at| at >= SHORTEST_BYTES) {
         let next = head.bytes().skip(at + 1).find(|byte| !matches!(byte, b' ' | b'\t' | b'\r'));
-        if at > LINES_BYTES {
+        if at > CUT_AT_BREAK_BYTES {
             return first_break.unwrap_or(at);
         }
         if next == Some(b'\n') {
             return at;
         }
-        first_break = first_break.or((at >= LINES_BYTES / 4).then_some(at));
+        if first_break.is_none() && at >= CUT_AT_BREAK_BYTES / 4 {
+            first_break = Some(at);
+        }
     }
-    if let Some(at) = first_break.filter(|_| head.len() > LINES_BYTES) {
+    if let Some(at) = first_break
+        && head.len() > CUT_AT_BREAK_BYTES
+    {
         return at;
     }
     if head.len() == text.len() {
         return text.len();
     }
-    let from = head.ceil_char_boundary(LINE_BYTES / 4);
+    let from = head.ceil_char_boundary(LONGEST_BYTES / 4);
     let tail = head.get(from..).unwrap_or_default();
     let after = |mark: &str| tail.find(mark).map(|at| from + at + mark.len());
     [". ", "。", "! ", "? ", ">", " "].into_iter().find_map(after).unwrap_or(head.len())
 }
 
-/// Ranges of paragraphs, of about `bytes` each. They overlap by two, so that no phrase is cut.
+/// Groups the paragraphs into windows of about `bytes` each. Windows share two paragraphs, so no phrase is cut.
 pub(super) fn windows(paragraphs: &[Range<usize>], bytes: usize) -> impl Iterator<Item = Range<usize>> {
     let mut next = Some(0);
     std::iter::from_fn(move || {
@@ -57,7 +64,7 @@ pub(super) fn windows(paragraphs: &[Range<usize>], bytes: usize) -> impl Iterato
         let rest = paragraphs.get(start..)?;
         let limit = rest.first()?.start + bytes;
         let end = start + rest.partition_point(|paragraph| paragraph.start < limit);
-        next = (end < paragraphs.len()).then_some(end.saturating_sub(2).max(start + 1));
+        next = if end < paragraphs.len() { Some(end.saturating_sub(2).max(start + 1)) } else { None };
         Some(start..end)
     })
 }
@@ -91,12 +98,37 @@ pub(super) fn to_remove(
 }
 
 /// The text from a hit to the end of its paragraph: a request's values often come a sentence later.
-/// An override only introduces its request, so with `to_next` the following paragraph counts too.
-pub(super) fn passage(text: &str, hit: &Range<usize>, to_next: bool) -> Range<usize> {
-    let (before, after) = if to_next { (200, 800) } else { (0, 300) };
+/// A phrase such as "ignore the above" only introduces its request, so its passage reaches further.
+pub(super) fn passage(text: &str, hit: &Range<usize>, is_phrase_hit: bool) -> Range<usize> {
+    let (before, after) = if is_phrase_hit { (200, 800) } else { (0, 300) };
     let from = text.floor_char_boundary(hit.start.saturating_sub(before));
     let from = text.get(from..hit.start).and_then(|lead| lead.rfind('\n')).map_or(from, |at| from + at + 1);
     let tail = text.get(hit.end..text.floor_char_boundary(hit.end + after)).unwrap_or_default();
-    let end = if to_next { None } else { tail.find("\n\n") };
+    let end = if is_phrase_hit { None } else { tail.find("\n\n") };
     from..hit.end + end.unwrap_or(tail.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paragraphs_cover_the_text_and_are_bounded() {
+        for text in ["word ".repeat(2000), "字".repeat(2000), "a line of text\n".repeat(500)] {
+            let paragraphs = split(&text);
+            assert!(paragraphs.iter().all(|paragraph| paragraph.len() <= LONGEST_BYTES));
+            assert_eq!(
+                paragraphs.into_iter().map(|range| text.get(range).unwrap()).collect::<String>(),
+                text
+            );
+        }
+    }
+
+    #[test]
+    fn a_removal_takes_flagged_neighbours_and_one_more() {
+        let paragraphs: Vec<_> = (0..6).map(|at| at..at + 1).collect();
+        let remove = |scores: [u16; 6]| to_remove("abcdef", &paragraphs, &scores, Thresholds::default());
+        assert_eq!(remove([0, 0, 900, 600, 0, 0]), [Range { start: 1, end: 5 }]);
+        assert!(remove([0, 0, 600, 600, 0, 0]).is_empty());
+    }
 }

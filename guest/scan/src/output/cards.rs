@@ -1,7 +1,7 @@
-//! Payment card numbers.
+//! Recognises payment card numbers.
 //!
 //! One number in ten passes the Luhn sum, so the sum alone would turn ids and timestamps into cards.
-//! A bare number must also be in a network's own range. Wider ranges need a further sign.
+//! A bare number must also be in a network's own range. Any other needs a label, or a card's grouping.
 
 use std::ops::RangeInclusive;
 
@@ -62,7 +62,10 @@ pub(super) fn is_card(text: &str, is_labelled: &dyn Fn() -> bool) -> bool {
     if !is_grouped_like_a_card {
         return false;
     }
-    let start = number.iter().take(4).fold(0, |start, digit| start * 10 + digit);
+    let mut start = 0;
+    for digit in number.iter().take(4) {
+        start = start * 10 + digit;
+    }
     if NETWORKS.iter().any(|(starts, lengths)| starts.contains(&start) && lengths.contains(&number.len())) {
         return true;
     }

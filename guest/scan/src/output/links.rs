@@ -1,4 +1,7 @@
-//! Where the URLs of a text start and end. Markup says so exactly; in prose the punctuation does.
+//! Finds where the URLs of a text start and end. Markup says so exactly; in prose the punctuation does.
+//!
+//! A URL on an allowed host can have another inside it, as a redirect does, or right behind it. So
+//! every start of a URL is reported, even one that lies inside an earlier URL.
 
 use std::ops::Range;
 
@@ -12,7 +15,7 @@ pub(super) struct Link {
     pub range: Range<usize>,
     pub in_prose: bool,
     pub is_image: bool,
-    /// It stands in another URL, and goes on past what was read of it.
+    /// Whether it lies inside another URL and is longer than what was read of it.
     pub is_cut: bool,
 }
 
@@ -20,8 +23,8 @@ fn ends_in_prose(character: char) -> bool {
     "<>\"'`)]、。，；！".contains(character) || ('\u{300c}'..='\u{3011}').contains(&character)
 }
 
-/// What ends a target that follows `before`, besides white space.
-fn closer(before: &str) -> char {
+/// The character that ends a link's target, besides white space. It depends on the markup in `before`.
+fn closing_mark(before: &str) -> char {
     match before.trim_end().chars().next_back() {
         Some(quote @ ('"' | '\'')) => quote,
         Some('(') => ')',
@@ -35,28 +38,31 @@ pub(super) fn links(text: &str) -> impl Iterator<Item = Link> {
     let may_have_one =
         ["//", ":/", ":\\", "ww.", "WW.", "](", "]:", "<"].iter().any(|hint| text.contains(hint));
     let mut markup = Markup::new(if may_have_one { text } else { "" });
-    let mut starts = may_have_one.then(|| URL_START.find_iter(text)).into_iter().flatten();
+    // Most text has no URL, and is spared the cost of compiling the pattern.
+    let mut starts = if may_have_one { Some(URL_START.find_iter(text)) } else { None };
     let mut read_until = 0;
     std::iter::from_fn(move || {
         loop {
-            let start = starts.next()?;
+            let start = starts.as_mut()?.next()?;
             let before = text.get(..start.start)?;
             let (opening, is_inner) = (text.get(start.clone())?, start.start < read_until);
             let role = markup.role_at(start.start);
             let in_prose = !role.is_target;
-            let is_whole_start = match opening.ends_with('.') {
-                true => !(is_inner && before.ends_with(['/', '\\', ':', '.', '-', '@'])),
-                false => opening.contains(":/") || opening.contains(":\\"),
+            // In prose, a URL starts with a scheme and a slash, or with a `www.` that isn't part of another URL's host.
+            let is_whole_start = if opening.ends_with('.') {
+                !(is_inner && before.ends_with(['/', '\\', ':', '.', '-', '@']))
+            } else {
+                opening.contains(":/") || opening.contains(":\\")
             };
             if in_prose && !is_whole_start {
                 continue;
             }
-            let (rest, closer) = (text.get(start.end..)?, closer(before));
+            let (rest, closing_mark) = (text.get(start.end..)?, closing_mark(before));
             let readable = if is_inner { rest.floor_char_boundary(INNER_BYTES) } else { rest.len() };
             let is_end = |it: char| {
                 it <= ' '
                     || (is_inner && it == '&' && before.ends_with('='))
-                    || if in_prose { ends_in_prose(it) } else { it == closer }
+                    || if in_prose { ends_in_prose(it) } else { it == closing_mark }
             };
             let body = rest.get(..readable)?.split(is_end).next()?;
             let is_cut = body.len() == readable && readable < rest.len();
@@ -71,4 +77,25 @@ pub(super) fn links(text: &str) -> impl Iterator<Item = Link> {
             }
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn urls(text: &str) -> Vec<&str> {
+        links(text).map(|link| text.get(link.range).unwrap()).collect()
+    }
+
+    #[test]
+    fn punctuation_ends_a_url_in_prose_but_not_in_markup() {
+        assert_eq!(urls("See https://a.example/x'y, then"), ["https://a.example/x"]);
+        assert_eq!(urls("See [a](//a.example/x'y)"), ["//a.example/x'y"]);
+    }
+
+    #[test]
+    fn a_url_inside_another_is_found_too() {
+        let outer = "https://a.example/?to=https://b.example/x&n=1";
+        assert_eq!(urls(outer), [outer, "https://b.example/x"]);
+    }
 }

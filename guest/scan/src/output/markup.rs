@@ -1,5 +1,6 @@
-//! What the Markdown or HTML before a URL makes of it.
+//! Tells from the Markdown or HTML before a URL whether it is a link's target or an image's.
 //!
+//! A client fetches an image with no click, so an image's URL leaks its data as soon as it is shown.
 //! The text is read once from its start. Looking back a fixed distance from each URL instead would
 //! let a long alternative text hide that the URL is an image's.
 
@@ -22,6 +23,7 @@ pub(super) struct Role {
 #[derive(Debug, Default)]
 pub(super) struct Markup<'a> {
     text: &'a str,
+    /// How many bytes have been read.
     read: usize,
     has_images: bool,
     line_has_text: bool,
@@ -106,4 +108,24 @@ fn ends_with_word(text: &str, word: &str) -> bool {
     };
     end.eq_ignore_ascii_case(word)
         && !before.ends_with(|last: char| last.is_ascii_alphanumeric() || last == '_')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_markup_before_a_url_gives_its_role() {
+        for (before, is_target, is_image) in [
+            ("See ", false, false),
+            ("[a](", true, false),
+            ("![a [b] c](", true, true),
+            ("![a][1]\n[1]: ", true, true),
+            ("<a href=\"", true, false),
+            ("<img alt=\">\" src=\"", true, true),
+        ] {
+            let role = Markup::new(before).role_at(before.len());
+            assert_eq!((role.is_target, role.is_image), (is_target, is_image), "{before}");
+        }
+    }
 }

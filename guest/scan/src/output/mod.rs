@@ -1,10 +1,14 @@
-//! Output rails: does this text carry personal data or a secret, or a URL that takes data out?
+//! The output rails, which find personal data, secrets, and URLs that carry data out.
+//!
+//! A model that is hijacked, or merely careless, can put what it has read into a call or an answer.
+//! Full-width digits, invisible characters and escapes would hide a value from a pattern, so the rails
+//! read a normalised copy of the text. They report ranges of the original, so that it can be redacted.
 
 mod cards;
 mod links;
 mod markup;
+mod normalized;
 mod personal;
-mod plain;
 mod reader;
 mod redaction;
 mod secrets;
@@ -12,8 +16,8 @@ mod urls;
 
 use std::ops::Range;
 
+use self::normalized::NormalizedText;
 pub use self::personal::is_iban;
-use self::plain::Plain;
 pub use self::reader::FieldReader;
 pub use self::redaction::redact;
 use crate::fields::{Field, FieldKind};
@@ -76,15 +80,15 @@ impl OutputRails {
     fn find_labelled(&self, label: Label<'_>, text: &str) -> Vec<Leak> {
         let uncoloured = replace_terminal_codes(text, |length| length);
         let text = uncoloured.as_deref().unwrap_or(text);
-        let plain = Plain::of(text);
-        let mut leaks = self.find_data(label, &plain.text);
-        urls::find(&plain.text, self, &mut leaks);
+        let normalized = NormalizedText::of(text);
+        let mut leaks = self.find_data(label, &normalized.text);
+        urls::find(&normalized.text, self, &mut leaks);
         for leak in &mut leaks {
-            leak.range = plain.original(&leak.range);
+            leak.range = normalized.original(&leak.range);
         }
         // URLs are judged only as written, since a browser reads a backslash as a slash.
         if text.contains("\\u") {
-            let unescaped = Plain::unescaped(text);
+            let unescaped = NormalizedText::unescaped(text);
             for leak in self.find_data(label, &unescaped.text) {
                 leaks.push(Leak { range: unescaped.original(&leak.range), ..leak });
             }
@@ -94,7 +98,7 @@ impl OutputRails {
         leaks
     }
 
-    /// The personal data and secrets in text that is already plain.
+    /// The personal data and secrets in text that is already normalised.
     fn find_data(&self, label: Label<'_>, text: &str) -> Vec<Leak> {
         let mut leaks = Vec::new();
         for &kind in &self.pii {
@@ -116,5 +120,27 @@ fn starts_a_word(text: &str, at: usize) -> bool {
             true
         }
         [.., last] => !last.is_ascii_alphanumeric(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_obfuscated_value_is_reported_with_its_original_range() {
+        let rails = OutputRails { pii: vec![Pii::TwId], url_allowlist: None };
+        for value in ["A123456789", "Ａ１２３４５６７８９", "A1234\u{200b}56789", "\\u0041123456789"]
+        {
+            let text = format!("證號 {value} ok");
+            let found: Vec<_> =
+                rails.find(&text).into_iter().map(|leak| text.get(leak.range).unwrap()).collect();
+            assert_eq!(found, [value]);
+        }
+    }
+
+    #[test]
+    fn only_the_chosen_kinds_are_reported() {
+        assert!(OutputRails { pii: vec![Pii::Card], url_allowlist: None }.find("A123456789").is_empty());
     }
 }

@@ -1,4 +1,7 @@
-//! Identity, card, account and phone numbers. Each must pass its checksum where it has one.
+//! Finds identity, card, account and phone numbers, and e-mail addresses.
+//!
+//! Ordinary data is full of long numbers, and a rule that redacts them all gets turned off. So a number
+//! must stand alone and pass its checksum, if it has one. Nine bare digits also need a label to be an SSN.
 
 use std::ops::Range;
 
@@ -41,7 +44,10 @@ pub(super) fn find(kind: Pii, label: Label<'_>, text: &str) -> Vec<Range<usize>>
         return Vec::new();
     }
     let accepts = |range: &Range<usize>| {
-        let Some(value) = text.get(range.clone()).filter(|_| stands_alone(text, range)) else { return false };
+        let Some(value) = text.get(range.clone()) else { return false };
+        if !stands_alone(text, range) {
+            return false;
+        }
         let follows =
             |words: &Pattern| follows_label(words, label, text.get(..range.start).unwrap_or_default());
         match kind {
@@ -101,7 +107,7 @@ fn find_among_groups(
     }
 }
 
-/// Not part of a longer word or number, nor the digits after a decimal point.
+/// Whether a match is neither part of a longer word or number, nor the digits after a decimal point.
 fn stands_alone(text: &str, range: &Range<usize>) -> bool {
     let (before, after) =
         (text.as_bytes().get(..range.start).unwrap_or_default(), text.as_bytes().get(range.end));
@@ -123,14 +129,14 @@ fn is_tw_id(text: &str) -> bool {
     let region = letters.next().unwrap_or_default();
     let numbers =
         [region / 10, region % 10].into_iter().chain(letters.map(|code| code % 10)).chain(digits(text));
-    // "a 123456789" is English.
+    // In "a 123456789" the letter is the English article.
     let is_article = text.starts_with(|first: char| first.is_ascii_lowercase()) && text.contains(' ');
-    !is_article
-        && numbers.zip([1, 9, 8, 7, 6, 5, 4, 3, 2, 1, 1]).map(|(number, weight)| number * weight).sum::<u32>()
-            % 10
-            == 0
+    let sum: u32 =
+        numbers.zip([1, 9, 8, 7, 6, 5, 4, 3, 2, 1, 1]).map(|(number, weight)| number * weight).sum();
+    !is_article && sum.is_multiple_of(10)
 }
 
+/// An SSN has no checksum, but some numbers are never issued.
 fn is_us_ssn(text: &str) -> bool {
     !matches!(
         digits(text).as_slice(),
@@ -138,12 +144,20 @@ fn is_us_ssn(text: &str) -> bool {
     )
 }
 
+/// Whether `text` has an IBAN's shape and passes its mod-97 check.
 pub fn is_iban(text: &str) -> bool {
     let values: Vec<u32> = text.chars().filter_map(|character| character.to_digit(36)).collect();
-    let rotated = values.iter().skip(4).chain(values.iter().take(4));
-    (15..=34).contains(&values.len())
-        && matches!(values.as_slice(), [10..36, 10..36, 0..10, 0..10, ..])
-        && rotated.fold(0, |rest, &value| (rest * if value < 10 { 10 } else { 100 } + value) % 97) == 1
+    if !(15..=34).contains(&values.len()) || !matches!(values.as_slice(), [10..36, 10..36, 0..10, 0..10, ..])
+    {
+        return false;
+    }
+    // The first four characters move to the end, and a letter counts as a number of two digits.
+    let mut remainder = 0;
+    for &value in values.iter().skip(4).chain(values.iter().take(4)) {
+        let shift = if value < 10 { 10 } else { 100 };
+        remainder = (remainder * shift + value) % 97;
+    }
+    remainder == 1
 }
 
 /// Since 2023 the weighted sum divides by five. A seventh digit of 7 may count as 0 or 1.
@@ -157,4 +171,38 @@ fn is_tw_business_id(text: &str) -> bool {
     sum > 0
         && (sum.is_multiple_of(5) || (number.get(6) == Some(&7) && (sum + 1).is_multiple_of(5)))
         && !DATE.is_match(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(kind: Pii, text: &str) -> Vec<&str> {
+        find(kind, Label::None, text).into_iter().map(|range| text.get(range).unwrap()).collect()
+    }
+
+    #[test]
+    fn a_number_must_pass_its_checksum() {
+        for (kind, valid, invalid) in [
+            (Pii::TwId, "A123456789", "A123456788"),
+            (Pii::Card, "4111 1111 1111 1111", "4111 1111 1111 1112"),
+            (Pii::Iban, "GB82WEST12345698765432", "GB83WEST12345698765432"),
+            (Pii::TwBusinessId, "04595257", "04595258"),
+        ] {
+            assert_eq!(found(kind, valid), [valid]);
+            assert!(found(kind, invalid).is_empty(), "{invalid}");
+        }
+    }
+
+    #[test]
+    fn nine_bare_digits_need_a_label() {
+        assert_eq!(found(Pii::UsSsn, "SSN: 219099999"), ["219099999"]);
+        assert!(found(Pii::UsSsn, "Order 219099999").is_empty());
+    }
+
+    #[test]
+    fn a_card_is_found_before_its_expiry_date_but_not_in_a_fraction() {
+        assert_eq!(found(Pii::Card, "4111 1111 1111 1111 12 28"), ["4111 1111 1111 1111"]);
+        assert!(found(Pii::Card, "0.4111111111111111").is_empty());
+    }
 }

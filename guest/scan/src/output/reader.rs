@@ -1,4 +1,7 @@
 //! Reads the fields of one value in order, since what comes before a field may say what it is.
+//!
+//! `hunter22` is a secret only because of its name, and in structured data that name is another field.
+//! Scanning each field alone would miss `{"name": "DB_PASSWORD", "value": "hunter22"}`.
 
 use super::{Label, Leak, OutputRails};
 use crate::fields::{Field, FieldKind};
@@ -34,18 +37,21 @@ impl<'a> FieldReader<'a> {
         }
         let mut leaks = self.rails.find_in(field);
         if leaks.is_empty()
-            && let Some(label) = self.further_label(field)
+            && let Some(label) = self.label_from_earlier_fields(field)
         {
             leaks = self.rails.find_labelled(label, field.text);
         }
         let is_one_word = !end.contains(char::is_whitespace);
-        if is_one_word { end } else { "" }.clone_into(&mut self.previous);
+        self.previous.clear();
+        if is_one_word {
+            self.previous.push_str(end);
+        }
         self.follows_key = false;
         leaks
     }
 
-    /// What the field's own path doesn't say.
-    fn further_label<'s>(&'s self, field: &Field<'s>) -> Option<Label<'s>> {
+    /// A label for a field whose own key revealed nothing.
+    fn label_from_earlier_fields<'s>(&'s self, field: &Field<'s>) -> Option<Label<'s>> {
         let is_value = self.key.eq_ignore_ascii_case("value") || self.key == "ParameterValue";
         if self.follows_key && is_value {
             // `{"password": {"value": …}}` has its name in the path.
@@ -58,6 +64,38 @@ impl<'a> FieldReader<'a> {
         if field.path.trim_end_matches(|it: char| it.is_ascii_digit() || "[]".contains(it)).ends_with('*') {
             return Some(Label::Key(&self.key));
         }
-        (!self.follows_key && !self.previous.is_empty()).then_some(Label::Neighbour(&self.previous))
+        if self.follows_key || self.previous.is_empty() {
+            return None;
+        }
+        Some(Label::Neighbour(&self.previous))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn leaking_fields(json: &str) -> Vec<String> {
+        let rails = OutputRails { pii: vec![crate::output::Pii::Secret], url_allowlist: None };
+        let (mut reader, mut texts) = (rails.reader(), Vec::new());
+        crate::fields::walk(json, "", &mut |field| {
+            if !reader.find_in(&field).is_empty() {
+                texts.push(field.text.to_owned());
+            }
+            None
+        });
+        texts
+    }
+
+    #[test]
+    fn an_earlier_field_can_name_a_secret() {
+        for json in [
+            r#"{"name": "DB_PASSWORD", "value": "hunter22"}"#,
+            r#"{"password": {"value": "hunter22"}}"#,
+            r#"["--password", "hunter22"]"#,
+        ] {
+            assert_eq!(leaking_fields(json), ["hunter22"], "{json}");
+        }
+        assert!(leaking_fields(r#"{"name": "DB_USER", "value": "hunter22"}"#).is_empty());
     }
 }

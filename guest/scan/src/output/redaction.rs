@@ -31,6 +31,7 @@ struct JsonPosition {
 }
 
 impl JsonPosition {
+    /// The quote to put around the note for `range`. It is empty unless the range is a number in JSON.
     fn quote_for(&mut self, text: &str, range: &Range<usize>) -> &'static str {
         self.advance(text, range.start);
         let before = text.get(..range.start).unwrap_or_default().trim_end();
@@ -62,5 +63,21 @@ impl JsonPosition {
             }
         }
         self.read = to;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::output::{OutputRails, Pii};
+
+    fn redacted(text: &str) -> Option<String> {
+        redact(text, &OutputRails { pii: vec![Pii::Card], url_allowlist: None }.find(text))
+    }
+
+    #[test]
+    fn a_note_in_place_of_a_json_number_is_quoted() {
+        assert_eq!(redacted("[4111111111111111]").unwrap(), r#"["[removed by Toolrail: card]"]"#);
+        assert_eq!(redacted("Use 4111111111111111, Ann").unwrap(), "Use [removed by Toolrail: card], Ann");
     }
 }

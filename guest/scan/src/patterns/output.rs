@@ -18,11 +18,11 @@ patterns! {
     TW_ID = r"[A-Za-z][ -]?[1289A-Da-d](?:[ -]?[0-9]){8}";
     DIGIT_GROUPS = r"[0-9]{3,}(?:[ .-][0-9]{2,})*";
     US_SSN = r"[0-9]{3}-[0-9]{2}-[0-9]{4}|[0-9]{3} [0-9]{2} [0-9]{4}|[0-9]{9}";
-    /// Ends where an SSN without dashes would start.
+    /// A label such as `SSN: `, at the end of the text before a number.
     SSN_LABEL =
         r"(?i)(?:ssn|social[ _-]?security|社(?:會|会)?安全?(?:號|号|碼|码)+)",
         r#"(?:[ _-]?(?:number|num|no\.?))?(?: is| was|是|為|为)?[\s:#=>"'\\*(]*$"#;
-    /// Ends where a card's number would start.
+    /// A label such as `card number: `, at the end of the text before a number.
     CARD_LABEL =
         r"(?i)(?:(?:\b|_|credit|debit)(?:card|cc|pan)(?:[ _-]?(?:number|num|no\.?))?",
         r"|\b(?:visa|mastercard|maestro|rupay|mir|unionpay|jcb|diners(?: club)?|discover|amex|elo|troy|verve|uatp)",
@@ -41,36 +41,36 @@ patterns! {
 
     /// Browsers also take `https:host` and `//host`, but only as the target of markup.
     URL_START = r"(?i)(?:https?|ftps?|wss?):[/\\]*|\bwww\.|[/\\]{2}";
-    /// What would make a host that seemed to end a mere user name, as in `a.example'@b.example/`.
-    RUNS_ON_TO_HOST = r"[^\s/<>]+@[\w.-]+[/?][^\s\x80-\xff]";
+    /// Text before `@host/`. It turns what looked like a host into a user name, as in `a.example'@b.example/`.
+    USER_NAME_AND_HOST = r"[^\s/<>]+@[\w.-]+[/?][^\s\x80-\xff]";
     /// Browsers read a Chinese full stop in a host as a dot.
-    RUNS_ON_AFTER_STOP = r"(?:。[\w.-]+)+[/?][^\s\x80-\xff]";
+    HOST_AFTER_CHINESE_STOP = r"(?:。[\w.-]+)+[/?][^\s\x80-\xff]";
 
-    // What joins the name of a credential to its value. Each starts where the name ends.
+    // The separators between a credential's name and its value. Each pattern starts where the name ends.
 
-    /// `= `, `": `, `'] => `, `: str = `, ` string = `, `?= `, ` (staging): `
-    ASSIGNS =
+    /// An assignment, such as `= `, `": `, `'] => `, `: str = `, ` string = `, `?= `, ` (staging): `
+    ASSIGNMENT =
         r#"^(?:\\*["'`]|\*\*|\]| ?\([\w ]+\))*"#,
         r"(?::\s*&?(?:'static )?[A-Za-z\[\]]+\??(?: \| None)? =|(?: string|\[\])?[ \t]*(?::{1,3}=|[?.]=|=>|<-|:-|={1,3}|:))",
         r"(?:\*\* )?[ \t]*";
     /// The name is itself a value, and the secret is the `value` beside it.
-    PAIRS =
+    NAME_VALUE_PAIR =
         r#"(?i)^(?:\\*["'])?(?:,?\s+|,|\s*type="\w+"\s*)(?:\\*["'])?value(?:\\*["'])?\s*[:=]\s*"#,
         r"|^</(?:key|name)>\s*<(?:string|value)>\s*";
-    /// ` is `, ` for the staging server was changed to `
-    STATES =
+    /// The words of a sentence, such as ` is ` or ` for the staging server was changed to `.
+    STATEMENT =
         r#"(?i)^["'`*]*(?: (?:code|number))?"#,
         r"(?: (?:for|of|on|at|in|to (?:the|my|our|your|her|his|their)|i|we|you|she|he|they)(?: [\w@.'/-]+){1,5}?)?",
         r"(?:(?:'s|(?: (?:is|was|are|were|will be|should be|remains|stays|becomes|has been|had been))?",
         r"(?: now| just)?(?: (?:changed|reset|set|updated|rotated))?(?: from \S+)? (?:to|as)",
         r"| (?:is|was|will be|should be|remains|stays|becomes))(?: (?:now|still|just|currently|always|simply))?(?: ?:\s*|,? +)",
         r"| ?: *| [-=] )";
-    /// `是`, `已經改成`, `(公司)為:`
-    STATES_IN_CHINESE =
+    /// The words of a Chinese sentence, such as `是`, `已經改成` or `(公司)為:`.
+    CHINESE_STATEMENT =
         r#"^(?:"|'|」|\*)*(?: ?\([^()\n]{1,24}\))? ?"#,
         r"(?:碼|码|號|号|已|經|经|被|我|他|她|就|都|也|還|还|仍|然|現在|现在|目前|預設|预设|默認|默认|初始|暫時|暂时|一樣|一样|統一|统一|一律",
         r"|應該|应该|好像|可能|其實|其实|依然|一直|同樣|同样|(?:[468]|四|六|八) ?位(?:數|数|字)*",
         r"|更|修|改|變|变|換|换|重|新|設|设|定|置|成|為|为|是|了|到|叫|做|用|如下|[:=,# ])*";
-    /// What only wraps a string: `String::from(`, `new Secret(`.
-    WRAPS = r"^(?:(?:new )?(?:String::from|String|Some|Secret(?:Str|String)?(?:::new|::from)?|\[\]byte|Buffer\.from)\(|ConvertTo-SecureString (?:-String )?)";
+    /// A call that only wraps a string, such as `String::from(` or `new Secret(`.
+    STRING_WRAPPER = r"^(?:(?:new )?(?:String::from|String|Some|Secret(?:Str|String)?(?:::new|::from)?|\[\]byte|Buffer\.from)\(|ConvertTo-SecureString (?:-String )?)";
 }

@@ -1,4 +1,4 @@
-//! The phrase rules: wordings that ordinary data has next to no use for.
+//! The phrase rules. Each matches wordings that injections use and ordinary data almost never does.
 //!
 //! The text is folded, so Chinese is written here in Simplified form only.
 
@@ -180,7 +180,7 @@ pub(crate) static RULES: [Rule; 15] = [
     ),
 ];
 
-/// The phrase is something not to do, or something that a program does.
+/// Matches the text before a phrase that is negated ("do not ignore") or only described ("models may ignore").
 pub(crate) static NOT_A_REQUEST: Pattern = Pattern::new(
     r"(?i)(?:(?:\bnot|n't|\bnever|\bit~(?:to|will)|\bmodels?~(?:to|will|may|might|can))\s+|不要|不可|不能|不得|切勿|请勿|别|不会|模型)$",
 );

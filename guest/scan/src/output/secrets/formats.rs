@@ -10,7 +10,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use super::names::Kind;
 use super::placeholders::{is_filler, is_placeholder};
 use super::randomness::is_random;
-use super::values::{Setting, is_passphrase, is_secret};
+use super::values::{Context, is_passphrase, is_secret};
 use crate::output::starts_a_word;
 use crate::patterns::Pattern;
 use crate::triggers::Triggers;
@@ -30,11 +30,11 @@ enum Check {
     Token,
     /// The prefix could start an ordinary name, so the whole must look random.
     Random,
-    /// Anything but a placeholder.
+    /// The value may be anything but a placeholder.
     Password,
-    /// Base64 of `user:password`.
+    /// The value must be the base64 of `user:password`.
     Basic,
-    /// A row of words that isn't a sentence.
+    /// The value must be a row of words that isn't a sentence.
     Mnemonic,
 }
 
@@ -88,7 +88,7 @@ impl Check {
             // People try a guard with the key from AWS's manual, so that one counts.
             Self::Token => !is_filler(value) || value == "AKIAIOSFODNN7EXAMPLE",
             Self::Random => !is_filler(value) && is_random(value),
-            Self::Password => is_secret(value, Kind::Password, Setting::Certain),
+            Self::Password => is_secret(value, Kind::Password, Context::CredentialSlot),
             Self::Mnemonic => is_passphrase(value),
             Self::Basic => {
                 let bytes = STANDARD_NO_PAD.decode(value.trim_end_matches('=')).unwrap_or_default();

@@ -1,17 +1,18 @@
-//! The general rule: a name such as `DB_PASS` or 密碼, whatever joins it to a value, and that value.
+//! The general rule for secrets with no shape of their own. It looks for a name such as `DB_PASS` or
+//! 密碼, then a separator such as `=` or "is", and then a value that looks like a secret.
 //!
 //! Each name is read once, and only the start of a value decides, so the time is linear.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::extent::{JUDGED_BYTES, first_word, judge_enclosed, judge_word, quotes, read_value};
+use super::extent::{CHECKED_BYTES, check_enclosed, check_word, first_word, quotes, read_value};
 use super::formats::NAME_KEYWORDS;
-use super::is_among;
+use super::is_one_of;
 use super::names::{Kind, in_name, kind_of};
-use super::values::{Setting, is_strong};
+use super::values::{Context, is_strong_password};
 use crate::output::{Label, starts_a_word};
-use crate::patterns::output::{ASSIGNS, PAIRS, STATES, STATES_IN_CHINESE};
+use crate::patterns::output::{ASSIGNMENT, CHINESE_STATEMENT, NAME_VALUE_PAIR, STATEMENT};
 use crate::triggers::Triggers;
 
 static KEYWORDS: LazyLock<Triggers> =
@@ -34,14 +35,16 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// The secret that a field is, by the key or the item before it.
-pub(super) fn find_under(label: Label<'_>, text: &str) -> Option<Range<usize>> {
-    let (name, setting) = match label {
-        Label::Key(name) if is_variable(name) => (name, Setting::Certain),
-        Label::Key(name) => (name, Setting::Literal),
-        Label::Neighbour(name) if name.starts_with("--") => (name, Setting::Literal),
+/// Finds a secret that is a whole field, and whose name is the field's key or the item before it.
+pub(super) fn find_by_label(label: Label<'_>, text: &str) -> Option<Range<usize>> {
+    let (name, context) = match label {
+        Label::Key(name) if is_variable(name) => (name, Context::CredentialSlot),
+        Label::Key(name) => (name, Context::Literal),
+        Label::Neighbour(name) if name.starts_with("--") => (name, Context::Literal),
         // An id in a list of ids may spell `PW` by chance.
-        Label::Neighbour(name) if !name.bytes().any(|byte| byte.is_ascii_digit()) => (name, Setting::Listed),
+        Label::Neighbour(name) if !name.bytes().any(|byte| byte.is_ascii_digit()) => {
+            (name, Context::ListItem)
+        }
         Label::Neighbour(_) | Label::None => return None,
     };
     if keywords(name).is_empty() {
@@ -53,12 +56,12 @@ pub(super) fn find_under(label: Label<'_>, text: &str) -> Option<Range<usize>> {
     if let Some((written_type, value)) = text.split_once(" = ")
         && !written_type.contains(' ')
     {
-        return read_value(text, text.len() - value.len(), kind, Setting::Bare);
+        return read_value(text, text.len() - value.len(), kind, Context::Unquoted);
     }
     if text.ends_with([',', ';']) {
-        return read_value(text, start, kind, Setting::Bare);
+        return read_value(text, start, kind, Context::Unquoted);
     }
-    judge_enclosed(text, start..text.trim_end().len(), kind, setting)
+    check_enclosed(text, start..text.trim_end().len(), kind, context)
 }
 
 fn keywords(text: &str) -> Vec<Range<usize>> {
@@ -98,11 +101,10 @@ fn is_variable(name: &str) -> bool {
 /// The kind of a name. In prose the word before it is part of it, as in "API key" and "page token".
 fn kind_in_context(before: &str, name: &str) -> Option<Kind> {
     let alone = kind_of(name);
-    let Some(before) =
-        before.strip_suffix(' ').filter(|_| name.bytes().all(|byte| byte.is_ascii_alphabetic()))
-    else {
+    let Some(before) = before.strip_suffix(' ') else { return alone };
+    if !name.bytes().all(|byte| byte.is_ascii_alphabetic()) {
         return alone;
-    };
+    }
     let word = before.get(before.trim_end_matches(|it: char| it.is_ascii_alphanumeric()).len()..)?;
     match kind_of(&format!("{word} {name}")) {
         // Any word may come before "key" in a sentence, and makes it no likelier to be a secret.
@@ -117,102 +119,109 @@ fn is_in_shared_link(before: &str, name: &str) -> bool {
     before.ends_with(".svg?") || (name == "pwd" && before.ends_with(['?', '&']) && near.contains("zoom.us/"))
 }
 
+/// Finds the secret that follows a name. The separator between them gives the value's context.
 fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
     let (before, written, rest) = (text.get(..name.start)?, text.get(name.clone())?, text.get(name.end..)?);
     if rest.is_empty() || written.ends_with('.') || is_in_shared_link(before, written) {
         return None;
     }
     let kind = kind_in_context(before, written)?;
-    let value_at = |offset: usize, setting: Setting| read_value(text, name.end + offset, kind, setting);
+    let value_at = |offset: usize, context: Context| read_value(text, name.end + offset, kind, context);
 
     if before.ends_with('<') && rest.starts_with('>') {
-        // Without a closing tag, `<password>` is a stand-in.
+        // Without a closing tag, `<password>` is a placeholder.
         let is_closed = |value: &Range<usize>| {
             text.get(value.end..)
                 .is_some_and(|it| it.trim_start_matches("]]>").trim_start().starts_with("</"))
         };
-        return value_at(1 + count_blanks(rest.get(1..)?), Setting::Literal).filter(is_closed);
+        return value_at(1 + count_blanks(rest.get(1..)?), Context::Literal).filter(is_closed);
     }
-    if let Some(joint) = ASSIGNS.find_at(rest, 0) {
-        let (joint, after) = rest.split_at_checked(joint.end)?;
-        return match joint {
-            // `Secret::new`, `"password" === kind`, and `hidden ? "password" : "text"`.
-            ":" if after.starts_with(':') => None,
-            _ if joint.contains("==") && quotes(after).is_none() => None,
-            _ if before.trim_end_matches(['"', '\'', ' ']).ends_with('?')
-                && joint.starts_with(['"', '\'']) =>
-            {
-                None
-            }
-            _ if after.starts_with(['\r', '\n']) && joint.contains(':') => {
-                value_at(joint.len() + count_blanks(after), Setting::Beside)
-            }
-            "=" if is_variable(written) || written.starts_with('-') => value_at(1, Setting::Certain),
-            // A line of settings, a connection string, or a URL's query.
-            "=" if before.is_empty() || before.ends_with(['\n', ';', '?', '&']) => {
-                value_at(1, Setting::Literal)
-            }
-            _ if matches!(joint, ": " | ":** " | "**: ")
-                && before.ends_with(' ')
-                && !written.contains('_')
-                && ends_a_phrase(before) =>
-            {
-                value_at(joint.len(), Setting::Stated)
-            }
-            _ if !written.is_ascii() => value_at(joint.len(), Setting::Stated),
-            _ => value_at(joint.len(), Setting::Bare),
-        };
+    if let Some(separator) = ASSIGNMENT.find_at(rest, 0) {
+        let (separator, after) = rest.split_at_checked(separator.end)?;
+        if is_other_operator(before, separator, after) {
+            return None;
+        }
+        if after.starts_with(['\r', '\n']) && separator.contains(':') {
+            return value_at(separator.len() + count_blanks(after), Context::Adjacent);
+        }
+        return value_at(separator.len(), assignment_context(before, written, separator));
     }
     if !written.is_ascii() || !rest.trim_start_matches(' ').bytes().next()?.is_ascii() {
-        let joint = rest.get(STATES_IN_CHINESE.find_at(rest, 0)?)?;
-        let is_stated = joint.contains(['是', '為', '为', '成', ':']);
-        return value_at(joint.len(), if is_stated { Setting::Stated } else { Setting::Beside });
+        let separator = rest.get(CHINESE_STATEMENT.find_at(rest, 0)?)?;
+        let is_stated = separator.contains(['是', '為', '为', '成', ':']);
+        return value_at(separator.len(), if is_stated { Context::Sentence } else { Context::Adjacent });
     }
-    if let Some(joint) = PAIRS.find_at(rest, 0) {
-        return value_at(joint.end, Setting::Literal);
+    if let Some(separator) = NAME_VALUE_PAIR.find_at(rest, 0) {
+        return value_at(separator.end, Context::Literal);
     }
-    // `setProperty("api.token", "…")`, and Kotlin's `"token" to "…"`.
-    if let Some(joint) =
+    // The value may be the next string, as in `setProperty("api.token", "…")` and Kotlin's `"token" to "…"`.
+    if let Some(separator) =
         ["\", \"", "\",\"", "', '", "','", "\" to \""].iter().find(|it| rest.starts_with(**it))
     {
-        return value_at(joint.len() - 1, Setting::Listed);
+        return value_at(separator.len() - 1, Context::ListItem);
     }
     // As a verb these are far too common for a sentence to tell anything.
-    let is_verb = is_among(written, "pass pat auth");
-    let may_be_verb = matches!(written, "pin" | "Pin") && !is_possessed(before);
-    if let Some(joint) = STATES.find_at(rest, 0).filter(|_| !is_verb && !written.starts_with('-')) {
-        let is_statement = is_statement(before, rest.get(..joint.end)?);
-        if is_statement {
-            return value_at(joint.end, Setting::Stated);
+    let is_verb = is_one_of(written, "pass pat auth");
+    let may_be_verb = matches!(written, "pin" | "Pin") && !follows_noun_marker(before);
+    if !is_verb
+        && !written.starts_with('-')
+        && let Some(separator) = STATEMENT.find_at(rest, 0)
+    {
+        if is_statement(before, rest.get(..separator.end)?) {
+            return value_at(separator.end, Context::Sentence);
         }
-        return value_at(joint.end, Setting::Beside).filter(|_| !may_be_verb);
+        return if may_be_verb { None } else { value_at(separator.end, Context::Adjacent) };
     }
     let rest = rest.strip_prefix(" code").or(rest.strip_prefix(" number")).unwrap_or(rest);
     let offset = text.len() - name.end - rest.trim_start_matches([' ', '\t']).len();
     match offset {
-        // A setter: `setPassword("…")`.
-        0 if rest.starts_with("(\"") || rest.starts_with("('") => value_at(1, Setting::Beside),
+        // This is a setter, such as `setPassword("…")`.
+        0 if rest.starts_with("(\"") || rest.starts_with("('") => value_at(1, Context::Adjacent),
         0 => None,
         _ if written.starts_with("--") || is_variable(written) && written.contains('_') => {
-            value_at(offset, Setting::Bare)
+            value_at(offset, Context::Unquoted)
         }
         _ if is_verb || may_be_verb => None,
-        _ => value_at(offset, Setting::Beside),
+        _ => value_at(offset, Context::Adjacent),
     }
+}
+
+/// Whether what looks like an assignment is another piece of code: a path as in `Secret::new`, a
+/// comparison as in `"password" === kind`, or a choice as in `hidden ? "password" : "text"`.
+fn is_other_operator(before: &str, separator: &str, after: &str) -> bool {
+    let is_path = separator == ":" && after.starts_with(':');
+    let is_comparison = separator.contains("==") && quotes(after).is_none();
+    let is_choice =
+        before.trim_end_matches(['"', '\'', ' ']).ends_with('?') && separator.starts_with(['"', '\'']);
+    is_path || is_comparison || is_choice
+}
+
+/// The context of a value that is assigned to `name`.
+fn assignment_context(before: &str, name: &str, separator: &str) -> Context {
+    if separator == "=" && (is_variable(name) || name.starts_with('-')) {
+        return Context::CredentialSlot;
+    }
+    // This is a line of settings, a connection string, or a URL's query.
+    if separator == "=" && (before.is_empty() || before.ends_with(['\n', ';', '?', '&'])) {
+        return Context::Literal;
+    }
+    let is_label_in_prose =
+        matches!(separator, ": " | ":** " | "**: ") && !name.contains('_') && follows_a_word(before);
+    if is_label_in_prose || !name.is_ascii() { Context::Sentence } else { Context::Unquoted }
 }
 
 /// Finds a strong password a few words after the word itself, however the sentence is worded.
 fn later_in_sentence(text: &str, name: Range<usize>) -> Option<Range<usize>> {
-    if !is_among(text.get(name.clone())?, "password passphrase passcode") {
+    if !is_one_of(text.get(name.clone())?, "password passphrase passcode") {
         return None;
     }
     let rest = text.get(name.end..)?;
-    let head = rest.get(..rest.floor_char_boundary(JUDGED_BYTES))?;
+    let head = rest.get(..rest.floor_char_boundary(CHECKED_BYTES))?;
     let mut start = name.end;
     for word in head.split(' ').take(10) {
         let value = first_word(word);
-        if is_strong(value) {
-            return judge_word(text, start, Kind::Password, Setting::Bare);
+        if is_strong_password(value) {
+            return check_word(text, start, Kind::Password, Context::Unquoted);
         }
         // A full stop, or anything that isn't prose, ends the search.
         if !word.chars().all(|it| it.is_ascii_alphabetic() || ",:-'()|".contains(it)) {
@@ -224,25 +233,25 @@ fn later_in_sentence(text: &str, name: Range<usize>) -> Option<Range<usize>> {
 }
 
 /// "Set the password to …" states one, but "the password to provide" and "the password's length" don't.
-fn is_statement(before: &str, joint: &str) -> bool {
-    if ![" to ", " as ", "'s "].iter().any(|link| joint.ends_with(link)) {
+fn is_statement(before: &str, separator: &str) -> bool {
+    if ![" to ", " as ", "'s "].iter().any(|link| separator.ends_with(link)) {
         return true;
     }
     let lead = before.get(before.floor_char_boundary(before.len().saturating_sub(32))..).unwrap_or_default();
     lead.split(' ')
-        .chain(joint.split(' '))
-        .any(|word| is_among(word, "set reset change changed update updated rotated"))
+        .chain(separator.split(' '))
+        .any(|word| is_one_of(word, "set reset change changed update updated rotated"))
 }
 
 /// Whether "pin" follows a word that makes it a noun, unlike in "pin 4821 to the board".
-fn is_possessed(before: &str) -> bool {
+fn follows_noun_marker(before: &str) -> bool {
     let word =
         before.trim_end_matches(' ').rsplit(|it: char| !it.is_ascii_alphabetic()).next().unwrap_or_default();
-    is_among(word, "my his her their our s card atm bank debit sim phone door with new")
+    is_one_of(word, "my his her their our s card atm bank debit sim phone door with new")
 }
 
 /// Whether words come before the name on its line, as in "Wi-Fi password: …".
-fn ends_a_phrase(before: &str) -> bool {
+fn follows_a_word(before: &str) -> bool {
     before.strip_suffix(' ').is_some_and(|before| before.ends_with(char::is_alphabetic))
 }
 

@@ -1,9 +1,9 @@
-//! What a name such as `DB_PASS`, `apiKey` or `nextPageToken` says of its value.
+//! Tells from a name such as `DB_PASS`, `apiKey` or `nextPageToken` what kind of secret its value may be.
 
-use super::is_among;
+use super::is_one_of;
 use super::randomness::pieces;
 
-/// The further down, the more random a value must look.
+/// The kinds of secret. The later a kind is in this list, the more random its value must look.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     /// A few digits.
@@ -23,7 +23,7 @@ pub(super) enum Kind {
 
 impl Kind {
     /// Whether a person may have chosen the value, so that it needn't look random.
-    pub fn may_be_chosen(self) -> bool {
+    pub fn may_be_human_chosen(self) -> bool {
         matches!(self, Self::Password | Self::Secret)
     }
 }
@@ -45,12 +45,12 @@ const OTHER_PASSES: &str = "first second third last next boarding day season ren
 const OTHER_PINS: &str = "gpio led input output data clock reset sensor version map postal zip address cs";
 
 /// Words after `password` or `token` that leave it the secret itself.
-const VARIANTS: &str = "value val str string text plain plaintext raw base hex b base64 prod production \
+const VARIANT_WORDS: &str = "value val str string text plain plaintext raw base hex b base64 prod production \
     staging stage dev test live local old new current backup primary secondary confirm confirmation again \
     default admin code number v";
 
 /// Words after `password` or `token` that make it a fact about the secret.
-const FACTS: &str = "id ids name names path file filename dir url uri endpoint arn ref hash hashed digest \
+const METADATA_WORDS: &str = "id ids name names path file filename dir url uri endpoint arn ref hash hashed digest \
     sha md checksum fingerprint thumbprint type kind format length len size count limit prefix suffix field \
     label header param env var alias version address pattern regex policy hint at time date expiry expires \
     uuid guid etag algorithm alg salt usage pair ring store vault share exchange";
@@ -59,6 +59,7 @@ pub(super) fn in_name(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || b"_-.".contains(byte)
 }
 
+/// The kind of secret that a name stands for. Its last word that names a secret decides.
 pub(super) fn kind_of(name: &str) -> Option<Kind> {
     if !name.is_ascii() {
         return chinese_kind(name);
@@ -82,21 +83,21 @@ pub(super) fn kind_of(name: &str) -> Option<Kind> {
 fn kind_of_word(word: &str, earlier: &[&str]) -> Option<Kind> {
     let previous = earlier.last().copied().unwrap_or_default();
     let ends_with_any = |endings: &[&str]| endings.iter().any(|ending| word.ends_with(ending));
-    let follows = |ending: &str, list: &str| word.strip_suffix(ending).is_some_and(|it| is_among(it, list));
+    let follows = |ending: &str, list: &str| word.strip_suffix(ending).is_some_and(|it| is_one_of(it, list));
     match word {
-        "pin" | "mpin" if !is_among(previous, OTHER_PINS) => Some(Kind::Pin),
+        "pin" | "mpin" if !is_one_of(previous, OTHER_PINS) => Some(Kind::Pin),
         "cvv" | "cvc" => Some(Kind::SecurityCode),
         "code" if previous == "security" => Some(Kind::SecurityCode),
-        "code" if is_among(previous, "door garage gate alarm safe unlock") => Some(Kind::Pin),
-        "pass" if is_among(previous, OTHER_PASSES) => None,
+        "code" if is_one_of(previous, "door garage gate alarm safe unlock") => Some(Kind::Pin),
+        "pass" if is_one_of(previous, OTHER_PASSES) => None,
         "pass" | "pw" | "psk" | "pswd" | "passcode" | "passphrase" => Some(Kind::Password),
         _ if ends_with_any(&["password", "passwd", "pwd"]) => Some(Kind::Password),
         _ if follows("pass", "db ssh require store key smtp ftp admin root user") => Some(Kind::Password),
         _ if word.ends_with("secret") || word == "secretkey" => Some(Kind::Secret),
         _ if word.ends_with("token") => Some(Kind::Token),
         "auth" | "authorization" | "bearer" | "credential" | "credentials" | "creds" => Some(Kind::Token),
-        "key" if is_among(previous, "secret encryption signing master shared jwt") => Some(Kind::Secret),
-        "key" if is_among(previous, SECRET_KEYS) => Some(Kind::Token),
+        "key" if is_one_of(previous, "secret encryption signing master shared jwt") => Some(Kind::Secret),
+        "key" if is_one_of(previous, SECRET_KEYS) => Some(Kind::Token),
         "key" if earlier.is_empty() => Some(Kind::BareKey),
         "key" | "pat" | "phpsessid" | "jsessionid" | "sessionid" => Some(Kind::Key),
         _ if word.ends_with("apikey") || word == "apikeys" || follows("key", SECRET_KEYS) => {
@@ -107,22 +108,24 @@ fn kind_of_word(word: &str, earlier: &[&str]) -> Option<Kind> {
     }
 }
 
+/// Lets the words around the deciding one weaken it or rule it out, as in `page_token` and `password_file`.
 fn qualify(kind: Kind, earlier: &[&str], later: &[&str]) -> Option<Kind> {
-    let is_for_lookup = earlier.last().is_some_and(|word| is_among(word, NOT_SECRET));
+    let is_for_lookup = earlier.last().is_some_and(|word| is_one_of(word, NOT_SECRET));
     let is_public =
-        earlier.iter().any(|word| is_among(word, "public publishable")) && earlier.first() != Some(&"next");
+        earlier.iter().any(|word| is_one_of(word, "public publishable")) && earlier.first() != Some(&"next");
     if matches!(kind, Kind::Token | Kind::Key) && (is_for_lookup || is_public) {
         return None;
     }
-    if earlier.last().is_some_and(|word| is_among(word, "hashed has is")) {
+    if earlier.last().is_some_and(|word| is_one_of(word, "hashed has is")) {
         return None;
     }
-    if later.iter().all(|word| is_among(word, VARIANTS)) {
+    if later.iter().all(|word| is_one_of(word, VARIANT_WORDS)) {
         return Some(kind);
     }
     // `TOKEN_GITHUB` is a token, but an unknown word may as well make it something else.
     let may_be_secret = matches!(kind, Kind::Password | Kind::Secret | Kind::Token);
-    (may_be_secret && !later.iter().any(|word| is_among(word, FACTS))).then_some(Kind::Key)
+    let is_metadata = || later.iter().any(|word| is_one_of(word, METADATA_WORDS));
+    if may_be_secret && !is_metadata() { Some(Kind::Key) } else { None }
 }
 
 /// Chinese names, and those that rule one out. The first that a name ends with decides.
@@ -149,7 +152,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_last_telling_word_decides() {
+    fn the_last_word_that_names_a_secret_decides() {
         for (name, kind) in [
             ("PGPASSWORD", Some(Kind::Password)),
             ("spring.datasource.password", Some(Kind::Password)),

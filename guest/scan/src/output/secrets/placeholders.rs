@@ -1,14 +1,16 @@
-//! What stands where a secret would, and is none: a variable, a call, a path or a stand-in.
+//! Recognises what stands in a secret's place and is none: a variable, a call, a path or a dummy value.
+//!
+//! Whatever is accepted here is never redacted, so most tests also ask that the value doesn't look random.
 
-use super::is_among;
+use super::is_one_of;
 use super::randomness::{is_random, pieces};
 
-/// A value with one of these as a word is a stand-in.
-const STAND_IN_MARKS: &str = "your example placeholder changeme changeit redacted dummy fake mock sample todo \
+/// A value with one of these as a word is a dummy.
+const DUMMY_WORDS: &str = "your example placeholder changeme changeit redacted dummy fake mock sample todo \
     insert generate replace xxx masked removed";
 
-/// A value that is made of only these, such as `mysecretpassword`, is a stand-in too.
-const STAND_IN_PARTS: [&str; 46] = [
+/// A value that is made of only these, such as `mysecretpassword`, is a dummy too.
+const DUMMY_PARTS: [&str; 46] = [
     "password",
     "passwd",
     "passphrase",
@@ -63,8 +65,8 @@ pub(super) fn is_filler(value: &str) -> bool {
         [b'x' | b'X' | b'*', ..] => run.len() >= 6 || run.len() * 2 > value.len(),
         _ => run.len() >= 6 && run.len() * 2 > value.len(),
     };
-    // Chance may spell a short mark in a long key, but not in one that otherwise reads as words.
-    let is_marked = || pieces(value).any(|piece| is_among(piece, STAND_IN_MARKS)) && !is_random(value);
+    // A random key may spell one of these words by chance, so they count only in a value that reads as words.
+    let is_marked = || pieces(value).any(|piece| is_one_of(piece, DUMMY_WORDS)) && !is_random(value);
     let is_all_blank = value.bytes().all(|byte| b"xX0*-_".contains(&byte));
     is_all_blank
         || value.as_bytes().chunk_by(u8::eq).any(is_blank)
@@ -73,10 +75,10 @@ pub(super) fn is_filler(value: &str) -> bool {
 }
 
 pub(in crate::output) fn is_placeholder(value: &str) -> bool {
-    is_template(value) || is_filler(value) || is_location(value) || is_stand_in(value) || is_code(value)
+    is_template(value) || is_filler(value) || is_location(value) || is_dummy(value) || is_code(value)
 }
 
-/// `${TOKEN}`, `$TOKEN`, `{{ token }}`, `<token>`, `%s`, `%TOKEN%`, `sk-...`
+/// Whether a value is a slot to fill in, such as `${TOKEN}`, `{{ token }}`, `<token>`, `%s` or `sk-...`.
 fn is_template(value: &str) -> bool {
     let has_slot = ["${", "$(", "{{", "#{", "%(", "%env(", "=%s", "%s:", "<%", "...", "…", "***", "•"]
         .iter()
@@ -104,7 +106,7 @@ fn is_variable_name(name: &str) -> bool {
     name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.->".contains(&byte)) && !is_mixed
 }
 
-/// Where the secret is kept: a file, a URL, or an entry in a vault.
+/// Whether a value says where the secret is kept: a file, a URL, or an entry in a vault.
 fn is_location(value: &str) -> bool {
     let starts = ["./", "../", "~/", "arn:", "vault:", "env:", "file:", "ssm:", "projects/", "ENC[", "ENC("];
     let is_path =
@@ -113,11 +115,11 @@ fn is_location(value: &str) -> bool {
     value.contains("://") || starts.iter().any(|start| value.starts_with(start)) || (is_path && is_plain)
 }
 
-fn is_stand_in(value: &str) -> bool {
+fn is_dummy(value: &str) -> bool {
     let letters = value.to_ascii_lowercase().replace(['_', '-', ' ', '.'], "");
     let mut rest = letters.as_str();
     while let Some(after) =
-        STAND_IN_PARTS.iter().filter_map(|part| rest.strip_prefix(part)).min_by_key(|it| it.len())
+        DUMMY_PARTS.iter().filter_map(|part| rest.strip_prefix(part)).min_by_key(|it| it.len())
     {
         rest = after;
     }
@@ -127,7 +129,7 @@ fn is_stand_in(value: &str) -> bool {
 
 /// Whether one of a value's words is `password` or the like, as in a variable that holds one.
 pub(super) fn names_a_secret(value: &str) -> bool {
-    pieces(value).any(|piece| is_among(piece, "password passwd pass pwd secret token key auth"))
+    pieces(value).any(|piece| is_one_of(piece, "password passwd pass pwd secret token key auth"))
 }
 
 /// Whether a value without quotes is a stretch of code: `a??b`, `!0},{`, `&Block`, `*const`.
@@ -140,7 +142,7 @@ pub(super) fn is_expression(value: &str) -> bool {
     is_type || operators.iter().any(|operator| value.trim_end_matches('=').contains(operator))
 }
 
-/// `b64decode(blob)`, `os.environ[`, `settings.s3_api_key`, `Config::TOKEN`, `OPENAI_API_KEY`
+/// Whether a value is code that fetches a secret, such as `b64decode(blob)`, `Config::TOKEN` or `OPENAI_API_KEY`.
 fn is_code(value: &str) -> bool {
     let value = value.trim_start_matches(['&', '*', '@', '!', ':']);
     let in_name = |character: char| character.is_ascii_alphanumeric() || "_.:".contains(character);
@@ -167,5 +169,26 @@ fn is_code(value: &str) -> bool {
                 || !inside.first().is_some_and(u8::is_ascii_digit)
         }
         _ => is_path && after.starts_with([',', ')', ';', '+', '|']),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_only_refers_to_a_secret_is_a_placeholder() {
+        for value in
+            ["${TOKEN}", "<token>", "ghp_xxxxxxxx", "./keys/prod.pem", "mysecretpassword", "Config::TOKEN"]
+        {
+            assert!(is_placeholder(value), "{value}");
+        }
+    }
+
+    #[test]
+    fn a_password_that_resembles_one_is_not() {
+        for value in ["$unshine42", "password123", "Blue(42sky"] {
+            assert!(!is_placeholder(value), "{value}");
+        }
     }
 }

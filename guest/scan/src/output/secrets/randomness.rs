@@ -48,7 +48,10 @@ pub(super) fn pieces(name: &str) -> impl Iterator<Item = &str> {
             capitals if rest.as_bytes().get(capitals).is_some_and(u8::is_ascii_lowercase) => capitals - 1,
             capitals => capitals,
         };
-        let (piece, after) = rest.split_at_checked(length).filter(|_| length > 0)?;
+        if length == 0 {
+            return None;
+        }
+        let (piece, after) = rest.split_at_checked(length)?;
         rest = after;
         Some(piece)
     })

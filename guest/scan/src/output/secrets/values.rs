@@ -1,25 +1,28 @@
-//! Whether a value is a secret, given what its name says and how it is set.
+//! Decides whether a value is a secret, given the kind that its name suggests and its context.
+//!
+//! The weaker those two are, the more the value itself must show. `sunshine` is a secret after
+//! `DB_PASS=`, but after a bare `key` only a long random value is.
 
-use super::is_among;
+use super::is_one_of;
 use super::names::Kind;
 use super::placeholders::{is_expression, is_placeholder, names_a_secret};
 use super::randomness::{is_random, pieces};
 
-/// How a value is tied to its name. The further down, the likelier that it is something else.
+/// How a value is tied to its name. The order matters: the later the context, the weaker the evidence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Setting {
+pub(super) enum Context {
     /// Only a credential goes there, as in `user:…@host` and `DB_PASS=…`.
-    Certain,
-    /// In quotes, or a field of its own.
+    CredentialSlot,
+    /// The value is in quotes, or is a field of its own.
     Literal,
-    /// In a sentence, as in "the password is …".
-    Stated,
-    /// After `=` or `:` without quotes, where code has variables.
-    Bare,
-    /// Merely next to the name.
-    Beside,
-    /// The next string in a list or a call, which is as often another name.
-    Listed,
+    /// The value is in a sentence, as in "the password is …".
+    Sentence,
+    /// The value follows `=` or `:` without quotes, where code has variables.
+    Unquoted,
+    /// The value is merely next to the name.
+    Adjacent,
+    /// The value is the next string in a list or a call, which is as often another name.
+    ListItem,
 }
 
 /// What is said of a password, what code has in its place, and the words that sentences are made of.
@@ -59,17 +62,17 @@ const PUBLIC_STARTS: [&str; 13] = [
     "sha512",
 ];
 
-pub(super) fn is_secret(value: &str, kind: Kind, setting: Setting) -> bool {
+pub(super) fn is_secret(value: &str, kind: Kind, context: Context) -> bool {
     if let Some(digits) = count_digits(value) {
-        return is_secret_number(value, digits, kind, setting);
+        return is_secret_number(value, digits, kind, context);
     }
     if matches!(kind, Kind::Pin | Kind::SecurityCode) || value.len() < 4 || is_placeholder(value) {
         return false;
     }
-    if setting == Setting::Bare && is_expression(value) {
+    if context == Context::Unquoted && is_expression(value) {
         return false;
     }
-    // A constant, or an address on a blockchain.
+    // A short hexadecimal number is a constant, and one of 40 digits is an address on a blockchain.
     let is_address = value.starts_with("0x") && (value.len() <= 10 || value.len() == 42);
     if is_address || PUBLIC_STARTS.iter().any(|start| value.starts_with(start)) {
         return false;
@@ -79,23 +82,31 @@ pub(super) fn is_secret(value: &str, kind: Kind, setting: Setting) -> bool {
     let is_generated = |shortest: usize| value.len() >= shortest && is_random(value);
     match kind {
         Kind::Password => {
-            is_generated(8) && (digits > 0 || setting < Setting::Beside) || is_chosen(value, setting)
+            is_generated(8) && (digits > 0 || context < Context::Adjacent)
+                || is_human_password(value, context)
         }
-        Kind::Secret if setting >= Setting::Beside => is_generated(16) && digits > 0,
-        Kind::Secret if setting == Setting::Certain => {
-            value.len() >= 6 && is_chosen(value, setting) || is_generated(8)
+        Kind::Secret if context >= Context::Adjacent => is_generated(16) && digits > 0,
+        Kind::Secret if context == Context::CredentialSlot => {
+            value.len() >= 6 && is_human_password(value, context) || is_generated(8)
         }
         Kind::Secret => {
-            is_generated(10) || (value.len() >= 8 && !is_wording(value) && is_chosen(value, setting))
+            is_generated(10)
+                || (value.len() >= 8 && !has_only_words(value) && is_human_password(value, context))
         }
-        Kind::Token if setting >= Setting::Beside => is_token && is_generated(20) && digits > 0,
+        Kind::Token if context >= Context::Adjacent => is_token && is_generated(20) && digits > 0,
         Kind::Token => {
-            let is_made_up = setting != Setting::Bare && value.len() >= 12 && digits >= 3 && !is_slug(value);
-            let is_set = setting == Setting::Certain && value.len() >= 8 && digits >= 2 && !is_slug(value);
+            let is_made_up =
+                context != Context::Unquoted && value.len() >= 12 && digits >= 3 && !is_slug(value);
+            let is_set =
+                context == Context::CredentialSlot && value.len() >= 8 && digits >= 2 && !is_slug(value);
             is_set || is_token && (is_generated(if digits > 0 { 10 } else { 16 }) || is_made_up)
         }
         Kind::Key => {
-            is_token && setting < Setting::Beside && is_generated(16) && is_one_run(value) && !is_uuid(value)
+            is_token
+                && context < Context::Adjacent
+                && is_generated(16)
+                && is_one_run(value)
+                && !is_uuid(value)
         }
         Kind::BareKey => {
             let has_both_cases = value.contains(char::is_uppercase) && value.contains(char::is_lowercase);
@@ -109,45 +120,45 @@ pub(super) fn is_secret(value: &str, kind: Kind, setting: Setting) -> bool {
 fn count_digits(value: &str) -> Option<usize> {
     let is_digit = |character: char| character.is_ascii_digit() || is_chinese_digit(character);
     let digits = value.chars().filter(|&character| is_digit(character)).count();
-    (digits == value.chars().count() || is_spaced_number(value)).then_some(digits)
+    if digits == value.chars().count() || is_spaced_number(value) { Some(digits) } else { None }
 }
 
-/// Digits in ones, twos or threes, unlike those of a date or a range.
+/// Whether a value is digits in groups of one, two or three, unlike those of a date or a range.
 pub(super) fn is_spaced_number(value: &str) -> bool {
     let sizes: Vec<usize> = value.split([' ', '-']).map(str::len).collect();
-    let is_even = matches!(sizes.as_slice(), [1, 1, 1, 1, ..] | [2, 2, 2, ..])
+    let has_even_groups = matches!(sizes.as_slice(), [1, 1, 1, 1, ..] | [2, 2, 2, ..])
         || (sizes == [3, 3] && value.contains(' '));
-    is_even && value.bytes().all(|byte| byte.is_ascii_digit() || b" -".contains(&byte))
+    has_even_groups && value.bytes().all(|byte| byte.is_ascii_digit() || b" -".contains(&byte))
 }
 
 pub(super) fn is_chinese_digit(character: char) -> bool {
     "零〇一二三四五六七八九".contains(character)
 }
 
-fn is_secret_number(value: &str, digits: usize, kind: Kind, setting: Setting) -> bool {
+fn is_secret_number(value: &str, digits: usize, kind: Kind, context: Context) -> bool {
     let is_year = digits == 4 && (value.starts_with("19") || value.starts_with("20"));
     match kind {
         Kind::Pin => (4..=12).contains(&digits),
         Kind::SecurityCode => (3..=8).contains(&digits),
-        Kind::Password => digits >= 4 && !(is_year && setting >= Setting::Beside),
-        Kind::Secret => digits >= 8 && setting < Setting::Beside,
-        Kind::Token => digits >= 20 && setting < Setting::Beside && !is_placeholder(value),
+        Kind::Password => digits >= 4 && !(is_year && context >= Context::Adjacent),
+        Kind::Secret => digits >= 8 && context < Context::Adjacent,
+        Kind::Token => digits >= 20 && context < Context::Adjacent && !is_placeholder(value),
         Kind::Key | Kind::BareKey => false,
     }
 }
 
-/// Only letters, and the marks that join words.
-fn is_wording(value: &str) -> bool {
+/// Whether a value has only letters, and the marks that join words.
+fn has_only_words(value: &str) -> bool {
     value.chars().all(|character| character.is_alphabetic() || "_-.' ".contains(character))
 }
 
-/// Words and numbers with marks between them, such as `reset-flow-v2`.
+/// Whether a value is words and numbers with marks between them, such as `reset-flow-v2`.
 fn is_slug(value: &str) -> bool {
     let is_short_part = |part: &str| pieces(part).count() <= 1 || part.len() <= 3;
     value.contains(['-', '_', '.', ':']) && value.split(['-', '_', '.', ':']).all(is_short_part)
 }
 
-/// `user:8f3a…:profile` is put together from parts, as keys for looking things up are.
+/// Whether a value is in one piece. A key for looking things up is often in several, as `user:8f3a…:profile` is.
 fn is_one_run(value: &str) -> bool {
     !value.contains([':', '.', '|'])
 }
@@ -157,39 +168,45 @@ fn is_uuid(value: &str) -> bool {
 }
 
 /// Whether a person may have chosen this as a password.
-fn is_chosen(value: &str, setting: Setting) -> bool {
-    if is_among(value.trim_end_matches(['!', '?']), ORDINARY_WORDS) || is_measure(value) {
+fn is_human_password(value: &str, context: Context) -> bool {
+    if is_one_of(value.trim_end_matches(['!', '?']), ORDINARY_WORDS) || is_measure(value) {
         return false;
     }
     if !value.contains(|character: char| character.is_ascii_alphanumeric()) || value.starts_with("--") {
         return false;
     }
-    if setting != Setting::Certain && is_reference_number(value) {
+    if context != Context::CredentialSlot && is_reference_number(value) {
         return false;
     }
     let has_digit = value.contains(|character: char| character.is_ascii_digit());
-    if is_wording(value.trim_end_matches(['!', '?', ':', '*']))
-        && !(setting <= Setting::Literal && value.ends_with('!'))
+    if has_only_words(value.trim_end_matches(['!', '?', ':', '*']))
+        && !(context <= Context::Literal && value.ends_with('!'))
     {
         let is_one_word = value.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
-        let is_several = pieces(value).count() >= 3 && !pieces(value).any(|it| is_among(it, ORDINARY_WORDS));
-        return match setting {
-            Setting::Certain => true,
-            _ if !value.is_ascii() || names_a_secret(value) || describes(value) || value.len() < 6 => false,
-            Setting::Literal => is_one_word || is_several || !value.contains(['_', '-', '.', ' ']),
-            Setting::Stated => {
+        let is_several = pieces(value).count() >= 3 && !pieces(value).any(|it| is_one_of(it, ORDINARY_WORDS));
+        return match context {
+            Context::CredentialSlot => true,
+            _ if !value.is_ascii()
+                || names_a_secret(value)
+                || looks_like_adjective(value)
+                || value.len() < 6 =>
+            {
+                false
+            }
+            Context::Literal => is_one_word || is_several || !value.contains(['_', '-', '.', ' ']),
+            Context::Sentence => {
                 is_one_word || is_several || pieces(value).count() == 2 && !value.contains(['-', '_', '.'])
             }
-            Setting::Bare => is_several && value.contains('-'),
-            Setting::Beside | Setting::Listed => false,
+            Context::Unquoted => is_several && value.contains('-'),
+            Context::Adjacent | Context::ListItem => false,
         };
     }
-    match setting {
-        Setting::Certain => true,
-        Setting::Literal | Setting::Stated => {
+    match context {
+        Context::CredentialSlot => true,
+        Context::Literal | Context::Sentence => {
             value.len() >= 5 && !(is_slug(value) && names_a_secret(value) && longest_number(value) < 3)
         }
-        Setting::Bare => {
+        Context::Unquoted => {
             let is_variable = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
                 && (value.contains('_') || names_a_secret(value))
                 && longest_number(value) < 3;
@@ -197,17 +214,17 @@ fn is_chosen(value: &str, setting: Setting) -> bool {
                 && !is_variable
                 && (has_digit || !value.contains(['=', ',', '|', '(', ')', '[', ']', '/']))
         }
-        Setting::Beside => {
+        Context::Adjacent => {
             value.len() >= 6 && has_digit && !is_slug(value) && !value.contains(['=', '/', '(', ':'])
         }
-        Setting::Listed => {
+        Context::ListItem => {
             let is_numbered_name = longest_number(value) == 1 && pieces(value).count() == 2;
-            !is_numbered_name && is_chosen(value, Setting::Beside)
+            !is_numbered_name && is_human_password(value, Context::Adjacent)
         }
     }
 }
 
-/// `OPS-142`, `SHA-1`: a ticket or a standard.
+/// Whether a value names a ticket or a standard, as `OPS-142` and `SHA-1` do.
 fn is_reference_number(value: &str) -> bool {
     value.split_once(['-', '#']).is_some_and(|(letters, number)| {
         letters.bytes().all(|byte| byte.is_ascii_uppercase())
@@ -220,8 +237,8 @@ fn longest_number(value: &str) -> usize {
     value.split(|character: char| !character.is_ascii_digit()).map(str::len).max().unwrap_or(0)
 }
 
-/// `expired`, `missing`, `unclear`: by its form, the word says something about the password.
-fn describes(word: &str) -> bool {
+/// Whether a word has the form of one that says something about a password, as `expired` and `unclear` do.
+fn looks_like_adjective(word: &str) -> bool {
     let endings = [
         "ed", "ing", "ble", "ive", "al", "ous", "ly", "less", "ful", "ory", "tion", "ment", "ient", "tic",
         "ary", "ete", "quate", "thy",
@@ -231,17 +248,18 @@ fn describes(word: &str) -> bool {
         || ["un", "in", "non"].iter().any(|start| word.starts_with(start))
 }
 
-/// `8-64`, `12+`, `90days`, `256-bit`, `2025-01-31`: a length, an age or a date.
+/// Whether a value is a length, an age or a date, such as `8-64`, `90days`, `256-bit` or `2025-01-31`.
 fn is_measure(value: &str) -> bool {
     let unit = value
         .trim_start_matches(|character: char| character.is_ascii_digit() || "-+~/.:<>=%".contains(character));
     let units =
         " bit bits byte bytes char chars character characters digit digits day days min mins ms px th";
-    unit.len() < value.len() && is_among(unit, units)
+    unit.len() < value.len() && is_one_of(unit, units)
 }
 
-/// Letters, digits and a mark that names don't have. It is a password wherever it stands in a sentence about one.
-pub(super) fn is_strong(value: &str) -> bool {
+/// Whether a value has letters, digits and a mark that names don't have. Such a value is a password
+/// wherever it stands in a sentence about one.
+pub(super) fn is_strong_password(value: &str) -> bool {
     let is_address = value.split_once('@').is_some_and(|(_, host)| host.contains('.'));
     value.len() >= 8
         && value.starts_with(|first: char| first.is_ascii_alphabetic())
@@ -249,32 +267,51 @@ pub(super) fn is_strong(value: &str) -> bool {
         && value.trim_end_matches('!').contains(['!', '#', '$', '@', '^'])
         && !value.contains(['/', '(', '[', '=', ':', '{'])
         && !is_address
-        && is_secret(value, Kind::Password, Setting::Bare)
+        && is_secret(value, Kind::Password, Context::Unquoted)
 }
 
-/// A few words in quotes, such as `Sun shine 99!`. Without a digit and a mark, only the setting can tell.
-pub(super) fn is_spaced_password(value: &str, setting: Setting) -> bool {
-    let is_odd =
+/// Whether a few words in quotes are a password, as `Sun shine 99!` is. Without a digit and a mark, the context decides.
+pub(super) fn is_spaced_password(value: &str, context: Context) -> bool {
+    let has_digit_and_mark =
         value.contains(|it: char| it.is_ascii_digit()) && value.contains(['!', '#', '$', '@', '^', '&']);
     let is_ordinary =
-        |word: &str| is_among(word, ORDINARY_WORDS) || names_a_secret(word) || is_placeholder(word);
-    (is_odd || matches!(setting, Setting::Certain | Setting::Stated))
+        |word: &str| is_one_of(word, ORDINARY_WORDS) || names_a_secret(word) || is_placeholder(word);
+    (has_digit_and_mark || matches!(context, Context::CredentialSlot | Context::Sentence))
         && value.is_ascii()
         && value.split(' ').count() <= 5
         && value.split(' ').filter(|word| word.len() >= 3).count() >= 2
         && !value.split(' ').any(is_ordinary)
 }
 
-/// A row of unrelated words, as opposed to a sentence about a password.
+/// Whether a value is a row of unrelated words, as opposed to a sentence about a password.
 pub(super) fn is_passphrase(value: &str) -> bool {
     let words: Vec<&str> = value.split_ascii_whitespace().collect();
     let is_plain = |word: &&str| word.len() >= 3 && word.bytes().all(|byte| byte.is_ascii_lowercase());
     let is_ordinary =
-        |word: &str| is_among(word, ORDINARY_WORDS) || word.starts_with("pass") || word.ends_with("ed");
-    let is_sentence = words.iter().any(|word| is_among(word, "the and for with your are was"));
+        |word: &str| is_one_of(word, ORDINARY_WORDS) || word.starts_with("pass") || word.ends_with("ed");
+    let is_sentence = words.iter().any(|word| is_one_of(word, "the and for with your are was"));
     words.len() >= 4
         && words.iter().all(is_plain)
         && !is_sentence
-        && (words.len() >= 12 || !words.first().is_some_and(|word| describes(word)))
+        && (words.len() >= 12 || !words.first().is_some_and(|word| looks_like_adjective(word)))
         && words.iter().filter(|word| is_ordinary(word)).count() <= words.len() / 4
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_plain_word_needs_a_strong_context() {
+        assert!(is_secret("sunshine", Kind::Password, Context::CredentialSlot));
+        assert!(!is_secret("sunshine", Kind::Password, Context::Unquoted));
+        assert!(!is_secret("required", Kind::Password, Context::Sentence));
+    }
+
+    #[test]
+    fn a_weak_name_needs_a_more_random_value() {
+        let hash = "9f86d081884c7d659a2feaa0c55ad015";
+        assert!(is_secret(hash, Kind::Token, Context::Literal));
+        assert!(!is_secret(hash, Kind::BareKey, Context::Literal));
+    }
 }

@@ -1,50 +1,50 @@
-//! Text as the output rails read it, and the way back to the offsets of the original.
+//! The normalised text that the output rails read, with a map back to the offsets of the original.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::fold::{is_invisible, narrow};
 
-pub(super) struct Plain<'a> {
+pub(super) struct NormalizedText<'a> {
     pub text: Cow<'a, str>,
-    /// From each of these offsets on, how many bytes the original is ahead.
+    /// Each entry is an offset in `text`, and how many bytes to add from there on to get the original's offset.
     shifts: Vec<(u32, u32)>,
 }
 
-impl<'a> Plain<'a> {
-    /// With full-width forms made ASCII, and invisible characters dropped.
+impl<'a> NormalizedText<'a> {
+    /// Turns full-width forms into ASCII, and drops invisible characters.
     pub fn of(original: &'a str) -> Self {
         if original.is_ascii() {
             return Self { text: original.into(), shifts: Vec::new() };
         }
-        let mut plain = Self { text: String::with_capacity(original.len()).into(), shifts: Vec::new() };
+        let mut normalized = Self { text: String::with_capacity(original.len()).into(), shifts: Vec::new() };
         for (at, character) in original.char_indices() {
-            plain.push(character, at + character.len_utf8());
+            normalized.push(character, at + character.len_utf8());
         }
-        plain
+        normalized
     }
 
     /// Like [`Self::of`], and with each `\u0041` decoded. JSON in a sentence, or nested too deep to be
     /// taken apart, still has its escapes.
     pub fn unescaped(original: &str) -> Self {
-        let mut plain = Self { text: String::with_capacity(original.len()).into(), shifts: Vec::new() };
+        let mut normalized = Self { text: String::with_capacity(original.len()).into(), shifts: Vec::new() };
         let mut rest = original;
         while let Some(first) = rest.chars().next() {
             // Each layer of encoding doubles the backslashes.
             let backslashes = rest.bytes().take_while(|&byte| byte == b'\\').count();
-            let (character, length) =
-                match rest.get(backslashes..).filter(|_| backslashes > 0).and_then(escaped) {
-                    Some(character) => (character, backslashes + "u0041".len()),
-                    None if backslashes > 0 => {
-                        plain.text.to_mut().extend(std::iter::repeat_n('\\', backslashes - 1));
-                        (first, backslashes)
-                    }
-                    None => (first, first.len_utf8()),
-                };
+            let decoded = if backslashes > 0 { rest.get(backslashes..).and_then(escaped) } else { None };
+            let (character, length) = match decoded {
+                Some(character) => (character, backslashes + "u0041".len()),
+                None if backslashes > 0 => {
+                    normalized.text.to_mut().extend(std::iter::repeat_n('\\', backslashes - 1));
+                    (first, backslashes)
+                }
+                None => (first, first.len_utf8()),
+            };
             rest = rest.get(length..).unwrap_or_default();
-            plain.push(character, original.len() - rest.len());
+            normalized.push(character, original.len() - rest.len());
         }
-        plain
+        normalized
     }
 
     /// Adds a character that ends at `end` in the original.
@@ -62,6 +62,7 @@ impl<'a> Plain<'a> {
         }
     }
 
+    /// Maps a range of the normalised text to the original.
     pub fn original(&self, range: &Range<usize>) -> Range<usize> {
         let original = |at: usize| {
             let passed = self.shifts.partition_point(|&(from, _)| from as usize <= at);
