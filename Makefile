@@ -5,7 +5,7 @@ RUST := $(shell sh .ci/toolchain)
 ifeq ($(RUST),)
 $(error there is no Rust toolchain with the wasm target)
 endif
-export PATH := $(RUST):$(PATH):$(CACHE)/valkey/bin:$(CACHE)/llama/bin
+export PATH := $(RUST):$(PATH):$(CACHE)/valkey/bin:$(CACHE)/llama/bin:$(CACHE)/cargo-component/bin
 export TOOLRAIL_COMPONENT := $(CURDIR)/dist/toolrail.wasm
 # The extension module uses Python's stable ABI, so its build needs no interpreter.
 export PYO3_NO_PYTHON := 1
@@ -17,8 +17,9 @@ unexport PYTHONDONTWRITEBYTECODE
 
 # One selection of packages for every command, so that they share their compiled dependencies.
 CARGO_FLAGS := --release --locked --workspace
-GUEST_FLAGS := --profile guest --locked --target wasm32-unknown-unknown --target-dir target/wasm \
-	--package toolrail-component --package toolrail-proxy --package toolrail-smg
+COMPONENT_FLAGS := --profile guest --locked --target wasm32-unknown-unknown --target-dir target/wasm \
+	--package toolrail-component
+GUEST_FLAGS := $(COMPONENT_FLAGS) --package toolrail-proxy --package toolrail-smg
 # `cargo clippy` would check every dependency again, which takes minutes. As a wrapper, clippy lints the tests' own build.
 WITH_CLIPPY := RUSTC_WORKSPACE_WRAPPER=clippy-driver CLIPPY_ARGS=-Dwarnings CARGO_PROFILE_RELEASE_OPT_LEVEL=0
 PYTHON := .venv/bin/python
@@ -27,7 +28,7 @@ RELEASE := toolrail-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(sh
 NEEDS_CORPUS = $(or $(CORPUS),$(error set CORPUS to the folder that docs/model.md describes))
 
 .PHONY: demo build wheel guests setup lint lint-rust lint-python test test-guest test-rust test-python
-.PHONY: test-judge test-installs crate-docs dist peers bench trainer train eval fuzz dist/host-runner
+.PHONY: test-judge test-installs component crate-docs dist peers bench trainer train eval fuzz dist/host-runner
 
 demo: dist/host-runner
 	dist/host-runner replay --policy policies/bank.yaml examples/demo.jsonl
@@ -94,6 +95,18 @@ test-judge: dist/host-runner .venv/installed
 
 test-installs: .venv/installed
 	$(PYTHON) -m pytest --durations=0 tests/installs/from_git.py
+
+# cargo-component's `build` needs a WASI target, so the component that is checked here comes from host/build.
+# Its other commands write bindings.rs, which the crate doesn't use.
+component: dist/host-runner
+	sh .ci/programs $(CACHE) cargo-component
+	cd guest/component && cargo component bindings && test -s src/bindings.rs
+	cd guest/component && cargo component update --dry-run
+	cargo component check $(COMPONENT_FLAGS)
+	cargo component clippy $(COMPONENT_FLAGS) -- -D warnings
+	rm guest/component/src/bindings.rs
+	$(WITH_CLIPPY) cargo test $(CARGO_FLAGS) --test sandbox -- --exact the_component_has_no_imports
+	dist/host-runner replay --wasm dist/toolrail.wasm --policy policies/bank.yaml examples/demo.jsonl
 
 crate-docs: guests
 	RUSTDOCFLAGS="-D warnings" cargo doc $(CARGO_FLAGS) --no-deps --lib
