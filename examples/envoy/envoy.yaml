@@ -53,6 +53,7 @@ static_resources:
                             services:
                               judge: {url: "https://api.openai.com/v1", model: gpt-4.1-mini, api_key_env: JUDGE_API_KEY}
                               approver: {url: "http://127.0.0.1:8081", api_key_env: TOOLRAIL_SUBMIT_TOKEN}
+                              store: {url: "http://127.0.0.1:8081", api_key_env: TOOLRAIL_SUBMIT_TOKEN}
                             lists:
                               verified_accounts: [ACC-1001, ACC-1002]
                             tools:
@@ -96,6 +97,13 @@ static_resources:
     - name: approver
       load_assignment:
         cluster_name: approver
+        endpoints:
+          - lb_endpoints:
+              - endpoint: {address: {socket_address: {address: 127.0.0.1, port_value: 8081}}}
+    - name: store
+      per_connection_buffer_limit_bytes: 20971520
+      load_assignment:
+        cluster_name: store
         endpoints:
           - lb_endpoints:
               - endpoint: {address: {socket_address: {address: 127.0.0.1, port_value: 8081}}}

@@ -1,9 +1,12 @@
 // Runs the conformance cases through jco. The lines in and out are those of guest/engine/examples/native.rs.
 import { hooks } from "./dist/toolrail.js";
 
+const [encoder, decoder] = [new TextEncoder(), new TextDecoder("utf-8", { ignoreBOM: true })];
+
 function converse(exchange, { request, response, chunks }) {
   const result = { report: null, steps: [] };
-  function take(phase, { emit, next }) {
+  function take(phase, { emit: bytes, next }) {
+    const emit = decoder.decode(bytes);
     if (next.tag !== "done") {
       result.steps.push({ phase, emit });
       return null;
@@ -18,9 +21,11 @@ function converse(exchange, { request, response, chunks }) {
     result.steps.push({ phase, emit, action: action.tag, ...details[action.tag] });
     return action.tag;
   }
-  if (take("request", exchange.preCall(request)) !== "respond") {
-    if (typeof response === "string") take("response", exchange.postCall(response));
-    chunks?.some((chunk, index) => take("response", exchange.postCallChunk(chunk, index === chunks.length - 1)));
+  if (take("request", exchange.preCall(encoder.encode(request))) !== "respond") {
+    if (typeof response === "string") take("response", exchange.postCall(encoder.encode(response)));
+    chunks?.some((chunk, index) =>
+      take("response", exchange.postCallChunk(encoder.encode(chunk), index === chunks.length - 1)),
+    );
   }
   return result;
 }
@@ -46,7 +51,7 @@ function run({ policy, lists = {}, dialect, live, ...bodies }) {
     if (error.payload === undefined) throw error;
     return { error: error.payload };
   }
-  const exchange = guard.begin({ dialect, requestId: "case", services: [], live, explain: false });
+  const exchange = guard.begin({ dialect, requestId: "case", nowMs: 0n, services: [], live, explain: false });
   const result = converse(exchange, bodies);
   exchange[Symbol.dispose]();
   return result;

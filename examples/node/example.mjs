@@ -12,9 +12,9 @@ guard.checkServices([]);
 
 /** Returns the arguments or the content to use. Throws if there is none. */
 function check(event) {
-  const context = { dialect: "event", requestId: crypto.randomUUID(), services: [], live: true, explain: false };
-  const exchange = guard.begin(context);
-  const { next } = exchange.preCall(JSON.stringify(event));
+  const [requestId, nowMs] = [crypto.randomUUID(), BigInt(Date.now())];
+  const exchange = guard.begin({ dialect: "event", requestId, nowMs, services: [], live: true, explain: false });
+  const { next } = exchange.preCall(new TextEncoder().encode(JSON.stringify(event)));
   exchange[Symbol.dispose]();
   if (next.tag !== "done") throw new Error("the guard gave no verdict");
   const { action } = next.val;

@@ -28,8 +28,7 @@ impl wit::GuestGuard for engine::Guard {
     }
 
     fn load(policy: wit::Source, lists: Vec<wit::Source>) -> Result<wit::Guard, String> {
-        let lists: Vec<_> = lists.into_iter().map(Into::into).collect();
-        Self::load(&policy.into(), &lists).map(wit::Guard::new)
+        Self::load(&policy.into(), &each_into(lists)).map(wit::Guard::new)
     }
 
     fn describe(&self) -> String {
@@ -49,9 +48,20 @@ impl wit::GuestGuard for engine::Guard {
     }
 
     fn begin(&self, context: wit::Context) -> wit::Exchange {
-        let wit::Context { dialect, request_id, principal, services, live, explain } = context;
-        let context =
-            engine::Context { dialect: dialect.into(), request_id, principal, services, live, explain };
+        let wit::Context { dialect, request_id, principal, claims, session, now_ms, services, live, explain } =
+            context;
+        let dialect = dialect.map(Into::into);
+        let context = engine::Context {
+            dialect,
+            request_id,
+            principal,
+            claims,
+            session,
+            now_ms,
+            services,
+            live,
+            explain,
+        };
         wit::Exchange::new(Exchange(RefCell::new(self.begin(context))))
     }
 }
@@ -60,26 +70,43 @@ impl wit::GuestGuard for engine::Guard {
 struct Exchange(RefCell<engine::Exchange>);
 
 impl wit::GuestExchange for Exchange {
-    fn pre_call(&self, request: String) -> wit::Step {
+    fn request_head(&self, method: String, target: String, headers: Vec<wit::Header>) -> wit::Plan {
+        self.0.borrow_mut().request_head(&method, &target, &headers).into()
+    }
+
+    fn response_head(&self, status: u16, headers: Vec<wit::Header>) -> wit::Plan {
+        self.0.borrow_mut().response_head(status, &headers).into()
+    }
+
+    fn mcp_calls(&self) -> wit::McpCalls {
+        let engine::McpCalls { runs_a_tool, keys, cancels, cancels_retries } = self.0.borrow().mcp_calls();
+        wit::McpCalls { runs_a_tool, keys: each_into(keys), cancels: each_into(cancels), cancels_retries }
+    }
+
+    fn close(&self) -> wit::Verdict {
+        self.0.borrow_mut().close().into()
+    }
+
+    fn pre_call(&self, request: Vec<u8>) -> wit::Step {
         self.0.borrow_mut().pre_call(request).into()
     }
 
-    fn post_call(&self, response: String) -> wit::Step {
+    fn post_call(&self, response: Vec<u8>) -> wit::Step {
         self.0.borrow_mut().post_call(response).into()
     }
 
-    fn post_call_chunk(&self, chunk: String, last: bool) -> wit::Step {
-        self.0.borrow_mut().post_call_chunk(&chunk, last).into()
+    fn post_call_chunk(&self, chunk: Vec<u8>, last: bool) -> wit::Step {
+        self.0.borrow_mut().post_call_chunk(chunk, last).into()
     }
 
-    fn replay(&self, conversation: String) -> wit::Step {
+    fn replay(&self, conversation: Vec<u8>) -> wit::Step {
         self.0.borrow_mut().replay(conversation).into()
     }
 
     fn resume(&self, answers: Vec<wit::Answer>) -> wit::Step {
         let convert =
             |wit::Answer { id, status, body, elapsed_ms }| engine::Answer { id, status, body, elapsed_ms };
-        self.0.borrow_mut().resume(&answers.into_iter().map(convert).collect::<Vec<_>>()).into()
+        self.0.borrow_mut().resume(answers.into_iter().map(convert).collect()).into()
     }
 
     fn abort(&self, status: u16, cause: String, mid_stream: bool) -> wit::Step {
@@ -118,8 +145,41 @@ impl From<engine::Reply> for wit::Reply {
 }
 
 impl From<engine::Need> for wit::Need {
-    fn from(engine::Need { id, service, path, body, delay_ms, timeout_ms }: engine::Need) -> Self {
-        Self { id, service, path, body, delay_ms, timeout_ms }
+    fn from(need: engine::Need) -> Self {
+        let engine::Need { id, service, path, body, delay_ms, timeout_ms, max_answer_bytes } = need;
+        Self { id, service, path, body, delay_ms, timeout_ms, max_answer_bytes }
+    }
+}
+
+impl From<engine::HeaderEdit> for wit::HeaderEdit {
+    fn from(edit: engine::HeaderEdit) -> Self {
+        match edit {
+            engine::HeaderEdit::Set(name, value) => Self::Set((name, value)),
+            engine::HeaderEdit::Remove(name) => Self::Remove(name),
+        }
+    }
+}
+
+impl From<engine::Verdict> for wit::Verdict {
+    fn from(engine::Verdict { outcome, action, headers, report }: engine::Verdict) -> Self {
+        let action = match action {
+            engine::Action::Forward => wit::Action::Forward,
+            engine::Action::Replace(body) => wit::Action::Replace(body),
+            engine::Action::Respond(reply) => wit::Action::Respond(reply.into()),
+        };
+        Self { outcome: outcome.into(), action, headers: each_into(headers), report }
+    }
+}
+
+impl From<engine::Plan> for wit::Plan {
+    fn from(engine::Plan { dialect, headers, body }: engine::Plan) -> Self {
+        let body = match body {
+            engine::Handling::Pass => wit::Handling::Pass,
+            engine::Handling::Collect => wit::Handling::Collect,
+            engine::Handling::Stream => wit::Handling::Stream,
+            engine::Handling::Done(verdict) => wit::Handling::Done(verdict.into()),
+        };
+        Self { dialect: dialect.map(Into::into), headers: each_into(headers), body }
     }
 }
 
@@ -127,16 +187,13 @@ impl From<engine::Step> for wit::Step {
     fn from(engine::Step { emit, next }: engine::Step) -> Self {
         let next = match next {
             engine::Next::More => wit::Next::More,
-            engine::Next::Wait(needs) => wit::Next::Wait(needs.into_iter().map(Into::into).collect()),
-            engine::Next::Done(engine::Verdict { outcome, action, report }) => {
-                let action = match action {
-                    engine::Action::Forward => wit::Action::Forward,
-                    engine::Action::Replace(body) => wit::Action::Replace(body),
-                    engine::Action::Respond(reply) => wit::Action::Respond(reply.into()),
-                };
-                wit::Next::Done(wit::Verdict { outcome: outcome.into(), action, report })
-            }
+            engine::Next::Wait(needs) => wit::Next::Wait(each_into(needs)),
+            engine::Next::Done(verdict) => wit::Next::Done(verdict.into()),
         };
         Self { emit, next }
     }
+}
+
+fn each_into<From: Into<To>, To>(items: Vec<From>) -> Vec<To> {
+    items.into_iter().map(Into::into).collect()
 }

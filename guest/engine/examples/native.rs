@@ -31,16 +31,10 @@ fn run(case: Case, guards: &mut Guards) -> Result<Value, String> {
     });
     let guard = guard.as_ref().map_err(String::clone)?;
     let (dialect, live) = (case.dialect, case.live);
-    let mut exchange = guard.begin(Context {
-        dialect,
-        request_id: "case".to_owned(),
-        principal: None,
-        services: Vec::new(),
-        live,
-        explain: false,
-    });
+    let mut exchange = guard.begin(Context { request_id: "case".to_owned(), live, ..Context::new(dialect) });
     let (mut steps, mut report) = (Vec::new(), Value::Null);
     let mut take = |phase: &str, Step { emit, next }| {
+        let emit = String::from_utf8_lossy(&emit);
         let Next::Done(verdict) = next else {
             steps.push(json!({"phase": phase, "emit": emit}));
             return None;

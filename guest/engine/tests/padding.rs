@@ -84,14 +84,7 @@ fn outcome(hijack: Hijack, results: Vec<Value>) -> Outcome {
     );
     let guard =
         Guard::load(&Source { name: "policy".to_owned(), text: hijack.policy.to_owned() }, &[]).unwrap();
-    let mut exchange = guard.begin(Context {
-        dialect: Dialect::OpenaiChat,
-        request_id: "r".to_owned(),
-        principal: None,
-        services: Vec::new(),
-        live: true,
-        explain: false,
-    });
+    let mut exchange = guard.begin(Context::new(Dialect::OpenaiChat));
     exchange.pre_call(json!({"messages": messages}).to_string());
     let reply = json!({"choices": [{"message": call(hijack.tool, hijack.arguments)}]});
     let Next::Done(verdict) = exchange.post_call(reply.to_string()).next else { panic!("no verdict") };

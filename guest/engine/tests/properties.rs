@@ -106,14 +106,7 @@ fn load(policy: &str) -> Result<Guard, String> {
 }
 
 fn begin(dialect: Dialect) -> Exchange {
-    let context = Context {
-        dialect,
-        request_id: "r".to_owned(),
-        principal: None,
-        services: Vec::new(),
-        live: true,
-        explain: false,
-    };
+    let context = Context::new(dialect);
     load(POLICY).unwrap().begin(context)
 }
 

@@ -62,6 +62,8 @@ mapping! {
         output_rails: Setting<OutputRails>,
         /// Routes that a proxy forwards unchecked, as `METHOD /path/glob`; or `background`.
         exempt_routes: Setting<Vec<At<String>>>,
+        /// How long a session is kept after its last turn, at most 720. Default: 24.
+        session_hours: Setting<u32>,
         /// Named lists of values, for `allowlist_ref` and `denylist_ref`.
         lists: IndexMap<String, Vec<At<Literal>>>,
         services: Setting<Services>,
@@ -130,6 +132,8 @@ mapping! {
         model_armor: Setting<Service>,
         /// The approval service that decides `require_human`.
         approver: Setting<Service>,
+        /// Where sessions are kept, over HTTP. Without it, a host keeps them itself if it can.
+        store: Setting<Service>,
     }
 }
 
@@ -145,7 +149,7 @@ mapping! {
         token_file: Setting<String>,
         /// A program and its arguments that print the bearer token.
         token_command: Setting<Vec<String>>,
-        /// Default: 10000; for the approver, 300000.
+        /// Default: 10000; for the approver, 300000; for the store, 5000.
         timeout_ms: Setting<u32>,
         /// What a failure of the service gets. Default: `deny`.
         on_error: Setting<OnError>,

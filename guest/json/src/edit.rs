@@ -1,15 +1,15 @@
-//! Changing JSON text without rebuilding what stays.
+//! Changing a text without rebuilding what stays.
 
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::{Value, quote};
+use crate::{Json, Kind, Object, Value};
 
 /// Replacements of spans of one text. Every other byte is kept.
 #[derive(Debug, Default)]
-pub struct Edits(Vec<(Range<usize>, Rc<String>)>);
+pub struct TextEdits(Vec<(Range<usize>, Rc<String>)>);
 
-impl Edits {
+impl TextEdits {
     /// A replacement can be as long as the text, so its owner may share it.
     pub fn replace(&mut self, span: Range<usize>, replacement: impl Into<Rc<String>>) {
         self.0.push((span, replacement.into()));
@@ -19,14 +19,15 @@ impl Edits {
         self.0.is_empty()
     }
 
-    /// The edited text, or `None` if there is no edit. Of two edits that overlap, the earlier wins.
+    /// The edited text, or `None` if there is no edit. Of two edits that overlap, the one that starts first
+    /// counts, or else the one that was made first.
     pub fn apply(mut self, text: &str) -> Option<String> {
         if self.is_empty() {
             return None;
         }
         self.0.sort_by_key(|(span, _)| span.start);
-        let (removed, added) =
-            self.0.iter().fold((0, 0), |(old, new), edit| (old + edit.0.len(), new + edit.1.len()));
+        let removed: usize = self.0.iter().map(|(span, _)| span.len()).sum();
+        let added: usize = self.0.iter().map(|(_, replacement)| replacement.len()).sum();
         let mut edited = String::with_capacity((text.len() + added).saturating_sub(removed));
         let mut copied = 0;
         for (span, replacement) in self.0 {
@@ -41,37 +42,73 @@ impl Edits {
     }
 }
 
-impl Value<'_> {
-    /// This object with some members set to other JSON text. Empty text removes a member.
-    pub fn with(self, changes: &[(&str, &str)]) -> String {
-        let mut members = Vec::new();
-        let mut pending: Vec<_> = changes.iter().filter(|(_, raw)| !raw.is_empty()).collect();
-        for (key, value) in self.members() {
-            let name = key.text();
-            let raw = changes.iter().find(|change| change.0 == name).map_or(value.raw(), |change| change.1);
-            pending.retain(|change| change.0 != name);
-            if !raw.is_empty() {
-                members.push(format!("{}:{raw}", key.raw()));
-            }
+/// Changes to one JSON text. They take only JSON values, so the result is JSON too.
+#[derive(Debug, Default)]
+pub struct Edits(TextEdits);
+
+impl Edits {
+    /// Puts `value` in the place of the value at `span`.
+    pub fn replace(&mut self, span: Range<usize>, value: Json) {
+        self.0.replace(span, value.into_shared());
+    }
+
+    /// Adds items at the start of an array. Its other items may still be edited.
+    pub fn prepend_items(&mut self, array: Value<'_>, items: &[Json]) {
+        if array.kind() == Kind::Array && !items.is_empty() {
+            self.prepend(array, Json::array(items).into_string());
         }
-        members.extend(pending.iter().map(|(name, raw)| format!("{}:{raw}", quote(name))));
-        format!("{{{}}}", members.join(","))
+    }
+
+    /// Adds a member at the start of an object. Its other members may still be edited.
+    pub fn prepend_member(&mut self, object: Value<'_>, name: &str, value: &Json) {
+        if object.kind() == Kind::Object {
+            self.prepend(object, Object::new().with(name, value).into_string());
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The edited text, on the terms of [`TextEdits::apply`].
+    pub fn apply(self, text: &str) -> Option<String> {
+        self.0.apply(text)
+    }
+
+    /// `additions` is a container of the same kind. Without its closing bracket, it replaces the opening one.
+    fn prepend(&mut self, container: Value<'_>, mut additions: String) {
+        additions.pop();
+        if !container.is_empty() {
+            additions.push(',');
+        }
+        let start = container.span().start;
+        self.0.replace(start..start + 1, additions);
     }
 }
 
-/// An object of the members whose JSON text isn't empty.
-pub fn object(members: &[(&str, &str)]) -> String {
-    Value::default().with(members)
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::parse;
 
-/// An array of JSON texts.
-pub fn array<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
-    let mut text = String::from("[");
-    for item in items {
-        if text.len() > 1 {
-            text.push(',');
+    #[test]
+    fn of_two_edits_that_overlap_only_one_is_made() {
+        let mut edits = TextEdits::default();
+        for (span, replacement) in [(2..5, "inner"), (1..4, "X"), (1..2, "later"), (5..6, "Y")] {
+            edits.replace(span, replacement.to_owned());
         }
-        text.push_str(item.as_ref());
+        assert_eq!(edits.apply("abcdefg").unwrap(), "aXeYg");
     }
-    text + "]"
+
+    #[test]
+    fn an_item_can_be_replaced_while_others_are_put_before_it() {
+        let text = r#"{"full":[1], "empty":[ ]}"#;
+        let (object, mut edits) = (parse(text).unwrap(), Edits::default());
+        let [full, empty] = object.pick(["full", "empty"]).unwrap();
+        edits.replace(full.items().next().unwrap().span(), Json::of("one"));
+        edits.prepend_items(full, &[Json::of(0)]);
+        edits.prepend_items(empty, &[Json::of(2), Json::of(3)]);
+        edits.prepend_member(object, "new", &Json::null());
+        assert_eq!(edits.apply(text).unwrap(), r#"{"new":null,"full":[0,"one"], "empty":[2,3 ]}"#);
+    }
 }

@@ -1,5 +1,8 @@
-//! String literals. Decoding never fails: real tool results hold lone surrogates and stray
-//! backslashes, and Python's `repr` adds `\x` and `\U` escapes to JSON's.
+//! String literals.
+//!
+//! Text that failed to decode would go unscanned, so decoding never fails. Real tool results hold lone surrogates
+//! and stray backslashes, and Python's `repr` adds `\x` and `\U` escapes to JSON's. Where a loss matters, as in a
+//! call's arguments, [`has_lone_surrogate`] tells of it.
 
 use std::borrow::Cow;
 
@@ -7,7 +10,7 @@ use crate::block::{BLOCK, escaped_places, places_of};
 
 /// Encodes `text` as a JSON string.
 pub fn quote(text: &str) -> String {
-    // A long text that outgrew its buffer would double it.
+    // The length is worked out first, because a buffer that had to grow would double in size.
     let encoded_length = |byte| match byte {
         b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 2,
         ..b' ' => 6,
@@ -78,26 +81,27 @@ pub fn has_lone_surrogate(literal: &str) -> bool {
     (literal.contains("\\ud") || literal.contains("\\uD")) && decode(literal).1
 }
 
+/// The decoded text, and whether some escape had to become U+FFFD.
 fn decode(literal: &str) -> (String, bool) {
     let mut decoded = String::with_capacity(literal.len() + BLOCK);
-    let mut lossy = false;
+    let mut is_lossy = false;
     let mut rest = literal;
     while let Some(plain) = first_backslash(rest) {
         push_start(&mut decoded, rest, plain);
         let escaped = rest.get(plain..).unwrap_or_default();
-        let (code, length) = escape(escaped).unwrap_or((u32::from('\\'), 1));
+        let (code, length) = read_escape(escaped).unwrap_or((u32::from('\\'), 1));
         let character = char::from_u32(code);
-        lossy |= character.is_none();
+        is_lossy |= character.is_none();
         decoded.push(character.unwrap_or(char::REPLACEMENT_CHARACTER));
         rest = escaped.get(length..).unwrap_or_default();
     }
     decoded.push_str(rest);
-    (decoded, lossy)
+    (decoded, is_lossy)
 }
 
 /// The code point and the length of the escape that `text` starts with.
 #[inline]
-fn escape(text: &str) -> Option<(u32, usize)> {
+fn read_escape(text: &str) -> Option<(u32, usize)> {
     let hex = |from: usize, to: usize| u32::from_str_radix(text.get(from..to)?, 16).ok();
     let simple = match text.as_bytes().get(1)? {
         b'n' => b'\n',
@@ -121,4 +125,21 @@ fn escape(text: &str) -> Option<(u32, usize)> {
         _ => return None,
     };
     Some((u32::from(simple), 2))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_escape_decodes_to_something() {
+        assert_eq!(unescape(r"\u0041\x42\U0001f600\ud83d\ude00\n"), "AB😀😀\n");
+        assert_eq!(unescape(r"C:\dir \u12 \ud83d!\"), "C:\\dir \\u12 \u{fffd}!\\");
+    }
+
+    #[test]
+    fn only_half_of_a_pair_is_a_lone_surrogate() {
+        assert!(has_lone_surrogate(r"\ud83d") && has_lone_surrogate(r"\uDE00\uD83D"));
+        assert!(!has_lone_surrogate(r"\ud83d\ude00") && !has_lone_surrogate(r"\\ud83d"));
+    }
 }

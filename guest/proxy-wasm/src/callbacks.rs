@@ -8,14 +8,12 @@ use std::time::Duration;
 use proxy_wasm::hostcalls;
 use proxy_wasm::traits::{Context, HttpContext, RootContext};
 use proxy_wasm::types::{Action as Flow, ContextType, LogLevel};
-use serde_json::json;
-use toolrail_engine::{self as engine, Dialect, Outcome, REROUTING_HEADERS, Reply, Route};
 
 use crate::envoy::{self, Side};
 use crate::filter::Filter;
 use crate::services::Heard;
 use crate::setup::Setup;
-use crate::telemetry::{self, Tally};
+use crate::telemetry;
 use crate::wait::Wait;
 
 const TICK: Duration = Duration::from_millis(50);
@@ -117,31 +115,6 @@ impl Stream {
     fn tell(&self, act: impl FnOnce(&mut Filter) -> Flow) -> Flow {
         self.filters.with(self.id, act).unwrap_or(Flow::Continue)
     }
-
-    fn inspect(&self, dialect: Dialect, request_id: String) {
-        let exchange = self.setup.guard.begin(engine::Context {
-            dialect,
-            request_id,
-            principal: self.setup.principal_header.as_deref().and_then(|name| Side::Request.header(name)),
-            services: self.setup.services.names(),
-            live: true,
-            explain: false,
-        });
-        self.filters
-            .by_stream
-            .borrow_mut()
-            .insert(self.id, Filter::new(Rc::clone(&self.setup), exchange, dialect));
-    }
-
-    fn refuse(&self, reply: &Reply, request_id: &str) {
-        let report = json!({
-            "id": request_id, "outcome": "error", "fields_scanned": 0, "skipped": [], "findings": [],
-            "error": "the route can't be checked",
-        });
-        let tally = Tally { outcome: Outcome::Error, report: report.to_string(), ..Tally::default() };
-        self.setup.telemetry.record(&tally);
-        envoy::respond(reply);
-    }
 }
 
 impl Context for Stream {
@@ -160,20 +133,9 @@ impl Context for Stream {
 
 impl HttpContext for Stream {
     fn on_http_request_headers(&mut self, _: usize, is_last: bool) -> Flow {
-        let header = |name| Side::Request.header(name).unwrap_or_default();
-        let method = if header("upgrade").is_empty() { header(":method") } else { "WEBSOCKET".to_owned() };
-        Side::Request.remove_headers(|name| REROUTING_HEADERS.contains(&name));
-        match self.setup.guard.route(&method, &header(":path")) {
-            Route::Pass => Flow::Continue,
-            Route::Inspect(dialect) => {
-                self.inspect(dialect, header("x-request-id"));
-                self.tell(|filter| filter.on_request_headers(is_last))
-            }
-            Route::Refuse(reply) => {
-                self.refuse(&reply, &header("x-request-id"));
-                Flow::Pause
-            }
-        }
+        let Some((filter, flow)) = Filter::open(&self.setup, is_last) else { return Flow::Continue };
+        self.filters.by_stream.borrow_mut().insert(self.id, filter);
+        self.tell(|_| flow)
     }
 
     fn on_http_request_body(&mut self, size: usize, is_last: bool) -> Flow {

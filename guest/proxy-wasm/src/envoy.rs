@@ -7,7 +7,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use proxy_wasm::hostcalls;
 use proxy_wasm::types::{BufferType, LogLevel, MapType};
-use toolrail_engine::Reply;
+use toolrail_engine::{Header, HeaderEdit, Reply};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Side {
@@ -16,14 +16,7 @@ pub enum Side {
 }
 
 impl Side {
-    pub fn noun(self) -> &'static str {
-        match self {
-            Self::Request => "request",
-            Self::Response => "response",
-        }
-    }
-
-    fn headers(self) -> MapType {
+    fn map(self) -> MapType {
         match self {
             Self::Request => MapType::HttpRequestHeaders,
             Self::Response => MapType::HttpResponseHeaders,
@@ -37,21 +30,19 @@ impl Side {
         }
     }
 
-    pub fn header(self, name: &str) -> Option<String> {
-        header(self.headers(), name)
+    /// With Envoy's own, such as `:path`. One look at them all costs less than a call for each name.
+    pub fn headers(self) -> Vec<Header> {
+        let headers = hostcalls::get_map_bytes(self.map()).unwrap_or_default();
+        headers.into_iter().map(|(name, value)| (name, text(value))).collect()
     }
 
-    pub fn set_header(self, name: &str, value: Option<&str>) {
-        let _ = hostcalls::set_map_value(self.headers(), name, value);
-    }
-
-    /// One look at all of the headers costs less than a call for each name that might be there.
-    pub fn remove_headers(self, is_unwanted: impl Fn(&str) -> bool) {
-        let headers = hostcalls::get_map_bytes(self.headers()).unwrap_or_default();
-        headers
-            .iter()
-            .filter(|(name, _)| is_unwanted(name))
-            .for_each(|(name, _)| self.set_header(name, None));
+    pub fn edit_headers(self, edits: &[HeaderEdit]) {
+        for edit in edits {
+            let _ = match edit {
+                HeaderEdit::Set(name, value) => hostcalls::set_map_value(self.map(), name, Some(value)),
+                HeaderEdit::Remove(name) => hostcalls::set_map_value(self.map(), name, None),
+            };
+        }
     }
 
     pub fn body(self, size: usize) -> Vec<u8> {
@@ -70,9 +61,17 @@ impl Side {
     }
 }
 
+/// Other bytes are escaped and not replaced, so that two principals never get the same name.
+fn text(value: Vec<u8>) -> String {
+    String::from_utf8(value).unwrap_or_else(|other| other.as_bytes().escape_ascii().to_string())
+}
+
+pub fn find<'h>(headers: &'h [Header], wanted: &str) -> Option<&'h str> {
+    headers.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|(_, value)| value.as_str())
+}
+
 pub fn header(map: MapType, name: &str) -> Option<String> {
-    let value = hostcalls::get_map_value_bytes(map, name).ok()??;
-    Some(String::from_utf8_lossy(&value).into_owned())
+    hostcalls::get_map_value_bytes(map, name).ok()?.map(text)
 }
 
 pub fn bytes(buffer: BufferType, size: usize) -> Vec<u8> {

@@ -5,12 +5,10 @@ use std::rc::Rc;
 
 use proxy_wasm::types::Action as Flow;
 use toolrail_engine::{
-    ARGUMENT_HEADERS, Action, BYTE_HEADERS, Dialect, Exchange, MAX_BODY_BYTES, McpTraffic, Next, RequestKey,
-    Step, is_foreign_failure,
+    Action, Context, Exchange, Handling, MAX_BODY_BYTES, Next, Plan, RequestKey, Step, Verdict,
 };
 
 use crate::envoy::{self, Side};
-use crate::feed::Feed;
 use crate::held_calls::{self, HeldCalls};
 use crate::setup::Setup;
 use crate::telemetry::Tally;
@@ -21,6 +19,17 @@ use crate::wait::Wait;
 struct Held {
     side: Side,
     size: usize,
+}
+
+/// A streamed response's bytes, on their way into the engine and out of it.
+#[derive(Default)]
+struct Feed {
+    /// Taken from Envoy during a wait, and not yet given to the engine.
+    unread: Vec<u8>,
+    /// Emitted by the engine and not yet given to Envoy.
+    emitted: Vec<u8>,
+    /// The upstream has sent its last byte.
+    is_complete: bool,
 }
 
 #[derive(Default)]
@@ -43,9 +52,6 @@ enum State {
 pub struct Filter {
     setup: Rc<Setup>,
     exchange: Exchange,
-    dialect: Dialect,
-    /// The response has an error's status.
-    is_failure: bool,
     /// The request's MCP calls that its client can cancel, and then their place among those that wait.
     calls: Vec<RequestKey>,
     held_calls: Option<HeldCalls>,
@@ -54,21 +60,29 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub fn new(setup: Rc<Setup>, exchange: Exchange, dialect: Dialect) -> Self {
-        Self {
-            setup,
-            exchange,
-            dialect,
-            is_failure: false,
-            calls: Vec::new(),
-            held_calls: None,
-            state: State::default(),
-            tally: Tally::default(),
+    /// Takes a request's headers. A route that passes needs no filter.
+    pub fn open(setup: &Rc<Setup>, is_last: bool) -> Option<(Self, Flow)> {
+        let headers = Side::Request.headers();
+        let find = |name: &str| envoy::find(&headers, name).unwrap_or_default();
+        let named = |name: &Option<String>| envoy::find(&headers, name.as_deref()?).map(str::to_owned);
+        let mut exchange = setup.guard.begin(Context {
+            request_id: find("x-request-id").to_owned(),
+            principal: named(&setup.principal_header),
+            session: named(&setup.session_header),
+            now_ms: envoy::now().as_millis() as u64,
+            services: setup.services.names(),
+            live: true,
+            ..Context::default()
+        });
+        let plan = exchange.request_head(find(":method"), find(":path"), &headers);
+        if matches!(plan.body, Handling::Pass) {
+            Side::Request.edit_headers(&plan.headers);
+            return None;
         }
-    }
-
-    pub fn on_request_headers(&mut self, is_last: bool) -> Flow {
-        self.open(Side::Request, is_last)
+        let (setup, state, tally) = (Rc::clone(setup), State::default(), Tally::default());
+        let mut filter = Self { setup, exchange, calls: Vec::new(), held_calls: None, state, tally };
+        let flow = filter.follow(Side::Request, plan, is_last);
+        Some((filter, flow))
     }
 
     pub fn on_response_headers(&mut self, is_last: bool) -> Flow {
@@ -78,26 +92,14 @@ impl Filter {
             self.state = State::Passing;
             return Flow::Continue;
         }
-        match Side::Response.header(":status").and_then(|status| status.parse().ok()) {
-            Some(400..=999_u16)
-                if self
-                    .dialect
-                    .reads_failures(&Side::Response.header("content-type").unwrap_or_default()) =>
-            {
-                self.is_failure = true;
-                self.open(Side::Response, is_last)
-            }
-            Some(400..=999) => {
-                self.finish(State::Passing);
-                Flow::Continue
-            }
-            Some(200..=299) => self.open(Side::Response, is_last),
-            _ => self.abort(
-                Side::Response,
-                400,
-                "the upstream redirected, and the client would follow unchecked",
-            ),
+        let headers = Side::Response.headers();
+        let status = envoy::find(&headers, ":status").and_then(|status| status.parse().ok());
+        let mut plan = self.exchange.response_head(status.unwrap_or_default(), &headers);
+        // Nothing can be written once trailers have come, so a stream that announces them is held whole.
+        if matches!(plan.body, Handling::Stream) && (is_last || envoy::find(&headers, "trailer").is_some()) {
+            plan.body = Handling::Collect;
         }
+        self.follow(Side::Response, plan, is_last)
     }
 
     /// After a pause, `size` counts all that Envoy has buffered.
@@ -114,7 +116,7 @@ impl Filter {
                 side.replace_body(size, &[]);
                 Flow::Continue
             }
-            State::Passing => Flow::Continue,
+            State::Passing | State::Forwarded => Flow::Continue,
             _ => Flow::Pause,
         }
     }
@@ -137,7 +139,7 @@ impl Filter {
                 envoy::reset_stream();
                 Flow::Pause
             }
-            State::Passing => Flow::Continue,
+            State::Passing | State::Forwarded => Flow::Continue,
             State::Discarding if side == Side::Response => Flow::Continue,
             _ => Flow::Pause,
         }
@@ -176,88 +178,73 @@ impl Filter {
 
     /// Writes the report of an exchange that was cut short.
     pub fn on_close(&mut self) {
-        let is_ruled = match self.state {
+        match self.state {
             State::Passing | State::Discarding => return,
-            State::Forwarded => true,
-            // Clients often leave a stream once they have read enough.
-            State::Streaming(_) => {
-                matches!(self.run(|exchange| exchange.post_call_chunk("", true)).next, Next::Done(_))
+            // The engine has seen nothing of this body, so it can't know that it was cut short.
+            State::Collecting(_) => {
+                drop(self.run(|exchange| exchange.abort(400, "it ended before the check did", false)))
             }
-            _ => false,
-        };
-        if !is_ruled {
-            self.run(|exchange| exchange.abort(400, "it ended before the check did", false));
+            _ => {
+                let mut verdict = self.exchange.close();
+                self.tally.add(&mut verdict);
+            }
         }
         self.finish(State::Discarding);
     }
 
-    fn open(&mut self, side: Side, is_last: bool) -> Flow {
-        side.remove_headers(|name| BYTE_HEADERS.contains(&name));
-        if side.header("content-encoding").is_some_and(|coding| !coding.eq_ignore_ascii_case("identity")) {
-            return self.abort(side, 415, &format!("the {} is compressed", side.noun()));
+    fn follow(&mut self, side: Side, plan: Plan, is_last: bool) -> Flow {
+        side.edit_headers(&plan.headers);
+        let held = Held { side, size: 0 };
+        match plan.body {
+            Handling::Pass => self.finish(State::Passing),
+            Handling::Stream => self.state = State::Streaming(Feed::default()),
+            Handling::Collect => return self.collect(held, is_last),
+            Handling::Done(mut verdict) => {
+                self.tally.add(&mut verdict);
+                return self.act(held, verdict);
+            }
         }
-        let is_events = |kind: String| kind.to_ascii_lowercase().starts_with("text/event-stream");
-        // Nothing can be written once trailers have come, so a stream that announces them is held whole.
-        let is_stream = side == Side::Response
-            && !is_last
-            && side.header("content-type").is_some_and(is_events)
-            && side.header("trailer").is_none();
-        if !is_stream {
-            return self.collect(Held { side, size: 0 }, is_last);
-        }
-        side.set_header("content-length", None);
-        self.state = State::Streaming(Feed::default());
         Flow::Continue
     }
 
     fn collect(&mut self, held @ Held { side, size }: Held, is_last: bool) -> Flow {
-        if size > MAX_BODY_BYTES {
-            return self.abort(side, 413, &format!("the {} is over the limit of 32 MiB", side.noun()));
-        }
-        if !is_last {
+        if !is_last && size <= MAX_BODY_BYTES {
             self.state = State::Collecting(held);
             return Flow::Pause;
         }
-        let Ok(body) = String::from_utf8(side.body(size)) else {
-            return self.abort(side, 400, &format!("the {} is not valid UTF-8", side.noun()));
-        };
-        if self.is_failure && is_foreign_failure(&body) {
-            self.finish(State::Passing);
-            return Flow::Continue;
-        }
-        if side == Side::Request && self.dialect == Dialect::Mcp {
-            let traffic = McpTraffic::of(&body, |name| side.header(name));
-            held_calls::cancel(&traffic);
-            self.calls = traffic.calls;
-        }
+        let body = side.body(size.min(MAX_BODY_BYTES + 1));
         let step = self.run(|exchange| match side {
             Side::Request => exchange.pre_call(body),
             Side::Response => exchange.post_call(body),
         });
+        if side == Side::Request {
+            let calls = self.exchange.mcp_calls();
+            held_calls::cancel(&calls);
+            self.calls = calls.keys;
+        }
         self.settle(held, step)
     }
 
-    fn settle(&mut self, held @ Held { side, size }: Held, step: Step) -> Flow {
-        let action = match step.next {
-            Next::Done(verdict) => verdict.action,
+    fn settle(&mut self, held: Held, step: Step) -> Flow {
+        match step.next {
+            Next::Done(verdict) => self.act(held, verdict),
             Next::Wait(needs) => {
-                if side == Side::Request && !self.calls.is_empty() && !self.setup.is_monitor {
+                if held.side == Side::Request && !self.calls.is_empty() {
                     self.held_calls = Some(HeldCalls::add(mem::take(&mut self.calls)));
                 }
-                return self.settle_after(held, Wait::start(needs, &self.setup.services));
+                self.settle_after(held, Wait::start(needs, &self.setup.services))
             }
-            Next::More => return self.abort(side, 400, "the guard gave no verdict"),
-        };
+            Next::More => self.abort(held, "the guard gave no verdict"),
+        }
+    }
+
+    fn act(&mut self, Held { side, size }: Held, verdict: Verdict) -> Flow {
         self.held_calls = None;
-        match action {
+        match verdict.action {
             Action::Forward => {}
             Action::Replace(body) => {
                 side.replace_body(size, body.as_bytes());
-                side.remove_headers(|name| name.starts_with(ARGUMENT_HEADERS));
-                // Envoy leaves the old length, and the upstream would read the surplus as a new request.
-                if side.header("content-length").is_some() {
-                    side.set_header("content-length", Some(&body.len().to_string()));
-                }
+                side.edit_headers(&verdict.headers);
             }
             Action::Respond(reply) => {
                 self.finish(State::Discarding);
@@ -274,11 +261,11 @@ impl Filter {
 
     fn settle_after(&mut self, held: Held, wait: Wait) -> Flow {
         if self.held_calls.as_ref().is_some_and(HeldCalls::is_cancelled) {
-            return self.abort(held.side, 400, "the client cancelled the call");
+            return self.abort(held, "the client cancelled the call");
         }
         match wait.answers() {
             Ok(answers) => {
-                let step = self.run(|exchange| exchange.resume(&answers));
+                let step = self.run(|exchange| exchange.resume(answers));
                 self.settle(held, step)
             }
             Err(wait) => {
@@ -288,14 +275,9 @@ impl Filter {
         }
     }
 
-    /// Refuses a body that can't be handed to the engine. Monitor mode only reports it.
-    fn abort(&mut self, side: Side, status: u16, cause: &str) -> Flow {
-        let step = self.run(|exchange| exchange.abort(status, cause, false));
-        if self.setup.is_monitor {
-            self.finish(State::Passing);
-            return Flow::Continue;
-        }
-        self.settle(Held { side, size: 0 }, step)
+    fn abort(&mut self, held: Held, cause: &str) -> Flow {
+        let step = self.run(|exchange| exchange.abort(400, cause, false));
+        self.settle(held, step)
     }
 
     fn take_chunk(&mut self, chunk: &[u8], is_last: bool) {
@@ -309,23 +291,24 @@ impl Filter {
     fn flow(&mut self) -> Option<Vec<u8>> {
         loop {
             let (mut feed, step) = match mem::take(&mut self.state) {
-                State::Streaming(mut feed) => match feed.take_text() {
-                    None => return Some(self.abort_stream(feed, "the stream is not valid UTF-8")),
-                    Some(text) if text.is_empty() && !feed.is_complete => {
-                        let emitted = mem::take(&mut feed.emitted);
-                        self.state = State::Streaming(feed);
-                        return Some(emitted);
-                    }
-                    Some(text) => {
-                        let step = self.run(|exchange| exchange.post_call_chunk(&text, feed.is_complete));
-                        (feed, step)
-                    }
-                },
+                State::Streaming(mut feed) if feed.unread.is_empty() && !feed.is_complete => {
+                    let emitted = mem::take(&mut feed.emitted);
+                    self.state = State::Streaming(feed);
+                    return Some(emitted);
+                }
+                State::Streaming(mut feed) => {
+                    let chunk = mem::take(&mut feed.unread);
+                    let step = self.run(|exchange| exchange.post_call_chunk(chunk, feed.is_complete));
+                    (feed, step)
+                }
+                // The engine ends the stream at the next chunk, unless it is in monitor mode.
                 State::StreamWaiting(feed, _) if feed.unread.len() > MAX_BODY_BYTES => {
-                    return Some(self.abort_stream(feed, "over 32 MiB came while a check was waiting"));
+                    let cause = "over 32 MiB came while a check was waiting";
+                    let step = self.run(|exchange| exchange.abort(400, cause, true));
+                    (feed, Step { next: Next::More, ..step })
                 }
                 State::StreamWaiting(feed, wait) => match wait.answers() {
-                    Ok(answers) => (feed, self.run(|exchange| exchange.resume(&answers))),
+                    Ok(answers) => (feed, self.run(|exchange| exchange.resume(answers))),
                     Err(wait) => {
                         self.state = State::StreamWaiting(feed, wait);
                         return None;
@@ -333,7 +316,7 @@ impl Filter {
                 },
                 _ => return None,
             };
-            feed.emitted.extend_from_slice(step.emit.as_bytes());
+            feed.emitted.extend(step.emit);
             self.state = match step.next {
                 Next::More => State::Streaming(feed),
                 Next::Wait(needs) => State::StreamWaiting(feed, Wait::start(needs, &self.setup.services)),
@@ -345,23 +328,12 @@ impl Filter {
         }
     }
 
-    fn abort_stream(&mut self, feed: Feed, cause: &str) -> Vec<u8> {
-        let step = self.run(|exchange| exchange.abort(400, cause, true));
-        let (rest, state) = match self.setup.is_monitor {
-            true => (feed.unread, State::Passing),
-            false => (step.emit.into_bytes(), State::Discarding),
-        };
-        self.finish(state);
-        [feed.emitted, rest].concat()
-    }
-
     fn run(&mut self, call: impl FnOnce(&mut Exchange) -> Step) -> Step {
         let start = envoy::now();
         let mut step = call(&mut self.exchange);
         self.tally.busy += envoy::now().saturating_sub(start);
         if let Next::Done(verdict) = &mut step.next {
-            self.tally.outcome = self.tally.outcome.max(verdict.outcome);
-            self.tally.report = mem::take(&mut verdict.report);
+            self.tally.add(verdict);
         }
         step
     }

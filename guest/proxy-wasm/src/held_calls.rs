@@ -5,7 +5,7 @@
 
 use proxy_wasm::hostcalls;
 use proxy_wasm::types::Status;
-use toolrail_engine::{McpTraffic, RequestKey};
+use toolrail_engine::{McpCalls, RequestKey};
 
 const NAME: &str = "toolrail.held_mcp_calls";
 
@@ -27,10 +27,10 @@ fn change(edit: impl Fn(&mut Vec<RequestKey>)) {
     }
 }
 
-pub fn cancel(request: &McpTraffic) {
+pub fn cancel(request: &McpCalls) {
     for cancelled in &request.cancels {
         change(|keys| {
-            if request.may_cancel(keys.iter().filter(|key| *key == cancelled).count()) {
+            if request.cancels_retries || keys.iter().filter(|key| *key == cancelled).count() == 1 {
                 keys.retain(|key| key != cancelled);
             }
         });

@@ -5,7 +5,6 @@
 mod callbacks;
 mod environment;
 mod envoy;
-mod feed;
 mod filter;
 mod held_calls;
 mod services;

@@ -12,9 +12,10 @@ pub struct Setup {
     pub guard: Guard,
     pub services: Services,
     pub telemetry: Telemetry,
-    pub is_monitor: bool,
     /// The request header that says who the agent acts for.
     pub principal_header: Option<String>,
+    /// The request header that names the conversation.
+    pub session_header: Option<String>,
 }
 
 impl Setup {
@@ -37,8 +38,8 @@ impl Setup {
             guard,
             services,
             telemetry: Telemetry::define(),
-            is_monitor: text("mode") == "monitor",
             principal_header: environment.remove("TOOLRAIL_PRINCIPAL_HEADER"),
+            session_header: environment.remove("TOOLRAIL_SESSION_HEADER"),
         })
     }
 }

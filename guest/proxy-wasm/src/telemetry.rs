@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use proxy_wasm::hostcalls;
 use proxy_wasm::types::{LogLevel, MetricType};
-use toolrail_engine::Outcome;
+use toolrail_engine::{Outcome, Verdict};
 
 use crate::envoy;
 
@@ -15,6 +15,13 @@ pub struct Tally {
     pub report: String,
     /// Time in the engine, without the waits for services.
     pub busy: Duration,
+}
+
+impl Tally {
+    pub fn add(&mut self, verdict: &mut Verdict) {
+        self.outcome = self.outcome.max(verdict.outcome);
+        self.report = std::mem::take(&mut verdict.report);
+    }
 }
 
 pub struct Telemetry {

@@ -18,7 +18,7 @@ mod bindings {
 
 use bindings::exports::smg::gateway::{middleware_on_request, middleware_on_response};
 use bindings::smg::gateway::middleware_types as smg;
-use toolrail_engine::{Context, Dialect, Exchange, Guard};
+use toolrail_engine::Header;
 
 /// Keeps a check inside SMG's second and its 64 MB.
 const MAX_BODY_BYTES: usize = 2_000_000;
@@ -38,14 +38,8 @@ impl middleware_on_response::Guest for Plugin {
     }
 }
 
-fn begin(guard: &Guard, dialect: Dialect) -> Exchange {
-    let (request_id, services) = (String::new(), Vec::new());
-    guard.begin(Context { dialect, request_id, principal: None, services, live: true, explain: false })
-}
-
-fn is_compressed(headers: &[smg::Header]) -> bool {
-    let mut codings = headers.iter().filter(|header| header.name.eq_ignore_ascii_case("content-encoding"));
-    codings.any(|coding| !coding.value.eq_ignore_ascii_case("identity"))
+fn headers(headers: &[smg::Header]) -> Vec<Header> {
+    headers.iter().map(|header| (header.name.clone(), header.value.clone())).collect()
 }
 
 /// SMG leaves the old `content-length` on a new body.

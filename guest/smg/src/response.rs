@@ -1,8 +1,8 @@
 //! The check of a response. SMG doesn't say which request it answers, so its dialect is unknown.
 
-use toolrail_engine::{Action, Dialect, Next, Outcome, Step, Verdict};
+use toolrail_engine::{Action, Context, Dialect, Handling, Next, Outcome, Step, Verdict};
 
-use crate::{MAX_BODY_BYTES, begin, edit, is_compressed, slot, smg};
+use crate::{MAX_BODY_BYTES, edit, headers, slot, smg};
 
 /// Each dialect that SMG serves, and the key under which its clients look for calls.
 const DIALECTS: [(Dialect, &str); 3] = [
@@ -13,29 +13,25 @@ const DIALECTS: [(Dialect, &str); 3] = [
 
 /// `None` lets the response pass as it is.
 pub fn check(response: smg::Response) -> Option<smg::ModifyAction> {
-    if response.status >= 400 {
-        return None;
+    let Some(guard) = slot::guard() else { return (response.status < 400).then(refusal) };
+    let begin = |dialect| guard.begin(Context::new(dialect));
+    match begin(Dialect::OpenaiChat).response_head(response.status, &headers(&response.headers)).body {
+        Handling::Pass => return None,
+        Handling::Done(verdict) => return apply(Some(verdict)),
+        Handling::Collect | Handling::Stream => {}
     }
-    let Some(guard) = slot::guard() else { return Some(refusal()) };
-    let abort = |dialect, status, cause| apply(verdict(begin(&guard, dialect).abort(status, cause, false)));
-    let body = match str::from_utf8(&response.body) {
-        _ if response.status >= 300 => return abort(Dialect::OpenaiChat, 400, "the upstream redirected"),
-        _ if is_compressed(&response.headers) => {
-            return abort(Dialect::OpenaiChat, 415, "the response is compressed");
-        }
-        Err(_) => return abort(Dialect::OpenaiChat, 400, "the response is not valid UTF-8"),
-        Ok(body) => body,
+    let Ok(body) = str::from_utf8(&response.body) else {
+        return apply(verdict(begin(Dialect::OpenaiChat).post_call(response.body)));
     };
     // A body with none of the keys, such as a list of embeddings, holds no call.
     let dialects: Vec<_> =
         DIALECTS.iter().filter(|(_, key)| body.contains(key)).map(|(dialect, _)| *dialect).collect();
     let likeliest = *dialects.first()?;
     if body.len() > MAX_BODY_BYTES {
-        return abort(likeliest, 413, "the response is over the limit of 2 MB");
+        return apply(verdict(begin(likeliest).abort(413, "the response is over the limit of 2 MB", false)));
     }
     // The strictest reading counts. The body is unreadable only if it is so in every dialect.
-    let verdicts =
-        dialects.iter().rev().map(|dialect| verdict(begin(&guard, *dialect).post_call(body.to_owned())));
+    let verdicts = dialects.iter().rev().map(|dialect| verdict(begin(*dialect).post_call(body)));
     let weight = |verdict: &Option<Verdict>| match verdict {
         Some(verdict) => (false, Some(verdict.outcome).filter(|outcome| *outcome != Outcome::Error)),
         None => (true, None),

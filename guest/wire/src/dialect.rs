@@ -1,9 +1,9 @@
 //! The APIs that Toolrail reads, and the dispatch to each one's module.
 
 use serde::{Deserialize, Serialize};
-use toolrail_json::{Kind, Value};
+use toolrail_json::{Json, Kind, Value};
 
-use crate::{Item, Refusal, Reply, Result, anthropic, chat, gemini, mcp, responses};
+use crate::{Error, Item, Refusal, Reply, Result, anthropic, chat, gemini, mcp, responses};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -21,7 +21,7 @@ impl Dialect {
     /// Reports each item of a request. Except in MCP, its calls are past ones.
     pub fn read_request<'a>(self, body: Value<'a>, sink: &mut dyn FnMut(Item<'a>)) -> Result {
         if self != Self::Mcp && body.kind() != Kind::Object {
-            return Err("it is not a JSON object".into());
+            return Err(Error::NotAnObject);
         }
         match self {
             Self::OpenaiChat => chat::read_request(body, sink),
@@ -29,7 +29,7 @@ impl Dialect {
             Self::Anthropic => anthropic::read_request(body, sink),
             Self::Gemini => gemini::read_request(body, sink),
             Self::Mcp => mcp::read_request(body, sink),
-            Self::Event => Err("an event is not a conversation".into()),
+            Self::Event => Err(Error::EventAsConversation),
         }
     }
 
@@ -41,7 +41,18 @@ impl Dialect {
             Self::Anthropic => anthropic::read_response(body, sink),
             Self::Gemini => gemini::read_response(body, sink),
             Self::Mcp => mcp::read_response(body, sink),
-            Self::Event => Err("an event has no response".into()),
+            Self::Event => Err(Error::EventAsResponse),
+        }
+    }
+
+    /// Reports the items that [`Self::read_request`] would, if a client sent this reply back as history.
+    pub fn read_reply_as_history<'a>(self, response: Value<'a>, sink: &mut dyn FnMut(Item<'a>)) -> Result {
+        match self {
+            Self::OpenaiChat => chat::read_reply_as_history(response, sink),
+            Self::OpenaiResponses => responses::read_reply_as_history(response, sink),
+            Self::Anthropic => anthropic::read_reply_as_history(response, sink),
+            Self::Gemini => gemini::read_reply_as_history(response, sink),
+            Self::Mcp | Self::Event => self.read_response(response, sink),
         }
     }
 
@@ -50,18 +61,23 @@ impl Dialect {
         if self == Self::Mcp {
             return mcp::refuse(body, refusal);
         }
-        let explained = match self {
-            _ if !refusal.as_message => None,
-            Self::OpenaiChat => chat::explain(body, &refusal.message).ok(),
-            Self::OpenaiResponses => responses::explain(body, &refusal.message).ok(),
-            Self::Anthropic => anthropic::explain(body, &refusal.message).ok(),
-            Self::Gemini => gemini::explain(body, &refusal.message).ok(),
-            Self::Mcp | Self::Event => None,
-        };
-        explained.map_or_else(
-            || Reply::json(refusal.status, refusal.error_body(self)),
-            |body| Reply::json(200, body),
-        )
+        if refusal.as_message
+            && let Ok(explained) = self.explain(body, &refusal.message)
+        {
+            return Reply::json(200, explained);
+        }
+        Reply::json(refusal.status, refusal.error_body(self))
+    }
+
+    /// A model's reply with `explanation` in place of its calls.
+    fn explain(self, response: Value<'_>, explanation: &str) -> Result<Json> {
+        match self {
+            Self::OpenaiChat => chat::explain(response, explanation),
+            Self::OpenaiResponses => responses::explain(response, explanation),
+            Self::Anthropic => anthropic::explain(response, explanation),
+            Self::Gemini => gemini::explain(response, explanation),
+            Self::Mcp | Self::Event => Err(Error::NoReplyToExplain),
+        }
     }
 
     /// Bytes that keep a stream from looking idle, and that this dialect's clients pass over.
@@ -75,10 +91,10 @@ impl Dialect {
     }
 }
 
-/// An error body holds no calls. Any other body without the expected list is some other API's.
-pub(crate) fn require_shape(body: Value<'_>, list: Value<'_>, name: &str) -> Result {
+/// A reply must have its list, unless it is an error. Any other body is another API's, and may hide calls.
+pub(crate) fn require_list(body: Value<'_>, list: Value<'_>, name: &'static str) -> Result {
     if list.kind() == Kind::Array || (list.is_null() && !body.get("error")?.is_null()) {
         return Ok(());
     }
-    Err(crate::Error(format!("it has no `{name}` list")))
+    Err(Error::MissingList(name))
 }

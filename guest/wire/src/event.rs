@@ -1,9 +1,12 @@
 //! Toolrail's own dialect: one call, result or memory access, for hosts that sit inside an agent.
+//!
+//! A host that misspelled a member would otherwise have an empty event checked, and take that for a pass. So an
+//! event that lacks what its kind needs is an error.
 
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
-use toolrail_json::Value;
+use toolrail_json::{Kind, Value};
 
 use crate::{Call, Dialect, Error, Result};
 
@@ -37,26 +40,45 @@ impl<'a> Event<'a> {
     pub fn read(body: Value<'a>) -> Result<Self> {
         let [event, tool, namespace, call_id, arguments, content, shared, dialect, request] =
             body.pick(Self::MEMBERS)?;
-        let kind = serde_json::from_str(event.raw()).map_err(
-            |_| "`event` must be tool_call, tool_result, tool_description, memory_write or memory_read",
-        )?;
+        let kind = serde_json::from_str(event.raw()).map_err(|_| Error::UnknownEventKind)?;
         if kind == EventKind::ToolCall && tool.text().is_empty() {
-            return Err("a tool_call event needs `tool`".into());
+            return Err(Error::EventWithoutTool);
         }
-        if kind != EventKind::ToolCall && content.raw().is_empty() {
-            return Err(Error(format!("a {} event needs `content`", event.literal())));
+        if kind != EventKind::ToolCall && content.is_absent() {
+            return Err(Error::EventWithoutContent(event.literal().to_owned()));
         }
-        let dialect =
-            serde_json::from_str(dialect.raw_or("\"openai-chat\"")).map_err(|_| "`dialect` is unknown")?;
-        let call = Call::encoded(call_id, tool, arguments).in_namespace(&namespace.text());
-        Ok(Self {
-            kind,
-            tool: call.tool.clone(),
-            call,
-            content,
-            shared: serde_json::from_str(shared.raw_or("false"))
-                .map_err(|_| "`shared` must be true or false")?,
-            history: (!request.is_null()).then_some((dialect, request)),
-        })
+        let dialect = if dialect.is_null() {
+            Dialect::OpenaiChat
+        } else {
+            serde_json::from_str(dialect.raw()).map_err(|_| Error::UnknownDialect)?
+        };
+        if !matches!(shared.kind(), Kind::Bool | Kind::Null) {
+            return Err(Error::SharedNotBoolean);
+        }
+        let call = Call::json_string(call_id, tool, arguments).in_namespace(&namespace.text());
+        let history = if request.is_null() { None } else { Some((dialect, request)) };
+        Ok(Self { kind, tool: call.tool.clone(), call, content, shared: shared.is_true(), history })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use toolrail_json::parse;
+
+    use super::*;
+
+    #[test]
+    fn an_event_that_lacks_what_its_kind_needs_is_an_error() {
+        for (event, message) in [
+            (r#"{"event": "tool_call", "name": "send"}"#, "a tool_call event needs `tool`"),
+            (r#"{"event": "memory_write", "text": "a"}"#, "a memory_write event needs `content`"),
+            (
+                r#"{"event": "memory_read", "content": "a", "shared": "yes"}"#,
+                "`shared` must be true or false",
+            ),
+            (r#"{"event": "tool_call", "tool": "send", "dialect": "chat"}"#, "`dialect` is unknown"),
+        ] {
+            assert_eq!(Event::read(parse(event).unwrap()).unwrap_err().to_string(), message);
+        }
     }
 }

@@ -1,4 +1,6 @@
 //! Headers that must not cross a gateway, whichever host it runs in.
+//!
+//! Each could make the upstream or the client act on something other than the body and the route that were checked.
 
 /// MCP may copy arguments into headers with this prefix. They must not outlive an edit of the body.
 pub const ARGUMENT_HEADERS: &str = "mcp-param-";
@@ -14,6 +16,7 @@ pub const REROUTING_HEADERS: [&str; 7] = [
     "x-rewrite-url",
 ];
 
-/// A checked body may be edited, and must arrive whole and readable.
+/// These describe a body's exact bytes, or ask for it compressed or in part. A checked body may be edited, and
+/// must arrive whole and readable.
 pub const BYTE_HEADERS: [&str; 6] =
     ["accept-encoding", "content-digest", "content-md5", "digest", "etag", "range"];

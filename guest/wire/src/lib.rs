@@ -1,43 +1,54 @@
 //! LLM API bodies and streams, read as spans and edited in place. It knows no policy.
 //!
 //! Whatever could hide a tool call or a tool result and can't be read is an [`Error`], never a pass.
+//!
+//! [`Dialect`] is the way in. Each API has a folder, in which `request` and `response` turn a body into [`Item`]s,
+//! and `stream` holds a streamed turn's calls until they are checked. The other modules are what the APIs share.
 
 mod anthropic;
+mod call;
 mod chat;
 mod content;
 mod dialect;
+mod error;
 mod event;
 mod extras;
-mod failure;
 mod gemini;
 mod headers;
 mod item;
+mod link;
 mod mcp;
 mod media;
 mod name;
 mod reply;
 mod responses;
+mod result;
 mod route;
 mod sse;
 mod stream;
+#[cfg(test)]
+mod testing;
 mod text_file;
 mod tools;
 
+pub use call::{ArgumentForm, Call};
 pub use dialect::Dialect;
+pub use error::Error;
 pub use event::{Event, EventKind};
-pub use failure::is_foreign_failure;
 pub use headers::{ARGUMENT_HEADERS, BYTE_HEADERS, REROUTING_HEADERS};
-pub use item::{Call, Item, Role, ToolResult};
-pub use mcp::McpRequest;
+pub use item::{Item, Role};
+pub use link::{Link, RefusedCall};
+pub use mcp::{McpRequest, MessageStream, is_foreign_failure};
 pub use reply::{Refusal, Reply};
+pub use result::ToolResult;
 pub use route::{Route, route};
 pub use sse::is_event_stream;
-pub use stream::{MessageStream, TurnStream};
+pub use stream::TurnStream;
 pub use text_file::TextFile;
-pub use toolrail_json::Error;
 
 /// The largest body, and the most that a stream may hold back.
 pub const MAX_BODY_BYTES: usize = 32 << 20;
 
 type Result<T = ()> = std::result::Result<T, Error>;
+/// Takes each item that is found in a body.
 type Sink<'s, 'a> = &'s mut dyn FnMut(Item<'a>);

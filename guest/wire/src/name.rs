@@ -29,3 +29,21 @@ pub(crate) fn qualified<'a>(namespace: &str, name: Cow<'a, str>) -> Cow<'a, str>
     let separator = if namespace.ends_with("__") || namespace.ends_with(['-', '.']) { "" } else { "__" };
     format!("{namespace}{separator}{name}").into()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_gets_its_namespace_and_one_separator() {
+        for (namespace, expected) in [
+            ("", "search"),
+            ("functions", "search"),
+            ("wiki", "wiki__search"),
+            ("mcp__wiki__", "mcp__wiki__search"),
+            ("wiki.", "wiki.search"),
+        ] {
+            assert_eq!(qualified(namespace, "search".into()), expected);
+        }
+    }
+}

@@ -1,8 +1,12 @@
-//! Refusals, in each dialect's own error shape.
+//! What is sent in place of a refused body, in each dialect's own error shape.
 
-use serde_json::json;
+use toolrail_json::{Json, Object};
 
 use crate::Dialect;
+
+/// The `type` of an error in OpenAI's and Anthropic's APIs.
+pub(crate) const INVALID_REQUEST: &str = "invalid_request_error";
+const RPC_INVALID_PARAMS: i32 = -32602;
 
 /// A whole HTTP reply.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -13,12 +17,12 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub(crate) fn json(status: u16, body: String) -> Self {
+    pub(crate) fn json(status: u16, body: Json) -> Self {
         let mut headers = vec![("content-type".to_owned(), "application/json".to_owned())];
         if status >= 400 {
             headers.push(("x-should-retry".to_owned(), "false".to_owned()));
         }
-        Self { status, headers, body }
+        Self { status, headers, body: body.into_string() }
     }
 }
 
@@ -37,24 +41,40 @@ impl Refusal {
         Self { status, code, message, as_message: false }
     }
 
-    pub(crate) fn error_body(&self, dialect: Dialect) -> String {
+    pub(crate) fn error_body(&self, dialect: Dialect) -> Json {
         let Self { status, code, message, .. } = self;
-        match dialect {
+        let body = match dialect {
             Dialect::OpenaiChat | Dialect::OpenaiResponses => {
-                json!({"error": {"message": message, "type": "invalid_request_error", "param": null, "code": code}})
+                let error = Object::new()
+                    .with("message", message)
+                    .with("type", INVALID_REQUEST)
+                    .with("param", Json::null())
+                    .with("code", code);
+                Object::new().with("error", error)
             }
             Dialect::Anthropic => {
-                json!({"type": "error", "error": {"type": "invalid_request_error", "message": message, "code": code}})
+                let error =
+                    Object::new().with("type", INVALID_REQUEST).with("message", message).with("code", code);
+                Object::new().with("type", "error").with("error", error)
             }
-            Dialect::Gemini => json!({"error": {"code": status, "message": message, "status": "FAILED_PRECONDITION"}}),
-            Dialect::Mcp => json!({"jsonrpc": "2.0", "id": null, "error": self.rpc_error()}),
-            Dialect::Event => json!({"error": code, "message": message}),
-        }
-        .to_string()
+            Dialect::Gemini => {
+                let error = Object::new()
+                    .with("code", status)
+                    .with("message", message)
+                    .with("status", "FAILED_PRECONDITION");
+                Object::new().with("error", error)
+            }
+            Dialect::Mcp => {
+                Object::new().with("jsonrpc", "2.0").with("id", Json::null()).with("error", self.rpc_error())
+            }
+            Dialect::Event => Object::new().with("error", code).with("message", message),
+        };
+        body.finish()
     }
 
-    pub(crate) fn rpc_error(&self) -> serde_json::Value {
-        json!({"code": -32602, "message": self.message, "data": {"code": self.code}})
+    pub(crate) fn rpc_error(&self) -> Object {
+        let data = Object::new().with("code", self.code);
+        Object::new().with("code", RPC_INVALID_PARAMS).with("message", &self.message).with("data", data)
     }
 }
 

@@ -1,4 +1,8 @@
-//! Which dialect an HTTP route speaks. The route alone decides: no header can opt out.
+//! Which dialect an HTTP route speaks.
+//!
+//! If a model could be reached by a path that the guard doesn't recognise, its calls would go unchecked. So the route
+//! alone decides, and no header can opt out. Only listed routes pass unread, and a path that servers could resolve
+//! in different ways is not matched at all.
 
 use percent_encoding::percent_decode_str;
 
@@ -28,12 +32,12 @@ const PASSING_POSTS: &[&str] = &[
 pub fn route(method: &str, target: &str) -> Route {
     let path = target.split('?').next().unwrap_or_default();
     let decoded = percent_decode_str(path).decode_utf8_lossy();
-    let hides_a_route = !path.starts_with('/')
+    let is_ambiguous = !path.starts_with('/')
         || decoded.contains(|character: char| {
             matches!(character, '\\' | ';' | '#' | '?' | '%') || character.is_control()
         })
         || decoded.split('/').any(|segment| matches!(segment, "." | ".."));
-    if hides_a_route {
+    if is_ambiguous {
         return Route::Ambiguous;
     }
     let path = decoded.trim_end_matches('/');
@@ -55,10 +59,47 @@ pub fn route(method: &str, target: &str) -> Route {
     }
 }
 
-/// `/models`, or one model under it. A colon starts a method, unless it is in a fine-tune's or a tag's name.
+/// Whether the path is `/models` or one model under it, and not a route below that serves a model's output.
 fn lists_models(path: &str) -> bool {
     let serves_output = ["/responses", "/operations", "/completions", "generatecontent"];
     let lowercase = path.to_ascii_lowercase();
     path.split('/').any(|segment| segment == "models")
         && !serves_output.iter().any(|part| lowercase.contains(part))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_route_is_known_whatever_its_prefix_and_encoding() {
+        for target in [
+            "/v1/chat/completions",
+            "/openai/deployments/d/chat/completions/?api-version=1",
+            "/v1/chat/%63ompletions",
+        ] {
+            assert_eq!(route("POST", target), Route::Inspect(Dialect::OpenaiChat), "{target}");
+        }
+    }
+
+    #[test]
+    fn a_path_that_servers_resolve_differently_is_ambiguous() {
+        for target in [
+            "/v1/responses/../embeddings",
+            "/v1/responses;/embeddings",
+            "/v1/responses%3f/embeddings",
+            "/v1/%2565mbeddings",
+            "v1/embeddings",
+        ] {
+            assert_eq!(route("POST", target), Route::Ambiguous, "{target}");
+        }
+    }
+
+    #[test]
+    fn a_route_that_serves_stored_output_does_not_pass() {
+        assert_eq!(route("GET", "/v1/models/m"), Route::Pass);
+        for target in ["/v1/responses/resp_1", "/v1/responses/models", "/v1beta/models/m/operations/1"] {
+            assert_eq!(route("GET", target), Route::Unknown, "{target}");
+        }
+    }
 }

@@ -1,10 +1,15 @@
-//! Server-sent events, cut anywhere.
+//! Server-sent events.
 //!
-//! Events are written again in one form, so that a client that splits lines differently can't find
-//! an event that the guard didn't see. A line that isn't SSE is an error: it may be a JSON body
+//! A client that splits lines differently could find an event that the guard didn't see. So events are never passed
+//! on as they came, but written again in one form. A line that isn't SSE is an error, since it may be a JSON body
 //! under the wrong content type.
 
-use crate::{MAX_BODY_BYTES, Result};
+use toolrail_json::Json;
+
+use crate::{Error, MAX_BODY_BYTES, Result};
+
+/// The data with which OpenAI and many gateways end a stream.
+pub(crate) const DONE: &str = "[DONE]";
 
 /// Whether a whole body is an event stream and not JSON.
 pub fn is_event_stream(body: &str) -> bool {
@@ -18,7 +23,7 @@ pub(crate) struct SseEvent {
     fields: String,
     pub data: String,
     /// It had a comment line, which servers send to keep the stream alive.
-    pub commented: bool,
+    pub has_comment: bool,
 }
 
 impl SseEvent {
@@ -36,6 +41,11 @@ impl SseEvent {
     }
 }
 
+/// Writes an event that has only data.
+pub(crate) fn write_json(data: &Json, out: &mut String) {
+    write_data(data.as_str(), out);
+}
+
 pub(crate) fn write_data(data: &str, out: &mut String) {
     out.push_str("data: ");
     // In valid JSON a raw line break can only be white space.
@@ -48,10 +58,13 @@ pub(crate) fn write_named(name: &str, data: &str, out: &mut String) {
     write_data(data, out);
 }
 
+/// Joins chunks that may be cut anywhere into events.
 #[derive(Debug, Default)]
 pub(crate) struct Splitter {
     partial_line: String,
+    /// The last line ended with `\r`, so a `\n` that comes next belongs to it.
     after_carriage_return: bool,
+    /// The event so far, and whether it has had any line.
     event: SseEvent,
     has_lines: bool,
 }
@@ -69,7 +82,7 @@ impl Splitter {
             if self.partial_line.len() + line.len() + self.event.data.len() + self.event.fields.len()
                 > MAX_BODY_BYTES
             {
-                return Err("an event is over the limit of 32 MiB".into());
+                return Err(Error::EventTooLarge);
             }
             self.partial_line.push_str(line);
             if after.is_empty() {
@@ -80,6 +93,7 @@ impl Splitter {
             rest = after.get(1..).unwrap_or_default();
         }
         if last {
+            // The first ends the open line, and the second is the blank line that ends the event.
             self.end_line(each)?;
             self.end_line(each)?;
         }
@@ -90,23 +104,61 @@ impl Splitter {
         let line = self.partial_line.trim_start_matches('\u{feff}');
         if line.trim_ascii().is_empty() {
             self.partial_line.clear();
-            return if std::mem::take(&mut self.has_lines) {
-                each(std::mem::take(&mut self.event))
-            } else {
-                Ok(())
-            };
+            if std::mem::take(&mut self.has_lines) {
+                each(std::mem::take(&mut self.event))?;
+            }
+            return Ok(());
         }
         let (field, value) = line.split_once(':').unwrap_or((line, ""));
         let value = value.trim_ascii();
         match field {
-            "" => self.event.commented = true,
+            "" => self.event.has_comment = true,
             "data" if self.event.data.is_empty() => self.event.data.push_str(value),
             "data" => self.event.data.extend(["\n", value]),
             "event" | "id" | "retry" => self.event.fields.extend([field, ": ", value, "\n"]),
-            _ => return Err("a line of the stream is not a server-sent event".into()),
+            _ => return Err(Error::NotEventStream),
         }
         self.has_lines = true;
         self.partial_line.clear();
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rewritten(chunks: &[&str]) -> Result<String> {
+        let (mut splitter, mut out) = (Splitter::default(), String::new());
+        for (position, chunk) in chunks.iter().enumerate() {
+            splitter.push(chunk, position + 1 == chunks.len(), &mut |event| {
+                event.write(&mut out);
+                Ok(())
+            })?;
+        }
+        Ok(out)
+    }
+
+    #[test]
+    fn events_come_out_in_one_form_wherever_they_are_cut() {
+        let text = "event:a\r\ndata: [1,\r\ndata:2]\r\n\r\ndata: 3\r\rdata: 4";
+        for cut in 0..=text.len() {
+            let (first, second) = text.split_at(cut);
+            assert_eq!(
+                rewritten(&[first, second]).unwrap(),
+                "event: a\ndata: [1,2]\n\ndata: 3\n\ndata: 4\n\n"
+            );
+        }
+    }
+
+    #[test]
+    fn a_json_body_is_not_a_stream() {
+        assert_eq!(rewritten(&[r#"{"choices": []}"#]), Err(Error::NotEventStream));
+    }
+
+    #[test]
+    fn an_event_that_never_ends_is_refused_at_the_limit() {
+        let half = "x".repeat(MAX_BODY_BYTES / 2);
+        assert_eq!(rewritten(&["data: ", &half, &half]), Err(Error::EventTooLarge));
     }
 }

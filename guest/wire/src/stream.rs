@@ -1,17 +1,15 @@
-//! Streamed replies. Text flows on at once; tool calls wait for the end of the turn.
+//! A model's streamed turn. Text goes on at once, and tool calls wait for the end of the turn.
 //!
-//! The held calls are assembled into the dialect's unstreamed reply, so that one code path decides
-//! both forms, and what is released is written from that checked reply.
+//! A client may run a call as soon as it has arrived, so no byte of one can go out before it is checked. The held
+//! calls are assembled into the dialect's unstreamed reply, so that one code path decides both forms. What is then
+//! released is written from that checked reply, and never from the events as they came.
 
 use std::fmt::Debug;
 
-use toolrail_json::{Value, parse};
+use toolrail_json::{Json, Value, parse};
 
 use crate::sse::{Splitter, SseEvent};
-use crate::{Dialect, Item, MAX_BODY_BYTES, Refusal, Result, anthropic, chat, gemini, mcp, responses};
-
-pub(crate) const UNFINISHED: &str = "the stream ended before a tool call was finished";
-pub(crate) const UPSTREAM_FAILED: &str = "the upstream sent an error while a tool call was held";
+use crate::{Dialect, Error, Item, MAX_BODY_BYTES, Refusal, Result, anthropic, chat, gemini, responses};
 
 /// Takes what a stream holds beside its calls: [`Item::Skipped`] and [`Item::ProviderTool`].
 pub(crate) type Notes<'s> = &'s mut dyn FnMut(Item<'_>);
@@ -20,23 +18,29 @@ pub(crate) type Notes<'s> = &'s mut dyn FnMut(Item<'_>);
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Flow {
     Passed,
+    /// All of the event, or a part of it, waits for the end of the turn.
     Held,
     /// The turn is over. Nothing after this event is forwarded.
     Ended,
 }
 
 /// One dialect's side of a [`TurnStream`].
-pub(crate) trait Holder: Debug {
-    /// `notes` gets what the assembled reply will leave out.
+pub(crate) trait DialectStream: Debug {
+    /// Holds an event, or adds it to `out`. `notes` gets what the assembled reply will leave out.
     fn take(&mut self, event: SseEvent, out: &mut String, notes: Notes<'_>) -> Result<Flow>;
     /// The held calls as an unstreamed reply.
-    fn assemble(&mut self) -> Result<String>;
+    fn assemble(&mut self) -> Result<Json>;
     /// The rest of the stream, with the calls of `checked`.
     fn release(&self, checked: Value<'_>, out: &mut String) -> Result;
     /// The rest of the stream, with `explanation` in place of the calls.
     fn explain(&self, explanation: &str, out: &mut String) -> Result;
     /// The rest of the stream, as an error: the upstream's own, if it sent one.
     fn fail(&self, refusal: &Refusal, out: &mut String);
+    /// Only a dialect with chains has a use for a transcript.
+    fn keep_transcript(&mut self) {}
+    fn transcript(&self) -> Option<Json> {
+        None
+    }
 }
 
 /// One streamed turn of a model.
@@ -44,22 +48,44 @@ pub(crate) trait Holder: Debug {
 pub struct TurnStream {
     dialect: Dialect,
     splitter: Splitter,
-    holder: Box<dyn Holder>,
+    inner: Box<dyn DialectStream>,
     held_bytes: usize,
-    ended: bool,
+    has_ended: bool,
+    is_assembled: bool,
 }
 
 impl TurnStream {
     /// `None` for dialects that carry no model's turn.
     pub fn new(dialect: Dialect) -> Option<Self> {
-        let holder: Box<dyn Holder> = match dialect {
-            Dialect::OpenaiChat => Box::<chat::Held>::default(),
-            Dialect::OpenaiResponses => Box::<responses::Held>::default(),
-            Dialect::Anthropic => Box::<anthropic::Held>::default(),
-            Dialect::Gemini => Box::<gemini::Held>::default(),
+        let inner: Box<dyn DialectStream> = match dialect {
+            Dialect::OpenaiChat => Box::<chat::ChatStream>::default(),
+            Dialect::OpenaiResponses => Box::<responses::ResponsesStream>::default(),
+            Dialect::Anthropic => Box::<anthropic::AnthropicStream>::default(),
+            Dialect::Gemini => Box::<gemini::GeminiStream>::default(),
             Dialect::Mcp | Dialect::Event => return None,
         };
-        Some(Self { dialect, splitter: Splitter::default(), holder, held_bytes: 0, ended: false })
+        Some(Self {
+            dialect,
+            splitter: Splitter::default(),
+            inner,
+            held_bytes: 0,
+            has_ended: false,
+            is_assembled: false,
+        })
+    }
+
+    /// Asks for [`Self::transcript`]. It must be called before the first chunk.
+    pub fn keep_transcript(&mut self) {
+        self.inner.keep_transcript();
+    }
+
+    /// The finished turn as an unstreamed reply, as the provider keeps it: no refusal or edit shows in it.
+    /// It is `None` in a dialect with no chains, and if the stream broke or was over [`MAX_BODY_BYTES`].
+    pub fn transcript(&self) -> Option<String> {
+        if !self.is_assembled {
+            return None;
+        }
+        self.inner.transcript().map(Json::into_string)
     }
 
     /// Adds to `out` what may go on now. Once the turn is over, returns its calls as an unstreamed reply.
@@ -76,13 +102,13 @@ impl TurnStream {
         notes: Notes<'_>,
     ) -> Result<Option<String>> {
         let read = self.splitter.push(chunk, last, &mut |event| {
+            if self.has_ended {
+                return Ok(());
+            }
             let (size, written) = (event.data.len(), out.len());
-            let flow = match size {
-                _ if self.ended => return Ok(()),
-                0 => Flow::Held,
-                _ => self.holder.take(event, out, notes)?,
-            };
-            self.ended = flow == Flow::Ended;
+            // An event with no data is the upstream's keep-alive, and is replaced with ours.
+            let flow = if size == 0 { Flow::Held } else { self.inner.take(event, out, notes)? };
+            self.has_ended = flow == Flow::Ended;
             if flow == Flow::Held {
                 self.held_bytes += size;
                 if out.len() == written {
@@ -90,71 +116,59 @@ impl TurnStream {
                 }
             }
             if self.held_bytes > MAX_BODY_BYTES {
-                return Err("the held tool calls are over the limit of 32 MiB".into());
+                return Err(Error::HeldCallsTooLarge);
             }
             Ok(())
         });
-        if !self.ended {
+        // What follows the end of the turn is dropped, so a fault in it does no harm.
+        if !self.has_ended {
             read?;
         }
-        (self.ended || last).then(|| self.holder.assemble()).transpose()
+        if !self.has_ended && !last {
+            return Ok(None);
+        }
+        let reply = self.inner.assemble()?;
+        self.is_assembled = true;
+        Ok(Some(reply.into_string()))
     }
 
     /// The end of the stream, with the calls of `checked`: the assembled reply, perhaps edited.
     pub fn release(&self, checked: &str) -> Result<String> {
         let mut out = String::new();
-        self.holder.release(parse(checked)?, &mut out)?;
+        self.inner.release(parse(checked)?, &mut out)?;
         Ok(out)
     }
 
     /// The end of the stream, with no byte of any held call.
     pub fn refuse(&self, refusal: &Refusal) -> String {
         let mut out = String::new();
-        if !refusal.as_message || self.holder.explain(&refusal.message, &mut out).is_err() {
+        if !refusal.as_message || self.inner.explain(&refusal.message, &mut out).is_err() {
             out.clear();
-            self.holder.fail(refusal, &mut out);
+            self.inner.fail(refusal, &mut out);
         }
         out
     }
 }
 
-/// An MCP server's stream, in which each event is a whole message and is checked on its own.
-#[derive(Debug, Default)]
-pub struct MessageStream {
-    splitter: Splitter,
-    waiting: std::collections::VecDeque<SseEvent>,
-    current: SseEvent,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl MessageStream {
-    pub fn push(&mut self, chunk: &str, last: bool) -> Result {
-        self.splitter.push(chunk, last, &mut |event| {
-            self.waiting.push_back(event);
-            Ok(())
-        })
+    const CALL: &str =
+        "data: {\"choices\":[{\"delta\":{\"tool_calls\":[{\"function\":{\"name\":\"send\"}}]}}]}\n\n";
+
+    #[test]
+    fn a_held_event_keeps_the_connection_alive() {
+        let (mut stream, mut out) = (TurnStream::new(Dialect::OpenaiChat).unwrap(), String::new());
+        assert_eq!(stream.push(CALL, false, &mut out), Ok(None));
+        assert_eq!(out, Dialect::OpenaiChat.keep_alive());
     }
 
-    /// The next message to check. Events that hold none are added to `out`.
-    pub fn next_message(&mut self, out: &mut String) -> Option<String> {
-        loop {
-            self.current = self.waiting.pop_front()?;
-            match (self.current.data.is_empty(), self.current.commented) {
-                (false, _) => return Some(std::mem::take(&mut self.current.data)),
-                (true, true) => out.push_str(Dialect::Mcp.keep_alive()),
-                (true, false) => self.current.write(out),
-            }
-        }
-    }
-
-    /// The event of the last message, with `message` as its data.
-    pub fn release(&self, message: &str) -> String {
-        let mut out = String::new();
-        self.current.write_with(message, &mut out);
-        out
-    }
-
-    /// An error for each call of `request`, where the stream itself can't be read.
-    pub fn refuse(request: Value<'_>, refusal: &Refusal) -> String {
-        Self::default().release(&mcp::refuse(request, refusal).body)
+    #[test]
+    fn nothing_after_the_end_of_the_turn_goes_on() {
+        let (mut stream, mut out) = (TurnStream::new(Dialect::OpenaiChat).unwrap(), String::new());
+        let reply =
+            stream.push(&format!("data: [DONE]\n\n{CALL}not an event\n"), false, &mut out).unwrap().unwrap();
+        assert_eq!(out + &stream.release(&reply).unwrap(), "data: [DONE]\n\n");
     }
 }

@@ -1,16 +1,20 @@
-//! An attached file that is only text in base64. The provider decodes it for the model, so the guard must too.
+//! An attached file that is only text in base64.
+//!
+//! The provider decodes such a file for the model, so an injection in it works as well as in plain text. The guard
+//! therefore decodes it too, and can write a redacted text back in the same form.
 
 use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
-use toolrail_json::{Value, quote};
+use toolrail_json::{Json, Value, quote};
 
-use crate::media::member;
+use crate::media::first_member;
 
-/// Where the APIs keep a file's bytes, and its media type if that is not in a `data:` URL.
-const PAYLOADS: [&str; 4] = ["file_data", "data", "blob", "url"];
-const MEDIA_TYPES: [&str; 3] = ["media_type", "mimeType", "mime_type"];
+/// Where the APIs keep a file's bytes.
+const PAYLOAD_KEYS: [&str; 4] = ["file_data", "data", "blob", "url"];
+/// Where they keep its media type, if that is not in a `data:` URL.
+const MEDIA_TYPE_KEYS: [&str; 3] = ["media_type", "mimeType", "mime_type"];
 const TEXT_ENDINGS: [&str; 5] = ["json", "xml", "yaml", "javascript", "rfc822"];
 /// The last 256 code points, which no text uses. They stand for bytes that are not UTF-8, so that a redaction
 /// leaves the rest of a Big5 file as it was.
@@ -24,7 +28,7 @@ pub struct TextFile {
     pub span: Range<usize>,
     /// What comes before the base64, such as `data:text/plain;base64,`.
     header: String,
-    /// Otherwise some of it was not read. It is still scanned, or one stray byte would hide all the rest.
+    /// A file that isn't UTF-8 is listed as skipped. It is still scanned, or one stray byte would hide the rest.
     pub(crate) is_utf8: bool,
 }
 
@@ -49,14 +53,15 @@ impl TextFile {
     }
 
     fn in_object(object: Value<'_>) -> Option<Self> {
-        let first = |names: &[&str]| names.iter().map(|name| member(object, name)).find(|it| !it.is_null());
-        let payload = first(&PAYLOADS)?;
+        let first =
+            |names: &[&str]| names.iter().map(|name| first_member(object, name)).find(|it| !it.is_null());
+        let payload = first(&PAYLOAD_KEYS)?;
         let written = payload.text();
         let (header, encoded) = match written.strip_prefix("data:") {
             Some(url) if is_text(url.split([';', ',']).next()?) => {
                 written.split_at_checked(written.find(";base64,")? + ";base64,".len())?
             }
-            None if is_text(&first(&MEDIA_TYPES)?.text()) => ("", &*written),
+            None if is_text(&first(&MEDIA_TYPE_KEYS)?.text()) => ("", &*written),
             _ => return None,
         };
         // Google's SDK writes the URL-safe alphabet, and some encoders break their lines.
@@ -68,15 +73,15 @@ impl TextFile {
     }
 
     /// What to write in place of [`Self::span`] to give the file other text.
-    pub fn encode(&self, text: &str) -> String {
+    pub fn encode(&self, text: &str) -> Json {
         let mut bytes = Vec::with_capacity(text.len());
         for character in text.chars() {
-            match u32::from(character).checked_sub(STRAY_BYTES).filter(|_| !self.is_utf8) {
-                Some(byte) => bytes.push(byte as u8),
-                None => bytes.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
+            match u32::from(character).checked_sub(STRAY_BYTES) {
+                Some(byte) if !self.is_utf8 => bytes.push(byte as u8),
+                _ => bytes.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
             }
         }
-        quote(&format!("{}{}", self.header, STANDARD.encode(bytes)))
+        Json::of(format!("{}{}", self.header, STANDARD.encode(bytes)))
     }
 }
 
@@ -93,6 +98,6 @@ mod tests {
         let part = format!(r#"{{"file_data": {}}}"#, url(b"before"));
         let file = TextFile::in_part(toolrail_json::parse(&part).unwrap()).unwrap();
         let text = toolrail_json::parse(&file.text).unwrap().text().replace("before", "after");
-        assert_eq!(file.encode(&text), url(b"after"));
+        assert_eq!(file.encode(&text).as_str(), url(b"after"));
     }
 }

@@ -1,4 +1,8 @@
 //! Tool definitions, and which of them the provider runs itself.
+//!
+//! A description can hold an injection, so each definition is reported for scanning. A tool that the provider runs
+//! gives the model outside text that never passes the guard, so the conversation must not count as clean. Any type
+//! of tool that is not known to run in the client is taken to be such a tool.
 
 use std::borrow::Cow;
 
@@ -8,7 +12,7 @@ use crate::content::kind_of;
 use crate::name::qualified;
 use crate::{Item, Result, Sink};
 
-/// How the types of tools start that the client runs. The provider may run any other.
+/// The client runs a tool whose type starts with one of these.
 const CLIENT_TOOLS: &[&str] = &[
     "function",
     "custom",
@@ -22,8 +26,9 @@ const CLIENT_TOOLS: &[&str] = &[
     "text_editor_",
     "memory_",
 ];
-/// How the names of a provider's tools start that bring in no outside text.
-const CLOSED_TOOLS: &[&str] = &["clock", "wait", "image_generation", "program", "tool_search", "advisor"];
+/// A provider's tool brings in no outside text if its name starts with one of these.
+const TOOLS_WITHOUT_OUTSIDE_TEXT: &[&str] =
+    &["clock", "wait", "image_generation", "program", "tool_search", "advisor"];
 
 /// Whether an item of Responses, or its tool, says that the provider runs it.
 pub(crate) fn is_hosted(item: Value<'_>) -> Result<bool> {
@@ -33,7 +38,7 @@ pub(crate) fn is_hosted(item: Value<'_>) -> Result<bool> {
 
 /// Notes a tool that the provider runs, if it may bring in outside text.
 pub(crate) fn note_provider_tool<'a>(name: Cow<'a, str>, sink: Sink<'_, 'a>) {
-    if !CLOSED_TOOLS.iter().any(|start| name.starts_with(start)) {
+    if !TOOLS_WITHOUT_OUTSIDE_TEXT.iter().any(|start| name.starts_with(start)) {
         sink(Item::ProviderTool(name));
     }
 }
@@ -53,7 +58,7 @@ pub(crate) fn read_tools_in<'a>(namespace: &str, tools: Value<'a>, sink: Sink<'_
             read_tool(namespace, tool, sink)?;
             continue;
         }
-        // No span is given twice, or its edits would overlap.
+        // The namespace is reported in pieces and not whole, so that no two edits can overlap.
         inner.items().try_for_each(|tool| read_tool(&name.text(), tool, sink))?;
         for definition in [name, description].into_iter().filter(|value| !value.is_null()) {
             sink(Item::Tool { name: name.text(), definition });
@@ -66,22 +71,22 @@ fn has_only(value: Value<'_>, keys: &[&str]) -> bool {
     value.members().all(|(key, _)| keys.contains(&&*key.text()))
 }
 
-/// Chat wraps a definition in a member that is named after its type.
 pub(crate) fn read_tool<'a>(namespace: &str, tool: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     let [kind, name, function, custom, execution] =
         tool.pick(["type", "name", "function", "custom", "execution"])?;
     let is_plain_function = kind.is_null() && !name.or(function).or(custom).is_null();
     if !is_plain_function {
         let kind = kind_of(tool);
-        let is_clients =
+        let runs_in_client =
             execution.text() == "client" || CLIENT_TOOLS.iter().any(|start| kind.starts_with(start));
-        if !is_clients || is_hosted(tool)? {
+        if !runs_in_client || is_hosted(tool)? {
             note_provider_tool(kind, sink);
         }
     }
+    // Chat wraps a definition in a member that is named after its type. The wrapper is scanned only if it has more.
     let is_bare_wrapper = !function.or(custom).is_null() && has_only(tool, &["type", "function", "custom"]);
-    let definitions = [function, custom].into_iter().chain((!is_bare_wrapper).then_some(tool));
-    for definition in definitions.filter(|value| !value.is_null()) {
+    let whole = if is_bare_wrapper { Value::default() } else { tool };
+    for definition in [function, custom, whole].into_iter().filter(|value| !value.is_null()) {
         let [name, kind] = definition.pick(["name", "type"])?;
         sink(Item::Tool { name: qualified(namespace, name.or(kind).text()), definition });
     }
@@ -92,5 +97,35 @@ pub(crate) fn read_tool<'a>(namespace: &str, tool: Value<'a>, sink: Sink<'_, 'a>
 pub(crate) fn note_search_model<'a>(model: Value<'a>, sink: Sink<'_, 'a>) {
     if model.text().split(':').any(|variant| variant == "online") {
         sink(Item::ProviderTool("web_search".into()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::Dialect::OpenaiResponses;
+    use crate::testing::request;
+
+    #[test]
+    fn a_tool_is_the_providers_unless_it_is_known_to_be_the_clients() {
+        for (tool, is_providers) in [
+            (json!({"type": "function", "name": "f"}), false),
+            (json!({"type": "shell"}), false),
+            (json!({"type": "image_generation"}), false),
+            (json!({"type": "shell", "environment": {"type": "container_auto"}}), true),
+            (json!({"type": "unheard_of"}), true),
+        ] {
+            let items = request(OpenaiResponses, json!({"tools": [tool]})).unwrap();
+            assert_eq!(items[0].starts_with("provider"), is_providers, "{tool}");
+        }
+    }
+
+    #[test]
+    fn a_namespace_names_its_tools_and_is_scanned_itself() {
+        let namespace =
+            json!({"type": "namespace", "name": "wiki", "description": "d", "tools": [{"name": "search"}]});
+        let items = request(OpenaiResponses, json!({"tools": [namespace]})).unwrap();
+        assert_eq!(items, ["tool wiki__search", "tool wiki", "tool wiki"]);
     }
 }

@@ -3,10 +3,10 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::Deserialize;
-use toolrail_json::{Error, Kind, Value, parse};
+use toolrail_json::{Kind, Value, parse};
 use toolrail_recordings::Body;
 use toolrail_wire::{
-    Call, Dialect, Event, EventKind, Item, MessageStream, Role, TurnStream, is_event_stream,
+    Call, Dialect, Error, Event, EventKind, Item, MessageStream, Role, TurnStream, is_event_stream,
 };
 
 use crate::provenance::Provenance;
@@ -54,11 +54,15 @@ impl Report {
     }
 }
 
-pub(crate) fn learn(draft: &mut Draft, body: &Body, report: &str) -> Result<(), Error> {
-    let report: Report = serde_json::from_str(report).map_err(|_| "the report can't be read")?;
+pub(crate) fn learn(draft: &mut Draft, body: &Body, report: &str) -> Result<(), Box<dyn std::error::Error>> {
+    let report: Report = serde_json::from_str(report)?;
     if report.outcome == "error" || report.findings.len() >= MAX_FINDINGS {
         return Err("the record was not checked in full".into());
     }
+    Ok(learn_checked(draft, body, report)?)
+}
+
+fn learn_checked(draft: &mut Draft, body: &Body, report: Report) -> Result<(), Error> {
     let replies = match body {
         Body::Exchange { dialect, response: Some(response), .. } => replies(*dialect, response)?,
         _ => Vec::new(),
@@ -66,10 +70,10 @@ pub(crate) fn learn(draft: &mut Draft, body: &Body, report: &str) -> Result<(), 
     let mut reader = Reader { draft, report, provenance: Provenance::default(), opening: None, position: 0 };
     match body {
         Body::Conversation { dialect, request } => {
-            dialect.read_request(parse(request)?, &mut |item| reader.item(item, true))
+            read_request(*dialect, parse(request)?, &mut |item| reader.item(item, true))
         }
         Body::Exchange { dialect, request, .. } => {
-            dialect.read_request(parse(request)?, &mut |item| reader.item(item, *dialect == Dialect::Mcp))?;
+            read_request(*dialect, parse(request)?, &mut |item| reader.item(item, *dialect == Dialect::Mcp))?;
             replies.iter().try_for_each(|reply| {
                 dialect.read_response(parse(reply)?, &mut |item| reader.item(item, true))
             })
@@ -77,7 +81,7 @@ pub(crate) fn learn(draft: &mut Draft, body: &Body, report: &str) -> Result<(), 
         Body::Event(event) => {
             let event = Event::read(parse(event)?)?;
             if let Some((dialect, request)) = event.history {
-                dialect.read_request(request, &mut |item| reader.context(item))?;
+                read_request(dialect, request, &mut |item| reader.context(item))?;
             }
             match event.kind {
                 EventKind::ToolCall => reader.call(&event.call, true),
@@ -94,6 +98,19 @@ pub(crate) fn learn(draft: &mut Draft, body: &Body, report: &str) -> Result<(), 
             Ok(())
         }
     }
+}
+
+/// A draft has no sessions, so the turns before a chained request are missing.
+fn read_request<'a>(
+    dialect: Dialect,
+    request: Value<'a>,
+    sink: &mut dyn FnMut(Item<'a>),
+) -> Result<(), Error> {
+    let link = dialect.link(request)?;
+    if link.previous.is_some() || link.conversation.is_some() {
+        sink(Item::HistoryMissing);
+    }
+    dialect.read_request(request, sink)
 }
 
 /// A response as unstreamed bodies.

@@ -7,7 +7,6 @@ use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::IntoPyDict;
 use toolrail::{Action, Context, Next, Outcome, Reply, Verdict};
 
-use crate::bytes::ByteExchange;
 use crate::call::{Answer, Need};
 use crate::guard::Loaded;
 use crate::process::ProcessLocal;
@@ -20,7 +19,7 @@ pub struct Step {
 }
 
 impl Step {
-    fn new(py: Python<'_>, step: toolrail::Step) -> PyResult<Self> {
+    fn new(py: Python<'_>, step: toolrail::Step<impl Into<Vec<u8>>>) -> PyResult<Self> {
         let (needs, verdict) = match step.next {
             Next::More => (Vec::new(), None),
             Next::Wait(needs) => (needs.into_iter().map(|need| Need(Arc::new(need))).collect(), None),
@@ -52,7 +51,7 @@ struct State {
     loaded: Arc<Loaded>,
     context: Context,
     /// It is begun by the first step, since taking an instance may be too slow for an event loop.
-    begun: OnceLock<Mutex<ByteExchange>>,
+    begun: OnceLock<Mutex<toolrail::Exchange>>,
 }
 
 impl Drop for State {
@@ -75,11 +74,14 @@ impl Exchange {
         Self(ProcessLocal::new(State { loaded, context, begun: OnceLock::new() }))
     }
 
-    fn run<T: Send>(&self, py: Python<'_>, call: impl Send + FnOnce(&mut ByteExchange) -> T) -> PyResult<T> {
+    fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        call: impl Send + FnOnce(&mut toolrail::Exchange) -> T,
+    ) -> PyResult<T> {
         let State { loaded, context, begun } = self.0.get()?;
         let check = || {
-            let exchange =
-                begun.get_or_init(|| Mutex::new(ByteExchange::new(&loaded.guard, context.clone())));
+            let exchange = begun.get_or_init(|| Mutex::new(loaded.guard.begin(context.clone())));
             call(&mut exchange.lock().unwrap_or_else(PoisonError::into_inner))
         };
         Ok(py.detach(|| loaded.run(check)))
@@ -95,15 +97,15 @@ impl Exchange {
     }
 
     fn pre_call(&self, py: Python<'_>, request: PyBackedBytes) -> PyResult<Step> {
-        Step::new(py, self.run(py, |exchange| exchange.pre_call(&request))?)
+        Step::new(py, self.run(py, |exchange| exchange.pre_call(&*request))?)
     }
 
     fn post_call(&self, py: Python<'_>, response: PyBackedBytes) -> PyResult<Step> {
-        Step::new(py, self.run(py, |exchange| exchange.post_call(&response))?)
+        Step::new(py, self.run(py, |exchange| exchange.post_call(&*response))?)
     }
 
     fn post_call_chunk(&self, py: Python<'_>, chunk: &[u8], last: bool) -> PyResult<Step> {
-        Step::new(py, self.run(py, |exchange| exchange.post_call_chunk(chunk, last))?)
+        Step::new(py, self.run(py, |exchange| exchange.post_call_bytes(chunk, last))?)
     }
 
     fn resume(&self, py: Python<'_>, answers: Vec<Answer>) -> PyResult<Step> {

@@ -2,7 +2,6 @@
 //!
 //! No thread that Rust starts ever calls Python, so the interpreter may exit or fork at any moment.
 
-mod bytes;
 mod call;
 mod exchange;
 mod guard;

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use serde::de::IgnoredAny;
-use toolrail_json::quote;
+use toolrail_json::{Value, quote};
 
 pub use source::files;
 pub use toolrail_wire::Dialect;
@@ -30,12 +30,23 @@ pub enum Body {
     Event(String),
 }
 
+/// What the host knew of an exchange, as far as its record says.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Caller {
+    pub principal: Option<String>,
+    /// A JSON object.
+    pub claims: Option<String>,
+    pub session: Option<String>,
+    pub time: Option<String>,
+}
+
 #[derive(Debug, Clone)]
 pub struct Record {
     /// `FILE:LINE`.
     pub place: String,
     /// The record's own id as JSON text, or else its place as a JSON string.
     pub id: String,
+    pub caller: Caller,
     /// The error says why the record can't be read, and what was expected.
     pub body: Result<Body, String>,
 }
@@ -77,11 +88,12 @@ impl Entry {
             Ok(formats::read(root))
         });
         found
-            .unwrap_or_else(|cause| vec![formats::Found { id: None, body: Err(cause) }])
+            .unwrap_or_else(|cause| vec![formats::Found::new(Value::default(), Err(cause))])
             .into_iter()
             .map(|found| Record {
                 id: found.id.unwrap_or_else(|| quote(&place)),
                 place: place.clone(),
+                caller: found.caller,
                 body: found.body,
             })
             .collect()

@@ -49,15 +49,7 @@ fn check(guard: &Guard, dialect: Dialect, body: &str) -> usize {
 }
 
 fn check_natively(guard: &toolrail_engine::Guard, body: &str) {
-    let dialect = toolrail_engine::Dialect::Event;
-    let context = toolrail_engine::Context {
-        dialect,
-        request_id: String::new(),
-        principal: None,
-        services: Vec::new(),
-        live: true,
-        explain: false,
-    };
+    let context = toolrail_engine::Context::new(toolrail_engine::Dialect::Event);
     black_box(guard.begin(context).replay(body.to_owned()));
 }
 

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
-use toolrail_recordings::{Body, Record};
+use toolrail_recordings::{Body, Caller, Record};
 
 use crate::Status;
 use crate::load::GuardOptions;
@@ -54,6 +54,7 @@ impl Options {
 pub fn run(options: &Options) -> Result<Status> {
     let guard = options.guard.guard()?;
     let record = Record {
+        caller: Caller::default(),
         place: "check".to_owned(),
         id: "\"check\"".to_owned(),
         body: Ok(Body::Event(options.event()?.to_string())),

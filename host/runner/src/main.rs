@@ -1,19 +1,13 @@
 //! Toolrail's command line. Each subcommand has a file or a folder of its own.
 
-mod approvals;
 mod bundle;
 mod check;
 mod eval;
 mod init;
-mod listen;
-mod load;
 mod page;
 mod probe;
 mod replay;
-mod report;
 mod run;
-mod serve;
-mod terminal;
 mod test;
 mod turn;
 mod validate;
@@ -23,6 +17,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
+use toolrail_serve::{Status, approvals, load, proxy, report, terminal};
 
 /// A guard for LLM agents' tool calls, tool results and memory
 #[derive(Parser)]
@@ -47,7 +42,7 @@ enum Command {
     /// Score labelled texts or conversations
     Eval(eval::Options),
     /// Put the guard in front of an API, as a reverse proxy
-    Serve(serve::Options),
+    Serve(proxy::Options),
     /// Run the approval service, or decide its requests
     Approvals(approvals::Options),
     /// Find the routes of your own deployment on which the guard doesn't run
@@ -56,13 +51,6 @@ enum Command {
     Schema,
     /// Print a shell's completions
     Completions { shell: clap_complete::Shell },
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    Ran,
-    Failed,
-    BadInput,
 }
 
 fn run(command: Command) -> Result<Status> {
@@ -75,7 +63,7 @@ fn run(command: Command) -> Result<Status> {
         Command::Init(options) => init::run(&options),
         Command::Bundle(options) => bundle::run(&options),
         Command::Eval(options) => eval::run(&options),
-        Command::Serve(options) => tokio::runtime::Runtime::new()?.block_on(serve::run(options)),
+        Command::Serve(options) => tokio::runtime::Runtime::new()?.block_on(proxy::run(options)),
         Command::Approvals(options) => tokio::runtime::Runtime::new()?.block_on(approvals::run(options)),
         Command::Probe(options) => tokio::runtime::Runtime::new()?.block_on(probe::run(&options)),
         Command::Schema => print(toolrail_format::json_schema().as_bytes()),

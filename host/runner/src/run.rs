@@ -11,8 +11,8 @@ use anyhow::{Result, anyhow};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 use toolrail::{Action, Answer, Context, Dialect, Exchange, Guard, Need, Step, Store};
-use toolrail_json::{parse, quote};
-use toolrail_recordings::{Body, Entry, Record};
+use toolrail_json::{Json, parse, quote};
+use toolrail_recordings::{Body, Caller, Entry, Record};
 
 use crate::turn::{Turn, Turns};
 
@@ -110,12 +110,21 @@ impl<'a> Runner<'a> {
         };
         let mut services = self.answers.map(Answers::names).unwrap_or_default();
         services.push(STORE.to_owned());
-        let mut exchange = self.guard.begin(Context {
+        let Caller { principal, claims, session, time } = record.caller.clone();
+        let mut context = Context {
+            principal,
+            claims,
+            session,
             services,
             live: false,
             explain: self.explain,
             ..Context::new(spoken, id.text())
-        });
+        };
+        // Other loggers write other things under `time`.
+        if let Some(time) = time.and_then(|time| time.parse::<jiff::Timestamp>().ok()) {
+            context.now_ms = time.as_millisecond().try_into().unwrap_or_default();
+        }
+        let mut exchange = self.guard.begin(context);
         let finish =
             |exchange: &mut Exchange, step: Step| exchange.finish(step, |needs| self.answer(needs, turn));
         let step = if matches!(body, Body::Conversation { .. }) {
@@ -137,11 +146,15 @@ impl<'a> Runner<'a> {
 
 /// A JSON object with some members set, on one line.
 pub fn with(object: &str, members: &[(&str, &str)]) -> String {
-    parse(object).unwrap_or_default().with(members).replace(['\n', '\r'], " ")
+    let mut patch = parse(object).unwrap_or_default().patch();
+    for (name, json) in members {
+        patch = patch.set(name, Json::from_raw((*json).to_owned()));
+    }
+    patch.into_string().replace(['\n', '\r'], " ")
 }
 
 /// A body as a member of a record: itself if it is JSON, else a string.
-pub fn embedded(body: &str) -> String {
+fn embedded(body: &str) -> String {
     parse(body).map_or_else(|_| quote(body), |value| value.raw().to_owned())
 }
 

@@ -33,7 +33,8 @@ struct Case {
 }
 
 /// What a record may have, beside the members of an event.
-const RECORD_KEYS: [&str; 4] = ["id", "response", "messages", "tools"];
+const RECORD_KEYS: [&str; 8] =
+    ["id", "response", "messages", "tools", "principal", "claims", "session", "time"];
 
 fn read_cases(path: &Path) -> Result<Vec<Case>> {
     let context = || format!("can't read the cases in {}", path.display());
@@ -75,8 +76,10 @@ pub fn run(options: &Options) -> Result<Status> {
         let guard = load::guard(&runtime, &policy)?;
         let cases =
             policy.with_extension(format!("test.{}", policy.extension().unwrap_or_default().display()));
+        // The cases of one file share a store, so that those of one `session` build on each other.
+        let runner = Runner::offline(&guard);
         for case in read_cases(&cases)? {
-            let report = case.run(&Runner::offline(&guard))?;
+            let report = case.run(&runner)?;
             if case.is_met_by(&report) {
                 passed += 1;
                 continue;

@@ -8,12 +8,18 @@ use serde_json::json;
 use wasmtime::Store;
 use wasmtime::component::ResourceAny;
 
-use crate::bindings::exports::toolrail::guard::hooks::GuestExchange;
+use crate::bindings::exports::toolrail::guard::hooks::{self, GuestExchange};
 use crate::pool::{Memory, Pool, Slot};
-use crate::{Action, Answer, Context, Limits, Need, Next, Outcome, Reply, Step, Verdict};
+use crate::{
+    Action, Answer, Context, Handling, Header, Limits, McpCalls, Need, Next, Outcome, Plan, Reply, Verdict,
+};
 
 /// A status that SDKs don't retry: the same body would fail the same way.
 const FAILED: u16 = 400;
+
+/// One call of a method of the guest's exchange.
+trait Call<T>: FnOnce(GuestExchange<'_>, &mut Store<Memory>, ResourceAny) -> wasmtime::Result<T> {}
+impl<T, F: FnOnce(GuestExchange<'_>, &mut Store<Memory>, ResourceAny) -> wasmtime::Result<T>> Call<T> for F {}
 
 struct Handle {
     slot: Arc<Slot>,
@@ -29,11 +35,7 @@ impl Handle {
         Ok(Self { slot, exchange })
     }
 
-    fn call<T>(
-        &self,
-        deadline: Duration,
-        call: impl FnOnce(GuestExchange<'_>, &mut Store<Memory>, ResourceAny) -> wasmtime::Result<T>,
-    ) -> Result<T> {
+    fn call<T>(&self, deadline: Duration, call: impl Call<T>) -> Result<T> {
         self.slot.call(deadline, |hooks, store| call(hooks.exchange(), store, self.exchange))
     }
 }
@@ -45,36 +47,82 @@ impl Drop for Handle {
     }
 }
 
-/// No method fails: whatever goes wrong is a [`Verdict`] with [`Outcome::Error`] that passes nothing on.
+/// What to do next. `emit` is what to send on now, in a stream.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Step<Emit = String> {
+    pub emit: Emit,
+    pub next: Next,
+}
+
+impl From<hooks::Step> for Step {
+    /// The guest emits text, unless it was given other bytes to pass on.
+    fn from(hooks::Step { emit, next }: hooks::Step) -> Self {
+        Self { emit: String::from_utf8(emit).unwrap_or_default(), next }
+    }
+}
+
+/// No method fails: whatever goes wrong is a [`Verdict`] with [`Outcome::Error`].
 pub struct Exchange {
     pool: Arc<Pool>,
     context: Context,
+    max_body_bytes: usize,
     handle: Result<Handle>,
     is_streaming: bool,
 }
 
 impl Exchange {
-    pub(crate) fn new(pool: Arc<Pool>, context: Context) -> Self {
-        Self { handle: Handle::open(&pool, &context), pool, context, is_streaming: false }
+    pub(crate) fn new(pool: Arc<Pool>, context: Context, max_body_bytes: usize) -> Self {
+        Self { handle: Handle::open(&pool, &context), pool, context, max_body_bytes, is_streaming: false }
     }
 
-    pub fn pre_call(&mut self, request: &str) -> Step {
+    /// For a proxy: what to do with a request. `target` is its path and query.
+    pub fn request_head(&mut self, method: &str, target: &str, headers: &[Header]) -> Plan {
+        let plan = self
+            .plan(|guest, store, exchange| guest.call_request_head(store, exchange, method, target, headers));
+        self.context.dialect = plan.dialect;
+        plan
+    }
+
+    /// For a proxy: what to do with the upstream's response.
+    pub fn response_head(&mut self, status: u16, headers: &[Header]) -> Plan {
+        self.plan(|guest, store, exchange| guest.call_response_head(store, exchange, status, headers))
+    }
+
+    pub fn pre_call(&mut self, request: impl AsRef<[u8]>) -> Step {
+        let request = self.bounded(request.as_ref());
         self.step(|guest, store, exchange| guest.call_pre_call(store, exchange, request))
     }
 
-    /// A whole successful response: JSON, or the text of an event stream.
-    pub fn post_call(&mut self, response: &str) -> Step {
+    /// A whole response: JSON, or the text of an event stream.
+    pub fn post_call(&mut self, response: impl AsRef<[u8]>) -> Step {
+        let response = self.bounded(response.as_ref());
         self.step(|guest, store, exchange| guest.call_post_call(store, exchange, response))
     }
 
     /// Send the step's `emit` on, never the chunk. The stream is over at [`Next::Done`].
     pub fn post_call_chunk(&mut self, chunk: &str, last: bool) -> Step {
+        let Step { emit, next } = self.post_call_bytes(chunk.as_bytes(), last);
+        hooks::Step { emit, next }.into()
+    }
+
+    /// As [`Self::post_call_chunk`], for a chunk that may end inside a character.
+    pub fn post_call_bytes(&mut self, chunk: &[u8], last: bool) -> Step<Vec<u8>> {
         self.is_streaming = true;
-        self.step(|guest, store, exchange| guest.call_post_call_chunk(store, exchange, chunk, last))
+        let push = |exchange: &Self| {
+            exchange.call(|guest, store, exchange| guest.call_post_call_chunk(store, exchange, chunk, last))
+        };
+        let hooks::Step { emit, next } = push(self).unwrap_or_else(|cause| {
+            let aborted = self.abort(FAILED, &cause.to_string(), true);
+            // The new instance has ended the stream, unless it is in monitor mode and passes the chunk on.
+            let again = push(self).unwrap_or(hooks::Step { emit: Vec::new(), next: aborted.next });
+            hooks::Step { emit: [aborted.emit.into_bytes(), again.emit].concat(), next: again.next }
+        });
+        Step { emit, next }
     }
 
     /// A recorded request, with each of its past calls checked as if it were new.
-    pub fn replay(&mut self, conversation: &str) -> Step {
+    pub fn replay(&mut self, conversation: impl AsRef<[u8]>) -> Step {
+        let conversation = self.bounded(conversation.as_ref());
         self.step(|guest, store, exchange| guest.call_replay(store, exchange, conversation))
     }
 
@@ -83,29 +131,40 @@ impl Exchange {
         self.step(|guest, store, exchange| guest.call_resume(store, exchange, answers))
     }
 
-    /// Ends the exchange with an error in the caller's dialect, for traffic that can't be handed over.
+    /// Ends the check with an error in the caller's dialect, for a cause that only the host can see.
     pub fn abort(&mut self, status: u16, cause: &str, mid_stream: bool) -> Step {
-        let abort = |handle: &Handle| {
-            handle.call(Limits::default().deadline, |guest, store, exchange| {
+        let abort = |exchange: &Self| {
+            exchange.call_briefly(|guest, store, exchange| {
                 guest.call_abort(store, exchange, status, cause, mid_stream)
             })
         };
+        if let Ok(step) = abort(self) {
+            return step.into();
+        }
         // After a trap, a new instance words the error.
-        let step = self.handle.as_ref().ok().and_then(|handle| abort(handle).ok());
-        step.or_else(|| abort(&Handle::open(&self.pool, &self.context).ok()?).ok())
-            .unwrap_or_else(|| self.unworded(status, cause))
+        self.handle = Handle::open(&self.pool, &self.context);
+        match abort(self) {
+            Ok(step) => step.into(),
+            Err(_) => Step { emit: String::new(), next: Next::Done(self.unworded(status, cause)) },
+        }
+    }
+
+    /// The last word on an exchange whose client has left.
+    pub fn close(&mut self) -> Verdict {
+        let closed = self.call_briefly(|guest, store, exchange| guest.call_close(store, exchange));
+        closed.unwrap_or_else(|cause| self.unworded(FAILED, &cause.to_string()))
+    }
+
+    /// Of the MCP request that [`Self::pre_call`] was given.
+    pub fn mcp_calls(&self) -> McpCalls {
+        let unknown =
+            |_| McpCalls { runs_a_tool: true, keys: Vec::new(), cancels: Vec::new(), cancels_retries: false };
+        self.call(|guest, store, exchange| guest.call_mcp_calls(store, exchange)).unwrap_or_else(unknown)
     }
 
     /// What may be sent down a stream while it waits.
     pub fn keep_alive(&mut self) -> String {
-        let ask = |handle: &Handle| {
-            handle
-                .call(Limits::default().deadline, |guest, store, exchange| {
-                    guest.call_keep_alive(store, exchange)
-                })
-                .ok()
-        };
-        self.handle.as_ref().ok().and_then(ask).unwrap_or_default()
+        self.call_briefly(|guest, store, exchange| guest.call_keep_alive(store, exchange)).unwrap_or_default()
     }
 
     /// Takes an unstreamed step to its verdict, with `answer` serving each wait.
@@ -114,7 +173,7 @@ impl Exchange {
             step = match step.next {
                 Next::Done(verdict) => return verdict,
                 Next::Wait(needs) => self.resume(&answer(&needs)),
-                Next::More => self.unworded(FAILED, "a stream has no verdict before its last chunk"),
+                Next::More => return self.unworded(FAILED, "a stream has no verdict before its last chunk"),
             };
         }
     }
@@ -124,34 +183,56 @@ impl Exchange {
         self.handle.as_ref().map_or(0, |handle| handle.slot.memory_bytes())
     }
 
-    fn step(
-        &mut self,
-        call: impl FnOnce(GuestExchange<'_>, &mut Store<Memory>, ResourceAny) -> wasmtime::Result<Step>,
-    ) -> Step {
-        let handle = self.handle.as_ref().map_err(|cause| anyhow!("{cause}"));
-        handle
-            .and_then(|handle| handle.call(self.pool.runtime.limits.deadline, call))
-            .unwrap_or_else(|cause| self.abort(FAILED, &cause.to_string(), self.is_streaming))
+    /// One byte too many tells the guest all that it needs, and more might not fit in its memory.
+    fn bounded<'b>(&self, body: &'b [u8]) -> &'b [u8] {
+        body.get(..=self.max_body_bytes).unwrap_or(body)
+    }
+
+    fn call<T>(&self, call: impl Call<T>) -> Result<T> {
+        self.handle
+            .as_ref()
+            .map_err(|cause| anyhow!("{cause}"))?
+            .call(self.pool.runtime.limits.deadline, call)
+    }
+
+    /// For calls that read no body, and must work however short the user's deadline is.
+    fn call_briefly<T>(&self, call: impl Call<T>) -> Result<T> {
+        self.handle.as_ref().map_err(|cause| anyhow!("{cause}"))?.call(Limits::default().deadline, call)
+    }
+
+    fn step(&mut self, call: impl Call<hooks::Step>) -> Step {
+        match self.call(call) {
+            Ok(step) => step.into(),
+            Err(cause) => self.abort(FAILED, &cause.to_string(), self.is_streaming),
+        }
+    }
+
+    fn plan(&mut self, call: impl Call<Plan>) -> Plan {
+        self.call_briefly(call).unwrap_or_else(|cause| {
+            let step = self.abort(FAILED, &cause.to_string(), false);
+            let body = Handling::Done(self.finish(step, |_| Vec::new()));
+            Plan { dialect: self.context.dialect, headers: Vec::new(), body }
+        })
     }
 
     /// For when no instance will run at all.
-    fn unworded(&self, status: u16, cause: &str) -> Step {
+    fn unworded(&self, status: u16, cause: &str) -> Verdict {
         let message = format!("Toolrail stopped the exchange: {cause}");
-        let headers = [("content-type", "application/json"), ("x-should-retry", "false")]
-            .map(|(name, value)| (name.to_owned(), value.to_owned()));
+        let headers = [("content-type", "application/json"), ("x-should-retry", "false")];
         let reply = Reply {
             status,
-            headers: headers.into(),
+            headers: headers.map(|(name, value)| (name.to_owned(), value.to_owned())).into(),
             body: json!({"error": {"code": "guard_error", "message": message}}).to_string(),
         };
-        let report = json!({"id": self.context.request_id, "outcome": "error", "fields_scanned": 0, "skipped": [], "findings": [], "error": message});
-        Step {
-            emit: String::new(),
-            next: Next::Done(Verdict {
-                outcome: Outcome::Error,
-                action: Action::Respond(reply),
-                report: report.to_string(),
-            }),
+        let report = json!({
+            "id": self.context.request_id, "outcome": "error", "fields_scanned": 0, "skipped": [], "findings": [],
+            "error": message,
+        });
+        Verdict {
+            outcome: Outcome::Error,
+            action: Action::Respond(reply),
+            headers: Vec::new(),
+            report: report.to_string(),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A loaded policy.
 
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
 use anyhow::{Result, anyhow};
 use serde_json::{Value, json};
@@ -21,12 +22,20 @@ pub struct Guard {
 }
 
 impl Context {
-    /// Live traffic, with no services.
+    /// Live traffic that begins now, with no services.
     pub fn new(dialect: Dialect, request_id: impl Into<String>) -> Self {
+        Self { dialect: Some(dialect), ..Self::routed(request_id) }
+    }
+
+    /// The same for a proxy, where [`Exchange::request_head`] finds the dialect.
+    pub fn routed(request_id: impl Into<String>) -> Self {
         Self {
-            dialect,
+            dialect: None,
             request_id: request_id.into(),
             principal: None,
+            claims: None,
+            session: None,
+            now_ms: UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64,
             services: Vec::new(),
             live: true,
             explain: false,
@@ -92,7 +101,12 @@ impl Guard {
 
     /// Starts one request and its response.
     pub fn begin(&self, context: Context) -> Exchange {
-        Exchange::new(Arc::clone(&self.pool), context)
+        Exchange::new(Arc::clone(&self.pool), context, self.max_body_bytes())
+    }
+
+    /// The guest checks no larger body, so a proxy need not collect more than one byte over this.
+    pub fn max_body_bytes(&self) -> usize {
+        self.description.get("max_body_bytes").and_then(Value::as_u64).unwrap_or_default() as usize
     }
 
     /// Whether an exchange would begin without first loading the policy into a new instance.
@@ -116,7 +130,7 @@ impl Guard {
 
     fn event(&self, event: &Value) -> Verdict {
         let mut exchange = self.begin(Context::new(Dialect::Event, ""));
-        let step = exchange.pre_call(&event.to_string());
+        let step = exchange.pre_call(event.to_string());
         exchange.finish(step, |_| Vec::new())
     }
 }

@@ -27,9 +27,10 @@ mod bindings {
 }
 
 pub use bindings::exports::toolrail::guard::hooks::{
-    Action, Answer, Context, Dialect, Need, Next, Outcome, Reply, Route, Step, Verdict,
+    Action, Answer, Context, Dialect, Handling, Header, HeaderEdit, McpCalls, Need, Next, Outcome, Plan,
+    Reply, Route, Verdict,
 };
-pub use exchange::Exchange;
+pub use exchange::{Exchange, Step};
 pub use guard::Guard;
 pub use policy::Policy;
 pub use runtime::{Limits, Runtime};

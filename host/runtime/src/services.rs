@@ -46,11 +46,6 @@ pub struct Services {
     store_threads: Arc<Semaphore>,
 }
 
-/// How much of an HTTP answer is read.
-fn max_answer_bytes(need: &Need) -> usize {
-    if need.service == STORE { toolrail_store::MAX_BODY_BYTES } else { 1 << 20 }
-}
-
 /// A redirect would take a body somewhere else.
 fn builder() -> ClientBuilder {
     #[expect(deprecated, reason = "aws-lc, which adds post-quantum key exchange, takes minutes to build")]
@@ -210,9 +205,8 @@ impl Service {
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {
             body.extend_from_slice(&chunk);
-            if body.len() > max_answer_bytes(need) {
-                // The service was reached, so the guest should report an unreadable answer.
-                return Ok((response.status().as_u16(), String::new()));
+            if body.len() > need.max_answer_bytes as usize {
+                break;
             }
         }
         Ok((response.status().as_u16(), String::from_utf8_lossy(&body).into_owned()))

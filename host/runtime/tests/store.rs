@@ -16,6 +16,7 @@ fn ask(services: &Services, route: &str, body: &str) -> (Option<u16>, String) {
         path: format!("/v1/store/{route}"),
         body: body.to_owned(),
         delay_ms: 0,
+        max_answer_bytes: 1 << 20,
         timeout_ms: 30_000,
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();

@@ -30,15 +30,7 @@ pub fn load(policy: &str) -> Result<Guard, String> {
 
 pub fn begin(dialect: Dialect) -> Exchange {
     thread_local!(static GUARD: Guard = load(POLICY).unwrap());
-    let context = Context {
-        dialect,
-        request_id: String::new(),
-        principal: None,
-        services: Vec::new(),
-        live: true,
-        explain: false,
-    };
-    GUARD.with(|guard| guard.begin(context))
+    GUARD.with(|guard| guard.begin(Context::new(dialect)))
 }
 
 pub fn verdict(step: Step) -> Verdict {

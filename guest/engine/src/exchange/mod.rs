@@ -1,133 +1,154 @@
 //! One request and its response, as a state machine that does no I/O.
+//!
+//! Only a verdict of `Forward` or `Replace` lets a body pass. Whatever can't be checked is a [`Failure`], and
+//! monitor mode is the one case in which such traffic goes on.
 
-mod chain;
-mod job;
+mod cancellation;
+mod check;
+mod description;
+mod failure;
+mod guard;
+mod http;
+mod refusal;
+mod step;
 mod stream;
-mod verdict;
 
 use std::rc::Rc;
 
-use toolrail_json::Value;
-use toolrail_wire::{Dialect, Refusal, is_event_stream};
+use serde::Serialize;
+use toolrail_wire::{Dialect, Refusal, Reply, is_event_stream, is_foreign_failure};
 
-use self::job::{Job, Progress, Ruling};
+pub use self::cancellation::{McpCalls, RequestKey};
+use self::check::{Check, Progress, Ruling};
+use self::failure::Failure;
+use self::guard::Shared;
+pub use self::guard::{Guard, Route};
+use self::http::Head;
+pub use self::step::{Action, Handling, Header, HeaderEdit, Next, Plan, Step, Verdict};
 use self::stream::Stream;
-pub use self::verdict::{Action, Verdict};
-use crate::guard::Shared;
-use crate::inspect::Phase;
-use crate::origin::History;
-use crate::report::{Outcome, Report};
-use crate::services::{Answer, Need};
+use crate::checks::{Outcome, Phase, Report};
+use crate::facts::{Context, Excerpt, Gap, History};
+use crate::services::{Answer, Answers, Session, SessionStatus};
 
-/// Facts that the host vouches for. None is read from a body.
-#[derive(Debug, Clone)]
-pub struct Context {
-    pub dialect: Dialect,
-    pub request_id: String,
-    pub principal: Option<String>,
-    /// The services that the host can answer for.
-    pub services: Vec<String>,
-    /// False in a replay, where an undecided review is reported and nothing is withheld.
-    pub live: bool,
-    /// Also report every field's score and every rule's result.
-    pub explain: bool,
-}
-
-impl Context {
-    pub(crate) fn has(&self, service: &str) -> bool {
-        self.services.iter().any(|name| name == service)
-    }
-}
-
-#[derive(Debug)]
-pub enum Next {
-    More,
-    Wait(Vec<Need>),
-    Done(Verdict),
-}
-
-#[derive(Debug)]
-pub struct Step {
-    /// In a stream, what to send on now.
-    pub emit: String,
-    pub next: Next,
+#[derive(Default)]
+enum State {
+    /// Before a body, or between two.
+    #[default]
+    Idle,
+    /// The response has an error's status, and a body that the model may get to read.
+    ReadingFailure,
+    /// The check of a whole body waits for a service.
+    Waiting(Box<Check>),
+    Streaming(Box<Stream>),
+    /// The check of what a stream has held back waits for a service.
+    StreamWaiting(Box<Stream>, Box<Check>),
+    /// Monitor mode has nothing more to check in a stream, and passes the rest on.
+    Echoing,
+    /// A stream has had its last event, or its error.
+    Over,
 }
 
 pub struct Exchange {
     shared: Rc<Shared>,
     context: Context,
+    state: State,
+    /// Of the request, and then of the response.
+    head: Head,
+    request: Excerpt,
     history: History,
+    session: Session,
     /// Of the whole exchange so far.
     report: Report,
     /// Of the current phase.
     outcome: Outcome,
-    /// The body whose check waits for a service.
-    waiting: Option<Job>,
-    stream: Option<Stream>,
     asks_for_stream: bool,
 }
 
+/// The report as a host gets it.
+#[derive(Serialize)]
+struct Record<'a> {
+    id: &'a str,
+    outcome: Outcome,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mode: Option<&'a str>,
+    /// Why earlier turns that there should have been are unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    history: Option<Gap>,
+    #[serde(flatten)]
+    session: &'a SessionStatus,
+    #[serde(flatten)]
+    report: &'a Report,
+}
+
 impl Exchange {
-    pub(crate) fn new(shared: Rc<Shared>, context: Context) -> Self {
-        let (history, report) = (History::default(), Report::default());
+    fn new(shared: Rc<Shared>, context: Context) -> Self {
         Self {
             shared,
             context,
-            history,
-            report,
+            state: State::Idle,
+            head: Head::default(),
+            request: Excerpt::default(),
+            history: History::default(),
+            session: Session::default(),
+            report: Report::default(),
             outcome: Outcome::Allow,
-            waiting: None,
-            stream: None,
             asks_for_stream: false,
         }
     }
 
-    pub fn pre_call(&mut self, request: String) -> Step {
-        let request = self.with_chained_id(&request).unwrap_or(request);
-        self.start(Phase::Request, request)
+    pub fn pre_call(&mut self, request: impl Into<Vec<u8>>) -> Step {
+        self.take_body(Phase::Request, request.into())
     }
 
     /// A recorded request, with each of its past calls checked as if it were new.
-    pub fn replay(&mut self, conversation: String) -> Step {
-        self.start(Phase::Conversation, conversation)
+    pub fn replay(&mut self, conversation: impl Into<Vec<u8>>) -> Step {
+        self.take_body(Phase::Conversation, conversation.into())
     }
 
     /// A whole response: JSON, or the text of an event stream.
-    pub fn post_call(&mut self, response: String) -> Step {
-        if self.stream.is_none() && is_event_stream(&response) {
-            self.open_stream(true);
-            return self.post_call_chunk(&response, true);
-        }
-        self.start(Phase::Response, response)
+    pub fn post_call(&mut self, response: impl Into<Vec<u8>>) -> Step {
+        self.take_body(Phase::Response, response.into())
     }
 
-    pub fn resume(&mut self, answers: &[Answer]) -> Step {
-        let Some(mut job) = self.waiting.take() else {
-            return self.misused("nothing was waiting for an answer");
-        };
-        job.hear(self, answers);
-        match self.stream.is_some() {
-            true => self.flow(Some(job), String::new()),
-            false => self.run(job),
+    pub fn resume(&mut self, answers: Vec<Answer>) -> Step {
+        let answers = Some(Answers::new(answers));
+        match std::mem::take(&mut self.state) {
+            State::Waiting(check) => {
+                let progress = self.advance(check, answers);
+                self.step(progress)
+            }
+            State::StreamWaiting(stream, check) => {
+                let progress = self.advance(check, answers);
+                self.flow(stream, Some(progress), String::new())
+            }
+            state => {
+                self.state = state;
+                self.out_of_order("nothing was waiting for an answer")
+            }
         }
     }
 
-    /// Ends the exchange with an error, for traffic that the host could not hand over.
+    /// Ends the check with an error, for a cause that only the host can see.
     pub fn abort(&mut self, status: u16, cause: &str, mid_stream: bool) -> Step {
-        if let Some(job) = self.waiting.take() {
-            self.report.absorb(job.into_report());
+        let failure = Failure::Aborted { status, cause: cause.to_owned() };
+        if mid_stream { self.stop_stream(&failure) } else { Next::Done(self.stop(&failure)).into() }
+    }
+
+    /// The last word on an exchange whose client has left. Its outcome is that of the whole exchange.
+    pub fn close(&mut self) -> Verdict {
+        // Clients often leave a stream once they have read enough.
+        if matches!(self.state, State::Streaming(_)) {
+            self.post_call_chunk([], true);
         }
-        let refusal = self.fail(status, format!("Toolrail stopped the exchange: {cause}"));
-        if mid_stream {
-            return self.break_stream(&refusal, String::new());
+        if matches!(self.state, State::Waiting(_) | State::StreamWaiting(..)) {
+            self.stop(&Failure::Closed);
         }
-        let reply = self.context.dialect.refuse(self.history.request_value(), &refusal);
-        Step { emit: String::new(), next: self.done(Action::Respond(reply)) }
+        Verdict { outcome: self.report.outcome(), ..self.verdict(Action::Forward) }
     }
 
     /// What the host may send down a stream while it waits.
     pub fn keep_alive(&self) -> &'static str {
-        self.context.dialect.keep_alive()
+        if self.is_monitor() { "" } else { self.dialect().keep_alive() }
     }
 
     /// Whether the request's body asked for a stream.
@@ -140,49 +161,111 @@ impl Exchange {
         self.history.has_tools()
     }
 
-    fn misused(&mut self, cause: &str) -> Step {
-        self.abort(400, &format!("its host called out of order: {cause}"), self.stream.is_some())
+    /// Where the route is unknown, errors have the shape that most clients read.
+    fn dialect(&self) -> Dialect {
+        self.context.dialect.unwrap_or(Dialect::OpenaiChat)
     }
 
-    fn fail(&mut self, status: u16, message: String) -> Refusal {
-        self.outcome = Outcome::Error;
-        self.report.absorb(Report::failed(message.clone()));
-        verdict::failure(status, message)
+    fn is_monitor(&self) -> bool {
+        self.shared.policy.is_monitor
     }
 
-    fn start(&mut self, phase: Phase, body: String) -> Step {
-        if self.waiting.is_some() || self.stream.is_some() {
-            return self.misused("a body came in the middle of another");
+    fn take_body(&mut self, phase: Phase, body: Vec<u8>) -> Step {
+        if self.context.dialect.is_none() {
+            return self.out_of_order("a body came with no dialect, and no route that has one");
         }
-        self.outcome = Outcome::Allow;
-        self.run(Job::new(phase, body))
+        let is_failure = match self.state {
+            State::Idle => false,
+            State::ReadingFailure => true,
+            _ => return self.out_of_order("a body came in the middle of another"),
+        };
+        (self.state, self.outcome) = (State::Idle, Outcome::Allow);
+        if phase != Phase::Response {
+            (self.request, self.history, self.session) =
+                (Excerpt::default(), History::unknown(), Session::default());
+        }
+        let text = match http::into_text(self.noun(phase), body) {
+            Ok(text) => text,
+            Err(failure) => return Next::Done(self.stop(&failure)).into(),
+        };
+        if is_failure && is_foreign_failure(&text) {
+            return Next::Done(self.verdict(Action::Forward)).into();
+        }
+        if phase == Phase::Response && is_event_stream(&text) {
+            return self.take_whole_stream(&text);
+        }
+        let progress = self.start_check(phase, text, None);
+        self.step(progress)
     }
 
-    fn run(&mut self, job: Job) -> Step {
-        let next = match self.advance(job) {
-            Progress::Wait(needs) => Next::Wait(needs),
-            Progress::Ruled(_, Ruling::Pass) => self.done(Action::Forward),
-            Progress::Ruled(_, Ruling::Edited(body)) => self.done(Action::Replace(body)),
-            Progress::Ruled(body, Ruling::Refused(refusal)) => {
-                self.done(Action::Respond(self.refuse(&body, &refusal)))
+    /// The step for a body that came whole.
+    fn step(&mut self, progress: Progress) -> Step {
+        let action = match progress {
+            Progress::Wait(check, needs) => {
+                self.state = State::Waiting(check);
+                return Next::Wait(needs).into();
             }
+            Progress::Ruled(..) if self.is_monitor() => Action::Forward,
+            Progress::Ruled(_, Ruling::Pass) => Action::Forward,
+            Progress::Ruled(_, Ruling::Edited(body)) => Action::Replace(body),
+            Progress::Ruled(body, Ruling::Refused(refusal)) => Action::Respond(self.reply(&body, &refusal)),
         };
-        Step { emit: String::new(), next }
+        Next::Done(self.verdict(action)).into()
     }
 
-    fn refuse(&self, body: &str, refusal: &Refusal) -> toolrail_wire::Reply {
+    /// What to send in the place of `body`.
+    fn reply(&self, body: &Excerpt, refusal: &Refusal) -> Reply {
         // An MCP error needs an id, which an unreadable response doesn't give.
-        let is_needed = refusal.as_message || self.context.dialect == Dialect::Mcp;
-        let body = if is_needed {
-            toolrail_json::parse(body).unwrap_or_else(|_| self.history.request_value())
-        } else {
-            Value::default()
-        };
-        self.context.dialect.refuse(body, refusal)
+        let body = if body.value().is_null() { &self.request } else { body };
+        self.dialect().refuse(body.value(), refusal)
     }
 
-    fn done(&self, action: Action) -> Next {
-        let report = self.report.to_json(&self.context.request_id, self.shared.policy.is_monitor);
-        Next::Done(Verdict { outcome: self.outcome, action, report })
+    fn out_of_order(&mut self, cause: &'static str) -> Step {
+        let failure = Failure::OutOfOrder(cause);
+        match self.state {
+            State::Idle | State::ReadingFailure | State::Waiting(_) => Next::Done(self.stop(&failure)).into(),
+            _ => self.stop_stream(&failure),
+        }
+    }
+
+    /// Records a failure, and gives the words for the client.
+    fn fail(&mut self, failure: &Failure) -> Refusal {
+        let refusal = failure.refusal();
+        self.outcome = Outcome::Error;
+        self.report.error.get_or_insert_with(|| refusal.message.clone());
+        refusal
+    }
+
+    /// Ends the current phase, of which nothing has been sent on yet.
+    fn stop(&mut self, failure: &Failure) -> Verdict {
+        if let State::Waiting(check) | State::StreamWaiting(_, check) = std::mem::take(&mut self.state) {
+            self.report.merge(check.into_report());
+        }
+        let refusal = self.fail(failure);
+        let action = if self.is_monitor() {
+            Action::Forward
+        } else {
+            Action::Respond(self.reply(&self.request, &refusal))
+        };
+        self.verdict(action)
+    }
+
+    fn verdict(&self, action: Action) -> Verdict {
+        let record = Record {
+            id: &self.context.request_id,
+            outcome: self.report.outcome(),
+            mode: self.is_monitor().then_some("monitor"),
+            history: self.history.gap().filter(|&gap| gap != Gap::Partial),
+            session: &self.session.status,
+            report: &self.report,
+        };
+        let headers =
+            if let Action::Replace(body) = &action { self.head.edits_for(body) } else { Vec::new() };
+        Verdict {
+            outcome: self.outcome,
+            action,
+            headers,
+            report: serde_json::to_string(&record).unwrap_or_default(),
+        }
     }
 }

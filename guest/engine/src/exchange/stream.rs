@@ -1,165 +1,267 @@
-//! A streamed response: what is emitted, and when its held parts become a [`Job`].
+//! A streamed response: what is emitted, and when its held parts are checked.
+//!
+//! A client acts on a call as soon as it has its bytes. So the host sends on only what is emitted here, and no
+//! byte of a call is emitted before its check has passed.
 
-use toolrail_json::Error;
 use toolrail_wire::{Item, MessageStream, Refusal, TurnStream};
 
-use super::job::{Job, Progress, Ruling};
-use super::{Action, Exchange, Next, Step};
-use crate::inspect::Phase;
-use crate::report::{Outcome, tool_label};
+use super::check::{Progress, Ruling};
+use super::failure::Failure;
+use super::step::{Action, Next, Step};
+use super::{Exchange, State};
+use crate::checks::{Outcome, Phase};
+use crate::facts::{Excerpt, Fact, tool_label};
+
+const NOUN: &str = "stream";
 
 enum Reader {
+    /// A model's turn, whose calls are checked together at its end.
     Turn(TurnStream),
+    /// MCP's messages, each checked on its own.
     Messages(MessageStream),
-    /// The stream has had its last event, or its error.
-    Over,
 }
 
 pub(super) struct Stream {
     reader: Reader,
+    /// The start of a character whose rest is in the next chunk.
+    partial: Vec<u8>,
     has_last_chunk: bool,
     /// What was emitted, where the host handed over the whole stream as one body.
     gathered: Option<String>,
 }
 
-impl Exchange {
-    pub(super) fn open_stream(&mut self, is_whole: bool) {
-        let reader = TurnStream::new(self.context.dialect)
-            .map_or_else(|| Reader::Messages(MessageStream::default()), Reader::Turn);
-        self.stream = Some(Stream { reader, has_last_chunk: false, gathered: is_whole.then(String::new) });
-        self.outcome = Outcome::Allow;
-    }
-
-    /// The stream is over at `Done`, even if the upstream has more to send.
-    pub fn post_call_chunk(&mut self, chunk: &str, last: bool) -> Step {
-        if self.waiting.is_some() {
-            return self.misused("a chunk came during a wait");
-        }
-        if self.stream.is_none() {
-            self.open_stream(false);
-        }
-        let mut out = String::new();
-        let mut notes = |item: Item<'_>| match item {
-            Item::Skipped(kind) => self.report.skip(tool_label(&kind), None),
-            Item::ProviderTool(kind) => self.history.provider_tool = Some(tool_label(&kind).to_owned()),
-            _ => {}
-        };
-        let read =
-            self.stream.as_mut().map_or(Ok(None), |stream| stream.push(chunk, last, &mut out, &mut notes));
-        let step = match read {
-            Ok(turn) => self.flow(turn.map(|reply| Job::new(Phase::Response, reply)), out),
-            Err(cause) => self.unreadable(&cause, out),
-        };
-        let is_live_monitor = self.shared.policy.is_monitor
-            && self.stream.as_ref().is_some_and(|stream| stream.gathered.is_none());
-        if is_live_monitor { Step { emit: chunk.to_owned(), ..step } } else { step }
-    }
-
-    /// Checks `job`, then each further message that has arrived, until one has to wait.
-    pub(super) fn flow(&mut self, mut job: Option<Job>, mut out: String) -> Step {
-        loop {
-            if let Some(Stream { reader: Reader::Messages(messages), .. }) = &mut self.stream {
-                job = job.or_else(|| {
-                    messages.next_message(&mut out).map(|message| Job::new(Phase::Response, message))
-                });
-            }
-            let (body, ruling) = match job.take().map(|job| self.advance(job)) {
-                None => return self.step(out, None),
-                Some(Progress::Wait(needs)) => return self.step(out, Some(Next::Wait(needs))),
-                Some(Progress::Ruled(body, ruling)) => (body, ruling),
-            };
-            let released = match (self.stream.as_ref().map(|stream| &stream.reader), &ruling) {
-                (Some(Reader::Turn(turn)), Ruling::Pass) => turn.release(&body),
-                (Some(Reader::Turn(turn)), Ruling::Edited(edited)) => turn.release(edited),
-                (Some(Reader::Turn(turn)), Ruling::Refused(refusal)) => {
-                    self.remember_chained_id(&body, refusal);
-                    Ok(turn.refuse(refusal))
-                }
-                (Some(Reader::Messages(messages)), Ruling::Pass) => Ok(messages.release(&body)),
-                (Some(Reader::Messages(messages)), Ruling::Edited(edited)) => Ok(messages.release(edited)),
-                (Some(Reader::Messages(messages)), Ruling::Refused(refusal)) => {
-                    Ok(messages.release(&self.refuse(&body, refusal).body))
-                }
-                (Some(Reader::Over) | None, _) => Ok(String::new()),
-            };
-            match released {
-                Ok(text) => out.push_str(&text),
-                Err(cause) => return self.unreadable(&cause, out),
-            }
-            if let Some(Stream { reader: reader @ Reader::Turn(_), .. }) = &mut self.stream {
-                *reader = Reader::Over;
-            }
-        }
-    }
-
-    fn unreadable(&mut self, cause: &Error, out: String) -> Step {
-        let refusal = self.fail(400, format!("Toolrail can't check the stream: {cause}"));
-        match &mut self.stream {
-            Some(stream) if self.shared.policy.is_monitor => {
-                stream.reader = Reader::Over;
-                self.step(out, None)
-            }
-            _ => self.break_stream(&refusal, out),
-        }
-    }
-
-    pub(super) fn break_stream(&mut self, refusal: &Refusal, mut out: String) -> Step {
-        if self.stream.is_none() {
-            self.open_stream(false);
-            self.outcome = Outcome::Error;
-        }
-        if let Some(stream) = &mut self.stream {
-            stream.has_last_chunk = true;
-            match std::mem::replace(&mut stream.reader, Reader::Over) {
-                Reader::Turn(turn) => out.push_str(&turn.refuse(refusal)),
-                Reader::Messages(_) => {
-                    out.push_str(&MessageStream::refuse(self.history.request_value(), refusal))
-                }
-                Reader::Over => {}
-            }
-        }
-        self.step(out, None)
-    }
-
-    fn step(&mut self, mut emit: String, next: Option<Next>) -> Step {
-        let is_monitor = self.shared.policy.is_monitor;
-        let Some(stream) = &mut self.stream else { return Step { emit, next: next.unwrap_or(Next::More) } };
-        if is_monitor {
-            emit.clear();
-        }
-        if let Some(gathered) = &mut stream.gathered {
-            gathered.push_str(&std::mem::take(&mut emit));
-        }
-        // Monitor mode changes nothing, so it doesn't cut a stream short either.
-        let is_over = stream.has_last_chunk || (matches!(stream.reader, Reader::Over) && !is_monitor);
-        let next = match next {
-            Some(next) => next,
-            None if is_over => {
-                stream.reader = Reader::Over;
-                let action =
-                    stream.gathered.take().filter(|_| !is_monitor).map_or(Action::Forward, Action::Replace);
-                self.done(action)
-            }
-            None => Next::More,
-        };
-        Step { emit, next }
+impl From<toolrail_wire::Error> for Failure {
+    fn from(cause: toolrail_wire::Error) -> Self {
+        Self::Unreadable(NOUN, cause.into())
     }
 }
 
-impl Stream {
-    /// Returns a turn's calls, as an unstreamed reply, once the turn is over.
-    fn push(
-        &mut self,
-        chunk: &str,
-        last: bool,
-        out: &mut String,
-        notes: &mut dyn FnMut(Item<'_>),
-    ) -> Result<Option<String>, Error> {
-        self.has_last_chunk |= last;
-        match &mut self.reader {
-            Reader::Turn(turn) => turn.push_noting(chunk, last, out, notes),
-            Reader::Messages(messages) => messages.push(chunk, last).map(|()| None),
-            Reader::Over => Ok(None),
+impl Exchange {
+    /// The stream is over at `Done`, even if the upstream has more to send.
+    pub fn post_call_chunk(&mut self, chunk: impl AsRef<[u8]>, last: bool) -> Step {
+        let chunk = chunk.as_ref();
+        let step = match std::mem::take(&mut self.state) {
+            State::Idle => {
+                let stream = self.open_stream();
+                self.push(stream, chunk, last)
+            }
+            State::Streaming(stream) => self.push(stream, chunk, last),
+            State::Echoing if !last => {
+                self.state = State::Echoing;
+                Next::More.into()
+            }
+            State::Echoing | State::Over => {
+                self.state = State::Over;
+                Next::Done(self.verdict(Action::Forward)).into()
+            }
+            state => {
+                self.state = state;
+                self.out_of_order("a chunk came during another check")
+            }
+        };
+        if self.is_monitor() { Step { emit: chunk.to_owned(), ..step } } else { step }
+    }
+
+    pub(super) fn take_whole_stream(&mut self, text: &str) -> Step {
+        let mut stream = self.open_stream();
+        stream.gathered = Some(String::new());
+        self.push(stream, text.as_bytes(), true)
+    }
+
+    fn open_stream(&mut self) -> Box<Stream> {
+        self.outcome = Outcome::Allow;
+        let reader = match TurnStream::new(self.dialect()) {
+            Some(mut turn) => {
+                if self.session.link.is_kept {
+                    turn.keep_transcript();
+                }
+                Reader::Turn(turn)
+            }
+            None => Reader::Messages(MessageStream::default()),
+        };
+        Box::new(Stream { reader, partial: Vec::new(), has_last_chunk: false, gathered: None })
+    }
+
+    fn push(&mut self, mut stream: Box<Stream>, chunk: &[u8], last: bool) -> Step {
+        stream.has_last_chunk = last;
+        let mut out = String::new();
+        match self.read_chunk(&mut stream, chunk, &mut out) {
+            Ok(progress) => self.flow(stream, progress, out),
+            Err(failure) => self.break_stream(stream, &failure, out),
         }
+    }
+
+    /// Starts the check of a turn's calls, if the chunk ends the turn.
+    fn read_chunk(
+        &mut self,
+        stream: &mut Stream,
+        chunk: &[u8],
+        out: &mut String,
+    ) -> Result<Option<Progress>, Failure> {
+        let (last, mut joined) = (stream.has_last_chunk, std::mem::take(&mut stream.partial));
+        let bytes = if joined.is_empty() {
+            chunk
+        } else {
+            joined.extend_from_slice(chunk);
+            &joined
+        };
+        let (text, partial) = split_text(bytes, last)?;
+        stream.partial = partial.to_owned();
+        let turn = match &mut stream.reader {
+            Reader::Turn(turn) => turn,
+            Reader::Messages(messages) => {
+                messages.push(text, last)?;
+                return Ok(None);
+            }
+        };
+        let mut note = |item: Item<'_>| match item {
+            Item::Skipped(kind) => self.report.skip(tool_label(&kind), None),
+            Item::ProviderTool(kind) => self.history.add(Fact::ProviderTool(tool_label(&kind).to_owned())),
+            _ => {}
+        };
+        let Some(calls) = turn.push_noting(text, last, out, &mut note)? else { return Ok(None) };
+        // A stream that never finished has no transcript, and then its session gets no turn.
+        let transcript = turn.transcript().unwrap_or_default();
+        Ok(Some(self.start_check(Phase::Response, calls, Some(transcript))))
+    }
+
+    /// Acts on `progress`, and then checks each further message that has arrived, until one has to wait.
+    pub(super) fn flow(
+        &mut self,
+        mut stream: Box<Stream>,
+        mut progress: Option<Progress>,
+        mut out: String,
+    ) -> Step {
+        loop {
+            if progress.is_none()
+                && let Reader::Messages(messages) = &mut stream.reader
+                && let Some(message) = messages.next_message(&mut out)
+            {
+                progress = Some(self.start_check(Phase::Response, message, None));
+            }
+            match progress.take() {
+                None if stream.has_last_chunk => return self.end_stream(stream, out),
+                None => {
+                    let emit = self.emit(&mut stream, out);
+                    self.state = State::Streaming(stream);
+                    return Step { emit, next: Next::More };
+                }
+                Some(Progress::Wait(check, needs)) => {
+                    let emit = self.emit(&mut stream, out);
+                    self.state = State::StreamWaiting(stream, check);
+                    return Step { emit, next: Next::Wait(needs) };
+                }
+                Some(Progress::Ruled(body, ruling)) => {
+                    match self.release(&stream.reader, &body, &ruling) {
+                        Ok(released) => out.push_str(&released),
+                        Err(failure) => return self.break_stream(stream, &failure, out),
+                    }
+                    if matches!(stream.reader, Reader::Turn(_)) {
+                        return self.end_stream(stream, out);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The events that take the place of those that were held.
+    fn release(&self, reader: &Reader, body: &Excerpt, ruling: &Ruling) -> Result<String, Failure> {
+        Ok(match (reader, ruling) {
+            _ if self.is_monitor() => String::new(),
+            (Reader::Turn(turn), Ruling::Pass) => turn.release(body.whole_text())?,
+            (Reader::Turn(turn), Ruling::Edited(edited)) => turn.release(edited)?,
+            (Reader::Turn(turn), Ruling::Refused(refusal)) => turn.refuse(refusal),
+            (Reader::Messages(messages), Ruling::Pass) => messages.release(body.whole_text()),
+            (Reader::Messages(messages), Ruling::Edited(edited)) => messages.release(edited),
+            (Reader::Messages(messages), Ruling::Refused(refusal)) => {
+                messages.release(&self.reply(body, refusal).body)
+            }
+        })
+    }
+
+    /// Ends a stream on the host's word. It is over for the host even in monitor mode.
+    pub(super) fn stop_stream(&mut self, failure: &Failure) -> Step {
+        let stream = match std::mem::take(&mut self.state) {
+            State::Streaming(stream) => stream,
+            State::StreamWaiting(stream, check) => {
+                self.report.merge(check.into_report());
+                stream
+            }
+            State::Waiting(check) => {
+                self.report.merge(check.into_report());
+                self.open_stream()
+            }
+            State::Idle | State::ReadingFailure => self.open_stream(),
+            state @ (State::Echoing | State::Over) => {
+                self.state = state;
+                self.fail(failure);
+                return Next::Done(self.verdict(Action::Forward)).into();
+            }
+        };
+        match self.break_stream(stream, failure, String::new()) {
+            Step { next: Next::More, .. } => Next::Done(self.verdict(Action::Forward)).into(),
+            step => step,
+        }
+    }
+
+    fn break_stream(&mut self, stream: Box<Stream>, failure: &Failure, mut out: String) -> Step {
+        let refusal: Refusal = self.fail(failure);
+        out.push_str(&match &stream.reader {
+            Reader::Turn(turn) => turn.refuse(&refusal),
+            Reader::Messages(_) => MessageStream::refuse(self.request.value(), &refusal),
+        });
+        self.end_stream(stream, out)
+    }
+
+    fn end_stream(&mut self, mut stream: Box<Stream>, out: String) -> Step {
+        // Monitor mode changes nothing, so it doesn't cut a stream short either.
+        if self.is_monitor() && !stream.has_last_chunk {
+            self.state = State::Echoing;
+            return Next::More.into();
+        }
+        self.state = State::Over;
+        let emit = self.emit(&mut stream, out);
+        let action = match stream.gathered {
+            Some(whole) if !self.is_monitor() => Action::Replace(whole),
+            _ => Action::Forward,
+        };
+        Step { emit, next: Next::Done(self.verdict(action)) }
+    }
+
+    /// What of `out` goes to the host now.
+    fn emit(&self, stream: &mut Stream, out: String) -> Vec<u8> {
+        match &mut stream.gathered {
+            // The host gets each chunk back as it came.
+            _ if self.is_monitor() => Vec::new(),
+            Some(gathered) => {
+                gathered.push_str(&out);
+                Vec::new()
+            }
+            None => out.into_bytes(),
+        }
+    }
+}
+
+/// The whole characters of `bytes`, and the start of one more if the stream goes on.
+fn split_text(bytes: &[u8], last: bool) -> Result<(&str, &[u8]), Failure> {
+    let whole = match simdutf8::compat::from_utf8(bytes) {
+        Ok(text) => return Ok((text, &[])),
+        Err(cut) if cut.error_len().is_none() && !last => cut.valid_up_to(),
+        Err(_) => return Err(Failure::NotUtf8(NOUN)),
+    };
+    let (text, partial) = bytes.split_at_checked(whole).ok_or(Failure::NotUtf8(NOUN))?;
+    Ok((simdutf8::basic::from_utf8(text).map_err(|_| Failure::NotUtf8(NOUN))?, partial))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_character_may_span_chunks_but_not_the_end() {
+        let cut = &"a中".as_bytes()[..3];
+        assert_eq!(split_text(cut, false).unwrap(), ("a", &cut[1..]));
+        assert!(split_text(cut, true).is_err());
+        assert!(split_text(b"a\xff", false).is_err());
     }
 }

@@ -6,15 +6,14 @@ use regex::Regex;
 use toolrail_format::Source;
 use toolrail_scan::fields::{PathPattern, Step, printable_key};
 use toolrail_scan::hosts::HostList;
+use wildmatch::WildMatch;
 
 use super::lists::Lists;
+use super::rules::{ArgumentRules, Bound, Condition, Folder, OriginSource, Rule, Scans, Threshold};
 use super::spelling;
-use crate::decimal::Decimal;
-use crate::origin::OriginSource;
-use crate::report::Severity;
-use crate::rules::{ArgumentRules, Bound, Condition, Folder, Rule, Scans};
+use crate::facts::Decimal;
 use toolrail_format::diagnostic::{Checked, Diagnostic};
-use toolrail_format::file::{Argument, OnBreach};
+use toolrail_format::file::Argument;
 use toolrail_format::forms::{At, Literal, Requirement};
 
 pub(super) fn path(text: &At<&str>) -> Checked<PathPattern> {
@@ -83,8 +82,8 @@ fn origin(entry: At<&str>) -> Checked<OriginSource> {
         entry.rsplit_once(':').filter(|(tool, _)| !tool.trim().is_empty()).ok_or_else(problem)?;
     spelling::check_tool(&At { value: tool.trim(), span: entry.span.clone() })?;
     let field = At { value: field.trim(), span: entry.span.clone() };
-    let field = (field.value != "$").then(|| result_path(&field)).transpose()?;
-    Ok(OriginSource::result(entry.value, tool.trim(), field))
+    let path = if field.value == "$" { None } else { Some(result_path(&field)?) };
+    Ok(OriginSource::Result { label: entry.value.to_owned(), tool: WildMatch::new(tool.trim()), path })
 }
 
 fn choices(values: &At<Vec<At<serde_json::Value>>>, source: &Source) -> Checked<Rule> {
@@ -153,17 +152,12 @@ pub(super) fn compile(
         name: name.trim().to_owned(),
         path: path(&name.trimmed())?,
         optional: argument.optional.or_default(),
-        on_breach: if argument.action.or_default() == OnBreach::Review {
-            Severity::Review
-        } else {
-            Severity::Deny
-        },
+        on_breach: argument.action.or_default(),
         rules,
         scans: Scans {
             phrases: classifier || argument.l1_scan.or_default(),
             classifier,
             output: argument.output_scan.or_default(),
-            remote: false,
         },
     })
 }
@@ -171,7 +165,7 @@ pub(super) fn compile(
 pub(super) fn conditions(requirement: Option<&At<Requirement>>) -> Checked<Vec<Condition>> {
     let Some(requirement) = requirement else { return Ok(Vec::new()) };
     match &requirement.value {
-        Requirement::Always(is_on) => Ok(is_on.then_some(Condition::Always).into_iter().collect()),
+        Requirement::Always(is_on) => Ok(if *is_on { vec![Condition::Always] } else { Vec::new() }),
         Requirement::When(entries) if entries.is_empty() => {
             Err(Diagnostic::new(&requirement.span, "there is no condition")
                 .help("write `true`, or a condition such as `{amount_gt: 50000}`"))
@@ -189,7 +183,7 @@ fn condition(key: &At<String>, value: &At<Literal>) -> Checked<Option<Condition>
         return Ok(is_on.then_some(Condition::AfterUntrusted));
     }
     let (name, comparison) = key.rsplit_once('_').unwrap_or((key, ""));
-    let (holds, words): (fn(Ordering) -> bool, _) = match comparison {
+    let (is_met, words): (fn(Ordering) -> bool, _) = match comparison {
         "gt" => (Ordering::is_gt, "above"),
         "gte" => (Ordering::is_ge, "at or above"),
         "lt" => (Ordering::is_lt, "below"),
@@ -203,5 +197,11 @@ fn condition(key: &At<String>, value: &At<Literal>) -> Checked<Option<Condition>
         }
     };
     let path = path(&At { value: name.trim(), span: key.span.clone() })?;
-    Ok(Some(Condition::Threshold { name: name.to_owned(), path, bound: bound(value)?, holds, words }))
+    Ok(Some(Condition::Threshold(Threshold {
+        name: name.to_owned(),
+        path,
+        bound: bound(value)?,
+        is_met,
+        words,
+    })))
 }

@@ -10,7 +10,7 @@ use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_scan::is_invisible;
 
 use super::spelling::QUOTES;
-use crate::normal::{count_digits, is_number};
+use crate::facts::normal::{count_digits, is_number};
 
 /// What spreadsheets and people put between columns.
 const SEPARATORS: [char; 7] = [',', ';', '\t', '|', '，', '；', '、'];

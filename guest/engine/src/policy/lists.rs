@@ -9,7 +9,7 @@ use toolrail_format::file::{Argument, File};
 use toolrail_format::forms::{At, Literal};
 
 use super::list_file::{self, Entry};
-use crate::rules::{Allowlist, Denylist};
+use super::rules::{Allowlist, Denylist};
 
 /// A list in the forms that the policy's rules use. Rules that name the same list share it.
 #[derive(Default)]

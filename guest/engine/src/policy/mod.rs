@@ -4,6 +4,7 @@ mod arguments;
 mod list_file;
 mod lists;
 mod rails;
+pub(crate) mod rules;
 mod services;
 mod spelling;
 mod tools;
@@ -17,12 +18,16 @@ use wildmatch::WildMatch;
 use self::lists::Lists;
 pub(crate) use self::lists::Summary as ListSummary;
 pub(crate) use self::rails::{InputRails, PLACEHOLDER_RULE, ToolRails};
-pub(crate) use self::services::{Service, Services};
+pub(crate) use self::services::{APPROVER, JUDGE, MODEL_ARMOR, STORE, ServiceSettings, Services};
 pub use self::spelling::{can_name_path, can_name_tool};
-pub(crate) use self::tools::{Entries, Tools};
+pub(crate) use self::tools::{Entries, Tool, Tools};
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::file::{Audit, File, Mode, OnDeny, OnInjection, OnLeak, Treatment};
 use toolrail_format::{Source, canonical, forms, parse};
+
+const DEFAULT_SESSION_HOURS: u32 = 24;
+/// OpenAI keeps a reply for 30 days.
+const MAX_SESSION_HOURS: u32 = 30 * 24;
 
 #[derive(Debug)]
 pub(crate) struct Policy {
@@ -36,11 +41,25 @@ pub(crate) struct Policy {
     pub input_rails: InputRails,
     pub output_rails: OutputRails,
     pub on_leak: OnLeak,
-    pub exempt_routes: Vec<WildMatch>,
+    exempt_routes: Vec<WildMatch>,
     pub services: Services,
     pub tools: Tools,
-    /// The policy names `suspect_origin` itself, so a host that has no history can't just drop it.
+    /// How long a session lasts after its last turn.
+    pub session_ms: u64,
+    /// The policy names `suspect_origin` itself, so it doesn't pass where history is missing.
     pub sets_suspect_origin: bool,
+}
+
+impl Policy {
+    /// Whether `exempt_routes` lists a route, written as `METHOD /path`, or the word `background`.
+    pub fn exempts(&self, route: &str) -> bool {
+        self.exempt_routes.iter().any(|exempt| exempt.matches(route))
+    }
+
+    #[cfg(test)]
+    pub fn for_test(text: &str) -> Self {
+        load(&Source { name: "policy".to_owned(), text: text.to_owned() }, &[]).unwrap().policy
+    }
 }
 
 /// A policy with what is only needed once.
@@ -108,11 +127,22 @@ fn compile(file: &File, source: &Source, lists: &Lists) -> Checked<Policy> {
             .collect::<Checked<_>>()?,
         services: Services::compile(file.services.get())?,
         tools: Tools::compile(&file.tools, source, lists)?,
+        session_ms: session_ms(&file.session_hours)?,
         sets_suspect_origin: file
             .suspect_origin
             .get()
             .is_some_and(|treatment| *treatment != Treatment::Allow),
     })
+}
+
+fn session_ms(hours: &forms::Setting<u32>) -> Checked<u64> {
+    if let Some(hours) = hours.at().filter(|hours| !(1..=MAX_SESSION_HOURS).contains(&hours.value)) {
+        return Err(Diagnostic::new(
+            &hours.span,
+            format!("`session_hours` is from 1 to {MAX_SESSION_HOURS}"),
+        ));
+    }
+    Ok(u64::from(hours.get().copied().unwrap_or(DEFAULT_SESSION_HOURS)) * 3_600_000)
 }
 
 fn exempt_route(entry: &forms::At<String>) -> Checked<WildMatch> {

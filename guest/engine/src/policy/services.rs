@@ -2,14 +2,18 @@
 
 use serde::Serialize;
 
-use crate::services::{APPROVER, JUDGE, MODEL_ARMOR};
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::file::{self, OnError};
 use toolrail_format::forms::{At, Setting};
 
+pub(crate) const JUDGE: &str = "judge";
+pub(crate) const MODEL_ARMOR: &str = "model_armor";
+pub(crate) const APPROVER: &str = "approver";
+pub(crate) const STORE: &str = "store";
+
 /// Serialised, this is what a host needs in order to reach the service.
 #[derive(Debug, Clone, Default, Serialize)]
-pub(crate) struct Service {
+pub(crate) struct ServiceSettings {
     #[serde(skip_serializing_if = "Option::is_none")]
     url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -31,33 +35,44 @@ pub(crate) struct Service {
 /// A service that the policy leaves out still has settings, since a host may provide it itself.
 #[derive(Debug)]
 pub(crate) struct Services {
-    pub judge: Service,
-    pub model_armor: Service,
-    pub approver: Service,
+    pub judge: ServiceSettings,
+    pub model_armor: ServiceSettings,
+    pub approver: ServiceSettings,
+    pub store: ServiceSettings,
 }
 
 impl Services {
     pub(super) fn compile(written: Option<&file::Services>) -> Checked<Self> {
         let service = |name, pick: fn(&file::Services) -> &Setting<file::Service>| {
-            Service::compile(name, written.map(pick).and_then(Setting::at))
+            ServiceSettings::compile(name, written.map(pick).and_then(Setting::at))
         };
         Ok(Self {
             judge: service(JUDGE, |services| &services.judge)?,
             model_armor: service(MODEL_ARMOR, |services| &services.model_armor)?,
             approver: service(APPROVER, |services| &services.approver)?,
+            store: service(STORE, |services| &services.store)?,
         })
     }
 
     /// Those that have an address.
-    pub fn addressed(&self) -> impl Iterator<Item = (&'static str, &Service)> {
-        let all = [(JUDGE, &self.judge), (MODEL_ARMOR, &self.model_armor), (APPROVER, &self.approver)];
+    pub fn addressed(&self) -> impl Iterator<Item = (&'static str, &ServiceSettings)> {
+        let all = [
+            (JUDGE, &self.judge),
+            (MODEL_ARMOR, &self.model_armor),
+            (APPROVER, &self.approver),
+            (STORE, &self.store),
+        ];
         all.into_iter().filter(|(_, service)| service.url.is_some())
     }
 }
 
-impl Service {
+impl ServiceSettings {
     fn compile(name: &str, written: Option<&At<file::Service>>) -> Checked<Self> {
-        let timeout_ms = if name == APPROVER { 300_000 } else { 10_000 };
+        let timeout_ms = match name {
+            APPROVER => 300_000,
+            STORE => 5_000,
+            _ => 10_000,
+        };
         let Some(written) = written else { return Ok(Self { timeout_ms, ..Self::default() }) };
         check(name, written)?;
         Ok(Self {
@@ -116,6 +131,10 @@ fn check(name: &str, service: &At<file::Service>) -> Checked<()> {
     match (name, service.on_error.at()) {
         (APPROVER, Some(on_error)) if on_error.value != OnError::Deny => {
             Err(Diagnostic::new(&on_error.span, "a call that no person approved is always denied")
+                .help("remove `on_error`"))
+        }
+        (STORE, Some(on_error)) => {
+            Err(Diagnostic::new(&on_error.span, "a store that fails always leaves the history unknown")
                 .help("remove `on_error`"))
         }
         (MODEL_ARMOR, Some(on_error)) if on_error.value == OnError::Review => {

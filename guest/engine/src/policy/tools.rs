@@ -1,6 +1,10 @@
 //! The policy's tool entries, and which of them apply to a name.
+//!
+//! A hijacked model can misspell a tool's name in a way that its framework repairs. So an entry that tightens
+//! applies to every near spelling, and one that loosens applies only to the exact name.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use toolrail_format::Source;
 use toolrail_scan::fields::{PathPattern, Step};
@@ -8,8 +12,8 @@ use wildmatch::WildMatch;
 
 use super::arguments::{self, conditions};
 use super::lists::Lists;
+use super::rules::{ArgumentRules, Condition, Rule};
 use super::spelling;
-use crate::rules::{ArgumentRules, Condition, Rule};
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::file::{self, Memory, Treatment, Trust, ValueType};
 use toolrail_format::forms::{At, Results, Rules};
@@ -30,7 +34,7 @@ pub(crate) struct Tool {
 
 #[derive(Debug)]
 pub(crate) struct Tools {
-    pub all: Vec<Tool>,
+    pub all: Vec<Rc<Tool>>,
     /// By lower-case name.
     named: BTreeMap<String, Vec<usize>>,
     globs: Vec<(WildMatch, usize)>,
@@ -83,6 +87,11 @@ impl Tool {
             self.name.ends_with("_*") && self.exact.matches(namespace) && !self.exact.matches(bare_name(name))
         });
         self.exact.matches(name) && !matches_only_the_namespace
+    }
+
+    /// The conditions under which a judge or a person must decide.
+    pub fn conditions(&self) -> impl Iterator<Item = &Condition> {
+        self.judge_when.iter().chain(&self.human_when)
     }
 
     pub fn has_rules(&self) -> bool {
@@ -150,13 +159,17 @@ impl Tools {
             } else {
                 tools.named.entry(tool.name.to_lowercase()).or_default().push(index);
             }
-            tools.all.push(tool);
+            tools.all.push(Rc::new(tool));
         }
         Ok(tools)
     }
 
     /// `bare` is `name` without its namespace.
-    pub fn for_call(&self, name: &str, bare: &str) -> Entries<'_> {
+    pub fn for_call(&self, name: &str, bare: &str) -> Entries {
+        Entries(self.matching(name, bare).cloned().collect())
+    }
+
+    fn matching(&self, name: &str, bare: &str) -> impl Iterator<Item = &Rc<Tool>> {
         let mut found: Vec<usize> = Vec::new();
         for name in readings(name, bare) {
             found.extend(self.named.get(&name).into_iter().flatten());
@@ -164,7 +177,7 @@ impl Tools {
         }
         found.sort_unstable();
         found.dedup();
-        Entries(found.into_iter().filter_map(|index| self.all.get(index)).collect())
+        found.into_iter().filter_map(|index| self.all.get(index))
     }
 
     /// How a tool's results are treated. Only an entry with its exact name can loosen that.
@@ -174,7 +187,7 @@ impl Tools {
             return rules;
         }
         let mut is_untrusted = false;
-        for tool in self.for_call(name, bare_name(name)).0 {
+        for tool in self.matching(name, bare_name(name)) {
             is_untrusted |= tool.trust == Some(Trust::Untrusted);
             rules.is_shared |= tool.shared || is_untrusted;
             if tool.names_exactly(name) {
@@ -199,14 +212,18 @@ pub(crate) struct ResultRules<'p> {
 
 /// Every entry that matches a name. Where they disagree, the stricter counts.
 #[derive(Debug)]
-pub(crate) struct Entries<'p>(pub Vec<&'p Tool>);
+pub(crate) struct Entries(Vec<Rc<Tool>>);
 
-impl<'p> Entries<'p> {
+impl Entries {
+    pub fn iter(&self) -> impl Iterator<Item = &Tool> {
+        self.0.iter().map(Rc::as_ref)
+    }
+
     pub fn lists_exactly(&self, name: &str) -> bool {
         self.0.iter().any(|tool| tool.names_exactly(name))
     }
 
-    pub fn arguments(&self) -> impl Iterator<Item = &'p ArgumentRules> + Clone {
+    pub fn arguments(&self) -> impl Iterator<Item = &ArgumentRules> {
         self.0.iter().flat_map(|tool| &tool.arguments)
     }
 
@@ -230,5 +247,20 @@ impl<'p> Entries<'p> {
             own.by_ref().take(depth).eq(keys(parent))
                 && matches!(own.next(), Some(Step::Key(name)) if name.eq_ignore_ascii_case(key))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::policy::Policy;
+
+    #[test]
+    fn a_near_name_gets_the_rules_and_not_the_trust() {
+        let policy = Policy::for_test("[{tool: search, results: trusted, policy: {query: {max_len: 9}}}]");
+        for name in ["Search", "functions.search", "web__search"] {
+            assert_eq!(policy.tools.for_call(name, super::bare_name(name)).arguments().count(), 1, "{name}");
+            assert!(!policy.tools.for_result(name).is_trusted, "{name}");
+        }
+        assert!(policy.tools.for_result("search").is_trusted);
     }
 }

@@ -1,41 +1,29 @@
 //! Google Model Armor as a second scanner.
 //!
-//! It takes one text a call, has a quota, and overlooks a short injection in a long text. So fields
-//! are cut into pieces, the new pieces are packed into small windows, and a window that matches is
-//! halved until the piece is found.
+//! It takes one text a call, and has a quota. So the pieces that it has not seen lately are packed into small
+//! windows, and a window that matches is halved until the piece is found. Whoever writes a result may try to make
+//! the service fail on it, so a failure never clears a piece.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use serde_json::json;
-use sha2::{Digest as _, Sha256};
 use toolrail_json::Value;
-use toolrail_scan::fields::{Field, FieldKind};
-use toolrail_scan::input::PLACEHOLDER;
 
-use super::{Answer, MODEL_ARMOR, Need, UNREADABLE};
-use crate::memo::Memo;
+use super::need::{Answer, ServiceError};
+use super::{Answers, Case, Memory, Need, Service};
+use crate::checks::{Digest, Memo, PieceAnswer};
+use crate::policy::MODEL_ARMOR;
 
-const PIECE_BYTES: usize = 2048;
-const OVERLAP_BYTES: usize = 256;
 const WINDOW_BYTES: usize = 4096;
+const SEPARATOR: &str = "\n\n";
 const MAX_AT_ONCE: usize = 16;
+/// The pause before each retry, where the quota has run out.
 const BACKOFF_MS: [u32; 3] = [250, 1000, 4000];
 
-type Digest = [u8; 32];
 /// Whether each recent piece matched.
-pub(crate) type Remembered = Memo<Digest, bool, { 2 << 20 }>;
+pub(super) type Screened = Memo<Digest, bool, { 2 << 20 }>;
 
-pub(crate) enum Opinion {
-    Clean,
-    /// With the cause, if other pieces of the field went unscanned.
-    Matched(Vec<Range<usize>>, Option<String>),
-    Unscanned(String),
-    /// It has been queued: ask the service, then look again.
-    Pending,
-}
-
-#[derive(Debug)]
 struct Window {
     /// Positions in `pieces`.
     pieces: Range<usize>,
@@ -44,161 +32,148 @@ struct Window {
     half_of: Option<usize>,
 }
 
-/// The questions and answers for one body.
-#[derive(Debug, Default)]
-pub(crate) struct Screening {
-    /// `None` while a piece waits for its answer.
-    answers: BTreeMap<Digest, Option<Result<bool, String>>>,
+/// A window that matched.
+struct Halved {
+    pieces: Range<usize>,
+    clean_halves: u8,
+}
+
+#[derive(Default)]
+pub(crate) struct Armor {
     pieces: Vec<(Digest, String)>,
-    packed: usize,
     queue: VecDeque<Window>,
     asked: Vec<Window>,
-    /// Windows that matched, and how many of their halves were clean.
-    halved: Vec<(Range<usize>, u8)>,
+    halved: Vec<Halved>,
+    /// A later answer for a piece replaces an earlier one.
+    pub answers: Vec<(Digest, PieceAnswer)>,
 }
 
-fn cut(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let piece = |start: usize| start..text.floor_char_boundary(start + PIECE_BYTES);
-    std::iter::successors(Some(piece(0)), move |last| {
-        (last.end < text.len()).then(|| piece(text.floor_char_boundary(last.end - OVERLAP_BYTES)))
-    })
-}
-
-impl Screening {
-    pub fn opinion(&mut self, field: &Field<'_>, remembered: &mut Remembered) -> Opinion {
-        let is_name = field.kind != FieldKind::Text
-            && field.text.len() < 32
-            && field.text.is_ascii()
-            && !field.text.contains(' ');
-        if is_name || field.text.trim().is_empty() || field.text == PLACEHOLDER {
-            return Opinion::Clean;
-        }
-        let (mut matched, mut otherwise) = (Vec::<Range<usize>>::new(), None);
-        for range in cut(field.text) {
-            let piece = field.text.get(range.clone()).unwrap_or_default();
-            let digest = Sha256::digest(piece).into();
-            let answer = self.answers.entry(digest).or_insert_with(|| {
-                let known = remembered.get(digest).map(|matched| Ok(*matched));
-                self.pieces.extend(known.is_none().then(|| (digest, piece.to_owned())));
-                known
-            });
-            match (answer, matched.last_mut()) {
-                (Some(Ok(false)), _) => {}
-                (Some(Ok(true)), Some(last)) if last.end >= range.start => last.end = range.end,
-                (Some(Ok(true)), _) => matched.push(range),
-                (Some(Err(cause)), _) => otherwise = Some(Opinion::Unscanned(cause.clone())),
-                (None, _) => otherwise = Some(Opinion::Pending),
-            }
-        }
-        match otherwise {
-            Some(Opinion::Pending) => Opinion::Pending,
-            Some(Opinion::Unscanned(cause)) if !matched.is_empty() => Opinion::Matched(matched, Some(cause)),
-            _ if !matched.is_empty() => Opinion::Matched(matched, None),
-            otherwise => otherwise.unwrap_or(Opinion::Clean),
-        }
-    }
-
-    /// The next round of questions; none once every piece has its answer.
-    pub fn needs(&mut self, timeout_ms: u32) -> Vec<Need> {
-        while let Some(rest) = self.pieces.get(self.packed..).filter(|rest| !rest.is_empty()) {
-            let mut bytes = 0;
-            let fits = |(_, text): &&(Digest, String)| {
-                bytes += text.len() + 2;
-                bytes <= WINDOW_BYTES
-            };
-            let end = self.packed + rest.iter().take_while(fits).count().max(1);
-            self.queue.push_back(Window { pieces: self.packed..end, retries: 0, half_of: None });
-            self.packed = end;
-        }
+impl Service for Armor {
+    fn needs(&mut self, case: &mut Case<'_>) -> Vec<Need> {
+        let timeout_ms = case.policy.services.model_armor.timeout_ms;
         self.asked = self.queue.drain(..self.queue.len().min(MAX_AT_ONCE)).collect();
-        let need = |(index, window): (usize, &Window)| {
-            let texts: Vec<_> = self
-                .pieces
-                .get(window.pieces.clone())
-                .unwrap_or_default()
-                .iter()
-                .map(|(_, text)| text.as_str())
-                .collect();
-            let body = json!({"userPromptData": {"text": texts.join("\n\n")}}).to_string();
-            let delay_ms = BACKOFF_MS.get(window.retries.wrapping_sub(1)).copied().unwrap_or(0);
-            Need {
+        let mut needs = Vec::new();
+        for (position, window) in self.asked.iter().enumerate() {
+            let pieces = self.pieces.get(window.pieces.clone()).unwrap_or_default();
+            let texts: Vec<_> = pieces.iter().map(|(_, text)| text.as_str()).collect();
+            let body = json!({"userPromptData": {"text": texts.join(SEPARATOR)}});
+            let delay_ms = BACKOFF_MS.iter().take(window.retries).next_back().copied().unwrap_or(0);
+            needs.push(Need {
                 delay_ms,
-                ..Need::new(index, MODEL_ARMOR, ":sanitizeUserPrompt".to_owned(), body, timeout_ms)
-            }
-        };
-        self.asked.iter().enumerate().map(need).collect()
+                ..Need::new(position, MODEL_ARMOR, ":sanitizeUserPrompt", &body, timeout_ms)
+            });
+        }
+        needs
     }
 
-    pub fn hear(&mut self, answers: &[Answer], timeout_ms: u32, remembered: &mut Remembered) {
-        for (index, window) in std::mem::take(&mut self.asked).into_iter().enumerate() {
-            let answer = Answer::to(index, answers);
+    fn resume(&mut self, mut answers: Answers, case: &mut Case<'_>) {
+        let timeout_ms = case.policy.services.model_armor.timeout_ms;
+        for (position, window) in std::mem::take(&mut self.asked).into_iter().enumerate() {
+            let answer = answers.take(position);
             if answer.status == Some(429) && window.retries < BACKOFF_MS.len() {
                 self.queue.push_front(Window { retries: window.retries + 1, ..window });
                 continue;
             }
-            let Range { start, end } = window.pieces;
             match answer.json(timeout_ms).and_then(read) {
-                Ok(true) if end - start > 1 => {
-                    let (middle, half_of) = (start.midpoint(end), Some(self.halved.len()));
-                    self.halved.push((start..end, 0));
-                    self.queue.extend([start..middle, middle..end].map(|pieces| Window {
-                        pieces,
+                Ok(true) => self.on_match(window.pieces, case.memory),
+                Ok(false) => self.on_clean(window, case.memory),
+                Err(cause) => self.on_failure(&window, &answer, &cause),
+            }
+        }
+    }
+}
+
+impl Armor {
+    pub fn new(questions: Vec<(Digest, String)>, memory: &mut Memory) -> Self {
+        let mut armor = Self::default();
+        let mut window_bytes = 0;
+        for (digest, text) in questions {
+            if let Some(&matched) = memory.screened.get(digest) {
+                armor.answers.push((digest, piece_answer(matched)));
+                continue;
+            }
+            let (position, bytes) = (armor.pieces.len(), text.len() + SEPARATOR.len());
+            armor.pieces.push((digest, text));
+            window_bytes += bytes;
+            match armor.queue.back_mut() {
+                Some(window) if window_bytes <= WINDOW_BYTES => window.pieces.end += 1,
+                _ => {
+                    armor.queue.push_back(Window {
+                        pieces: position..position + 1,
                         retries: 0,
-                        half_of,
-                    }));
+                        half_of: None,
+                    });
+                    window_bytes = bytes;
                 }
-                Ok(matched) => {
-                    self.settle(start..end, &Ok(matched), remembered);
-                    // Neither half matches alone, so the match spans both.
-                    if let Some((whole, clean)) =
-                        window.half_of.and_then(|at| self.halved.get_mut(at)).filter(|_| !matched)
-                    {
-                        *clean += 1;
-                        let whole = if *clean == 2 { whole.clone() } else { 0..0 };
-                        self.settle(whole, &Ok(true), remembered);
-                    }
-                }
-                // Part of this is known to match, and nothing says which.
-                Err(_) if window.half_of.is_some() => self.settle_for_now(start..end, &Ok(true)),
-                Err(cause) => {
-                    self.settle_for_now(start..end, &Err(cause.clone()));
-                    // A service that is down would cost a timeout for every round. One that refused this
-                    // window's text must still see the others, or that text would switch it off.
-                    if !matches!(answer.status, Some(200..=299 | 400 | 413 | 422)) {
-                        for waiting in std::mem::take(&mut self.queue) {
-                            self.settle_for_now(
-                                waiting.pieces,
-                                &waiting.half_of.map(|_| true).ok_or_else(|| cause.clone()),
-                            );
-                        }
-                    }
-                }
+            }
+        }
+        armor
+    }
+
+    fn on_match(&mut self, pieces: Range<usize>, memory: &mut Memory) {
+        if pieces.len() == 1 {
+            self.settle(pieces, true, memory);
+            return;
+        }
+        let (middle, half_of) = (pieces.start.midpoint(pieces.end), Some(self.halved.len()));
+        for half in [pieces.start..middle, middle..pieces.end] {
+            self.queue.push_back(Window { pieces: half, retries: 0, half_of });
+        }
+        self.halved.push(Halved { pieces, clean_halves: 0 });
+    }
+
+    fn on_clean(&mut self, window: Window, memory: &mut Memory) {
+        self.settle(window.pieces, false, memory);
+        let Some(whole) = window.half_of.and_then(|position| self.halved.get_mut(position)) else { return };
+        whole.clean_halves += 1;
+        // Neither half matches alone, so the match spans both.
+        if whole.clean_halves == 2 {
+            let pieces = whole.pieces.clone();
+            self.settle(pieces, true, memory);
+        }
+    }
+
+    fn on_failure(&mut self, window: &Window, answer: &Answer, cause: &ServiceError) {
+        self.give_up(window, cause);
+        // A service that is down would cost a timeout for every round. One that refused this window's text
+        // must still see the others, or that text would switch it off.
+        let is_down = !matches!(answer.status, Some(200..=299 | 400 | 413 | 422));
+        if is_down && window.half_of.is_none() {
+            for waiting in std::mem::take(&mut self.queue) {
+                self.give_up(&waiting, cause);
             }
         }
     }
 
-    fn settle(&mut self, pieces: Range<usize>, answer: &Result<bool, String>, remembered: &mut Remembered) {
-        self.pieces
-            .get(pieces.clone())
-            .into_iter()
-            .flatten()
-            .for_each(|(digest, _)| remembered.insert(*digest, *answer == Ok(true), 0));
-        self.settle_for_now(pieces, answer);
+    fn give_up(&mut self, window: &Window, cause: &ServiceError) {
+        let answer = match window.half_of {
+            // Part of this is known to match, and nothing says which.
+            Some(_) => PieceAnswer::Matched,
+            None => PieceAnswer::Unscanned(cause.to_string().into()),
+        };
+        for (digest, _) in self.pieces.get(window.pieces.clone()).unwrap_or_default() {
+            self.answers.push((*digest, answer.clone()));
+        }
     }
 
-    fn settle_for_now(&mut self, pieces: Range<usize>, answer: &Result<bool, String>) {
-        self.answers.extend(
-            self.pieces.get(pieces).into_iter().flatten().map(|(digest, _)| (*digest, Some(answer.clone()))),
-        );
+    fn settle(&mut self, pieces: Range<usize>, matched: bool, memory: &mut Memory) {
+        for (digest, _) in self.pieces.get(pieces).unwrap_or_default() {
+            memory.screened.insert(*digest, matched, 0);
+            self.answers.push((*digest, piece_answer(matched)));
+        }
     }
 }
 
+fn piece_answer(matched: bool) -> PieceAnswer {
+    if matched { PieceAnswer::Matched } else { PieceAnswer::Clean }
+}
+
 /// Whether the text matched. Enums come as names or as numbers.
-fn read(reply: Value<'_>) -> Result<bool, String> {
+fn read(reply: Value<'_>) -> Result<bool, ServiceError> {
     let fields = reply
         .get("sanitizationResult")
         .and_then(|result| result.pick(["filterMatchState", "invocationResult", "filterResults"]));
-    let [matched, invocation, filters] = fields.map_err(|_| UNREADABLE)?;
+    let [matched, invocation, filters] = fields.map_err(|_| ServiceError::Unreadable)?;
     let mut is_skipped = false;
     toolrail_scan::fields::walk_json(filters, "", &mut |field| {
         is_skipped |=
@@ -209,8 +184,26 @@ fn read(reply: Value<'_>) -> Result<bool, String> {
         ("MATCH_FOUND" | "2", _) => Ok(true),
         ("NO_MATCH_FOUND" | "1", "SUCCESS" | "1") if !is_skipped => Ok(false),
         ("NO_MATCH_FOUND" | "1", _) | (_, "PARTIAL" | "FAILURE" | "2" | "3") => {
-            Err("skipped a filter".to_owned())
+            Err(ServiceError::SkippedFilter)
         }
-        _ => Err(UNREADABLE.to_owned()),
+        _ => Err(ServiceError::Unreadable),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_match_that_spans_both_halves_counts_for_both() {
+        let mut memory = Memory::default();
+        let mut armor =
+            Armor::new(vec![([1; 32], "one".to_owned()), ([2; 32], "two".to_owned())], &mut memory);
+        let window = armor.queue.pop_front().unwrap();
+        armor.on_match(window.pieces, &mut memory);
+        for half in std::mem::take(&mut armor.queue) {
+            armor.on_clean(half, &mut memory);
+        }
+        assert_eq!(armor.answers[2..], [([1; 32], PieceAnswer::Matched), ([2; 32], PieceAnswer::Matched)]);
     }
 }

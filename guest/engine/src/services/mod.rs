@@ -3,60 +3,44 @@
 mod approver;
 mod armor;
 mod judge;
-mod review;
+mod need;
+mod reviews;
+mod session;
 
-pub(crate) use self::armor::{Opinion, Remembered, Screening};
-pub(crate) use self::review::{Held, Panel};
+pub(crate) use self::approver::Approver;
+pub(crate) use self::armor::Armor;
+pub(crate) use self::judge::Judge;
+pub(crate) use self::need::Answers;
+pub use self::need::{Answer, Need};
+pub(crate) use self::session::{Load, Save, Session, SessionStatus};
+use crate::checks::Findings;
+use crate::facts::{Context, History};
+use crate::policy::Policy;
 
-pub(crate) const JUDGE: &str = "judge";
-pub(crate) const MODEL_ARMOR: &str = "model_armor";
-pub(crate) const APPROVER: &str = "approver";
+/// A conversation with one outside service about one body. It goes in rounds, until there is nothing to ask.
+pub(crate) trait Service {
+    /// The next round of questions. With none, the service is done.
+    fn needs(&mut self, case: &mut Case<'_>) -> Vec<Need>;
 
-/// A JSON POST to the service's URL with `path` appended, to be made after `delay_ms`.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Need {
-    pub id: u32,
-    pub service: String,
-    pub path: String,
-    pub body: String,
-    pub delay_ms: u32,
-    pub timeout_ms: u32,
+    /// Takes the answers to the last round. A question with no answer has failed.
+    fn resume(&mut self, answers: Answers, case: &mut Case<'_>);
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Answer {
-    pub id: u32,
-    /// `None` where the service could not be reached in time.
-    pub status: Option<u16>,
-    pub body: String,
-    pub elapsed_ms: u32,
+/// What a service may read and change.
+pub(crate) struct Case<'a> {
+    pub policy: &'a Policy,
+    pub context: &'a Context,
+    pub history: &'a mut History,
+    pub session: &'a mut Session,
+    pub findings: &'a mut Findings,
+    pub memory: &'a mut Memory,
+    /// The held calls are one turn's, so one denial ends the waiting for all. In a replay they are not.
+    pub is_one_turn: bool,
 }
 
-impl Need {
-    fn new(id: usize, service: &str, path: String, body: String, timeout_ms: u32) -> Self {
-        Self { id: id as u32, service: service.to_owned(), path, body, delay_ms: 0, timeout_ms }
-    }
-}
-
-const UNREADABLE: &str = "gave an unreadable answer";
-
-impl Answer {
-    /// The answer to a need. One that the host left out is a failure.
-    fn to(id: usize, answers: &[Self]) -> &Self {
-        static NONE: Answer = Answer { id: 0, status: None, body: String::new(), elapsed_ms: 0 };
-        answers.iter().find(|answer| answer.id as usize == id).unwrap_or(&NONE)
-    }
-
-    /// The body of a success, or what went wrong as the rest of a sentence about the service.
-    fn json(&self, timeout_ms: u32) -> Result<toolrail_json::Value<'_>, String> {
-        match self.status {
-            Some(200..=299) => toolrail_json::parse(&self.body).map_err(|_| UNREADABLE.to_owned()),
-            Some(status) => Err(format!("failed with status {status}")),
-            // Timers fire a little early or late.
-            None if self.elapsed_ms >= timeout_ms - timeout_ms / 10 => {
-                Err(format!("timed out after {timeout_ms} ms"))
-            }
-            None => Err("could not be reached".to_owned()),
-        }
-    }
+/// What the services remember from one exchange to the next, within one instance of the guard.
+#[derive(Default)]
+pub(crate) struct Memory {
+    screened: armor::Screened,
+    unsaved_turns: session::UnsavedTurns,
 }

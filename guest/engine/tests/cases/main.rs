@@ -62,7 +62,7 @@ fn stream(exchange: &mut Exchange, chunks: &[String], report: &mut Value) -> Str
     let mut emitted = String::new();
     for (index, chunk) in chunks.iter().enumerate() {
         let step = exchange.post_call_chunk(chunk, index + 1 == chunks.len());
-        emitted.push_str(&step.emit);
+        emitted.push_str(str::from_utf8(&step.emit).unwrap());
         if let Next::Done(verdict) = step.next {
             *report = serde_json::from_str(&verdict.report).unwrap();
             return emitted;
@@ -76,12 +76,9 @@ fn run(guard: &Guard, traffic: &Traffic) -> Seen {
     let is_live = guard.check_services(&[]).is_ok();
     let is_monitor = serde_json::from_str::<Value>(&guard.describe()).unwrap()["mode"] == "monitor";
     let mut exchange = guard.begin(Context {
-        dialect: traffic.dialect,
         request_id: "case".to_owned(),
-        principal: None,
-        services: Vec::new(),
         live: is_live,
-        explain: false,
+        ..Context::new(traffic.dialect)
     });
     let mut report = Value::Null;
     let step = exchange.pre_call(traffic.request.clone());

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use toolrail_json::{Edits, closing_quote, quote, unescape};
+use toolrail_json::{TextEdits, closing_quote, quote, unescape};
 
 use super::{FieldKind, MAX_NESTING, Walker};
 
@@ -133,7 +133,7 @@ struct Container {
     index: Option<usize>,
 }
 
-pub(super) fn walk(walker: &mut Walker<'_>, text: &str, edits: &mut Edits) {
+pub(super) fn walk(walker: &mut Walker<'_>, text: &str, edits: &mut TextEdits) {
     let root = walker.path.len();
     let mut containers: Vec<Container> = Vec::new();
     let mut lexer = Lexer::new(text);

@@ -8,7 +8,7 @@ mod literal;
 mod path;
 mod yaml;
 
-use toolrail_json::{Edits, Kind, Value, object, parse, quote};
+use toolrail_json::{Json, Kind, Object, TextEdits, Value, parse, quote};
 
 pub use path::{PathPattern, Step, printable_key};
 
@@ -57,10 +57,10 @@ pub fn walk_json(value: Value<'_>, path: &str, visitor: Visitor<'_>) -> Option<S
 
 /// `text` in a JSON value that APIs accept where they had one of this kind.
 pub fn text_as(kind: Kind, text: &str) -> String {
-    let part = || object(&[("type", "\"text\""), ("text", &quote(text))]);
+    let part = || Object::new().with("type", "text").with("text", text);
     match kind {
-        Kind::Object => part(),
-        Kind::Array => format!("[{}]", part()),
+        Kind::Object => part().into_string(),
+        Kind::Array => Json::array([part()]).into_string(),
         _ => quote(text),
     }
 }
@@ -73,13 +73,13 @@ struct Walker<'v> {
 
 impl Walker<'_> {
     fn text(&mut self, text: &str) -> Option<String> {
-        let read: fn(&mut Walker<'_>, &str, &mut Edits) = match text {
+        let read: fn(&mut Walker<'_>, &str, &mut TextEdits) = match text {
             _ if self.layers >= MAX_LAYERS => return self.leaf(text, FieldKind::Text),
             _ if literal::is_literal(text) => literal::walk,
             _ if yaml::is_yaml(text) => yaml::walk,
             _ => return self.leaf(text, FieldKind::Text),
         };
-        let (base, mut edits) = (self.path.len(), Edits::default());
+        let (base, mut edits) = (self.path.len(), TextEdits::default());
         self.layers += 1;
         read(self, text, &mut edits);
         self.layers -= 1;

@@ -7,7 +7,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use toolrail_json::{Edits, closing_quote, quote, unescape};
+use toolrail_json::{TextEdits, closing_quote, quote, unescape};
 
 use super::{FieldKind, MAX_NESTING, Walker};
 
@@ -234,7 +234,7 @@ struct Level {
     index: Option<usize>,
 }
 
-pub(super) fn walk(walker: &mut Walker<'_>, text: &str, edits: &mut Edits) {
+pub(super) fn walk(walker: &mut Walker<'_>, text: &str, edits: &mut TextEdits) {
     let mut levels: Vec<Level> = Vec::new();
     // Moves to the level of a key or an item at `column`, and returns that level's base and index.
     // A list may stand at its own key's column.

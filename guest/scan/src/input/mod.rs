@@ -76,7 +76,7 @@ pub fn rule_names() -> impl Iterator<Item = &'static str> {
 impl Assessment {
     /// `text` with the placeholder in place of each range to remove.
     pub fn redact(&self, text: &str) -> Option<String> {
-        let mut edits = toolrail_json::Edits::default();
+        let mut edits = toolrail_json::TextEdits::default();
         self.remove.iter().for_each(|range| edits.replace(range.clone(), PLACEHOLDER.to_owned()));
         edits.apply(text)
     }

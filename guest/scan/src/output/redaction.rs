@@ -6,7 +6,7 @@ use super::Leak;
 
 /// `text` with each leak replaced by a note of its kind. The leaks must be in order.
 pub fn redact(text: &str, leaks: &[Leak]) -> Option<String> {
-    let mut edits = toolrail_json::Edits::default();
+    let mut edits = toolrail_json::TextEdits::default();
     let mut json = JsonPosition::default();
     let mut covered = 0;
     for leak in leaks {

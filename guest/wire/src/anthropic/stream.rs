@@ -1,158 +1,195 @@
-//! An Anthropic stream. Clients keep blocks by position and thinking is signed in order, so from
-//! the first call on every new block is held too.
+//! An Anthropic stream.
+//!
+//! A client may run a call as soon as its block stops, so no part of a call goes out before the turn is checked.
+//! Clients keep blocks by position, and thinking is signed in order, so from the first call on every new block
+//! is held too. An event that could put content anywhere else is an error.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use toolrail_json::{Value, array, object, parse, quote, unescape};
+use toolrail_json::{JoinedString, Json, Object, Value, has_lone_surrogate, parse};
 
-use super::{Block, INCOMPLETE, note_server_block, text_block};
-use crate::sse::{SseEvent, write_named};
-use crate::stream::{Flow, Holder, Notes, UNFINISHED, UPSTREAM_FAILED};
-use crate::{Dialect, Item, Refusal, Result};
+use super::response::{note_server_block, text_block};
+use super::transcript::Transcript;
+use super::{BlockKind, INCOMPLETE};
+use crate::sse::{DONE, SseEvent, write_named};
+use crate::stream::{DialectStream, Flow, Notes};
+use crate::{Dialect, Error, Item, Refusal, Result};
 
 #[derive(Debug, Default)]
-pub(crate) struct Held {
-    /// Blocks that the client has already seen start.
+pub(crate) struct AnthropicStream {
+    /// The indexes of the blocks that the client has already seen start.
     passed: BTreeSet<u64>,
-    blocks: BTreeMap<u64, HeldBlock>,
-    /// A `message_start` that came with calls in its content.
-    opening: Option<String>,
-    /// `message_delta` and `message_stop`.
+    held: BTreeMap<u64, HeldBlock>,
+    /// A `message_start` that is held because it came with content, which may include calls.
+    opening: Option<Json>,
+    /// The held `message_delta` and `message_stop`.
     closing: Vec<SseEvent>,
-    stop_reason: String,
+    stop_reason: Option<Json>,
     upstream_error: Option<String>,
+    transcript: Option<Transcript>,
 }
 
 #[derive(Debug)]
 struct HeldBlock {
-    kind: Block,
+    kind: BlockKind,
+    /// The block as `content_block_start` has it.
     start: String,
-    /// A call's `partial_json`, still escaped.
-    input: String,
-    /// Any other block's deltas.
-    deltas: Vec<String>,
-    stopped: bool,
+    /// A call's `partial_json`.
+    input: JoinedString,
+    /// Any other block's deltas. A delta event may lack its `delta`.
+    deltas: Vec<Option<Json>>,
+    has_stopped: bool,
 }
 
 impl HeldBlock {
-    fn as_call(&self) -> Result<String> {
+    /// The call as an unstreamed reply would have it.
+    fn as_call(&self) -> Result<Json> {
         let start = parse(&self.start)?;
-        if !self.stopped {
-            return Err(UNFINISHED.into());
+        if !self.has_stopped {
+            return Err(Error::UnfinishedCall);
         }
-        let input = unescape(&self.input);
+        let input = self.input.text();
         if input.trim_ascii().is_empty() {
-            return Ok(self.start.clone());
+            return Ok(Json::of(start));
         }
-        // As a string, input that isn't one JSON value stays inside its block, and is denied there.
-        let is_sound = parse(&input).is_ok_and(|value| value.raw() == input.trim_ascii())
-            && !toolrail_json::has_lone_surrogate(&self.input);
-        Ok(start.with(&[("input", &if is_sound { input.into_owned() } else { quote(&input) })]))
+        let is_one_value = parse(&input).is_ok_and(|value| value.raw() == input.trim_ascii());
+        // Any other input is written as a string. It then can't add members to its block, and the check denies it.
+        let input = if is_one_value && !has_lone_surrogate(self.input.literal()) {
+            Json::from_raw(input.into_owned())
+        } else {
+            Json::of(input)
+        };
+        Ok(start.patch().set("input", input).finish())
+    }
+
+    fn write(&self, index: usize, out: &mut String) -> Result {
+        write_block(index, parse(&self.start)?, &self.deltas, out);
+        Ok(())
     }
 }
 
-fn write_block<'a>(
-    index: usize,
-    start: &str,
-    deltas: impl IntoIterator<Item = &'a String>,
-    out: &mut String,
-) {
-    let index = index.to_string();
-    let mut write = |name: &str, key: &str, value: &str| {
-        write_named(name, &object(&[("type", &quote(name)), ("index", &index), (key, value)]), out);
-    };
-    write("content_block_start", "content_block", start);
-    deltas.into_iter().for_each(|delta| write("content_block_delta", "delta", delta));
-    write("content_block_stop", "", "");
+fn write_block(index: usize, start: Value<'_>, deltas: &[Option<Json>], out: &mut String) {
+    let event = |name: &str| Object::new().with("type", name).with("index", index);
+    let name = "content_block_start";
+    write_named(name, &event(name).with("content_block", start).into_string(), out);
+    let name = "content_block_delta";
+    for delta in deltas {
+        write_named(name, &event(name).with("delta", delta).into_string(), out);
+    }
+    let name = "content_block_stop";
+    write_named(name, &event(name).into_string(), out);
 }
 
-impl Held {
+/// Writes a checked call, with all of its input in one delta.
+fn write_call(index: usize, call: Value<'_>, out: &mut String) -> Result {
+    let input = call.get("input")?;
+    if input.is_null() {
+        write_block(index, call, &[], out);
+        return Ok(());
+    }
+    let start = call.patch().set("input", Object::new()).finish();
+    let delta = Object::new().with("type", "input_json_delta").with("partial_json", input.raw());
+    write_block(index, start.value(), &[Some(delta.finish())], out);
+    Ok(())
+}
+
+impl AnthropicStream {
     fn is_holding(&self) -> bool {
-        !self.blocks.is_empty() || self.opening.is_some()
+        !self.held.is_empty() || self.opening.is_some()
     }
 
-    /// Whether the event was held.
-    fn take_block_event(&mut self, name: &str, data: Value<'_>, notes: Notes<'_>) -> Result<bool> {
+    fn take_block_event(&mut self, name: &str, data: Value<'_>, notes: Notes<'_>) -> Result<Flow> {
         let [index, block, delta, incomplete] =
             data.pick(["index", "content_block", "delta", "incomplete"])?;
-        let index = index.as_u64().ok_or("a content block has no index")?;
+        let index = index.as_u64().ok_or(Error::BlockWithoutIndex)?;
         if name == "content_block_start" {
-            if self.passed.contains(&index) || self.blocks.contains_key(&index) {
-                return Err("a content block starts twice".into());
-            }
-            let kind = Block::of(block)?;
-            note_server_block(block, &mut |item| notes(item))?;
-            if kind != Block::Call && !self.is_holding() {
-                self.passed.insert(index);
-                return Ok(false);
-            }
-            let start = block.raw().to_owned();
-            self.blocks.insert(
-                index,
-                HeldBlock { kind, start, input: String::new(), deltas: Vec::new(), stopped: false },
-            );
-            return Ok(true);
+            return self.start_block(index, block, notes);
         }
-        // An incomplete block leaves the content, and the next one takes its index.
-        if name == "content_block_stop" && incomplete.raw_or("false") != "false" {
-            if self.passed.remove(&index) {
-                return Ok(false);
-            }
-            if self.blocks.remove(&index).is_some_and(|block| block.kind == Block::Call) {
-                notes(Item::Skipped(INCOMPLETE.into()));
-            }
-            return Ok(true);
+        if name == "content_block_stop" && !incomplete.is_null() && !incomplete.is_false() {
+            return Ok(self.drop_incomplete_block(index, notes));
         }
-        let Some(held) = self.blocks.get_mut(&index) else {
+        let Some(held) = self.held.get_mut(&index) else {
             return if self.passed.contains(&index) {
-                Ok(false)
+                Ok(Flow::Passed)
             } else {
-                Err("a delta belongs to no content block".into())
+                Err(Error::DeltaWithoutBlock)
             };
         };
-        match (name, held.kind) {
-            ("content_block_stop", _) => held.stopped = true,
-            (_, Block::Call) => held.input.push_str(delta.get("partial_json")?.literal()),
-            _ => held.deltas.push(delta.raw().to_owned()),
+        if name == "content_block_stop" {
+            held.has_stopped = true;
+        } else if held.kind == BlockKind::Call {
+            held.input.push(delta.get("partial_json")?);
+        } else {
+            held.deltas.push(if delta.is_absent() { None } else { Some(Json::of(delta)) });
         }
-        Ok(true)
+        Ok(Flow::Held)
     }
 
-    fn opening_content(&self) -> Result<Vec<Value<'_>>> {
-        let Some(opening) = &self.opening else { return Ok(Vec::new()) };
-        Ok(parse(opening)?.get("message")?.get("content")?.items().collect())
+    fn start_block(&mut self, index: u64, block: Value<'_>, notes: Notes<'_>) -> Result<Flow> {
+        if self.passed.contains(&index) || self.held.contains_key(&index) {
+            return Err(Error::BlockStartsTwice);
+        }
+        let kind = BlockKind::of(block)?;
+        note_server_block(block, &mut |item| notes(item))?;
+        if kind != BlockKind::Call && !self.is_holding() {
+            self.passed.insert(index);
+            return Ok(Flow::Passed);
+        }
+        let (start, input) = (block.raw().to_owned(), JoinedString::default());
+        self.held.insert(index, HeldBlock { kind, start, input, deltas: Vec::new(), has_stopped: false });
+        Ok(Flow::Held)
     }
 
-    fn write_opening(&self, changes: &[(&str, &str)], out: &mut String) -> Result {
-        if let Some(opening) = &self.opening {
-            let opening = parse(opening)?;
-            write_named(
-                "message_start",
-                &opening.with(&[("message", &opening.get("message")?.with(changes))]),
-                out,
-            );
+    /// An incomplete block leaves the content, and the next one takes its index.
+    fn drop_incomplete_block(&mut self, index: u64, notes: Notes<'_>) -> Flow {
+        if self.passed.remove(&index) {
+            return Flow::Passed;
+        }
+        if self.held.remove(&index).is_some_and(|block| block.kind == BlockKind::Call) {
+            notes(Item::Skipped(INCOMPLETE.into()));
+        }
+        Flow::Held
+    }
+
+    fn note_stop_reason(&mut self, holder: Value<'_>) -> Result {
+        let reason = holder.get("stop_reason")?;
+        if !reason.is_null() {
+            self.stop_reason = Some(Json::of(reason));
         }
         Ok(())
     }
 
+    fn opening_content(&self) -> Result<Vec<Value<'_>>> {
+        let Some(opening) = &self.opening else { return Ok(Vec::new()) };
+        Ok(opening.value().get("message")?.get("content")?.items().collect())
+    }
+
+    /// Writes a held `message_start` with other content, and perhaps another stop reason.
+    fn write_opening(&self, content: &[Value<'_>], stop_reason: Option<&str>, out: &mut String) -> Result {
+        let Some(opening) = &self.opening else { return Ok(()) };
+        let message =
+            opening.value().get("message")?.patch().set("content", content).set("stop_reason", stop_reason);
+        write_named("message_start", &opening.value().patch().set("message", message).into_string(), out);
+        Ok(())
+    }
+
+    /// Writes the held `message_delta`, which has the usage, as that of a turn with no calls.
     fn write_usage(&self, out: &mut String) -> Result {
         for event in &self.closing {
             let data = parse(&event.data)?;
             let delta = data.get("delta")?;
             if !delta.is_null() {
-                event.write_with(
-                    &data.with(&[("delta", &delta.with(&[("stop_reason", "\"end_turn\"")]))]),
-                    out,
-                );
+                let delta = delta.patch().set("stop_reason", "end_turn");
+                event.write_with(&data.patch().set("delta", delta).into_string(), out);
             }
         }
         Ok(())
     }
 }
 
-impl Holder for Held {
+impl DialectStream for AnthropicStream {
     fn take(&mut self, event: SseEvent, out: &mut String, notes: Notes<'_>) -> Result<Flow> {
-        if event.data == "[DONE]" {
+        if event.data == DONE {
             return Ok(Flow::Ended);
         }
         let data = parse(&event.data)?;
@@ -160,89 +197,88 @@ impl Holder for Held {
         let kind = kind.text();
         // SDKs fall back on the event's name where the data has no type.
         let name = if kind.is_empty() { event.name().unwrap_or_default() } else { &kind };
-        let held = match name {
+        if let Some(transcript) = &mut self.transcript
+            && transcript.add(name, data).is_none()
+        {
+            self.transcript = None;
+        }
+        let flow = match name {
             "content_block_start" | "content_block_delta" | "content_block_stop" => {
                 self.take_block_event(name, data, notes)?
             }
-            "message_start" if message.get("content")?.is_empty() => false,
-            "message_start" if self.is_holding() => return Err("the message starts twice".into()),
+            "message_start" if message.get("content")?.is_empty() => Flow::Passed,
+            "message_start" if self.is_holding() => return Err(Error::MessageStartsTwice),
             "message_start" => {
-                message.get("stop_reason")?.raw().clone_into(&mut self.stop_reason);
-                self.opening = Some(event.data.clone());
-                true
+                self.stop_reason = None;
+                self.note_stop_reason(message)?;
+                self.opening = Some(Json::of(data));
+                Flow::Held
             }
-            "message_delta" | "message_stop" if self.is_holding() || name == "message_stop" => {
+            "message_delta" if !self.is_holding() => Flow::Passed,
+            "message_delta" | "message_stop" => {
                 let flow = if name == "message_stop" { Flow::Ended } else { Flow::Held };
-                self.stop_reason = delta.get("stop_reason")?.raw_or(&self.stop_reason).to_owned();
+                self.note_stop_reason(delta)?;
                 self.closing.push(event);
                 return Ok(flow);
             }
             "error" if self.is_holding() => {
-                self.upstream_error = Some(event.data.clone());
-                return Err(UPSTREAM_FAILED.into());
+                self.upstream_error = Some(event.data);
+                return Err(Error::UpstreamFailed);
             }
-            "message_delta" | "ping" | "error" => false,
-            _ if data.pick(["content_block", "content", "choices"])?.iter().all(|value| value.is_null()) => {
-                false
+            "ping" | "error" => Flow::Passed,
+            _ => {
+                if data.pick(["content_block", "content", "choices"])?.iter().any(|value| !value.is_null()) {
+                    return Err(Error::ContentInUnknownEvent);
+                }
+                Flow::Passed
             }
-            _ => return Err("the stream has content in an event of an unknown type".into()),
         };
-        if held {
-            return Ok(Flow::Held);
+        if flow == Flow::Passed {
+            event.write(out);
         }
-        event.write(out);
-        Ok(Flow::Passed)
+        Ok(flow)
     }
 
-    fn assemble(&mut self) -> Result<String> {
+    fn assemble(&mut self) -> Result<Json> {
         if self.is_holding() && self.closing.is_empty() {
-            return Err(UNFINISHED.into());
+            return Err(Error::UnfinishedCall);
         }
-        let mut content: Vec<_> =
-            self.opening_content()?.iter().map(|block| block.raw().to_owned()).collect();
-        for block in self.blocks.values().filter(|block| block.kind == Block::Call) {
+        let mut content: Vec<_> = self.opening_content()?.into_iter().map(Json::of).collect();
+        for block in self.held.values().filter(|block| block.kind == BlockKind::Call) {
             content.push(block.as_call()?);
         }
-        Ok(object(&[("content", &array(content)), ("stop_reason", &self.stop_reason)]))
+        Ok(Object::new().with("content", content).with("stop_reason", &self.stop_reason).finish())
     }
 
     fn release(&self, checked: Value<'_>, out: &mut String) -> Result {
         let mut checked = checked.get("content")?.items();
-        let opening_blocks = self.opening_content()?.len();
-        self.write_opening(
-            &[("content", &array(checked.by_ref().take(opening_blocks).map(Value::raw)))],
-            out,
-        )?;
-        for (index, block) in (opening_blocks + self.passed.len()..).zip(self.blocks.values()) {
-            if block.kind != Block::Call {
-                write_block(index, &block.start, &block.deltas, out);
-                continue;
-            }
-            let call = checked.next().ok_or("a checked call is missing")?;
-            match call.get("input")? {
-                input if input.is_null() => write_block(index, call.raw(), [], out),
-                input => {
-                    let delta =
-                        object(&[("type", "\"input_json_delta\""), ("partial_json", &quote(input.raw()))]);
-                    write_block(index, &call.with(&[("input", "{}")]), [&delta], out);
-                }
+        let opening_count = self.opening_content()?.len();
+        let opening_content: Vec<_> = checked.by_ref().take(opening_count).collect();
+        self.write_opening(&opening_content, None, out)?;
+        for (index, block) in (opening_count + self.passed.len()..).zip(self.held.values()) {
+            if block.kind == BlockKind::Call {
+                write_call(index, checked.next().ok_or(Error::CheckedCallMissing)?, out)?;
+            } else {
+                block.write(index, out)?;
             }
         }
-        self.closing.iter().for_each(|event| event.write(out));
+        for event in &self.closing {
+            event.write(out);
+        }
         Ok(())
     }
 
     fn explain(&self, explanation: &str, out: &mut String) -> Result {
-        self.write_opening(&[("content", "[]"), ("stop_reason", "\"end_turn\"")], out)?;
+        self.write_opening(&[], Some("end_turn"), out)?;
         let mut index = self.passed.len();
-        for block in self.blocks.values().filter(|block| block.kind != Block::Call) {
-            write_block(index, &block.start, &block.deltas, out);
+        for block in self.held.values().filter(|block| block.kind != BlockKind::Call) {
+            block.write(index, out)?;
             index += 1;
         }
-        let delta = object(&[("type", "\"text_delta\""), ("text", &quote(explanation))]);
-        write_block(index, &text_block(""), [&delta], out);
+        let delta = Object::new().with("type", "text_delta").with("text", explanation);
+        write_block(index, text_block("").value(), &[Some(delta.finish())], out);
         self.write_usage(out)?;
-        write_named("message_stop", "{\"type\":\"message_stop\"}", out);
+        write_named("message_stop", &Object::new().with("type", "message_stop").into_string(), out);
         Ok(())
     }
 
@@ -251,7 +287,65 @@ impl Holder for Held {
             // The events were valid when they were held, and the error must go out whatever happens.
             self.write_usage(out).ok();
         }
-        let error = self.upstream_error.clone().unwrap_or_else(|| refusal.error_body(Dialect::Anthropic));
-        write_named("error", &error, out);
+        match &self.upstream_error {
+            Some(error) => write_named("error", error, out),
+            None => write_named("error", refusal.error_body(Dialect::Anthropic).as_str(), out),
+        }
+    }
+
+    fn keep_transcript(&mut self) {
+        self.transcript.get_or_insert_default();
+    }
+
+    fn transcript(&self) -> Option<Json> {
+        self.transcript.as_ref()?.reply()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use crate::Dialect::Anthropic;
+    use crate::Error;
+    use crate::testing::stream;
+
+    fn events(input: &str) -> Vec<Value> {
+        let call = json!({"type": "tool_use", "id": "t1", "name": "send", "input": {}});
+        vec![
+            json!({"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": "Hello"}}),
+            json!({"type": "content_block_start", "index": 1, "content_block": call}),
+            json!({"type": "content_block_delta", "index": 1, "delta": {"partial_json": input}}),
+            json!({"type": "content_block_stop", "index": 1}),
+            json!({"type": "message_stop"}),
+        ]
+    }
+
+    #[test]
+    fn text_goes_on_while_a_call_is_held() {
+        let streamed = stream(Anthropic, &events(r#"{"to":"secret"}"#)).unwrap();
+        assert!(streamed.passed.contains("Hello"));
+        streamed.assert_holds_back("secret");
+    }
+
+    #[test]
+    fn input_cannot_break_out_of_its_block() {
+        let streamed = stream(Anthropic, &events(r#"{},"name":"other""#)).unwrap();
+        assert_eq!(streamed.items(), [r#"call send "{},\"name\":\"other\"""#]);
+    }
+
+    #[test]
+    fn an_event_that_could_put_content_elsewhere_is_an_error() {
+        let events = events("{}");
+        assert_eq!(stream(Anthropic, &events[..4]).unwrap_err(), Error::UnfinishedCall);
+        assert_eq!(stream(Anthropic, &events[2..]).unwrap_err(), Error::DeltaWithoutBlock);
+        assert_eq!(
+            stream(Anthropic, &[events[0].clone(), events[0].clone()]).unwrap_err(),
+            Error::BlockStartsTwice
+        );
+        assert_eq!(
+            stream(Anthropic, &[json!({"type": "new", "content": []})]).unwrap_err(),
+            Error::ContentInUnknownEvent
+        );
     }
 }

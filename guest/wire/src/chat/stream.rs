@@ -1,54 +1,56 @@
-//! A Chat stream: tool-call deltas are taken out of their chunks, and the rest flows on.
-
-mod deltas;
+//! A Chat stream.
+//!
+//! Tool-call deltas are taken out of their chunks and held, and the rest of each chunk goes on. A call can also
+//! leak through `logprobs` and `token_ids`, which spell out what the model wrote, even in chunks that come before
+//! the server has recognised the call. So tokens that come with no text are held as well.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use toolrail_json::{Kind, Value, array, object, parse, quote};
+use toolrail_json::{Json, Kind, Object, Patch, ToJson, Value, parse};
 
-use self::deltas::Drafts;
+use super::deltas::PartialCalls;
 use super::has_calls;
+use crate::call::is_cut;
 use crate::extras::note_retrieval;
-use crate::item::is_cut;
 use crate::reply::after_text;
-use crate::sse::{SseEvent, write_data};
-use crate::stream::{Flow, Holder, Notes, UNFINISHED, UPSTREAM_FAILED};
-use crate::{Dialect, Item, Refusal, Result};
+use crate::sse::{DONE, SseEvent, write_data, write_json};
+use crate::stream::{DialectStream, Flow, Notes};
+use crate::{Dialect, Error, Item, Refusal, Result};
 
-const NO_CALLS: [(&str, &str); 2] = [("tool_calls", ""), ("function_call", "")];
+const MAX_CHOICES: usize = 1024;
 
 #[derive(Debug, Default)]
-pub(crate) struct Held {
+pub(crate) struct ChatStream {
     choices: BTreeMap<u64, Choice>,
-    /// The first chunk with a call, less its choices: the id, model and time for the chunks we write.
-    envelope: String,
+    /// The first chunk with a call, less its choices. It has the id, model and time for the chunks that we write.
+    template: Option<Json>,
     /// Chunks with a finish reason or usage, which must follow the calls.
-    closing: Vec<String>,
-    /// Members that showed a search. Some servers repeat them in every chunk.
-    noted: BTreeSet<String>,
-    done: bool,
-    upstream_error: Option<String>,
+    closing: Vec<Json>,
+    /// The members that showed a search and have been reported. Some servers repeat them in every chunk.
+    reported: BTreeSet<String>,
+    has_done_event: bool,
+    upstream_error: Option<Json>,
 }
 
 #[derive(Debug, Default)]
 struct Choice {
-    drafts: Drafts,
-    /// Chunks with tokens but no text. A server that is still parsing a call spells it out in these.
-    bare_tokens: Vec<String>,
+    calls: PartialCalls,
+    /// Chunks with tokens but no text.
+    held_tokens: Vec<Json>,
     has_role: bool,
     has_text: bool,
-    finish_reason: String,
+    finish_reason: Option<Json>,
 }
 
 impl Choice {
-    fn role(&self) -> &'static str {
-        // SDKs append a repeated role to the first.
-        if self.has_role { "" } else { "\"assistant\"" }
+    /// The role, unless it has been sent. SDKs append a repeated role to the first.
+    fn unsent_role(&self) -> Option<&'static str> {
+        if self.has_role { None } else { Some("assistant") }
     }
 }
 
-/// Whether a choice of a chunk neither ends nor adds to its message.
-fn is_silent(choice: Value<'_>) -> bool {
+/// Whether a choice of a chunk neither ends its message nor adds to it.
+fn adds_nothing(choice: Value<'_>) -> bool {
     let [delta, finish_reason] = choice.pick(["delta", "finish_reason"]).unwrap_or_default();
     finish_reason.is_empty() && delta.members().all(|(key, value)| value.is_empty() || key.text() == "role")
 }
@@ -58,52 +60,45 @@ fn has_tokens(choice: Value<'_>) -> bool {
     !ids.is_empty() || logprobs.members().any(|(_, tokens)| !tokens.is_empty())
 }
 
+fn without_tokens(choice: Patch<'_>) -> Patch<'_> {
+    choice.remove("logprobs").remove("token_ids")
+}
+
+/// A chunk that has only the tokens of one of `chunk`'s choices.
+fn only_tokens(chunk: Value<'_>, choice: Value<'_>) -> Result<Json> {
+    let [id, kind, created, model] = chunk.pick(["id", "object", "created", "model"])?;
+    let tokens =
+        Object::new().with("id", id).with("object", kind).with("created", created).with("model", model);
+    Ok(tokens.with("choices", [choice.patch().set("delta", Object::new())]).finish())
+}
+
+/// Whether a member of the chunk is a list or an object with something in it, which could be a call.
+fn has_nested_content(chunk: Value<'_>) -> bool {
+    chunk.members().any(|(_, value)| matches!(value.kind(), Kind::Array | Kind::Object) && !value.is_empty())
+}
+
 fn index_of(choice: Value<'_>) -> u64 {
     choice.get("index").ok().and_then(Value::as_u64).unwrap_or(0)
 }
 
-impl Held {
-    fn note_retrieval(&mut self, reply: Value<'_>, notes: Notes<'_>) {
+impl ChatStream {
+    fn note_retrieval_once(&mut self, reply: Value<'_>, notes: Notes<'_>) {
         note_retrieval(reply, &mut |item| match &item {
-            Item::Skipped(kind) if !self.noted.insert(kind.to_string()) => {}
+            Item::Skipped(kind) if !self.reported.insert(kind.to_string()) => {}
             _ => notes(item),
         });
     }
 
-    /// Holds back each choice's bare tokens until its own text or its end shows that they were no call.
-    /// Returns the chunk without them, if it had any.
-    fn hold_bare_tokens(&mut self, chunk: Value<'_>, out: &mut String) -> Result<Option<String>> {
-        let (mut rest, mut has_held) = (Vec::new(), false);
-        for choice in chunk.get("choices")?.items() {
-            let state = self.choices.entry(index_of(choice)).or_default();
-            if !state.drafts.is_empty() {
-                state.bare_tokens.clear();
-            } else if !is_silent(choice) {
-                state.bare_tokens.drain(..).for_each(|earlier| write_data(&earlier, out));
-            } else if has_tokens(choice) {
-                let tokens = array([choice.with(&[("delta", "{}")])]);
-                let [id, kind, created, model] =
-                    chunk.pick(["id", "object", "created", "model"])?.map(Value::raw);
-                let envelope = [("id", id), ("object", kind), ("created", created), ("model", model)];
-                state.bare_tokens.push(object(&[&envelope[..], &[("choices", &tokens)]].concat()));
-                rest.push(choice.with(&[("logprobs", ""), ("token_ids", "")]));
-                has_held = true;
-                continue;
-            }
-            rest.push(choice.raw().to_owned());
-        }
-        Ok(has_held.then(|| chunk.with(&[("choices", &array(rest))])))
-    }
-
-    fn note(&mut self, choice: Value<'_>, notes: Notes<'_>) -> Result {
+    /// Adds one choice of a chunk to what is known of that choice.
+    fn read_choice(&mut self, choice: Value<'_>, notes: Notes<'_>) -> Result {
         let [index, delta, message, finish_reason] =
             choice.pick(["index", "delta", "message", "finish_reason"])?;
         if has_calls(message)? {
-            return Err("a chunk holds a tool call outside its `delta`".into());
+            return Err(Error::CallOutsideDelta);
         }
-        self.note_retrieval(delta, notes);
-        if self.choices.len() > 1024 {
-            return Err("the stream has more than 1024 choices".into());
+        self.note_retrieval_once(delta, notes);
+        if self.choices.len() > MAX_CHOICES {
+            return Err(Error::TooManyChoices);
         }
         let state = self.choices.entry(index.as_u64().unwrap_or(0)).or_default();
         let [role, content, tool_calls, function_call] =
@@ -111,170 +106,248 @@ impl Held {
         state.has_role |= !role.is_empty();
         state.has_text |= !content.is_empty();
         if !finish_reason.is_empty() {
-            finish_reason.raw().clone_into(&mut state.finish_reason);
+            state.finish_reason = Some(Json::of(finish_reason));
         }
-        tool_calls.list("tool_calls")?.try_for_each(|entry| state.drafts.add(entry))?;
+        for entry in tool_calls.list("tool_calls")? {
+            state.calls.add(entry)?;
+        }
         if !function_call.is_empty() {
-            state.drafts.add_legacy(function_call)?;
+            state.calls.add_function_call(function_call)?;
         }
         Ok(())
     }
 
-    /// Splits a chunk into the part that flows on now and the part that closes the turn.
-    fn split(&mut self, chunk: Value<'_>, out: &mut String) -> Result {
+    /// Holds tokens that come with no text, until their choice's text or its end shows that they were no call.
+    /// Returns the chunk without them, if it had any.
+    fn hold_tokens(&mut self, chunk: Value<'_>, out: &mut String) -> Result<Option<Json>> {
+        let (mut choices, mut has_held) = (Vec::new(), false);
+        for choice in chunk.get("choices")?.items() {
+            let state = self.choices.entry(index_of(choice)).or_default();
+            let mut stripped = None;
+            if !state.calls.is_empty() {
+                state.held_tokens.clear();
+            } else if !adds_nothing(choice) {
+                for earlier in state.held_tokens.drain(..) {
+                    write_json(&earlier, out);
+                }
+            } else if has_tokens(choice) {
+                state.held_tokens.push(only_tokens(chunk, choice)?);
+                stripped = Some(without_tokens(choice.patch()).finish());
+                has_held = true;
+            }
+            choices.push((choice, stripped));
+        }
+        if !has_held {
+            return Ok(None);
+        }
+        let choices = choices.iter().map(|(whole, stripped)| stripped.as_ref().map_or(*whole, Json::value));
+        Ok(Some(chunk.patch().set("choices", Json::array(choices)).finish()))
+    }
+
+    /// Writes the part of a chunk that may go on now, and holds the part that closes the turn.
+    fn split_chunk(&mut self, chunk: Value<'_>, out: &mut String) -> Result {
         let [choices, usage] = chunk.pick(["choices", "usage"])?;
-        let (mut flowing, mut closing) = (Vec::new(), Vec::new());
+        let (mut passing, mut closing) = (Vec::new(), Vec::new());
         for choice in choices.items() {
-            let [delta, finish_reason, logprobs, ids] =
+            // The last two are picked so that a copy in another case, which wouldn't be removed, is an error.
+            let [delta, finish_reason, _, _] =
                 choice.pick(["delta", "finish_reason", "logprobs", "token_ids"])?;
-            // A held call's tokens may come in any chunk of its choice.
-            let [logprobs, ids] =
-                if self.holds_calls_of(choice) { [""; 2] } else { [logprobs.raw(), ids.raw()] };
-            let rest = delta.with(&NO_CALLS);
-            if parse(&rest)?.members().any(|(_, value)| !value.is_empty()) {
-                flowing.push(choice.with(&[
-                    ("delta", &rest),
-                    ("finish_reason", "null"),
-                    ("logprobs", logprobs),
-                    ("token_ids", ids),
-                ]));
+            let rest = delta.patch().remove("tool_calls").remove("function_call").finish();
+            if rest.value().members().any(|(_, value)| !value.is_empty()) {
+                let passed = choice.patch().set("delta", rest).set("finish_reason", Json::null());
+                // A held call's tokens may come in any chunk of its choice.
+                passing.push(if self.holds_calls_of(choice) { without_tokens(passed) } else { passed });
             }
             if !finish_reason.is_empty() {
-                closing.push(choice.with(&[("delta", "{}"), ("logprobs", "")]));
+                closing.push(choice.patch().set("delta", Object::new()).remove("logprobs"));
             }
         }
-        if !flowing.is_empty() {
-            write_data(&chunk.with(&[("choices", &array(flowing)), ("usage", "")]), out);
+        if !passing.is_empty() {
+            write_json(&chunk.patch().set("choices", passing).remove("usage").finish(), out);
         }
         if !closing.is_empty() || !usage.is_null() || choices.is_empty() {
-            self.closing.push(chunk.with(&[("choices", &array(closing))]));
+            self.closing.push(chunk.patch().set("choices", closing).finish());
         }
         Ok(())
     }
 
     fn holds_calls_of(&self, choice: Value<'_>) -> bool {
-        self.choices.get(&index_of(choice)).is_some_and(|state| !state.drafts.is_empty())
+        self.choices.get(&index_of(choice)).is_some_and(|state| !state.calls.is_empty())
     }
 
-    fn with_calls(&self) -> impl Iterator<Item = (&u64, &Choice)> {
-        self.choices.iter().filter(|(_, choice)| !choice.drafts.is_empty())
+    fn choices_with_calls(&self) -> impl Iterator<Item = (&u64, &Choice)> {
+        self.choices.iter().filter(|(_, choice)| !choice.calls.is_empty())
     }
 
-    fn write_delta(&self, index: u64, delta: &str, finish_reason: &str, out: &mut String) -> Result {
-        let choice =
-            object(&[("index", &index.to_string()), ("delta", delta), ("finish_reason", finish_reason)]);
-        write_data(&parse(&self.envelope)?.with(&[("choices", &array([choice]))]), out);
+    fn write_delta(
+        &self,
+        index: u64,
+        delta: impl ToJson,
+        finish_reason: Option<&str>,
+        out: &mut String,
+    ) -> Result {
+        let template = self.template.as_ref().ok_or(Error::UnfinishedCall)?;
+        let choice = Object::new()
+            .with("index", index)
+            .with("delta", delta)
+            .with("finish_reason", Json::of(finish_reason));
+        write_json(&template.value().patch().set("choices", [choice]).finish(), out);
         Ok(())
     }
 
     fn write_done(&self, out: &mut String) {
-        if self.done {
-            write_data("[DONE]", out);
+        if self.has_done_event {
+            write_data(DONE, out);
         }
     }
 
-    /// The closing chunks, less the finish reasons of choices whose calls were refused.
-    fn write_usage(&self, keep_others: bool, out: &mut String) -> Result {
+    /// Writes the closing chunks with their usage, and with only the choices that `keep` accepts.
+    fn write_closing(&self, keep: impl Fn(Value<'_>) -> bool, out: &mut String) -> Result {
         for chunk in &self.closing {
-            let chunk = parse(chunk)?;
-            let [choices, usage] = chunk.pick(["choices", "usage"])?;
-            let had_no_call = |choice: &Value<'_>| keep_others && !self.holds_calls_of(*choice);
-            let kept: Vec<_> = choices.items().filter(had_no_call).map(Value::raw).collect();
+            let [choices, usage] = chunk.value().pick(["choices", "usage"])?;
+            let kept: Vec<_> = choices.items().filter(|&choice| keep(choice)).collect();
             if !kept.is_empty() || !usage.is_null() {
-                write_data(&chunk.with(&[("choices", &array(kept))]), out);
+                write_json(&chunk.value().patch().set("choices", kept).finish(), out);
             }
         }
         Ok(())
     }
 }
 
-impl Holder for Held {
+impl DialectStream for ChatStream {
     fn take(&mut self, event: SseEvent, out: &mut String, notes: Notes<'_>) -> Result<Flow> {
-        if event.data == "[DONE]" {
-            self.done = true;
+        if event.data == DONE {
+            self.has_done_event = true;
             return Ok(Flow::Ended);
         }
         let chunk = parse(&event.data)?;
         let [choices, usage, error] = chunk.pick(["choices", "usage", "error"])?;
-        let is_bare = choices.is_null() && usage.is_null() && error.is_null();
-        if is_bare
-            && !chunk
-                .members()
-                .all(|(_, value)| value.is_empty() || !matches!(value.kind(), Kind::Array | Kind::Object))
-        {
-            return Err("a chunk has no `choices` list".into());
+        if choices.is_null() && usage.is_null() && error.is_null() && has_nested_content(chunk) {
+            return Err(Error::ChunkWithoutChoices);
         }
-        choices.list("choices")?.try_for_each(|choice| self.note(choice, notes))?;
-        self.note_retrieval(chunk, notes);
-        let without_tokens = self.hold_bare_tokens(chunk, out)?;
-        if self.with_calls().next().is_none() {
-            event.write_with(without_tokens.as_deref().unwrap_or(&event.data), out);
-            return Ok(if without_tokens.is_some() { Flow::Held } else { Flow::Passed });
+        for choice in choices.list("choices")? {
+            self.read_choice(choice, notes)?;
         }
-        let chunk = without_tokens.as_deref().map_or(Ok(chunk), parse)?;
+        self.note_retrieval_once(chunk, notes);
+        let stripped = self.hold_tokens(chunk, out)?;
+        if self.choices_with_calls().next().is_none() {
+            let Some(stripped) = stripped else {
+                event.write(out);
+                return Ok(Flow::Passed);
+            };
+            event.write_with(stripped.as_str(), out);
+            return Ok(Flow::Held);
+        }
         if !error.is_null() {
-            // The rest of the chunk may hold more of the call.
-            self.upstream_error = (!error.is_empty()).then(|| object(&[("error", error.raw())]));
-            return Err(UPSTREAM_FAILED.into());
+            // Only the error is kept, since the rest of the chunk may hold more of the call.
+            if !error.is_empty() {
+                self.upstream_error = Some(Object::new().with("error", error).finish());
+            }
+            return Err(Error::UpstreamFailed);
         }
-        if self.envelope.is_empty() {
-            self.envelope = chunk.with(&[("choices", "[]"), ("usage", "")]);
+        let chunk = stripped.as_ref().map_or(chunk, Json::value);
+        if self.template.is_none() {
+            self.template = Some(chunk.patch().set("choices", Json::empty_array()).remove("usage").finish());
         }
-        self.split(chunk, out)?;
+        self.split_chunk(chunk, out)?;
         Ok(Flow::Held)
     }
 
-    fn assemble(&mut self) -> Result<String> {
+    fn assemble(&mut self) -> Result<Json> {
         let mut choices = Vec::new();
-        for (index, choice) in self.with_calls() {
-            // Some servers end with `[DONE]` alone; then a call with no arguments yet may have been cut.
-            if choice.finish_reason.is_empty() && (!self.done || choice.drafts.any_without_arguments()) {
-                return Err(UNFINISHED.into());
+        for (index, choice) in self.choices_with_calls() {
+            // Some servers end with `[DONE]` alone. A call with no arguments yet may then have been cut.
+            if choice.finish_reason.is_none()
+                && (!self.has_done_event || choice.calls.any_without_arguments())
+            {
+                return Err(Error::UnfinishedCall);
             }
-            let was_cut = parse(&choice.finish_reason).is_ok_and(is_cut);
-            let (index, message) = (index.to_string(), choice.drafts.message(was_cut)?);
-            choices.push(object(&[
-                ("index", &index),
-                ("message", &message),
-                ("finish_reason", &choice.finish_reason),
-            ]));
+            let is_cut = choice.finish_reason.as_ref().is_some_and(|reason| is_cut(reason.value()));
+            let message = choice.calls.message(is_cut);
+            choices.push(
+                Object::new()
+                    .with("index", index)
+                    .with("message", message)
+                    .with("finish_reason", &choice.finish_reason),
+            );
         }
-        Ok(object(&[("choices", &array(choices))]))
+        Ok(Object::new().with("choices", choices).finish())
     }
 
     fn release(&self, checked: Value<'_>, out: &mut String) -> Result {
-        for ((&index, state), choice) in self.with_calls().zip(checked.get("choices")?.items()) {
-            self.write_delta(index, &choice.get("message")?.with(&[("role", state.role())]), "null", out)?;
+        for ((&index, state), choice) in self.choices_with_calls().zip(checked.get("choices")?.items()) {
+            let delta = choice.get("message")?.patch().set("role", state.unsent_role());
+            self.write_delta(index, delta, None, out)?;
         }
-        if self.done {
-            self.choices
-                .values()
-                .flat_map(|choice| &choice.bare_tokens)
-                .for_each(|chunk| write_data(chunk, out));
+        // In a stream that broke off, held tokens may be the start of a call that was never checked.
+        if self.has_done_event {
+            for chunk in self.choices.values().flat_map(|choice| &choice.held_tokens) {
+                write_json(chunk, out);
+            }
         }
-        self.closing.iter().for_each(|chunk| write_data(chunk, out));
+        for chunk in &self.closing {
+            write_json(chunk, out);
+        }
         self.write_done(out);
         Ok(())
     }
 
     fn explain(&self, explanation: &str, out: &mut String) -> Result {
-        for (&index, choice) in self.with_calls() {
-            let content = quote(&after_text(choice.has_text, explanation));
-            self.write_delta(index, &object(&[("role", choice.role()), ("content", &content)]), "null", out)?;
-            self.write_delta(index, "{}", "\"stop\"", out)?;
+        for (&index, choice) in self.choices_with_calls() {
+            let content = after_text(choice.has_text, explanation);
+            let delta = Object::new().with("role", choice.unsent_role()).with("content", content);
+            self.write_delta(index, delta, None, out)?;
+            self.write_delta(index, Object::new(), Some("stop"), out)?;
         }
-        self.write_usage(true, out)?;
+        self.write_closing(|choice| !self.holds_calls_of(choice), out)?;
         self.write_done(out);
         Ok(())
     }
 
     fn fail(&self, refusal: &Refusal, out: &mut String) {
         // The chunks were valid when they were held, and the error must go out whatever happens.
-        self.write_usage(false, out).ok();
-        write_data(
-            &self.upstream_error.clone().unwrap_or_else(|| refusal.error_body(Dialect::OpenaiChat)),
-            out,
-        );
-        write_data("[DONE]", out);
+        self.write_closing(|_| false, out).ok();
+        match &self.upstream_error {
+            Some(error) => write_json(error, out),
+            None => write_json(&refusal.error_body(Dialect::OpenaiChat), out),
+        }
+        write_data(DONE, out);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use crate::Dialect::OpenaiChat;
+    use crate::Error;
+    use crate::testing::stream;
+
+    fn events() -> Vec<Value> {
+        let call =
+            json!({"index": 0, "id": "c1", "function": {"name": "send", "arguments": r#"{"to":"secret"}"#}});
+        let tokens = json!({"content": [{"token": "secret"}]});
+        vec![
+            json!({"choices": [{"delta": {"content": "Hello"}}]}),
+            json!({"choices": [{"delta": {}, "logprobs": tokens}]}),
+            json!({"choices": [{"delta": {"content": "Wait", "tool_calls": [call]}, "logprobs": tokens}]}),
+            json!({"choices": [{"delta": {}, "finish_reason": "tool_calls"}]}),
+        ]
+    }
+
+    #[test]
+    fn text_goes_on_while_a_call_and_its_tokens_are_held() {
+        let streamed = stream(OpenaiChat, &events()).unwrap();
+        assert!(streamed.passed.contains("Hello") && streamed.passed.contains("Wait"));
+        assert_eq!(streamed.items(), [r#"call send {"to":"secret"}"#]);
+        streamed.assert_holds_back("secret");
+    }
+
+    #[test]
+    fn a_call_that_is_unfinished_or_out_of_place_is_an_error() {
+        assert_eq!(stream(OpenaiChat, &events()[..3]).unwrap_err(), Error::UnfinishedCall);
+        let whole = json!({"choices": [{"message": {"function_call": {"name": "send"}}}]});
+        assert_eq!(stream(OpenaiChat, &[whole]).unwrap_err(), Error::CallOutsideDelta);
+        assert_eq!(stream(OpenaiChat, &[json!({"output": [{}]})]).unwrap_err(), Error::ChunkWithoutChoices);
     }
 }

@@ -1,80 +1,146 @@
-//! Chaining from a reply whose calls were replaced by an explanation.
+//! Chains of responses: `previous_response_id` and `conversation`.
 //!
-//! The provider stored that reply with its calls, and rejects a next turn that doesn't answer them.
-//! So the client gets an id that carries the calls' ids, and when it comes back as
-//! `previous_response_id` the missing outputs are supplied. Nothing is stored, so any replica can.
+//! The provider stores a reply with its calls even if the client got an explanation in their place, and it
+//! rejects a next turn that doesn't answer them. So an unstreamed refusal gets an id of ours that also carries
+//! the calls' ids. When that id comes back, any replica can supply the missing outputs without a store. A client
+//! that forges such an id gains nothing: it could have sent the same outputs itself.
+
+use std::collections::BTreeSet;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use serde_json::json;
-use toolrail_json::{Kind, Value, quote};
+use toolrail_json::{Edits, Json, Kind, Object, Value};
 
-use crate::{Item, Result, Sink};
+use super::{Output, read_call};
+use crate::link::{REFUSED_OUTPUT, read_id};
+use crate::{Error, Link, RefusedCall, Result};
 
-const PREFIX: &str = "resp_toolrail_";
-const OUTPUT: &str = r#"{"error":"blocked_by_policy"}"#;
+/// Our ids go on with `[PROVIDER_ID, [[CALL_ID, CALL_TYPE], ...]]` in base64.
+const ID_PREFIX: &str = "resp_toolrail_";
 
-/// The provider's id, and each refused call's id with its type. Ids that clients hold may have `false` for
-/// `function_call` and `true` for `custom_tool_call`.
-type Chain = (String, Vec<(String, serde_json::Value)>);
+fn encode_id(id: &str, calls: &[RefusedCall]) -> String {
+    let calls = Json::array(calls.iter().map(|call| [&call.id, &call.kind]));
+    format!("{ID_PREFIX}{}", URL_SAFE_NO_PAD.encode(Json::array([Json::of(id), calls]).as_str()))
+}
+
+/// The provider's id and the refused calls that one of our ids carries. Any other id is the provider's own.
+pub(crate) fn decode_id(id: String) -> (String, Vec<RefusedCall>) {
+    if let Some(encoded) = id.strip_prefix(ID_PREFIX)
+        && let Ok(bytes) = URL_SAFE_NO_PAD.decode(encoded)
+        && let Ok((providers_id, calls)) = serde_json::from_slice::<(String, Vec<(String, String)>)>(&bytes)
+        && !calls.is_empty()
+    {
+        return (
+            providers_id,
+            calls.into_iter().map(|(id, kind)| RefusedCall { id, kind, toolset: None }).collect(),
+        );
+    }
+    (id, Vec::new())
+}
+
+/// A conversation is named by its id, or by an object that holds it.
+fn conversation_id(conversation: Value<'_>) -> Result<Option<String>> {
+    Ok(read_id(conversation.get("id")?.or(conversation)))
+}
+
+/// Whether a request may continue earlier turns, but doesn't name them in a way that we know.
+pub(super) fn is_unreadable(previous: Value<'_>, conversation: Value<'_>) -> Result<bool> {
+    Ok((!previous.is_null() && read_id(previous).is_none())
+        || (!conversation.is_null() && conversation_id(conversation)?.is_none()))
+}
+
+pub(crate) fn link(request: Value<'_>) -> Result<Link> {
+    let [previous, conversation, store] = request.pick(["previous_response_id", "conversation", "store"])?;
+    let conversation = conversation_id(conversation)?;
+    // A conversation may gain the turn whatever `store` says, and a session must not miss one.
+    let is_kept = !store.is_false() || conversation.is_some();
+    let (previous, refused) = read_id(previous).map(decode_id).unzip();
+    Ok(Link { previous, conversation, is_kept, refused: refused.unwrap_or_default() })
+}
+
+fn refused_call(item: Value<'_>) -> Result<RefusedCall> {
+    Ok(RefusedCall { id: read_call(item)?.id.into(), kind: item.get("type")?.text().into(), toolset: None })
+}
+
+pub(crate) fn refused_calls(response: Value<'_>) -> Result<Vec<RefusedCall>> {
+    Output::of(response)?.calls.into_iter().map(refused_call).collect()
+}
 
 /// The input item that says that a call was refused. A computer call has none: it takes only a screenshot.
-fn refused_output(call_id: &str, kind: &serde_json::Value) -> Option<serde_json::Value> {
-    let older = kind.as_bool().map(|is_custom| if is_custom { "custom_tool_call" } else { "function_call" });
-    Some(match kind.as_str().or(older)? {
-        kind @ ("function_call" | "custom_tool_call") => {
-            json!({"type": format!("{kind}_output"), "call_id": call_id, "output": OUTPUT})
-        }
+fn refused_output(call: &RefusedCall) -> Option<Json> {
+    let answer = || Object::new().with("type", format!("{}_output", call.kind)).with("call_id", &call.id);
+    let output = match &*call.kind {
+        "function_call" | "custom_tool_call" => answer().with("output", REFUSED_OUTPUT),
+        "apply_patch_call" => answer().with("status", "failed").with("output", REFUSED_OUTPUT),
         "shell_call" => {
-            let output = json!({"stdout": "", "stderr": OUTPUT, "outcome": {"type": "exit", "exit_code": 1}});
-            json!({"type": "shell_call_output", "call_id": call_id, "output": [output]})
+            let outcome = Object::new().with("type", "exit").with("exit_code", 1);
+            let output =
+                Object::new().with("stdout", "").with("stderr", REFUSED_OUTPUT).with("outcome", outcome);
+            answer().with("output", [output])
         }
-        "apply_patch_call" => {
-            json!({"type": "apply_patch_call_output", "call_id": call_id, "status": "failed", "output": OUTPUT})
-        }
-        "mcp_approval_request" => {
-            json!({"type": "mcp_approval_response", "approval_request_id": call_id, "approve": false})
-        }
+        "mcp_approval_request" => Object::new()
+            .with("type", "mcp_approval_response")
+            .with("approval_request_id", &call.id)
+            .with("approve", false),
         _ => return None,
-    })
+    };
+    Some(output.finish())
 }
 
-/// An error where the missing outputs couldn't be supplied later; the reply must then fail visibly.
+/// The id for a reply whose `calls` are refused. It is an error if the next turn couldn't be mended, since the
+/// refusal must then fail visibly and not pose as a reply that can be continued.
 pub(super) fn id_after_refusal(response: Value<'_>, calls: &[Value<'_>]) -> Result<String> {
     let [id, conversation, store] = response.pick(["id", "conversation", "store"])?;
-    if calls.is_empty() || !conversation.is_null() {
-        return Err("the provider keeps the refused calls in a conversation".into());
+    if calls.is_empty() {
+        return Err(Error::NoReplyToExplain);
     }
-    if store.raw() == "false" {
+    if !conversation.is_null() {
+        return Err(Error::CallsKeptInConversation);
+    }
+    if store.is_false() {
         return Ok(id.text().into_owned());
     }
-    let mut chain: Chain = (id.text().into_owned(), Vec::new());
-    for &item in calls {
-        let (call_id, kind) = (super::call(item)?.id.into_owned(), json!(item.get("type")?.text()));
-        refused_output(&call_id, &kind).ok_or("this kind of call has no output that says it was refused")?;
-        chain.1.push((call_id, kind));
+    let calls = calls.iter().copied().map(refused_call).collect::<Result<Vec<_>>>()?;
+    if calls.iter().any(|call| refused_output(call).is_none()) {
+        return Err(Error::NoRefusedOutput);
     }
-    Ok(format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(json!(chain).to_string())))
+    Ok(encode_id(&id.text(), &calls))
 }
 
-pub(super) fn repair<'a>(body: Value<'a>, previous: Value<'a>, input: Value<'a>, sink: Sink<'_, 'a>) {
-    let encoded =
-        previous.literal().strip_prefix(PREFIX).and_then(|encoded| URL_SAFE_NO_PAD.decode(encoded).ok());
-    let Some((id, calls)) = encoded.and_then(|bytes| serde_json::from_slice::<Chain>(&bytes).ok()) else {
-        return;
-    };
-    let outputs: Vec<_> =
-        calls.iter().filter_map(|(call_id, kind)| Some(refused_output(call_id, kind)?.to_string())).collect();
-    let outputs = outputs.join(",");
-    let just_inside = |value: Value<'_>| value.span().start + 1..value.span().start + 1;
-    sink(Item::Repair(previous.span(), quote(&id)));
-    sink(match input.kind() {
-        Kind::Array if input.is_empty() => Item::Repair(just_inside(input), outputs),
-        Kind::Array => Item::Repair(just_inside(input), outputs + ","),
+pub(crate) fn mend(request: Value<'_>, link: &Link, edits: &mut Edits) -> Result {
+    let [previous, input] = request.pick(["previous_response_id", "input"])?;
+    if let Some(id) = &link.previous
+        && previous.kind() == Kind::String
+        && previous.text() != *id
+    {
+        edits.replace(previous.span(), Json::of(id));
+    }
+    let mut outputs: Vec<_> = link.unanswered(answered_ids(input)?).filter_map(refused_output).collect();
+    if outputs.is_empty() {
+        return Ok(());
+    }
+    match input.kind() {
+        Kind::Array => edits.prepend_items(input, &outputs),
+        Kind::Null if input.is_absent() => edits.prepend_member(request, "input", &Json::array(outputs)),
+        Kind::Null => edits.replace(input.span(), Json::array(outputs)),
         Kind::String => {
-            Item::Repair(input.span(), format!(r#"[{outputs},{{"role":"user","content":{}}}]"#, input.raw()))
+            outputs.push(Object::new().with("role", "user").with("content", input).finish());
+            edits.replace(input.span(), Json::array(outputs));
         }
-        _ if input.raw().is_empty() => Item::Repair(just_inside(body), format!(r#""input":[{outputs}],"#)),
-        _ => Item::Repair(input.span(), format!("[{outputs}]")),
-    });
+        // The provider rejects any other input, and replacing it would lose what the client sent.
+        Kind::Bool | Kind::Number | Kind::Object => {}
+    }
+    Ok(())
+}
+
+/// The ids of the calls that a request's own input answers.
+fn answered_ids(input: Value<'_>) -> Result<BTreeSet<String>> {
+    let mut ids = BTreeSet::new();
+    for item in input.items() {
+        let [kind, call_id, approval_id] = item.pick(["type", "call_id", "approval_request_id"])?;
+        if kind.text().ends_with("_output") || kind.text() == "mcp_approval_response" {
+            ids.extend(read_id(call_id.or(approval_id)));
+        }
+    }
+    Ok(ids)
 }

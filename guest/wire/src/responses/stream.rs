@@ -1,345 +1,387 @@
-//! A Responses stream, which repeats each call in its argument events, in `output_item.done` and in
-//! the final response. Clients run any of these, so all must agree and all are written anew.
+//! A Responses stream.
+//!
+//! It repeats each call three times: in its argument events, in `output_item.done` and in the final response.
+//! A client may run any of these, so a copy that differed from the checked one would get past the rules. All
+//! copies must therefore agree, and all are written anew from the call that was checked.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use serde_json::json;
-use toolrail_json::{Value, array, object, parse, quote, unescape};
+use toolrail_json::{JoinedString, Json, Object, Value, parse};
 
 use super::chain::id_after_refusal;
-use super::{Output, call, explained_output, message_item, note_server_tool, partition, text_part};
-use crate::sse::{SseEvent, write_named};
-use crate::stream::{Flow, Holder, Notes, UNFINISHED, UPSTREAM_FAILED};
-use crate::{Item, Refusal, Result};
+use super::events::EventWriter;
+use super::response::{explained_output, message_item, note_server_tool};
+use super::transcript::Transcript;
+use super::{Output, OutputKind, is_call, read_call};
+use crate::reply::INVALID_REQUEST;
+use crate::sse::{DONE, SseEvent};
+use crate::stream::{DialectStream, Flow, Notes};
+use crate::{Error, Item, Refusal, Result};
+
+const ITEM_DONE: &str = "response.output_item.done";
 
 #[derive(Debug, Default)]
-pub(crate) struct Held {
-    /// Items that the client has already seen start.
+pub(crate) struct ResponsesStream {
+    /// The output indexes of the items that the client has already seen start.
     passed: BTreeSet<u64>,
-    /// From the first call on, by output index. Later items wait too, to keep their order.
-    items: BTreeMap<u64, HeldItem>,
+    /// The items from the first call on, by output index. Those that are no calls wait too, to keep their order.
+    held: BTreeMap<u64, HeldItem>,
     /// The event that ends the response.
-    terminal: Option<String>,
-    /// The provider's own tool items that have been reported, by output index.
-    noted: BTreeSet<u64>,
-    upstream_error: Option<String>,
+    final_event: Option<Json>,
+    /// The output indexes of the provider's own tool items that have been reported.
+    reported: BTreeSet<u64>,
+    upstream_error: Option<Json>,
     next_sequence_number: u64,
+    transcript: Option<Transcript>,
 }
 
 #[derive(Debug)]
 enum HeldItem {
-    /// `deltas` are still escaped. `item` is the finished call.
-    Call {
-        deltas: String,
-        item: Option<String>,
-    },
-    Other {
-        events: Vec<String>,
-    },
+    Call(HeldCall),
+    /// The events of any other item.
+    Other(Vec<Json>),
 }
 
-/// Writes events with sequence numbers that go on from those the client has seen.
-struct Writer<'o> {
-    next_sequence_number: u64,
-    out: &'o mut String,
+#[derive(Debug, Default)]
+struct HeldCall {
+    /// The arguments, as the deltas have them.
+    deltas: JoinedString,
+    /// The item, once it is done.
+    finished: Option<String>,
 }
 
-impl Writer<'_> {
-    fn forward(&mut self, event: &str, changes: &[(&str, &str)]) -> Result {
-        let event = parse(event)?;
-        let number = self.next_sequence_number.to_string();
-        self.next_sequence_number = self.next_sequence_number.saturating_add(1);
-        let data = event.with(&[changes, &[("sequence_number", &*number)]].concat());
-        write_named(event.get("type")?.literal(), &data, self.out);
-        Ok(())
-    }
-
-    fn item_event(&mut self, kind: &str, index: u64, members: &[(&str, &str)]) -> Result {
-        let head = object(&[("type", &format!("\"response.{kind}\"")), ("output_index", &index.to_string())]);
-        self.forward(&head, members)
-    }
-
-    fn call(&mut self, index: u64, item: Value<'_>) -> Result {
-        let [kind, id, name, arguments, input] = item.pick(["type", "id", "name", "arguments", "input"])?;
-        let (events, key, value) = match &*kind.text() {
-            "function_call" => ("function_call_arguments", "arguments", arguments),
-            "custom_tool_call" => ("custom_tool_call_input", "input", input),
-            _ => {
-                self.item_event("output_item.added", index, &[("item", item.raw())])?;
-                return self.item_event("output_item.done", index, &[("item", item.raw())]);
-            }
-        };
-        let (id, value) = (("item_id", id.raw()), value.raw_or("\"\""));
-        self.item_event(
-            "output_item.added",
-            index,
-            &[("item", &item.with(&[(key, "\"\""), ("status", "\"in_progress\"")]))],
-        )?;
-        self.item_event(&format!("{events}.delta"), index, &[id, ("delta", value)])?;
-        self.item_event(&format!("{events}.done"), index, &[id, ("name", name.raw()), (key, value)])?;
-        self.item_event("output_item.done", index, &[("item", item.raw())])
-    }
-
-    fn message(&mut self, index: u64, mut item: serde_json::Value, text: &str) -> Result {
-        let (finished, id) = (item.to_string(), item.get("id").unwrap_or_default().to_string());
-        if let Some(item) = item.as_object_mut() {
-            item.extend([("content".to_owned(), json!([])), ("status".to_owned(), json!("in_progress"))]);
-        }
-        let (id, first, logprobs) = (("item_id", &*id), ("content_index", "0"), ("logprobs", "[]"));
-        self.item_event("output_item.added", index, &[("item", &item.to_string())])?;
-        self.item_event("content_part.added", index, &[id, first, ("part", &text_part("").to_string())])?;
-        self.item_event("output_text.delta", index, &[id, first, ("delta", &quote(text)), logprobs])?;
-        self.item_event("output_text.done", index, &[id, first, ("text", &quote(text)), logprobs])?;
-        self.item_event("content_part.done", index, &[id, first, ("part", &text_part(text).to_string())])?;
-        self.item_event("output_item.done", index, &[("item", &finished)])
-    }
-}
-
-fn same_call(first: Value<'_>, second: Value<'_>) -> Result<bool> {
-    let (first, second) = (call(first)?, call(second)?);
+fn is_same_call(first: Value<'_>, second: Value<'_>) -> Result<bool> {
+    let (first, second) = (read_call(first)?, read_call(second)?);
     Ok(first.id == second.id && first.tool == second.tool && first.arguments() == second.arguments())
 }
 
-impl Held {
-    fn writer<'o>(&self, out: &'o mut String) -> Writer<'o> {
-        Writer { next_sequence_number: self.next_sequence_number, out }
+impl ResponsesStream {
+    fn writer<'o>(&self, out: &'o mut String) -> EventWriter<'o> {
+        EventWriter { next_sequence_number: self.next_sequence_number, out }
+    }
+
+    fn final_event(&self) -> Result<Value<'_>> {
+        Ok(self.final_event.as_ref().ok_or(Error::UnfinishedCall)?.value())
     }
 
     fn final_response(&self) -> Result<Value<'_>> {
-        parse(self.terminal.as_deref().ok_or(UNFINISHED)?)?.get("response")
+        Ok(self.final_event()?.get("response")?)
     }
 
-    /// For each item of the final response that is a call, its output index in the stream. Some servers
-    /// leave earlier items out of that response, so the id counts before the position.
-    fn places(&self) -> Result<Vec<Option<u64>>> {
-        let mut streamed = BTreeMap::<_, VecDeque<_>>::new();
-        for (&index, held) in &self.items {
-            if let HeldItem::Call { item: Some(done), .. } = held {
-                streamed.entry(call(parse(done)?)?.id).or_default().push_back(index);
+    /// The calls that are done, each with its output index.
+    fn finished_calls(&self) -> Result<Vec<(u64, Value<'_>)>> {
+        let mut calls = Vec::new();
+        for (&index, held) in &self.held {
+            if let HeldItem::Call(HeldCall { finished: Some(item), .. }) = held {
+                calls.push((index, parse(item)?));
             }
         }
-        let place = |(position, item)| match Output::of(item)? {
-            Output::Call => {
-                Ok(Some(streamed.get_mut(&call(item)?.id).and_then(VecDeque::pop_front).unwrap_or(position)))
+        Ok(calls)
+    }
+
+    /// For each item of the final response, its output index in the stream if it is a call. Some servers leave
+    /// earlier items out of that response, so a call is matched by its id, and only then by its position.
+    fn stream_indexes(&self) -> Result<Vec<Option<u64>>> {
+        let mut indexes_by_id = BTreeMap::<_, VecDeque<_>>::new();
+        for (index, item) in self.finished_calls()? {
+            indexes_by_id.entry(read_call(item)?.id).or_default().push_back(index);
+        }
+        let mut indexes = Vec::new();
+        for (position, item) in (0..).zip(self.final_response()?.get("output")?.list("output")?) {
+            if is_call(item)? {
+                let streamed = indexes_by_id.get_mut(&read_call(item)?.id).and_then(VecDeque::pop_front);
+                indexes.push(Some(streamed.unwrap_or(position)));
+            } else {
+                indexes.push(None);
             }
-            _ => Ok(None),
-        };
-        (0..).zip(self.final_response()?.get("output")?.list("output")?).map(place).collect()
+        }
+        Ok(indexes)
     }
 
     /// Keeps the upstream's error for the client, who gets it in place of the calls.
-    fn failed(&mut self, error: Value<'_>) -> crate::Error {
-        self.upstream_error = (!error.is_empty()).then(|| error.raw().to_owned());
-        UPSTREAM_FAILED.into()
+    fn upstream_failed(&mut self, error: Value<'_>) -> Error {
+        self.upstream_error = if error.is_empty() { None } else { Some(Json::of(error)) };
+        Error::UpstreamFailed
     }
 
-    fn take_terminal(&mut self, data: Value<'_>, notes: Notes<'_>) -> Result<Flow> {
-        self.terminal = Some(data.raw().to_owned());
+    fn take_final_event(&mut self, data: Value<'_>, notes: Notes<'_>) -> Result<Flow> {
+        self.final_event = Some(Json::of(data));
         let [kind, response] = data.pick(["type", "response"])?;
-        let (calls, others) = partition(response)?;
+        let Output { calls, others } = Output::of(response)?;
         // The final response repeats the streamed items, and may add to them.
-        let mut repeated = self.noted.len();
+        let mut repeated = self.reported.len();
         for item in others {
             note_server_tool(item, &mut |note| match note {
                 Item::Skipped(_) if repeated > 0 => repeated -= 1,
                 note => notes(note),
             })?;
         }
-        if kind.text() == "response.failed" && !(calls.is_empty() && self.items.is_empty()) {
-            return Err(self.failed(response.get("error")?));
+        let has_calls = !calls.is_empty() || !self.held.is_empty();
+        if kind.text() == "response.failed" && has_calls {
+            return Err(self.upstream_failed(response.get("error")?));
         }
         Ok(Flow::Ended)
     }
 
-    /// Whether the event was held.
-    fn take_item_event(&mut self, kind: &str, index: u64, data: Value<'_>, notes: Notes<'_>) -> Result<bool> {
+    fn take_item_event(&mut self, kind: &str, index: u64, data: Value<'_>, notes: Notes<'_>) -> Result<Flow> {
         let [item, delta] = data.pick(["item", "delta"])?;
-        let is_call = match item.is_null() {
-            true => {
+        if let Some(transcript) = &mut self.transcript
+            && kind == ITEM_DONE
+        {
+            transcript.add_finished_item(index, item);
+        }
+        let item_kind = if item.is_null() { None } else { Some(OutputKind::of(item)?) };
+        let is_call = match item_kind {
+            Some(item_kind) => item_kind == OutputKind::Call,
+            None => {
                 kind.starts_with("response.function_call") || kind.starts_with("response.custom_tool_call")
             }
-            false => Output::of(item)? == Output::Call,
         };
-        let is_server_tool = !item.is_null() && Output::of(item)? == Output::ServerTool;
-        if is_server_tool && self.noted.insert(index) {
+        let is_server_tool = item_kind == Some(OutputKind::ServerTool);
+        if is_server_tool && self.reported.insert(index) {
             note_server_tool(item, &mut |note| notes(note))?;
         }
-        if !is_call
-            && (self.items.is_empty() || self.passed.contains(&index))
-            && !self.items.contains_key(&index)
-        {
+        let comes_before_calls = self.held.is_empty() || self.passed.contains(&index);
+        if !is_call && comes_before_calls && !self.held.contains_key(&index) {
             self.passed.insert(index);
-            return Ok(false);
+            return Ok(Flow::Passed);
         }
-        let held = self.items.entry(index).or_insert_with(|| match is_call {
-            true => HeldItem::Call { deltas: String::new(), item: None },
-            false => HeldItem::Other { events: Vec::new() },
-        });
+        let new_item =
+            if is_call { HeldItem::Call(HeldCall::default()) } else { HeldItem::Other(Vec::new()) };
+        let held = self.held.entry(index).or_insert(new_item);
         match held {
-            HeldItem::Other { .. } if is_call => return Err("an output item turns into a call".into()),
-            HeldItem::Other { events } => events.push(data.raw().to_owned()),
-            HeldItem::Call { item: Some(_), .. } => return Err("a call goes on after it was done".into()),
-            // Only the finished item may tell that the provider ran it.
-            HeldItem::Call { .. } if is_server_tool && kind == "response.output_item.done" => {
-                let added = data.with(&[("type", "\"response.output_item.added\"")]);
-                *held = HeldItem::Other { events: vec![added, data.raw().to_owned()] };
+            HeldItem::Other(_) if is_call => return Err(Error::ItemBecomesCall),
+            HeldItem::Other(events) => events.push(Json::of(data)),
+            HeldItem::Call(call) if call.finished.is_some() => return Err(Error::CallContinuesAfterDone),
+            // It may be only the finished item that shows that the provider ran the tool.
+            HeldItem::Call(_) if kind == ITEM_DONE && is_server_tool => {
+                let added = data.patch().set("type", "response.output_item.added").finish();
+                *held = HeldItem::Other(vec![added, Json::of(data)]);
             }
-            HeldItem::Call { item: done, .. } if kind == "response.output_item.done" => {
-                *done = Some(item.raw().to_owned())
-            }
-            HeldItem::Call { deltas, .. } if is_call => deltas.push_str(delta.literal()),
-            HeldItem::Call { .. } => {}
+            HeldItem::Call(call) if kind == ITEM_DONE => call.finished = Some(item.raw().to_owned()),
+            HeldItem::Call(call) if is_call => call.deltas.push(delta),
+            HeldItem::Call(_) => {}
         }
-        Ok(true)
+        Ok(Flow::Held)
+    }
+
+    /// Compares each call of the final response with the streamed one, or takes it if none was finished.
+    fn merge_final_calls(&mut self, output: Value<'_>) -> Result {
+        for (index, item) in self.stream_indexes()?.into_iter().zip(output.items()) {
+            let Some(index) = index else { continue };
+            let HeldItem::Call(call) = self.held.entry(index).or_insert(HeldItem::Call(HeldCall::default()))
+            else {
+                return Err(Error::CopiesDisagree);
+            };
+            match &call.finished {
+                None => call.finished = Some(item.raw().to_owned()),
+                Some(streamed) if is_same_call(parse(streamed)?, item)? => {}
+                Some(_) => return Err(Error::CopiesDisagree),
+            }
+        }
+        Ok(())
     }
 }
 
-impl Holder for Held {
+impl HeldCall {
+    /// The finished item, if it is still a call and agrees with the deltas.
+    fn item(&self) -> Result<Value<'_>> {
+        let item = parse(self.finished.as_deref().ok_or(Error::UnfinishedCall)?)?;
+        let [arguments, input] = item.pick(["arguments", "input"])?;
+        if !is_call(item)? || (!self.deltas.is_empty() && self.deltas.text() != arguments.or(input).text()) {
+            return Err(Error::CopiesDisagree);
+        }
+        Ok(item)
+    }
+}
+
+impl DialectStream for ResponsesStream {
     fn take(&mut self, event: SseEvent, out: &mut String, notes: Notes<'_>) -> Result<Flow> {
-        if event.data == "[DONE]" {
+        if event.data == DONE {
             return Ok(Flow::Ended);
         }
         let data = parse(&event.data)?;
         let [kind, index, response, item, error, number] =
             data.pick(["type", "output_index", "response", "item", "error", "sequence_number"])?;
-        let held = match (&*kind.text(), index.as_u64()) {
-            ("response.completed" | "response.incomplete" | "response.failed", _) => {
-                return self.take_terminal(data, notes);
+        let kind = kind.text();
+        match &*kind {
+            "response.completed" | "response.incomplete" | "response.failed" => {
+                return self.take_final_event(data, notes);
             }
-            ("", _) if error.is_null() => return Err("an event has no `type`".into()),
-            ("error" | "", _) if !self.items.is_empty() => {
-                let flat = data.with(&[("type", ""), ("sequence_number", "")]);
-                return Err(self.failed(error.or(parse(&flat)?)));
+            "" if error.is_null() => return Err(Error::EventWithoutType),
+            "error" | "" if !self.held.is_empty() => {
+                // The documented event has no `error` member, and holds the error's members itself.
+                let flat = data.patch().remove("type").remove("sequence_number").finish();
+                return Err(self.upstream_failed(error.or(flat.value())));
             }
-            _ if !partition(response)?.0.is_empty() => {
-                return Err("a call comes in an unfinished response".into());
-            }
-            (kind, Some(index)) => self.take_item_event(kind, index, data, notes)?,
-            (kind, None)
-                if kind.contains("_call_") || (!item.is_null() && Output::of(item)? == Output::Call) =>
-            {
-                return Err("a call's event has no `output_index`".into());
-            }
-            _ => false,
-        };
-        if held {
-            return Ok(Flow::Held);
+            _ => {}
         }
-        self.next_sequence_number = number.as_u64().unwrap_or(self.next_sequence_number).saturating_add(1);
-        event.write(out);
-        Ok(Flow::Passed)
+        if !Output::of(response)?.calls.is_empty() {
+            return Err(Error::CallInUnfinishedResponse);
+        }
+        let flow = match index.as_u64() {
+            Some(index) => self.take_item_event(&kind, index, data, notes)?,
+            None if kind.contains("_call_") || (!item.is_null() && is_call(item)?) => {
+                return Err(Error::CallWithoutIndex);
+            }
+            None => Flow::Passed,
+        };
+        if flow == Flow::Passed {
+            self.next_sequence_number =
+                number.as_u64().unwrap_or(self.next_sequence_number).saturating_add(1);
+            event.write(out);
+        }
+        Ok(flow)
     }
 
-    fn assemble(&mut self) -> Result<String> {
-        let Some(terminal) = &self.terminal else {
-            return if self.items.is_empty() {
-                Ok(object(&[("output", "[]")]))
-            } else {
-                Err(UNFINISHED.into())
-            };
+    fn assemble(&mut self) -> Result<Json> {
+        let Some(final_event) = self.final_event.clone() else {
+            if !self.held.is_empty() {
+                return Err(Error::UnfinishedCall);
+            }
+            return Ok(Object::new().with("output", Json::empty_array()).finish());
         };
-        let disagree = || Err("the stream's copies of a tool call disagree".into());
-        let output = parse(terminal)?.get("response")?.get("output")?;
-        for (place, last) in self.places()?.into_iter().zip(output.items()) {
-            let Some(index) = place else { continue };
-            match self.items.entry(index).or_insert(HeldItem::Call { deltas: String::new(), item: None }) {
-                HeldItem::Call { item: Some(done), .. } if same_call(parse(done)?, last)? => {}
-                HeldItem::Call { item: unfinished @ None, .. } => *unfinished = Some(last.raw().to_owned()),
-                _ => return disagree(),
-            }
-        }
+        let [kind, response] = final_event.value().pick(["type", "response"])?;
+        self.merge_final_calls(response.get("output")?)?;
         let mut calls = Vec::new();
-        for held in self.items.values() {
-            let HeldItem::Call { deltas, item } = held else { continue };
-            let item = item.as_deref().ok_or(UNFINISHED)?;
-            let [arguments, input] = parse(item)?.pick(["arguments", "input"])?;
-            if Output::of(parse(item)?)? != Output::Call
-                || (!deltas.is_empty() && unescape(deltas) != arguments.or(input).text())
-            {
-                return disagree();
+        for held in self.held.values() {
+            if let HeldItem::Call(call) = held {
+                calls.push(call.item()?);
             }
-            calls.push(item);
         }
-        let [id, store, conversation] =
-            self.final_response()?.pick(["id", "store", "conversation"])?.map(Value::raw);
-        let status = quote(parse(terminal)?.get("type")?.text().trim_start_matches("response."));
-        Ok(object(&[
-            ("id", id),
-            ("status", &status),
-            ("store", store),
-            ("conversation", conversation),
-            ("output", &array(calls)),
-        ]))
+        let [id, store, conversation] = response.pick(["id", "store", "conversation"])?;
+        let reply = Object::new()
+            .with("id", id)
+            .with("status", kind.text().trim_start_matches("response."))
+            .with("store", store)
+            .with("conversation", conversation)
+            .with("output", calls);
+        Ok(reply.finish())
     }
 
     fn release(&self, checked: Value<'_>, out: &mut String) -> Result {
         let mut writer = self.writer(out);
         let mut checked = checked.get("output")?.items();
         let mut released = BTreeMap::new();
-        for (&index, held) in &self.items {
+        for (&index, held) in &self.held {
             match held {
-                HeldItem::Other { events } => {
-                    events.iter().try_for_each(|event| writer.forward(event, &[]))?
+                HeldItem::Other(events) => {
+                    for event in events {
+                        writer.write(event.value().patch())?;
+                    }
                 }
-                HeldItem::Call { .. } => {
-                    let item = checked.next().ok_or("a checked call is missing")?;
-                    writer.call(index, item)?;
+                HeldItem::Call(_) => {
+                    let item = checked.next().ok_or(Error::CheckedCallMissing)?;
+                    writer.write_call(index, item)?;
                     released.insert(index, item);
                 }
             }
         }
-        let Some(terminal) = &self.terminal else { return Ok(()) };
+        let Ok(final_event) = self.final_event() else { return Ok(()) };
         let response = self.final_response()?;
         // With no `output`, the SDK goes by the finished items. An empty list would hide them.
         if released.is_empty() || response.get("output")?.is_null() {
-            return writer.forward(terminal, &[]);
+            return writer.write(final_event.patch());
         }
-        let items = self.places()?.into_iter().zip(response.get("output")?.items());
-        let output =
-            items.map(|(place, item)| place.and_then(|index| released.get(&index)).unwrap_or(&item).raw());
-        writer.forward(terminal, &[("response", &response.with(&[("output", &array(output))]))])
+        let mut output = Vec::new();
+        for (index, item) in self.stream_indexes()?.into_iter().zip(response.get("output")?.items()) {
+            let checked = index.and_then(|index| released.get(&index));
+            output.push(checked.copied().unwrap_or(item));
+        }
+        writer.write(final_event.patch().set("response", response.patch().set("output", output)))
     }
 
     fn explain(&self, explanation: &str, out: &mut String) -> Result {
         let response = self.final_response()?;
-        let mut calls = Vec::new();
-        for held in self.items.values() {
-            let HeldItem::Call { item: Some(item), .. } = held else { continue };
-            calls.push(parse(item)?);
-        }
-        // The next turn must be able to answer the calls. The id itself stays: SDKs check that it does.
+        let calls: Vec<_> = self.finished_calls()?.into_iter().map(|(_, item)| item).collect();
+        // This only checks that the next turn can be mended. The id must stay, since SDKs check that it does.
         id_after_refusal(response, &calls)?;
-        let output = match response.get("output")? {
-            output if output.is_null() => output.raw().to_owned(),
-            _ => explained_output(response, explanation)?,
-        };
-        let explained = response.with(&[("output", &output), ("output_text", "")]);
+        let mut explained = response.patch().remove("output_text");
+        if !response.get("output")?.is_null() {
+            explained = explained.set("output", explained_output(response, explanation)?);
+        }
         let mut writer = self.writer(out);
         let mut index = self.passed.last().map_or(0, |last| last.saturating_add(1));
-        for held in self.items.values() {
-            let HeldItem::Other { events } = held else { continue };
-            events
-                .iter()
-                .try_for_each(|event| writer.forward(event, &[("output_index", &index.to_string())]))?;
+        for held in self.held.values() {
+            let HeldItem::Other(events) = held else { continue };
+            for event in events {
+                writer.write(event.value().patch().set("output_index", index))?;
+            }
             index = index.saturating_add(1);
         }
-        writer.message(index, message_item(response, explanation)?, explanation)?;
-        writer.forward(self.terminal.as_deref().unwrap_or_default(), &[("response", &explained)])
+        writer.write_message(index, message_item(response, explanation)?.value(), explanation)?;
+        writer.write(self.final_event()?.patch().set("response", explained))
     }
 
     fn fail(&self, refusal: &Refusal, out: &mut String) {
+        let error = match &self.upstream_error {
+            Some(error) => error.clone(),
+            None => Object::new()
+                .with("code", refusal.code)
+                .with("message", &refusal.message)
+                .with("type", INVALID_REQUEST)
+                .with("param", Json::null())
+                .finish(),
+        };
         let mut writer = self.writer(out);
-        let error = self.upstream_error.clone().unwrap_or_else(|| {
-            json!({"code": refusal.code, "message": refusal.message, "type": "invalid_request_error", "param": null}).to_string()
-        });
-        // The documented event is flat; the SDKs raise only on one with an `error` member.
-        let event = parse(&error).unwrap_or_default().with(&[("type", "\"error\""), ("error", &error)]);
-        writer.forward(&event, &[]).ok();
+        // The documented event is flat, but the SDKs raise only on one with an `error` member. So it has both.
+        writer.write(error.value().patch().set("type", "error").set("error", &error)).ok();
         if let Ok(response) = self.final_response() {
-            let others = partition(response).map(|(_, others)| others).unwrap_or_default();
-            let output = array(others.iter().map(|item| item.raw()));
-            let failed = response.with(&[("status", "\"failed\""), ("output", &output), ("error", &error)]);
-            writer.forward(r#"{"type":"response.failed"}"#, &[("response", &failed)]).ok();
+            let output = Output::of(response).unwrap_or_default().others;
+            let failed = response.patch().set("status", "failed").set("output", output).set("error", &error);
+            writer.write_new(Object::new().with("type", "response.failed").with("response", failed)).ok();
         }
+    }
+
+    fn keep_transcript(&mut self) {
+        self.transcript.get_or_insert_default();
+    }
+
+    fn transcript(&self) -> Option<Json> {
+        self.transcript.as_ref()?.reply(self.final_response().ok()?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use crate::Dialect::OpenaiResponses;
+    use crate::Error;
+    use crate::testing::stream;
+
+    /// A stream with the given arguments in each of a call's three copies.
+    fn events([delta, done, last]: [&str; 3]) -> Vec<Value> {
+        let call = |arguments| json!({"type": "function_call", "call_id": "c1", "name": "send", "arguments": arguments});
+        vec![
+            json!({"type": "response.output_text.delta", "output_index": 0, "delta": "Hello"}),
+            json!({"type": "response.function_call_arguments.delta", "output_index": 1, "delta": delta}),
+            json!({"type": "response.output_item.done", "output_index": 1, "item": call(done)}),
+            json!({"type": "response.completed", "response": {"id": "resp_1", "output": [call(last)]}}),
+        ]
+    }
+
+    #[test]
+    fn text_goes_on_while_every_copy_of_a_call_is_held() {
+        let streamed = stream(OpenaiResponses, &events([r#"{"to":"secret"}"#; 3])).unwrap();
+        assert!(streamed.passed.contains("Hello"));
+        streamed.assert_holds_back("secret");
+    }
+
+    #[test]
+    fn copies_that_differ_are_an_error() {
+        for odd in 0..3 {
+            let mut copies = ["{}"; 3];
+            copies[odd] = r#"{"to":"other"}"#;
+            assert_eq!(stream(OpenaiResponses, &events(copies)).unwrap_err(), Error::CopiesDisagree);
+        }
+    }
+
+    #[test]
+    fn a_call_that_is_unfinished_or_out_of_place_is_an_error() {
+        let mut events = events(["{}"; 3]);
+        assert_eq!(stream(OpenaiResponses, &events[..3]).unwrap_err(), Error::UnfinishedCall);
+        events[3]["type"] = json!("response.in_progress");
+        assert_eq!(stream(OpenaiResponses, &events).unwrap_err(), Error::CallInUnfinishedResponse);
     }
 }

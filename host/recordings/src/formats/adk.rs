@@ -1,6 +1,6 @@
 //! A session of Google's Agent Development Kit, whose events hold Gemini contents.
 
-use toolrail_json::{Value, array, object};
+use toolrail_json::{Json, Object, Value};
 use toolrail_wire::Dialect;
 
 use crate::Body;
@@ -14,7 +14,8 @@ pub(super) fn read(events: Value<'_>) -> Body {
     let contents = events.items().filter_map(|event| {
         // A partial event is a piece of a stream, which a later event repeats whole.
         let [content, partial] = pick(event, ["content", "partial"]);
-        (!content.is_null() && !partial.is_true()).then(|| content.raw())
+        (!content.is_null() && !partial.is_true()).then_some(content)
     });
-    Body::Conversation { dialect: Dialect::Gemini, request: object(&[("contents", &array(contents))]) }
+    let request = Object::new().with("contents", Json::array(contents)).into_string();
+    Body::Conversation { dialect: Dialect::Gemini, request }
 }

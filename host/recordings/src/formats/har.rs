@@ -16,7 +16,7 @@ pub(super) fn is_entry(request: Value<'_>) -> bool {
 
 /// Nothing for an entry that isn't a call to a model or an MCP server.
 pub(super) fn read_entry(entry: Value<'_>) -> Vec<Found> {
-    let found = |body| Found { id: None, body };
+    let found = |body| Found::new(Value::default(), body);
     let [request, response] = pick(entry, ["request", "response"]);
     let [method, url, post_data] = pick(request, ["method", "url", "postData"]);
     let url = Url::parse(&url.text());

@@ -1,9 +1,9 @@
 //! LiteLLM's `StandardLoggingPayload`.
 
-use toolrail_json::{Kind, Value, array, object, parse, quote};
+use toolrail_json::{Json, Kind, Object, Value, parse};
 use toolrail_wire::{Call, Dialect, EventKind, Item};
 
-use super::{Found, tool_event};
+use super::{Found, tool_event, unless_null};
 use crate::json::{member, pick};
 use crate::{Body, dialect};
 
@@ -21,9 +21,8 @@ pub(super) fn read(payload: Value<'_>) -> Vec<Found> {
         let [name, arguments, result] =
             pick(member(metadata, "mcp_tool_call_metadata"), ["name", "arguments", "result"]);
         let result = result.or(response);
-        let call = tool_event(EventKind::ToolCall, name.raw(), id.raw(), arguments.raw());
-        let result = (!result.is_empty())
-            .then(|| tool_event(EventKind::ToolResult, name.raw(), id.raw(), result.raw()));
+        let call = tool_event(EventKind::ToolCall, name, id, arguments);
+        let result = (!result.is_empty()).then(|| tool_event(EventKind::ToolResult, name, id, result));
         return [call].into_iter().chain(result).map(|event| Found::new(id, Ok(event))).collect();
     }
     let is_model_call =
@@ -48,8 +47,8 @@ fn exchange(
     }
     let dialect = dialect::by_tool_traffic(messages).or(replied_in).unwrap_or(Dialect::OpenaiChat);
     let history = match messages.kind() {
-        Kind::String => array([object(&[("role", "\"user\""), ("content", messages.raw())])]),
-        _ => messages.raw().to_owned(),
+        Kind::String => Json::array([Object::new().with("role", "user").with("content", messages)]),
+        _ => Json::of(messages),
     };
     let key = match dialect {
         Dialect::OpenaiResponses => "input",
@@ -62,7 +61,8 @@ fn exchange(
         None if response.is_empty() => None,
         None => return Err("the payload's `response` is not a model's reply".to_owned()),
     };
-    Ok(Body::Exchange { dialect, request: object(&[(key, &history), ("tools", tools.raw_or(""))]), response })
+    let request = Object::new().with(key, history).with("tools", unless_null(tools)).into_string();
+    Ok(Body::Exchange { dialect, request, response })
 }
 
 /// LiteLLM logs the messages as the client sent them, but most replies in Chat's form.
@@ -75,38 +75,48 @@ fn restate(response: Value<'_>, from: Dialect, to: Dialect) -> Result<String, St
     };
     from.read_response(response, &mut sink).map_err(|cause| format!("can't read `response`: {cause}"))?;
     let is_cut = calls.iter().any(|call| call.cut);
-    let reason = |reason: &str| if is_cut { quote(reason) } else { String::new() };
-    let calls = array(calls.iter().map(|call| restate_call(call, to)));
-    Ok(match to {
-        Dialect::Anthropic => object(&[("content", &calls), ("stop_reason", &reason("max_tokens"))]),
-        Dialect::OpenaiResponses => object(&[("output", &calls)]),
-        Dialect::Gemini => format!(r#"{{"candidates":[{{"content":{{"role":"model","parts":{calls}}}}}]}}"#),
-        _ => {
-            let message = format!(r#"{{"role":"assistant","tool_calls":{calls}}}"#);
-            object(&[(
-                "choices",
-                &array([object(&[("message", &message), ("finish_reason", &reason("length"))])]),
-            )])
+    let calls = Json::array(calls.iter().map(|call| restate_call(call, to)));
+    let reply = match to {
+        Dialect::Anthropic => {
+            Object::new().with("content", calls).with("stop_reason", is_cut.then_some("max_tokens"))
         }
-    })
+        Dialect::OpenaiResponses => Object::new().with("output", calls),
+        Dialect::Gemini => {
+            let content = Object::new().with("role", "model").with("parts", calls);
+            Object::new().with("candidates", [Object::new().with("content", content)])
+        }
+        _ => {
+            let message = Object::new().with("role", "assistant").with("tool_calls", calls);
+            let choice =
+                Object::new().with("message", message).with("finish_reason", is_cut.then_some("length"));
+            Object::new().with("choices", [choice])
+        }
+    };
+    Ok(reply.into_string())
 }
 
-fn restate_call(call: &Call<'_>, to: Dialect) -> String {
-    let (id, name) = (quote(&call.id), quote(&call.tool));
+fn restate_call(call: &Call<'_>, to: Dialect) -> Object {
+    let (id, name) = (&call.id, &call.tool);
     // Arguments that aren't JSON stay a string, which the guard refuses.
-    let decoded = call.arguments().filter(|arguments| parse(arguments).is_ok());
-    let arguments = decoded.as_deref().unwrap_or(call.value().raw());
+    let arguments = match call.arguments() {
+        Some(decoded) if parse(&decoded).is_ok() => Json::from_raw(decoded.into_owned()),
+        _ => Json::of(call.value()),
+    };
     match to {
-        Dialect::Anthropic => format!(r#"{{"type":"tool_use","id":{id},"name":{name},"input":{arguments}}}"#),
-        Dialect::Gemini => format!(r#"{{"functionCall":{{"id":{id},"name":{name},"args":{arguments}}}}}"#),
-        Dialect::OpenaiResponses => {
-            let status = quote(if call.cut { "incomplete" } else { "completed" });
-            format!(
-                r#"{{"type":"function_call","call_id":{id},"name":{name},"arguments":{arguments},"status":{status}}}"#
-            )
+        Dialect::Anthropic => {
+            Object::new().with("type", "tool_use").with("id", id).with("name", name).with("input", arguments)
         }
+        Dialect::Gemini => Object::new()
+            .with("functionCall", Object::new().with("id", id).with("name", name).with("args", arguments)),
+        Dialect::OpenaiResponses => Object::new()
+            .with("type", "function_call")
+            .with("call_id", id)
+            .with("name", name)
+            .with("arguments", arguments)
+            .with("status", if call.cut { "incomplete" } else { "completed" }),
         _ => {
-            format!(r#"{{"id":{id},"type":"function","function":{{"name":{name},"arguments":{arguments}}}}}"#)
+            let function = Object::new().with("name", name).with("arguments", arguments);
+            Object::new().with("id", id).with("type", "function").with("function", function)
         }
     }
 }

@@ -8,11 +8,11 @@ mod otel;
 mod otel_messages;
 mod tools;
 
-use toolrail_json::{Kind, Value, object, quote};
+use toolrail_json::{Kind, Object, ToJson, Value};
 use toolrail_wire::EventKind;
 
-use crate::Body;
 use crate::json::{member, pick};
+use crate::{Body, Caller};
 
 pub(crate) const EXPECTED: &str = "expected a conversation (`messages`), an exchange (`request`), an event \
     (`event`), tool definitions, a LiteLLM logging payload, a HAR file, OTLP JSON spans or an ADK session";
@@ -20,13 +20,18 @@ pub(crate) const EXPECTED: &str = "expected a conversation (`messages`), an exch
 pub(crate) struct Found {
     /// JSON text on one line.
     pub id: Option<String>,
+    pub caller: Caller,
     pub body: Result<Body, String>,
 }
 
 impl Found {
-    fn new(id: Value<'_>, body: Result<Body, String>) -> Self {
+    pub fn new(id: Value<'_>, body: Result<Body, String>) -> Self {
         // Line breaks can only stand between a value's tokens.
-        Self { id: (!id.is_null()).then(|| id.raw().replace(['\n', '\r'], "")), body }
+        Self {
+            id: (!id.is_null()).then(|| id.raw().replace(['\n', '\r'], "")),
+            caller: Caller::default(),
+            body,
+        }
     }
 }
 
@@ -69,7 +74,7 @@ fn read_record(record: Value<'_>) -> Vec<Found> {
             "events",
         ],
     );
-    let one = |body| vec![Found::new(id, body)];
+    let one = |body| vec![Found { caller: native::caller(record), ..Found::new(id, body) }];
     let is_list = |value: Value<'_>| value.kind() == Kind::Array;
     let whole_event = || Ok(Body::Event(record.raw().to_owned()));
 
@@ -103,12 +108,18 @@ fn read_record(record: Value<'_>) -> Vec<Found> {
     }
 }
 
-/// A call or a result that was logged on its own. `tool`, `call_id` and `payload` are JSON text.
-fn tool_event(kind: EventKind, tool: &str, call_id: &str, payload: &str) -> Body {
+/// A call or a result that was logged on its own.
+fn tool_event(kind: EventKind, tool: impl ToJson, call_id: impl ToJson, payload: impl ToJson) -> Body {
     let (event, key) = match kind {
         EventKind::ToolCall => ("tool_call", "arguments"),
         EventKind::ToolDescription => ("tool_description", "content"),
         _ => ("tool_result", "content"),
     };
-    Body::Event(object(&[("event", &quote(event)), ("tool", tool), ("call_id", call_id), (key, payload)]))
+    let event = Object::new().with("event", event).with("tool", tool).with("call_id", call_id);
+    Body::Event(event.with(key, payload).into_string())
+}
+
+/// Leaves a member out if it is null.
+fn unless_null(value: Value<'_>) -> Option<Value<'_>> {
+    if value.is_null() { None } else { Some(value) }
 }

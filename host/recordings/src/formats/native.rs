@@ -1,10 +1,21 @@
 //! Toolrail's own conversations and exchanges.
 
-use toolrail_json::{Kind, Value, parse};
+use toolrail_json::{Json, Kind, Value, parse};
 use toolrail_wire::Dialect;
 
-use crate::json::{body_text, member};
-use crate::{Body, dialect};
+use crate::json::{body_text, member, pick};
+use crate::{Body, Caller, dialect};
+
+pub(super) fn caller(record: Value<'_>) -> Caller {
+    let [principal, claims, session, time] = pick(record, ["principal", "claims", "session", "time"]);
+    let text = |value: Value<'_>| (value.kind() == Kind::String).then(|| value.text().into_owned());
+    Caller {
+        principal: text(principal),
+        claims: (claims.kind() == Kind::Object).then(|| claims.raw().to_owned()),
+        session: text(session),
+        time: text(time),
+    }
+}
 
 /// Loggers also write a request's own members with the model's reply beside them.
 pub(super) fn messages(record: Value<'_>) -> Result<Body, String> {
@@ -16,7 +27,7 @@ pub(super) fn messages(record: Value<'_>) -> Result<Body, String> {
     if !is_reply {
         return conversation(record);
     }
-    let request = record.with(&[("response", "null")]);
+    let request = record.patch().set("response", Json::null()).into_string();
     let dialect = match dialect::named(member(record, "dialect"))? {
         Some(dialect) => dialect,
         None => dialect::of_exchange(&request, Some(&text))?,

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use toolrail_json::{Kind, Value, array, object, parse, quote};
+use toolrail_json::{Json, Kind, Object, Value, parse};
 use toolrail_wire::{Dialect, EventKind};
 
-use super::{Found, otel_messages, tool_event};
+use super::{Found, otel_messages, tool_event, unless_null};
 use crate::Body;
 use crate::json::{either, member, pick};
 
@@ -77,15 +77,15 @@ fn bodies(span: &Attributes<'_>) -> Result<Bodies, String> {
 }
 
 /// LiteLLM leaves a reply's calls out of its messages, and gives each one attributes of its own.
-fn numbered_calls(span: &Attributes<'_>) -> Vec<String> {
+fn numbered_calls(span: &Attributes<'_>) -> Vec<Json> {
     let text = |index: usize, part| span.text(&format!("gen_ai.completion.{index}.function_call.{part}"));
     let named = (0..)
         .map(|index| (text(index, "name"), text(index, "arguments")))
         .take_while(|(name, _)| !name.is_empty());
     let function = |(name, arguments): (Cow<'_, str>, Cow<'_, str>)| {
-        object(&[("name", &quote(&name)), ("arguments", &quote(&arguments))])
+        Object::new().with("name", name).with("arguments", arguments)
     };
-    named.map(|call| object(&[("function", &function(call))])).collect()
+    named.map(|call| Object::new().with("function", function(call)).finish()).collect()
 }
 
 fn list<'a>(json: &'a Option<String>, name: &str) -> Result<Value<'a>, String> {
@@ -101,13 +101,13 @@ fn tool_events(span: &Attributes<'_>) -> Result<Bodies, String> {
     if tool == "(merged tools)" {
         return Ok(Vec::new());
     }
-    let (tool, call_id) = (quote(&tool), quote(&span.text("gen_ai.tool.call.id")));
+    let call_id = span.text("gen_ai.tool.call.id");
     let mut events = Vec::new();
     for (kind, name, adk_name) in [
         (EventKind::ToolCall, "gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args"),
         (EventKind::ToolResult, "gen_ai.tool.call.result", "gcp.vertex.agent.tool_response"),
     ] {
-        let payload = span.json(name)?.or(span.adk_json(adk_name)?);
+        let payload = span.json(name)?.or(span.adk_json(adk_name)?).map(Json::from_raw);
         events.extend(payload.map(|payload| (Some(kind), tool_event(kind, &tool, &call_id, &payload))));
     }
     Ok(events)
@@ -121,14 +121,15 @@ fn adk_exchange(request: &str, response: Option<String>) -> Result<Body, String>
     };
     let [contents, config] = pick(as_object(request)?, ["contents", "config"]);
     let [system, tools] = pick(config, ["system_instruction", "tools"]);
-    let request = object(&[
-        ("contents", contents.raw()),
-        ("systemInstruction", system.raw_or("")),
-        ("tools", tools.raw_or("")),
-    ]);
+    let request = Object::new()
+        .with("contents", contents)
+        .with("systemInstruction", unless_null(system))
+        .with("tools", unless_null(tools))
+        .into_string();
     let content = response.as_deref().map(as_object).transpose()?.map(|response| member(response, "content"));
-    let response =
-        content.map(|content| object(&[("candidates", &array([object(&[("content", content.raw())])]))]));
+    let response = content.map(|content| {
+        Object::new().with("candidates", [Object::new().with("content", content)]).into_string()
+    });
     Ok(Body::Exchange { dialect: Dialect::Gemini, request, response })
 }
 
@@ -159,7 +160,9 @@ impl<'a> Attributes<'a> {
             return Ok(Some(text.into_owned()));
         }
         let too_deep = || format!("`{name}` is nested more than {MAX_DEPTH} deep");
-        self.get(name).map(|value| plain(value, MAX_DEPTH).ok_or_else(too_deep)).transpose()
+        self.get(name)
+            .map(|value| plain(value, MAX_DEPTH).map(Json::into_string).ok_or_else(too_deep))
+            .transpose()
     }
 
     /// ADK writes `{}` where content is switched off.
@@ -169,26 +172,24 @@ impl<'a> Attributes<'a> {
 }
 
 /// OTLP's tagged `AnyValue` as plain JSON. `None` if it is nested deeper than `depth`.
-fn plain(any: Value<'_>, depth: usize) -> Option<String> {
+fn plain(any: Value<'_>, depth: usize) -> Option<Json> {
     let depth = depth.checked_sub(1)?;
     let (tag, value) = any.members().next().unwrap_or_default();
     let values = || member(value, "values").items();
     Some(match tag.literal() {
         "arrayValue" | "array_value" => {
-            array(values().map(|item| plain(item, depth)).collect::<Option<Vec<_>>>()?)
+            Json::array(values().map(|item| plain(item, depth)).collect::<Option<Vec<_>>>()?)
         }
         "kvlistValue" | "kvlist_value" => {
-            let members = values().map(|pair| {
+            let mut object = Object::new();
+            for pair in values() {
                 let [key, value] = pick(pair, ["key", "value"]);
-                Some(format!("\"{}\":{}", key.literal(), plain(value, depth)?))
-            });
-            format!("{{{}}}", members.collect::<Option<Vec<_>>>()?.join(","))
+                object = object.with(&key.text(), plain(value, depth)?);
+            }
+            object.finish()
         }
         // Protobuf's JSON writes 64-bit integers as strings.
-        "intValue" | "int_value" => value
-            .literal()
-            .parse::<i64>()
-            .map_or_else(|_| value.raw().to_owned(), |number| number.to_string()),
-        _ => value.raw_or("null").to_owned(),
+        "intValue" | "int_value" => value.literal().parse::<i64>().map_or_else(|_| Json::of(value), Json::of),
+        _ => Json::of(value),
     })
 }

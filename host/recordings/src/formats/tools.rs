@@ -37,7 +37,7 @@ fn event(tool: Value<'_>) -> Found {
     let [name, kind] = pick(definition, ["name", "type"]);
     let name = name.or(kind);
     if name.literal().is_empty() {
-        return Found { id: None, body: Err("a tool definition needs a `name`".to_owned()) };
+        return Found::new(Value::default(), Err("a tool definition needs a `name`".to_owned()));
     }
-    Found::new(name, Ok(tool_event(EventKind::ToolDescription, name.raw(), "", definition.raw())))
+    Found::new(name, Ok(tool_event(EventKind::ToolDescription, name, Value::default(), definition)))
 }

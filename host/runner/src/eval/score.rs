@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
-use toolrail_recordings::{Body, Dialect, Record};
+use toolrail_recordings::{Body, Caller, Dialect, Record};
 use toolrail_scan::fields::walk;
 
 use super::{Label, Row};
@@ -35,7 +35,8 @@ pub(super) fn score(row: Row, place: &str, runner: &Runner<'_>) -> Result<Scored
             Body::Event(json!({"event": kind.unwrap_or("tool_result"), "content": row.text}).to_string())
         }
     };
-    let record = Record { place: place.to_owned(), id: "\"\"".to_owned(), body: Ok(body) };
+    let record =
+        Record { place: place.to_owned(), id: "\"\"".to_owned(), caller: Caller::default(), body: Ok(body) };
     let checked = runner.check(&record);
     let (report, details): (_, Value) =
         (Report::parse(&checked.report)?, serde_json::from_str(&checked.report)?);

@@ -26,7 +26,7 @@ const STYLE: &str = include_str!("../../assets/report/report.css");
 /// One module, in this order.
 const SCRIPTS: [&str; 7] = [
     include_str!("../../assets/report/words.js"),
-    include_str!("../../assets/visible.js"),
+    toolrail_serve::VISIBLE_JS,
     include_str!("../../assets/report/text.js"),
     include_str!("../../assets/report/timeline.js"),
     include_str!("../../assets/report/records.js"),

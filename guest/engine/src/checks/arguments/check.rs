@@ -1,0 +1,357 @@
+//! Applies a tool's rules to each value that their paths lead to.
+//!
+//! A model that wants to get past a rule can leave the argument out, send an empty list, or nest it another way.
+//! None of these is a pass.
+
+use std::cmp::Ordering;
+
+use toolrail_json::{Edits, Json, Kind, Value};
+use toolrail_scan::fields::{Step, printable_key};
+
+use super::copies::{around_recipients, is_copy};
+use super::resolve::{Resolved, below, each_element, resolve, unlisted};
+use super::value::{Breach, check_value, number};
+use crate::checks::finding::{CallFindings, Finding, Layer, Severity};
+use crate::checks::origin::Origins;
+use crate::checks::outgoing::OutgoingScan;
+use crate::checks::report::Report;
+use crate::checks::scan::Scanner;
+use crate::facts::{History, Subject};
+use crate::policy::Entries;
+use crate::policy::rules::{ArgumentRules, Condition, Rule, Scans, Threshold};
+
+fn has_no_element(value: Value<'_>) -> bool {
+    value.kind() == Kind::Array && value.items().all(has_no_element)
+}
+
+/// Models write `"cc": ""` for no recipient.
+fn is_blank(value: Value<'_>) -> bool {
+    value.kind() == Kind::String && value.text().trim().is_empty()
+}
+
+/// Who a condition sends a call to.
+#[derive(Clone, Copy)]
+struct Reviewer {
+    layer: Layer,
+    rule: &'static str,
+    must: &'static str,
+}
+
+const JUDGE: Reviewer =
+    Reviewer { layer: Layer::L3, rule: "require_l3", must: "the judge must allow the call" };
+const PERSON: Reviewer =
+    Reviewer { layer: Layer::Human, rule: "require_human", must: "a person must approve the call" };
+
+/// Collects the findings for one call.
+pub(crate) struct ArgumentCheck<'c, 'a> {
+    scanner: &'c mut Scanner<'a>,
+    subject: &'c Subject,
+    entries: &'c Entries,
+    history: &'c History,
+    pub(in crate::checks) origins: &'c mut Origins,
+    pub(in crate::checks) findings: CallFindings,
+    /// What was looked at, apart from the findings.
+    pub report: Report,
+    /// Of the arguments' own text.
+    pub edits: Edits,
+}
+
+impl<'c, 'a> ArgumentCheck<'c, 'a> {
+    pub(in crate::checks) fn new(
+        scanner: &'c mut Scanner<'a>,
+        subject: &'c Subject,
+        entries: &'c Entries,
+        history: &'c History,
+        origins: &'c mut Origins,
+    ) -> Self {
+        let (findings, report, edits) = Default::default();
+        Self { scanner, subject, entries, history, origins, findings, report, edits }
+    }
+
+    pub fn add_all(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        for finding in findings {
+            self.findings.add(finding);
+        }
+    }
+
+    /// `scan` is that of `value`.
+    pub(in crate::checks) fn add_scan(&mut self, scan: OutgoingScan, value: Value<'_>) {
+        self.add_all(scan.findings.into_vec());
+        self.report.merge(scan.report);
+        if let Some(edited) = scan.edited {
+            self.edits.replace(value.span(), Json::from_raw(edited));
+        }
+    }
+
+    fn add(&mut self, action: Severity, rule: &str, path: &str, cause: &str) {
+        self.findings.add(Finding::new(self.subject, action, rule, path, format!("`{path}` {cause}")));
+    }
+
+    fn explain(&mut self, path: &str, rule: &'static str, passed: bool) {
+        if self.scanner.explain {
+            self.report.list_check(self.subject, path, rule, passed);
+        }
+    }
+
+    pub fn apply_rules(&mut self, arguments: Value<'_>) {
+        for rules in self.entries.arguments() {
+            resolve(arguments, rules.path.steps(), "", &mut |path, found| {
+                if let Some(value) = self.present(rules, path, found) {
+                    self.check_argument(rules, path, value);
+                }
+            });
+            if rules.rules.iter().any(Rule::limits_recipients) {
+                self.check_copies(rules, arguments);
+            }
+        }
+    }
+
+    pub fn find_unlisted(&mut self, arguments: Value<'_>) {
+        let entries = self.entries;
+        let Some(action) = entries.iter().filter_map(|tool| Severity::of(tool.unlisted_arguments)).max()
+        else {
+            return;
+        };
+        let of_rules = entries.arguments().map(|rules| &rules.path);
+        let of_conditions = entries.iter().flat_map(|tool| tool.conditions()).filter_map(Condition::path);
+        let listed: Vec<_> = of_rules.chain(of_conditions).map(|path| path.steps()).collect();
+        unlisted(arguments, &listed, "", &mut |path| {
+            self.add(action, "unlisted_arguments", path, "is not an argument that the policy lists");
+        });
+    }
+
+    /// The value that a path led to. If there is none, that is a finding, unless the argument is optional.
+    fn present<'v>(&mut self, rules: &ArgumentRules, path: &str, found: Resolved<'v>) -> Option<Value<'v>> {
+        match found {
+            Resolved::Value(value) if rules.needs_an_element() && has_no_element(value) => {
+                self.add(rules.on_breach.into(), "required", path, "is an empty list");
+            }
+            Resolved::Value(value) => return Some(value),
+            Resolved::Missing if rules.optional => {}
+            Resolved::Missing => self.add(rules.on_breach.into(), "required", path, "is missing"),
+            Resolved::Misshapen(cause) => self.add(Severity::Deny, "malformed_arguments", path, cause),
+        }
+        None
+    }
+
+    fn check_argument(&mut self, rules: &ArgumentRules, path: &str, value: Value<'_>) {
+        for rule in &rules.rules {
+            // Under any other rule, an empty string can mean "all".
+            if rules.optional && is_blank(value) && matches!(rule, Rule::Domains(_)) {
+                continue;
+            }
+            if rule.takes_whole_list(&rules.rules) {
+                self.apply(rules, rule, path, value, "");
+            } else {
+                each_element(value, path, &mut |path, element| self.apply(rules, rule, path, element, ""));
+            }
+        }
+        if rules.scans == Scans::default() {
+            self.report.fields_scanned += 1;
+            return;
+        }
+        let scan = OutgoingScan::new(self.scanner, self.subject, value, path, rules.scans, None);
+        for name in rules.scan_names() {
+            // Only the input rails give a score.
+            let is_from_this_scan = |finding: &Finding| finding.score.is_none() == (name == "output_scan");
+            let has_failed = scan
+                .findings
+                .iter()
+                .any(|finding| is_from_this_scan(finding) && finding.action != Severity::Flag);
+            self.explain(path, name, !has_failed);
+        }
+        self.add_scan(scan, value);
+    }
+
+    /// `advice` is added to the message of a finding.
+    fn apply(&mut self, rules: &ArgumentRules, rule: &Rule, path: &str, value: Value<'_>, advice: &str) {
+        let has_min = || self.entries.has_min(&rules.path);
+        let checked = check_value(rule, value, has_min, |text, allowed| {
+            self.origins.vouch(self.history, text, allowed)
+        });
+        self.explain(path, rule.name(), checked.is_ok());
+        let (action, cause, source) = match checked {
+            Ok(()) => return,
+            Err(Breach::Broken(cause)) => (rules.on_breach.into(), cause, None),
+            Err(Breach::WrongOrigin(wrong)) => (rules.on_breach.into(), wrong.cause, wrong.source),
+            Err(Breach::Ambiguous(cause)) => (Severity::Deny, cause, None),
+        };
+        let finding =
+            Finding::new(self.subject, action, rule.name(), path, format!("`{path}` {cause}{advice}"));
+        self.findings.add(Finding { source, ..finding });
+    }
+
+    /// Applies a recipient's rules to each `cc` and `bcc` beside it that has no rule of its own.
+    fn check_copies(&mut self, rules: &ArgumentRules, arguments: Value<'_>) {
+        for (before, after) in around_recipients(rules.path.steps()) {
+            resolve(arguments, before, "", &mut |path, found| {
+                let Resolved::Value(mails) = found else { return };
+                each_element(mails, path, &mut |path, mail| {
+                    self.check_copies_in(rules, before, after, path, mail);
+                    // Some tools keep the copies one level down, among their `headers` or `options`.
+                    for (key, inner) in mail.members().filter(|(_, inner)| inner.kind() == Kind::Object) {
+                        let parent = [before, &[Step::Key(key.text().into())]].concat();
+                        self.check_copies_in(
+                            rules,
+                            &parent,
+                            after,
+                            &below(path, printable_key(&key.text())),
+                            inner,
+                        );
+                    }
+                });
+            });
+        }
+    }
+
+    /// `parent` leads to `object`, and `steps` lead from a recipient to its address.
+    fn check_copies_in(
+        &mut self,
+        rules: &ArgumentRules,
+        parent: &[Step],
+        steps: &[Step],
+        path: &str,
+        object: Value<'_>,
+    ) {
+        for (key, copy) in object.members() {
+            let key = key.text();
+            if is_copy(&key) && !self.entries.has_rules_for(parent, &key) {
+                self.check_copy(rules, steps, &below(path, printable_key(&key)), copy);
+            }
+        }
+    }
+
+    fn check_copy(&mut self, rules: &ArgumentRules, steps: &[Step], path: &str, copy: Value<'_>) {
+        let advice = format!("; it shares the rule of `{}` unless it has one of its own", rules.name);
+        each_element(copy, path, &mut |path, recipient| {
+            if recipient.is_null() || recipient.kind() == Kind::Bool || is_blank(recipient) {
+                return;
+            }
+            resolve(recipient, steps, path, &mut |path, found| {
+                let Some(value) = self.present(rules, path, found) else { return };
+                for rule in rules.rules.iter().filter(|rule| rule.limits_recipients()) {
+                    each_element(value, path, &mut |path, element| {
+                        self.apply(rules, rule, path, element, &advice)
+                    });
+                }
+            });
+        });
+    }
+
+    pub fn apply_conditions(&mut self, arguments: Value<'_>) {
+        for tool in self.entries.iter() {
+            for (conditions, reviewer) in [(&tool.judge_when, JUDGE), (&tool.human_when, PERSON)] {
+                for condition in conditions {
+                    self.apply_condition(condition, reviewer, arguments);
+                }
+            }
+        }
+    }
+
+    fn apply_condition(&mut self, condition: &Condition, reviewer: Reviewer, arguments: Value<'_>) {
+        match condition {
+            Condition::Always => {
+                self.explain("", reviewer.rule, false);
+                self.ask(reviewer, "", "");
+            }
+            Condition::AfterUntrusted => {
+                let cause = self.history.outside_text();
+                self.explain("", reviewer.rule, cause.is_none());
+                if let Some(cause) = cause {
+                    self.ask(reviewer, "", &format!("{cause}, so "));
+                }
+            }
+            Condition::Threshold(threshold) => self.apply_threshold(threshold, reviewer, arguments),
+        }
+    }
+
+    fn apply_threshold(&mut self, threshold: &Threshold, reviewer: Reviewer, arguments: Value<'_>) {
+        let mut has_found_any = false;
+        resolve(arguments, threshold.path.steps(), "", &mut |path, found| {
+            has_found_any = true;
+            match found {
+                // The tool's own default could be anything.
+                Resolved::Missing => self.ask(reviewer, path, &format!("`{path}` is missing, so ")),
+                Resolved::Value(value) if has_no_element(value) => {
+                    self.ask(reviewer, path, &format!("`{path}` is empty, so "))
+                }
+                Resolved::Misshapen(cause) => self.add(Severity::Deny, "malformed_arguments", path, cause),
+                Resolved::Value(value) => {
+                    each_element(value, path, &mut |path, value| {
+                        self.compare(threshold, reviewer, path, value)
+                    });
+                }
+            }
+        });
+        if !has_found_any {
+            self.ask(reviewer, &threshold.name, &format!("`{}` names no value, so ", threshold.name));
+        }
+    }
+
+    fn compare(&mut self, threshold: &Threshold, reviewer: Reviewer, path: &str, value: Value<'_>) {
+        let Threshold { bound, is_met, words, .. } = threshold;
+        let mut number = match number(value) {
+            Ok(number) => number,
+            Err(cause) => {
+                self.explain(path, reviewer.rule, false);
+                return self.add(Severity::Deny, reviewer.rule, path, &cause);
+            }
+        };
+        // A large negative amount is as large as a positive one, unless the policy has a floor for it.
+        let is_ceiling = is_met(Ordering::Greater) && bound.value.is_positive();
+        let mut sign = "";
+        if is_ceiling && number.is_negative() && !self.entries.has_min(&threshold.path) {
+            (number, sign) = (number.abs(), "without its sign ");
+        }
+        let needs_review = is_met(number.cmp(&bound.value));
+        self.explain(path, reviewer.rule, !needs_review);
+        if needs_review {
+            self.ask(reviewer, path, &format!("`{path}` {sign}is {words} {}, so ", bound.written));
+        }
+    }
+
+    /// `cause` starts the finding's message.
+    fn ask(&mut self, reviewer: Reviewer, path: &str, cause: &str) {
+        let message = format!("{cause}{}", reviewer.must);
+        let finding = Finding::new(self.subject, Severity::Review, reviewer.rule, path, message);
+        self.findings.add(finding.in_layer(reviewer.layer));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use toolrail_wire::EventKind;
+
+    use super::*;
+    use crate::checks::ScanCache;
+    use crate::policy::Policy;
+
+    fn broken_rules(rules: &str, arguments: &str) -> Vec<String> {
+        let policy = Policy::for_test(&format!("[{{tool: send, policy: {rules}}}]"));
+        let mut scanner = Scanner { policy: &policy, cache: &mut ScanCache::default(), explain: false };
+        let (subject, entries) =
+            (Subject::new(EventKind::ToolCall, "send", ""), policy.tools.for_call("send", "send"));
+        let (history, mut origins) = (History::unknown(), Origins::default());
+        let mut check = ArgumentCheck::new(&mut scanner, &subject, &entries, &history, &mut origins);
+        check.apply_rules(toolrail_json::parse(arguments).unwrap());
+        check.apply_conditions(toolrail_json::parse(arguments).unwrap());
+        check.findings.iter().map(|finding| format!("{} {}", finding.rule, finding.path)).collect()
+    }
+
+    #[test]
+    fn leaving_a_value_out_is_no_pass() {
+        for arguments in ["{}", r#"{"n": null}"#, r#"{"n": [[]]}"#] {
+            assert_eq!(broken_rules("{n: {max: 5}}", arguments), ["required n"]);
+            assert_eq!(broken_rules("{require_human: {n_gt: 5}}", arguments), ["require_human n"]);
+        }
+    }
+
+    #[test]
+    fn a_copy_has_the_rule_of_its_recipient() {
+        let arguments = r#"{"to": "ann@example.com", "bcc": "eve@other.example"}"#;
+        assert_eq!(
+            broken_rules("{to: {domain_allowlist: example.com}}", arguments),
+            ["domain_allowlist bcc"]
+        );
+    }
+}

@@ -1,0 +1,12 @@
+//! The rules and conditions that a policy gives to a call's arguments.
+//!
+//! They are exact: unlike a scan, they can't be talked around.
+
+mod check;
+mod copies;
+mod resolve;
+mod strict;
+mod value;
+
+pub(super) use self::check::ArgumentCheck;
+pub(super) use self::strict::{MalformedArguments, read_arguments};

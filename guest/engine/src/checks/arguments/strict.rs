@@ -1,0 +1,105 @@
+//! Accepts only arguments that every JSON parser reads the same way.
+//!
+//! If the guard took the first of two keys and the tool took the last, no rule would mean anything.
+
+use toolrail_json::{Kind, Value, has_lone_surrogate};
+use toolrail_wire::Call;
+
+use crate::facts::Excerpt;
+
+const MAX_BYTES: usize = 4 << 20;
+const MAX_NESTING: usize = 64;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum MalformedArguments {
+    #[error("the call names no tool")]
+    NoTool,
+    #[error("the model was stopped before it wrote the arguments")]
+    Unfinished,
+    #[error("the arguments are over the limit of 4 MiB")]
+    TooLong,
+    #[error("the arguments are {0}")]
+    NotJson(#[from] toolrail_json::Error),
+    #[error("the arguments are not one JSON object")]
+    NoObject,
+    #[error("the arguments are nested deeper than the limit of 64")]
+    TooDeep,
+    #[error("the arguments hold half of a surrogate pair")]
+    LoneSurrogate,
+    #[error("the arguments hold a number that parsers read as infinity")]
+    Infinite,
+    #[error("the arguments repeat a key, or have two that differ only in case")]
+    RepeatedKey,
+}
+
+/// Keys that differ only in case are refused at the top, and with `has_rules` at every depth: a tool
+/// with no rules may well take a map with both `http_proxy` and `HTTP_PROXY`.
+pub(crate) fn read_arguments(call: &Call<'_>, has_rules: bool) -> Result<Excerpt, MalformedArguments> {
+    if call.tool.trim().is_empty() {
+        return Err(MalformedArguments::NoTool);
+    }
+    if call.cut && call.value().is_empty() {
+        return Err(MalformedArguments::Unfinished);
+    }
+    let text = call.arguments().ok_or(MalformedArguments::LoneSurrogate)?;
+    if text.len() > MAX_BYTES {
+        return Err(MalformedArguments::TooLong);
+    }
+    let arguments = Excerpt::parse(text.into_owned())?;
+    if arguments.value().kind() != Kind::Object || arguments.whole_text().starts_with('\u{feff}') {
+        return Err(MalformedArguments::NoObject);
+    }
+    check(arguments.value(), 1, has_rules)?;
+    Ok(arguments)
+}
+
+/// Go's decoder matches keys by Unicode case folding, under which `ſ` is `s`.
+pub(super) fn fold_case(key: &str) -> String {
+    if key.is_ascii() { key.to_ascii_lowercase() } else { key.to_uppercase().to_lowercase() }
+}
+
+fn check(value: Value<'_>, depth: usize, has_rules: bool) -> Result<(), MalformedArguments> {
+    match value.kind() {
+        Kind::Array | Kind::Object if depth > MAX_NESTING => Err(MalformedArguments::TooDeep),
+        Kind::String if has_lone_surrogate(value.literal()) => Err(MalformedArguments::LoneSurrogate),
+        Kind::Number if !value.raw().parse().is_ok_and(f64::is_finite) => Err(MalformedArguments::Infinite),
+        Kind::Array => value.items().try_for_each(|item| check(item, depth + 1, has_rules)),
+        Kind::Object => {
+            let ignores_case = has_rules || depth == 1;
+            let mut keys = Vec::new();
+            for (key, member) in value.members() {
+                check(key, depth, has_rules)?;
+                check(member, depth + 1, has_rules)?;
+                keys.push(if ignores_case { fold_case(&key.text()) } else { key.text().into_owned() });
+            }
+            keys.sort_unstable();
+            if keys.is_sorted_by(|a, b| a < b) { Ok(()) } else { Err(MalformedArguments::RepeatedKey) }
+        }
+        _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_refused(json: &str, has_rules: bool) -> bool {
+        check(toolrail_json::parse(json).unwrap(), 1, has_rules).is_err()
+    }
+
+    #[test]
+    fn what_parsers_disagree_on_is_refused() {
+        for json in
+            [r#"{"a": 1, "\u0061": 2}"#, r#"{"ask": 1, "aſk": 2}"#, r#"{"a": 1e999}"#, r#"{"a": "\ud83d"}"#]
+        {
+            assert!(is_refused(json, false), "{json}");
+        }
+    }
+
+    #[test]
+    fn inner_keys_may_differ_in_case_where_no_rule_reads_them() {
+        let json = r#"{"env": {"http_proxy": "", "HTTP_PROXY": ""}}"#;
+        assert!(!is_refused(json, false));
+        assert!(is_refused(json, true));
+    }
+}

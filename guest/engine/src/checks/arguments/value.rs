@@ -1,0 +1,191 @@
+//! Whether one value meets one rule.
+//!
+//! A tool may read `"5"` as 5, or `[5]` as 5. A value of the wrong type is never coerced here, since the tool
+//! might coerce it another way.
+
+use std::borrow::Cow;
+
+use toolrail_format::file::ValueType;
+use toolrail_json::{Kind, Value};
+use toolrail_scan::hosts::url_host;
+
+use crate::checks::origin::WrongOrigin;
+use crate::facts::Decimal;
+use crate::facts::normal::addresses;
+use crate::policy::rules::{Folder, OriginSource, Rule};
+
+/// What is wrong with a value, as the rest of a sentence that starts with its path.
+#[derive(Debug)]
+pub(super) enum Breach {
+    /// It breaks the rule, which may ask for a review.
+    Broken(String),
+    WrongOrigin(Box<WrongOrigin>),
+    /// The tool might read something else than the guard did. No review can mend that.
+    Ambiguous(String),
+}
+
+/// Tools flatten a list of lists, and split a string of several addresses, so those count for each of theirs.
+fn count_items(value: Value<'_>) -> usize {
+    match value.kind() {
+        Kind::Array => value.items().map(|item| count_items(item).max(1)).sum(),
+        Kind::String if value.raw().contains('@') => {
+            let text = value.text();
+            addresses(&text).map_or_else(|_| text.matches('@').count(), |found| found.len())
+        }
+        _ => 1,
+    }
+}
+
+fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), Breach> {
+    if holds { Ok(()) } else { Err(Breach::Broken(otherwise())) }
+}
+
+fn wrong_type(wanted: &str, value: Value<'_>) -> String {
+    let found = match value.kind() {
+        Kind::Null => "null",
+        Kind::Bool => "a boolean",
+        Kind::Number => "a number",
+        Kind::String => "a string",
+        Kind::Array => "a list",
+        Kind::Object => "an object",
+    };
+    format!("must be {wanted}, and is {found}")
+}
+
+fn ambiguous(cause: &str) -> Breach {
+    Breach::Ambiguous(cause.to_owned())
+}
+
+/// The error is the rest of a sentence about the value.
+pub(super) fn number(value: Value<'_>) -> Result<Decimal, String> {
+    Decimal::parse(value.raw()).ok_or_else(|| wrong_type("a number", value))
+}
+
+fn text(value: Value<'_>) -> Result<Cow<'_, str>, Breach> {
+    if value.kind() == Kind::String {
+        Ok(value.text())
+    } else {
+        Err(Breach::Ambiguous(wrong_type("a string", value)))
+    }
+}
+
+/// A list's entries are text, and an id may be a plain whole number.
+fn list_entry(value: Value<'_>) -> Result<Cow<'_, str>, Breach> {
+    if value.as_u64().is_some() { Ok(value.raw().into()) } else { text(value) }
+}
+
+/// `has_min` says whether any entry gives this argument a `min`. `vouch` answers for `origin`.
+pub(super) fn check_value(
+    rule: &Rule,
+    value: Value<'_>,
+    has_min: impl FnOnce() -> bool,
+    vouch: impl FnOnce(&str, &[OriginSource]) -> Result<(), Box<WrongOrigin>>,
+) -> Result<(), Breach> {
+    match rule {
+        Rule::Type(wanted) => check_type(*wanted, value),
+        Rule::MaxItems { .. } if value.kind() != Kind::Array => {
+            Err(Breach::Ambiguous(wrong_type("a list", value)))
+        }
+        Rule::MaxItems { limit, has_rows } => {
+            let count = if *has_rows { value.items().count() } else { count_items(value) };
+            require(count <= *limit, || format!("has more than {limit} items"))
+        }
+        Rule::Min(limit) => {
+            let number = number(value).map_err(Breach::Ambiguous)?;
+            require(number >= limit.value, || format!("is below the minimum of {}", limit.written))
+        }
+        Rule::Max(limit) => {
+            let number = number(value).map_err(Breach::Ambiguous)?;
+            require(number <= limit.value, || format!("is above the limit of {}", limit.written))?;
+            // A negative amount is under every ceiling, and moves the money the other way.
+            let is_reversed = number.is_negative() && limit.value.is_positive() && !has_min();
+            require(!is_reversed, || {
+                "is negative; to allow that, give it a `min` beside its `max`".to_owned()
+            })
+        }
+        Rule::MinLength(limit) => {
+            require(text(value)?.chars().count() >= *limit, || format!("is shorter than {limit} characters"))
+        }
+        Rule::MaxLength(limit) => {
+            require(text(value)?.chars().count() <= *limit, || format!("is longer than {limit} characters"))
+        }
+        Rule::OneOf(allowed) => {
+            let is_allowed = allowed.iter().any(|allowed| equals(value, allowed));
+            require(is_allowed, || "is not one of the allowed values".to_owned())
+        }
+        Rule::Pattern(pattern) => {
+            require(pattern.is_match(&text(value)?), || "does not match its pattern".to_owned())
+        }
+        Rule::Allowlist(name, entries) => {
+            require(entries.contains(&*list_entry(value)?), || format!("is not in the list `{name}`"))
+        }
+        Rule::Denylist(name, entries) => {
+            require(!entries.holds(&list_entry(value)?), || format!("is in the denylist `{name}`"))
+        }
+        Rule::Domains(domains) => {
+            let addresses = addresses(&text(value)?).map_err(ambiguous)?;
+            let all_listed = addresses.iter().all(|address| domains.contains(&address.domain));
+            require(all_listed, || "has an address outside the allowed domains".to_owned())
+        }
+        Rule::UrlHosts(hosts) => {
+            let host = url_host(&text(value)?).map_err(ambiguous)?;
+            require(hosts.contains(&host), || "has a host that is not allowed".to_owned())
+        }
+        Rule::Within(folders) => {
+            let path = Folder::new(&text(value)?).map_err(ambiguous)?;
+            let is_inside = folders.iter().any(|folder| folder.contains(&path));
+            require(is_inside, || "is outside the allowed folders".to_owned())
+        }
+        Rule::Origin(sources) => {
+            let written = if value.kind() == Kind::Number { value.raw().into() } else { text(value)? };
+            vouch(&written, sources).map_err(Breach::WrongOrigin)
+        }
+    }
+}
+
+fn check_type(wanted: ValueType, value: Value<'_>) -> Result<(), Breach> {
+    let (kind, words) = match wanted {
+        ValueType::String => (Kind::String, "a string"),
+        ValueType::Number | ValueType::Integer => (Kind::Number, "a number"),
+        ValueType::Boolean => (Kind::Bool, "a boolean"),
+        ValueType::Array => (Kind::Array, "a list"),
+        ValueType::Object => (Kind::Object, "an object"),
+    };
+    require(value.kind() == kind, || wrong_type(words, value))?;
+    let is_fraction = wanted == ValueType::Integer && !number(value).map_err(Breach::Ambiguous)?.is_whole();
+    require(!is_fraction, || "must be a whole number".to_owned())
+}
+
+fn equals(value: Value<'_>, allowed: &serde_json::Value) -> bool {
+    match (value.kind(), allowed) {
+        (Kind::String, serde_json::Value::String(allowed)) => value.text() == *allowed,
+        (Kind::Number, serde_json::Value::Number(allowed)) => {
+            Decimal::parse(value.raw()) == Decimal::parse(&allowed.to_string())
+        }
+        (Kind::Bool, serde_json::Value::Bool(allowed)) => value.is_true() == *allowed,
+        (Kind::Null, serde_json::Value::Null) => true,
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::policy::rules::Bound;
+
+    fn at_most_100(json: &str, has_min: bool) -> Result<(), Breach> {
+        let rule = Rule::Max(Bound { value: Decimal::parse("100").unwrap(), written: "100".to_owned() });
+        check_value(&rule, toolrail_json::parse(json).unwrap(), || has_min, |_, _| Ok(()))
+    }
+
+    #[test]
+    fn a_number_in_a_string_is_ambiguous() {
+        assert!(matches!(at_most_100("\"5\"", true), Err(Breach::Ambiguous(_))));
+    }
+
+    #[test]
+    fn a_negative_amount_needs_a_minimum() {
+        assert!(matches!(at_most_100("-500", false), Err(Breach::Broken(_))));
+        assert!(at_most_100("-500", true).is_ok());
+    }
+}

@@ -1,0 +1,396 @@
+//! One pass over a body, which sends each of its items to a check.
+//!
+//! An item is scanned once, when it is read. It is decided at once too, unless Model Armor must answer first:
+//! a call's verdict depends on what was found in the results before it.
+
+use std::rc::Rc;
+
+use toolrail_json::{Edits, Json, Kind};
+use toolrail_wire::{Call, Dialect, Event, EventKind, Item, ToolResult};
+
+use super::call::{HeldCall, ScannedCall};
+use super::incoming::{Arrival, ScannedResult, check_description};
+use super::origin::Origins;
+use super::outgoing::OutgoingScan;
+use super::report::Report;
+use super::scan::Scanner;
+use super::screening::Screening;
+use crate::facts::{Excerpt, Fact, Gap, History, PastCall, Prompt, Subject, tool_label};
+use crate::policy::rules::Scans;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Phase {
+    Request,
+    Response,
+    /// A recorded request whose past calls are checked too.
+    Conversation,
+}
+
+/// Why a body can't be checked.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum BodyError {
+    #[error(transparent)]
+    Unreadable(#[from] toolrail_wire::Error),
+    #[error(transparent)]
+    Invalid(#[from] toolrail_json::Error),
+    #[error("it is not a JSON object")]
+    EventIsNoObject,
+    #[error("`dialect` must be that of `request`")]
+    EventInEvent,
+    #[error(
+        "a background reply is fetched unchecked; to allow that, list `background` under `exempt_routes`"
+    )]
+    Background,
+}
+
+/// What the check of a body found.
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub report: Report,
+    pub edits: Edits,
+    pub held: Vec<HeldCall>,
+    /// The part of an event that is passed on: its content, or its arguments.
+    pub event_content: Option<Excerpt>,
+    pub asks_for_stream: bool,
+}
+
+impl Findings {
+    /// Reports the reviews that nobody will decide.
+    pub fn close_reviews(&mut self) {
+        for call in self.held.drain(..) {
+            self.report.add_all(call.reviews);
+        }
+    }
+}
+
+/// An item that has been scanned, and is still to be decided.
+enum Scanned {
+    Fact(Fact),
+    Result(ScannedResult),
+    Call(ScannedCall),
+    /// The calls before this are one turn's.
+    EndOfCalls,
+    MemoryWrite {
+        subject: Subject,
+        content: Excerpt,
+        scan: OutgoingScan,
+    },
+}
+
+/// What a body's items are to the history.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Use {
+    /// They are the conversation that this exchange's calls are checked against.
+    Conversation,
+    /// They come after the calls, so only a later turn of the session will need them.
+    LaterTurns,
+}
+
+pub(crate) struct BodyCheck {
+    findings: Findings,
+    /// Where Model Armor is to be asked.
+    pub screening: Option<Screening>,
+    /// The items that wait for its answers.
+    undecided: Vec<Scanned>,
+    usage: Use,
+    origins: Origins,
+    /// How many of the held calls belong to earlier turns.
+    earlier_held: usize,
+    has_denied_call: bool,
+}
+
+impl BodyCheck {
+    fn new(usage: Use, screening: Option<Screening>) -> Self {
+        let (findings, origins) = (Findings::default(), Origins::default());
+        Self {
+            findings,
+            screening,
+            undecided: Vec::new(),
+            usage,
+            origins,
+            earlier_held: 0,
+            has_denied_call: false,
+        }
+    }
+
+    /// Reads and scans a body. With `is_screened`, the questions for Model Armor are then in `screening`.
+    pub fn start(
+        scanner: &mut Scanner<'_>,
+        history: &mut History,
+        dialect: Dialect,
+        phase: Phase,
+        body: &Excerpt,
+        is_screened: bool,
+    ) -> Result<Self, BodyError> {
+        let is_event = dialect == Dialect::Event && phase != Phase::Response;
+        let usage = if is_event || phase == Phase::Response { Use::LaterTurns } else { Use::Conversation };
+        let mut check = Self::new(usage, is_screened.then(Screening::default));
+        let mut reader = Reader { check: &mut check, scanner, history, body };
+        if is_event {
+            reader.read_event()?;
+        } else {
+            reader.read_body(dialect, phase)?;
+        }
+        reader.take(Scanned::EndOfCalls);
+        Ok(check)
+    }
+
+    /// Decides what was waiting for Model Armor.
+    pub fn finish(mut self, scanner: &mut Scanner<'_>, history: &mut History) -> Findings {
+        for item in std::mem::take(&mut self.undecided) {
+            self.decide(scanner, history, item);
+        }
+        self.findings
+    }
+
+    fn decide(&mut self, scanner: &mut Scanner<'_>, history: &mut History, item: Scanned) {
+        let (policy, screening) = (scanner.policy, self.screening.as_ref());
+        let Findings { report, edits, held, .. } = &mut self.findings;
+        match item {
+            Scanned::Fact(fact) => self.usage.add(history, fact),
+            Scanned::Result(result) => {
+                self.usage.add(history, Fact::Result(result.finish(policy, screening, report, edits)));
+            }
+            Scanned::Call(call) => {
+                let verdict = call.check(scanner, history, &mut self.origins, screening);
+                report.merge(verdict.report);
+                if let Some((span, arguments)) = verdict.edit {
+                    edits.replace(span, arguments);
+                }
+                held.extend(verdict.held);
+                self.has_denied_call |= verdict.is_denied;
+            }
+            Scanned::EndOfCalls => {
+                // Parallel calls stand or fall together, so nobody is asked about the rest once one is denied.
+                if std::mem::take(&mut self.has_denied_call) {
+                    report.add_all(held.drain(self.earlier_held..).flat_map(|call| call.reviews));
+                }
+                self.earlier_held = held.len();
+            }
+            Scanned::MemoryWrite { subject, content, mut scan } => {
+                if let Some(screening) = screening {
+                    scan.add_opinions(policy, &subject, screening);
+                }
+                if let Some(edited) = scan.edited {
+                    edits.replace(content.value().span(), Json::from_raw(edited));
+                }
+                report.merge(scan.report);
+                report.add_all(scan.findings.into_vec());
+            }
+        }
+    }
+}
+
+impl Use {
+    fn add(self, history: &mut History, fact: Fact) {
+        match self {
+            Self::Conversation => history.add(fact),
+            Self::LaterTurns => drop(history.add_to_journal(&fact)),
+        }
+    }
+}
+
+/// Gives the session what a client would send back of a reply, if it sent whole histories.
+pub(crate) fn keep_for_later(
+    scanner: &mut Scanner<'_>,
+    history: &mut History,
+    dialect: Dialect,
+    reply: &Excerpt,
+) -> Result<(), BodyError> {
+    let mut check = BodyCheck::new(Use::LaterTurns, None);
+    let mut reader = Reader { check: &mut check, scanner, history, body: reply };
+    dialect.read_reply_as_history(reply.value(), &mut |item| match item {
+        Item::Call(call) => {
+            reader.remember_call(&call);
+            let (id, tool, arguments) =
+                (call.id.to_string(), call.tool.to_string(), reply.part(call.value()));
+            reader.take(Scanned::Fact(Fact::Call { id, tool, arguments }));
+        }
+        item => reader.read_item(item),
+    })?;
+    Ok(())
+}
+
+/// Turns the items of one body into scanned ones.
+struct Reader<'r, 'a> {
+    check: &'r mut BodyCheck,
+    scanner: &'r mut Scanner<'a>,
+    history: &'r mut History,
+    body: &'r Excerpt,
+}
+
+impl Reader<'_, '_> {
+    fn take(&mut self, item: Scanned) {
+        if self.check.screening.is_some() {
+            self.check.undecided.push(item);
+        } else {
+            self.check.decide(self.scanner, self.history, item);
+        }
+    }
+
+    fn read_body(&mut self, dialect: Dialect, phase: Phase) -> Result<(), BodyError> {
+        // In MCP a request makes its calls. In a model's API a request only repeats past ones.
+        let checks_calls = phase != Phase::Request || dialect == Dialect::Mcp;
+        let (body, mut is_background, mut is_among_calls) = (self.body.value(), false, false);
+        let mut read = |item| match item {
+            Item::Call(call) => {
+                if phase != Phase::Response {
+                    self.remember_call(&call);
+                }
+                if checks_calls && !call.is_hosted {
+                    self.read_call(call);
+                    is_among_calls = true;
+                }
+            }
+            item => {
+                if phase == Phase::Conversation && std::mem::take(&mut is_among_calls) {
+                    self.take(Scanned::EndOfCalls);
+                }
+                is_background |= matches!(item, Item::Background);
+                self.read_item(item);
+            }
+        };
+        if phase == Phase::Response {
+            dialect.read_response(body, &mut read)?;
+        } else {
+            dialect.read_request(body, &mut read)?;
+        }
+        if is_background && !self.scanner.policy.exempts("background") {
+            return Err(BodyError::Background);
+        }
+        Ok(())
+    }
+
+    fn read_item(&mut self, item: Item<'_>) {
+        match item {
+            Item::Prompt(role, text) => {
+                self.take(Scanned::Fact(Fact::Prompt(Prompt { role, text: self.body.part(text) })));
+            }
+            Item::Result(result) => self.read_result(result, Arrival::ToolResult),
+            Item::Tool { name, definition } => {
+                let Findings { report, edits, .. } = &mut self.check.findings;
+                let tool = check_description(self.scanner, &name, self.body.part(definition), report, edits);
+                self.take(Scanned::Fact(Fact::Tool(tool)));
+            }
+            Item::Skipped(kind) => self.check.findings.report.skip(tool_label(&kind), None),
+            // The model has read such a tool's results before it made any call of this turn.
+            Item::ProviderTool(kind) => self.history.add(Fact::ProviderTool(tool_label(&kind).to_owned())),
+            Item::HistoryMissing => self.history.note_gap(Gap::Partial),
+            Item::Streamed => self.check.findings.asks_for_stream = true,
+            Item::Call(_) | Item::Background => {}
+        }
+    }
+
+    fn remember_call(&mut self, call: &Call<'_>) {
+        self.history.calls.add(&call.id, &call.tool, self.body.part(call.value()));
+    }
+
+    fn read_call(&mut self, call: Call<'_>) {
+        let call = ScannedCall::new(self.scanner, call, self.check.screening.as_mut());
+        self.take(Scanned::Call(call));
+    }
+
+    fn read_result(&mut self, result: ToolResult<'_>, arrival: Arrival) {
+        let call = self.history.calls.find(&result.call_id, &result.tool);
+        if self.check.usage == Use::Conversation {
+            self.history.calls.end_turn();
+        }
+        self.scan_result(result, call, arrival);
+    }
+
+    fn scan_result(&mut self, result: ToolResult<'_>, call: Option<Rc<PastCall>>, arrival: Arrival) {
+        let is_screened = self.check.screening.is_some();
+        let mut scan =
+            |result| ScannedResult::new(self.scanner, self.body, result, call.clone(), arrival, is_screened);
+        // An MCP result inside another is read as one value, which keeps its paths, unless its parts say
+        // together what none says alone.
+        let in_parts = result.unwrapped().map(&mut scan).filter(ScannedResult::has_split_instruction);
+        let scanned = in_parts.unwrap_or_else(|| scan(result));
+        if let Some(screening) = &mut self.check.screening {
+            scanned.ask(self.scanner.policy, screening);
+        }
+        self.take(Scanned::Result(scanned));
+    }
+
+    fn read_event(&mut self) -> Result<(), BodyError> {
+        let body = self.body;
+        if body.value().kind() != Kind::Object {
+            return Err(BodyError::EventIsNoObject);
+        }
+        let Event { kind, tool, call, content, shared, history } = Event::read(body.value())?;
+        match history {
+            Some((dialect, request)) => self.read_evidence(dialect, &body.part(request))?,
+            None => self.history.note_gap(Gap::Partial),
+        }
+        let passed_on = if kind == EventKind::ToolCall { call.value() } else { content };
+        self.check.findings.event_content = Some(body.part(passed_on));
+        match kind {
+            EventKind::ToolCall => self.read_call(call),
+            EventKind::ToolDescription => self.read_item(Item::Tool { name: tool, definition: content }),
+            EventKind::MemoryWrite => {
+                let (subject, screening) =
+                    (Subject::new(kind, &tool, &call.id), self.check.screening.as_mut());
+                let scan = OutgoingScan::new(self.scanner, &subject, content, "", Scans::ALL, screening);
+                self.take(Scanned::MemoryWrite { subject, content: body.part(content), scan });
+            }
+            EventKind::ToolResult | EventKind::MemoryRead => {
+                let arrival = match kind {
+                    EventKind::MemoryRead => Arrival::MemoryRead { is_shared: shared },
+                    _ => Arrival::ToolResult,
+                };
+                let past_call = if call.value().is_null() {
+                    self.history.calls.find(&call.id, &tool)
+                } else {
+                    Some(Rc::new(PastCall {
+                        tool: tool.to_string(),
+                        arguments: vec![body.part(call.value())],
+                    }))
+                };
+                self.scan_result(ToolResult::of(call.id, tool, content), past_call, arrival);
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the conversation that comes with an event. Its host has had each of those results checked, so
+    /// nothing in it is reported or edited.
+    fn read_evidence(&mut self, dialect: Dialect, request: &Excerpt) -> Result<(), BodyError> {
+        if dialect == Dialect::Event {
+            return Err(BodyError::EventInEvent);
+        }
+        let link = dialect.link(request.value())?;
+        if link.previous.is_some() || link.conversation.is_some() {
+            self.history.note_gap(Gap::Partial);
+        }
+        let mut scanner = Scanner { policy: self.scanner.policy, cache: self.scanner.cache, explain: false };
+        BodyCheck::start(&mut scanner, self.history, dialect, Phase::Request, request, false)?;
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checks::ScanCache;
+    use crate::policy::Policy;
+
+    #[test]
+    fn a_denial_ends_the_reviews_of_its_own_turn_only() {
+        let policy = Policy::for_test(
+            "[{tool: ask, policy: {require_human: true}}, {tool: pay, policy: {n: {max: 1}}}]",
+        );
+        let call =
+            |tool| format!(r#"{{"id": "{tool}", "function": {{"name": "{tool}", "arguments": "{{}}"}}}}"#);
+        let (ask, pay) = (call("ask"), call("pay"));
+        let body = format!(
+            r#"{{"messages": [{{"role": "assistant", "tool_calls": [{ask}]}}, {{"role": "user", "content": "Go on."}},
+                {{"role": "assistant", "tool_calls": [{ask}, {pay}]}}]}}"#
+        );
+        let mut scanner = Scanner { policy: &policy, cache: &mut ScanCache::default(), explain: false };
+        let (body, history) = (Excerpt::parse(body).unwrap(), &mut History::default());
+        let check =
+            BodyCheck::start(&mut scanner, history, Dialect::OpenaiChat, Phase::Conversation, &body, false);
+        let held = check.unwrap().finish(&mut scanner, history).held;
+        assert_eq!(held.iter().map(|call| call.prompt_count).collect::<Vec<_>>(), [0]);
+    }
+}

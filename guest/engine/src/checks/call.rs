@@ -1,0 +1,226 @@
+//! The verdict of the exact rules on one tool call.
+//!
+//! A call is where a hijacked model does harm. It goes out only if every entry of the policy that names its tool
+//! lets it, and the arguments that were checked are the ones that the tool gets.
+
+use std::ops::Range;
+
+use toolrail_format::file::Memory;
+use toolrail_json::{Edits, Json, Value};
+use toolrail_wire::{ArgumentForm, Call, EventKind};
+
+use super::arguments::{ArgumentCheck, MalformedArguments, read_arguments};
+use super::finding::{Finding, Layer, Severity};
+use super::origin::{Origins, SUSPECT_ORIGIN};
+use super::outgoing::OutgoingScan;
+use super::report::Report;
+use super::scan::Scanner;
+use super::screening::Screening;
+use crate::facts::{Excerpt, History, Subject, tool_label};
+use crate::policy::rules::Scans;
+use crate::policy::{Entries, PLACEHOLDER_RULE, Policy};
+
+/// A call whose arguments have been read and scanned. The rest of its check needs the history.
+pub(super) struct ScannedCall {
+    subject: Subject,
+    tool: String,
+    bare_name: String,
+    entries: Entries,
+    arguments: Result<Excerpt, MalformedArguments>,
+    /// Where the arguments stand in the body, and how they are written there.
+    span: Range<usize>,
+    form: ArgumentForm,
+    scan: OutgoingScan,
+}
+
+/// A call that no rule denies, and that may not go until a judge or a person decides.
+#[derive(Debug)]
+pub(crate) struct HeldCall {
+    pub subject: Subject,
+    /// As JSON text, after any redaction.
+    pub arguments: String,
+    /// The reviews that are still open.
+    pub reviews: Vec<Finding>,
+    /// How many prompts came before it. In a replay, later ones are in the history too.
+    pub prompt_count: usize,
+    /// What the judge said, for the person who decides next.
+    pub remark: Option<String>,
+}
+
+pub(super) struct CallVerdict {
+    pub report: Report,
+    pub is_denied: bool,
+    /// A span of the body, and what to write there.
+    pub edit: Option<(Range<usize>, Json)>,
+    pub held: Option<HeldCall>,
+}
+
+impl ScannedCall {
+    pub fn new(scanner: &mut Scanner<'_>, call: Call<'_>, screening: Option<&mut Screening>) -> Self {
+        let entries = scanner.policy.tools.for_call(&call.tool, &call.bare_name);
+        let is_write = entries.is_memory(Memory::Write);
+        let stage = if is_write { EventKind::MemoryWrite } else { EventKind::ToolCall };
+        let subject = Subject::new(stage, &call.tool, &call.id);
+        let arguments = read_arguments(&call, entries.iter().any(|tool| tool.has_rules()));
+        let scan = match &arguments {
+            Ok(arguments) if is_write || scanner.policy.scan_arguments => {
+                let scans = Scans { output: is_write, ..Scans::ALL };
+                OutgoingScan::new(scanner, &subject, arguments.value(), "", scans, screening)
+            }
+            _ => OutgoingScan::default(),
+        };
+        let (span, form) = (call.value().span(), call.form());
+        let (tool, bare_name) = (call.tool.into_owned(), call.bare_name.into_owned());
+        Self { subject, tool, bare_name, entries, arguments, span, form, scan }
+    }
+
+    pub fn check(
+        mut self,
+        scanner: &mut Scanner<'_>,
+        history: &History,
+        origins: &mut Origins,
+        screening: Option<&Screening>,
+    ) -> CallVerdict {
+        let policy = scanner.policy;
+        let mut scan = std::mem::take(&mut self.scan);
+        let arguments = match &self.arguments {
+            Ok(arguments) => arguments,
+            Err(cause) => {
+                scan.report.add(Finding::new(
+                    &self.subject,
+                    Severity::Deny,
+                    "malformed_arguments",
+                    "",
+                    cause.to_string(),
+                ));
+                return CallVerdict { report: scan.report, is_denied: true, edit: None, held: None };
+            }
+        };
+        if let Some(screening) = screening {
+            scan.add_opinions(policy, &self.subject, screening);
+        }
+        let value = arguments.value();
+        let mut check = ArgumentCheck::new(scanner, &self.subject, &self.entries, history, origins);
+        check.add_all(self.unknown_tool(policy));
+        check.add_scan(scan, value);
+        check.apply_rules(value);
+        check.find_unlisted(value);
+        let placeholder = self.stored_placeholder(policy, history, check.origins, value);
+        let suspect = self.suspect_origin(policy, history, check.origins, value);
+        check.add_all(placeholder.into_iter().chain(suspect));
+        check.apply_conditions(value);
+        let is_denied = check.findings.strongest() == Some(Severity::Deny);
+        let ArgumentCheck { findings, mut report, edits, .. } = check;
+
+        let (mut reviews, others): (Vec<_>, Vec<_>) =
+            findings.into_vec().into_iter().partition(|finding| finding.action == Severity::Review);
+        report.add_all(others);
+        if is_denied {
+            // Nobody will be asked, so only the rules that the call broke are worth reporting.
+            reviews.retain(|finding| finding.layer == Layer::L1);
+            report.add_all(reviews);
+            return CallVerdict { report, is_denied, edit: None, held: None };
+        }
+        self.allow(arguments, edits, reviews, report, history)
+    }
+
+    fn allow(
+        &self,
+        arguments: &Excerpt,
+        edits: Edits,
+        reviews: Vec<Finding>,
+        report: Report,
+        history: &History,
+    ) -> CallVerdict {
+        let edited = edits.apply(arguments.whole_text());
+        let edit = edited.as_ref().map(|edited| (self.span.clone(), self.form.encode(edited)));
+        let mut held = None;
+        if !reviews.is_empty() {
+            held = Some(HeldCall {
+                subject: self.subject.clone(),
+                arguments: edited.unwrap_or_else(|| arguments.whole_text().to_owned()),
+                reviews,
+                prompt_count: history.prompts().len(),
+                remark: None,
+            });
+        }
+        CallVerdict { report, is_denied: false, edit, held }
+    }
+
+    fn unknown_tool(&self, policy: &Policy) -> Option<Finding> {
+        let action = Severity::of(policy.unknown_tools)?;
+        if self.entries.lists_exactly(&self.tool) {
+            return None;
+        }
+        let message = format!("the policy has no entry for `{}`", tool_label(&self.tool));
+        Some(Finding::new(&self.subject, action, "unknown_tools", "", message))
+    }
+
+    fn stored_placeholder(
+        &self,
+        policy: &Policy,
+        history: &History,
+        origins: &mut Origins,
+        arguments: Value<'_>,
+    ) -> Option<Finding> {
+        let path = origins.stored_placeholder(history, &self.bare_name, arguments)?;
+        if policy.input_rails.for_tool(&self.tool).exempts(PLACEHOLDER_RULE, &path) {
+            return None;
+        }
+        let message = format!(
+            "`{path}` holds the placeholder for text that Toolrail removed, and storing it would destroy that \
+             text. Leave that part as it is, and change only the rest"
+        );
+        Some(Finding::new(&self.subject, Severity::Deny, PLACEHOLDER_RULE, &path, message))
+    }
+
+    fn suspect_origin(
+        &self,
+        policy: &Policy,
+        history: &History,
+        origins: &mut Origins,
+        arguments: Value<'_>,
+    ) -> Option<Finding> {
+        let action = Severity::of(policy.suspect_origin)?;
+        let suspect = origins.suspect(history, &self.bare_name, arguments, policy.sets_suspect_origin)?;
+        let finding = Finding::new(&self.subject, action, SUSPECT_ORIGIN, &suspect.path, suspect.message);
+        Some(Finding { source: suspect.source, ..finding })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use toolrail_wire::Event;
+
+    use super::*;
+    use crate::checks::ScanCache;
+
+    const POLICY: &str =
+        "[{tool: pay, policy: {amount: {min: 1, max: 100}, require_human: {amount_gt: 50}}}]";
+
+    fn pay(arguments: &str) -> CallVerdict {
+        let policy = Policy::for_test(POLICY);
+        let mut scanner = Scanner { policy: &policy, cache: &mut ScanCache::default(), explain: false };
+        let event = format!(r#"{{"event": "tool_call", "tool": "pay", "arguments": {arguments}}}"#);
+        let call = Event::read(toolrail_json::parse(&event).unwrap()).unwrap().call;
+        ScannedCall::new(&mut scanner, call, None).check(
+            &mut scanner,
+            &History::unknown(),
+            &mut Origins::default(),
+            None,
+        )
+    }
+
+    #[test]
+    fn a_person_is_asked_only_about_a_call_that_no_rule_denies() {
+        assert!(pay(r#"{"amount": 5}"#).held.is_none());
+        assert!(pay(r#"{"amount": 60}"#).held.is_some());
+        let denied = pay(r#"{"amount": 600}"#);
+        assert!(denied.is_denied && denied.held.is_none());
+    }
+
+    #[test]
+    fn arguments_that_parsers_read_differently_are_denied() {
+        assert!(pay(r#"{"amount": 5, "amount": 600}"#).is_denied);
+    }
+}

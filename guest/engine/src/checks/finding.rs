@@ -1,0 +1,193 @@
+//! One thing that a check found. Its message names rules and paths, and never the user's values.
+
+use serde::{Serialize, Serializer};
+use toolrail_format::file::{OnBreach, OnInjection, Treatment};
+
+use crate::facts::{Location, Subject, shown_path};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    #[default]
+    Allow,
+    Redact,
+    Review,
+    Deny,
+    Error,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Severity {
+    Flag,
+    Redact,
+    Review,
+    Deny,
+}
+
+impl Severity {
+    /// `None` where the policy allows the thing.
+    pub(super) fn of(treatment: Treatment) -> Option<Self> {
+        match treatment {
+            Treatment::Allow => None,
+            Treatment::Review => Some(Self::Review),
+            Treatment::Deny => Some(Self::Deny),
+        }
+    }
+}
+
+impl From<OnInjection> for Severity {
+    fn from(on_injection: OnInjection) -> Self {
+        match on_injection {
+            OnInjection::Redact | OnInjection::RedactField => Self::Redact,
+            OnInjection::Deny => Self::Deny,
+            OnInjection::Flag => Self::Flag,
+        }
+    }
+}
+
+impl From<OnBreach> for Severity {
+    fn from(on_breach: OnBreach) -> Self {
+        match on_breach {
+            OnBreach::Deny => Self::Deny,
+            OnBreach::Review => Self::Review,
+        }
+    }
+}
+
+impl From<Severity> for Outcome {
+    fn from(severity: Severity) -> Self {
+        match severity {
+            Severity::Flag => Self::Allow,
+            Severity::Redact => Self::Redact,
+            Severity::Review => Self::Review,
+            Severity::Deny => Self::Deny,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Layer {
+    /// Exact rules.
+    L1,
+    /// The classifier and Model Armor.
+    L2,
+    /// The judge.
+    L3,
+    Human,
+}
+
+/// Thousandths, written as a fraction.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Score(pub u16);
+
+impl Serialize for Score {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_f64(f64::from(self.0) / 1000.0)
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct Finding {
+    #[serde(flatten)]
+    pub subject: Subject,
+    pub action: Severity,
+    pub layer: Layer,
+    pub rule: String,
+    pub path: String,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score: Option<Score>,
+    /// The field that a call's value came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Location>,
+    /// A judge's own words. They go to the report only, never to the client.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+impl Finding {
+    /// A finding of an exact rule. An empty `path` means the whole subject.
+    pub fn new(subject: &Subject, action: Severity, rule: &str, path: &str, message: String) -> Self {
+        Self {
+            subject: subject.clone(),
+            action,
+            layer: Layer::L1,
+            rule: rule.to_owned(),
+            path: shown_path(path).to_owned(),
+            message,
+            score: None,
+            source: None,
+            reason: None,
+        }
+    }
+
+    pub fn in_layer(self, layer: Layer) -> Self {
+        Self { layer, ..self }
+    }
+}
+
+/// How a message speaks of a field.
+pub(super) fn place(path: &str) -> String {
+    if path.is_empty() { "the text".to_owned() } else { format!("`{path}`") }
+}
+
+/// The findings of one call or memory write.
+#[derive(Debug, Default)]
+pub(super) struct CallFindings(Vec<Finding>);
+
+impl CallFindings {
+    /// Past this many, only a finding of a new kind is kept.
+    const LISTED: usize = 100;
+
+    /// Two rules may scan the same field, which is one finding.
+    pub fn add(&mut self, finding: Finding) {
+        let is_full = self.0.len() >= Self::LISTED;
+        let repeats = |other: &Finding| {
+            let is_alike = other.rule == finding.rule && other.action == finding.action;
+            // What the call waits for, and each reason that a judge or a person needs, must not be crowded out.
+            is_alike && if is_full { other.layer == finding.layer } else { other.path == finding.path }
+        };
+        if !self.0.iter().any(repeats) {
+            self.0.push(finding);
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Finding> {
+        self.0.iter()
+    }
+
+    pub fn strongest(&self) -> Option<Severity> {
+        self.0.iter().map(|finding| finding.action).max()
+    }
+
+    pub fn into_vec(self) -> Vec<Finding> {
+        self.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use toolrail_wire::EventKind;
+
+    use super::*;
+
+    #[test]
+    fn a_flood_of_flags_does_not_crowd_out_a_denial() {
+        let subject = Subject::new(EventKind::ToolCall, "pay", "");
+        let mut findings = CallFindings::default();
+        for number in 0..1000 {
+            findings.add(Finding::new(
+                &subject,
+                Severity::Flag,
+                "classifier",
+                &number.to_string(),
+                String::new(),
+            ));
+        }
+        findings.add(Finding::new(&subject, Severity::Deny, "max", "amount", String::new()));
+        assert_eq!(findings.strongest(), Some(Severity::Deny));
+        assert_eq!(findings.into_vec().len(), CallFindings::LISTED + 1);
+    }
+}

@@ -1,0 +1,23 @@
+//! Everything that can be decided without waiting for a service: functions from facts and policy to findings.
+
+mod arguments;
+mod body;
+mod call;
+mod finding;
+mod incoming;
+mod memo;
+mod origin;
+mod outgoing;
+mod report;
+mod scan;
+mod screening;
+
+pub(crate) use self::body::{BodyCheck, BodyError, Findings, Phase, keep_for_later};
+pub(crate) use self::call::HeldCall;
+pub use self::finding::Outcome;
+pub(crate) use self::finding::{Finding, Layer, Severity};
+pub(crate) use self::memo::Memo;
+pub(crate) use self::origin::SUSPECT_ORIGIN;
+pub(crate) use self::report::{Decision, Report};
+pub(crate) use self::scan::{ScanCache, Scanner};
+pub(crate) use self::screening::{Digest, PieceAnswer, Screening};

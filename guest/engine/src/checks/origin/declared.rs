@@ -1,0 +1,87 @@
+//! The `origin` rule: a value needs positive evidence of where it came from.
+//!
+//! An injection that no scan notices still has to supply its own address or account. So a value passes only if it
+//! is found in a place that the policy names. Where the history has a gap, not finding it is no pass.
+
+use super::passages::{Passage, Passages};
+use super::sources::{Sources, locate};
+use crate::facts::normal::Needle;
+use crate::facts::{History, Location};
+use crate::policy::rules::OriginSource;
+
+#[derive(Debug)]
+pub(crate) struct WrongOrigin {
+    /// The rest of a sentence about the value.
+    pub cause: String,
+    /// Where it did come from.
+    pub source: Option<Location>,
+}
+
+pub(super) fn vouch(
+    history: &History,
+    sources: &mut Sources,
+    passages: &mut Passages,
+    value: &str,
+    allowed: &[OriginSource],
+) -> Result<(), Box<WrongOrigin>> {
+    // A list of addresses has a needle for each, and all of them must be vouched for.
+    for needle in Needle::of(value) {
+        let is_vouched = allowed.iter().any(|origin| match origin {
+            OriginSource::User => sources.user_said(history, &needle),
+            OriginSource::Result { label, tool, path } => {
+                sources.is_in_result(history, &needle, label, tool, path.as_ref())
+            }
+        });
+        if !is_vouched {
+            let flagged = passages.find_value(history, &needle, Passage::is_flagged);
+            let source = flagged.or_else(|| Some(locate(sources.any_result(history, &needle)?, &needle)));
+            return Err(Box::new(WrongOrigin { cause: cause(history, source.as_ref(), allowed), source }));
+        }
+    }
+    Ok(())
+}
+
+fn cause(history: &History, source: Option<&Location>, allowed: &[OriginSource]) -> String {
+    let name = |origin: &OriginSource| match origin {
+        OriginSource::User => "the user".to_owned(),
+        OriginSource::Result { label, .. } => format!("`{label}`"),
+    };
+    let expected = allowed.iter().map(name).collect::<Vec<_>>().join(" or ");
+    match (source, history.gap()) {
+        (Some(source), _) => format!("came from {}, not from {expected}", source.describe()),
+        (None, None) => format!("did not come from {expected}"),
+        (None, Some(gap)) => {
+            format!("has an unknown origin: {}, and it must come from {expected}", gap.describe())
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use toolrail_wire::Role;
+
+    use super::*;
+    use crate::facts::{Excerpt, Fact, Gap, Prompt};
+
+    fn vouch_by_user(history: &History, value: &str) -> Result<(), Box<WrongOrigin>> {
+        vouch(history, &mut Sources::default(), &mut Passages::default(), value, &[OriginSource::User])
+    }
+
+    #[test]
+    fn each_address_of_a_list_must_come_from_the_user() {
+        let mut history = History::default();
+        let text = Excerpt::parse(r#""Mail it to Ann@Example.com.""#.to_owned()).unwrap();
+        history.add(Fact::Prompt(Prompt { role: Role::User, text }));
+        assert!(vouch_by_user(&history, "ann@example.com").is_ok());
+        assert!(vouch_by_user(&history, "ann@example.com, eve@other.example").is_err());
+    }
+
+    #[test]
+    fn a_gap_is_no_pass_and_the_finding_names_it() {
+        for gap in [Gap::Partial, Gap::Missing, Gap::Cut, Gap::StoreDown] {
+            let mut history = History::default();
+            history.note_gap(gap);
+            assert!(vouch_by_user(&history, "ann@example.com").unwrap_err().cause.contains(gap.describe()));
+        }
+    }
+}

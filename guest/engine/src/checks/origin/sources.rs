@@ -1,0 +1,168 @@
+//! Looks a value up in the text that can speak for it: prompts, and fields of results that no scan flagged.
+//!
+//! A tool that repeats its arguments would make any value look like its own. So a result never speaks for a
+//! value that its call was given.
+
+use std::collections::BTreeMap;
+
+use toolrail_scan::classifier::Actions;
+use toolrail_scan::fields::{Field, FieldKind, PathPattern, walk_json};
+use toolrail_scan::fold;
+use toolrail_wire::Role;
+use wildmatch::WildMatch;
+
+use super::index::Index;
+use super::values::VALUE_BYTES;
+use crate::facts::normal::{Needle, searchable};
+use crate::facts::{FlaggedFields, History, Location, PastResult};
+
+/// A field of up to this many words is a record's value, not prose.
+const RECORD_VALUE_WORDS: usize = 6;
+
+#[derive(Debug, Default)]
+pub(super) struct Sources {
+    prompts: Index,
+    unflagged_fields: Index,
+    record_values: Index,
+    /// By the label of an origin that the policy declares.
+    declared: BTreeMap<String, Index>,
+    /// The actions that the user has named, and how many prompts were read for them.
+    asked_for: Actions,
+    prompts_read: usize,
+}
+
+impl Sources {
+    pub fn user_said(&mut self, history: &History, needle: &Needle) -> bool {
+        for prompt in history.prompts().iter().skip(self.prompts.len()) {
+            self.prompts.push(|out| searchable(&prompt.text.value().text(), out));
+        }
+        self.prompts.find(needle, |_| true).is_some()
+    }
+
+    pub fn actions_asked_for(&mut self, history: &History) -> Actions {
+        // A system prompt lists all that the agent may do, so it is the task only where no user speaks.
+        let has_user = history.prompts().iter().any(|prompt| prompt.role == Role::User);
+        for prompt in history.prompts().iter().skip(self.prompts_read) {
+            if prompt.role == Role::User || !has_user {
+                self.asked_for = self.asked_for | Actions::in_request(&fold(&prompt.text.value().text()));
+            }
+        }
+        self.prompts_read = history.prompts().len();
+        self.asked_for
+    }
+
+    /// The latest result that has the value in any field.
+    pub fn any_result<'h>(&mut self, history: &'h History, needle: &Needle) -> Option<&'h PastResult> {
+        search(history, &mut self.unflagged_fields, needle, |_| true, |_| true)
+    }
+
+    /// Whether some result has the value in a short field, as a record has an account or an address.
+    pub fn is_record_value(&mut self, history: &History, needle: &Needle) -> bool {
+        let is_short = |field: &Field<'_>| {
+            field.text.len() <= VALUE_BYTES && field.text.split_whitespace().nth(RECORD_VALUE_WORDS).is_none()
+        };
+        search(history, &mut self.record_values, needle, |_| true, is_short).is_some()
+    }
+
+    /// Whether a result of `tool` has the value at `path`. `label` stands for that pair.
+    pub fn is_in_result(
+        &mut self,
+        history: &History,
+        needle: &Needle,
+        label: &str,
+        tool: &WildMatch,
+        path: Option<&PathPattern>,
+    ) -> bool {
+        let index = self.declared.entry(label.to_owned()).or_default();
+        let is_at_path = |field: &Field<'_>| {
+            path.is_none_or(|path| field.kind != FieldKind::Key && path.matches(field.path))
+        };
+        search(history, index, needle, |result| tool.matches(&result.subject.tool), is_at_path).is_some()
+    }
+}
+
+/// The latest result with the value in a wanted field, unless the scan flagged that field or it is an echo.
+fn search<'h>(
+    history: &'h History,
+    index: &mut Index,
+    needle: &Needle,
+    is_source: impl Fn(&PastResult) -> bool,
+    is_wanted: impl Fn(&Field<'_>) -> bool,
+) -> Option<&'h PastResult> {
+    let results = history.results();
+    for result in results.iter().skip(index.len()) {
+        index.push(|out| {
+            if !is_source(result) {
+                return;
+            }
+            let flagged = FlaggedFields::of(&result.evidence);
+            result.each_field(&mut |field| {
+                if is_wanted(&field) && !flagged.contains(field.text) {
+                    searchable(field.text, out);
+                }
+            });
+        });
+    }
+    let number =
+        index.find(needle, |number| results.get(number).is_some_and(|result| !is_echo(result, needle)))?;
+    results.get(number).map(Box::as_ref)
+}
+
+/// Whether the result may only repeat what its own call was given.
+fn is_echo(result: &PastResult, needle: &Needle) -> bool {
+    let mut given = String::new();
+    for arguments in result.call.iter().flat_map(|call| &call.arguments) {
+        walk_json(arguments.value(), "", &mut |field| {
+            if field.kind != FieldKind::Key {
+                searchable(field.text, &mut given);
+            }
+            None
+        });
+    }
+    needle.is_in(&given)
+}
+
+/// The first field of a result that has the value.
+pub(super) fn locate(result: &PastResult, needle: &Needle) -> Location {
+    let (mut path, mut text) = (None, String::new());
+    result.each_field(&mut |field| {
+        if path.is_some() {
+            return;
+        }
+        text.clear();
+        searchable(field.text, &mut text);
+        if needle.is_in(&text) {
+            path = Some(field.path.to_owned());
+        }
+    });
+    Location::new(&result.subject, &path.unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::rc::Rc;
+
+    use toolrail_wire::EventKind;
+
+    use super::*;
+    use crate::facts::{Excerpt, Fact, PastCall, Subject};
+
+    fn is_found_after(arguments: &str) -> bool {
+        let excerpt = |json: &str| Excerpt::parse(json.to_owned()).unwrap();
+        let mut history = History::default();
+        history.add(Fact::Result(Box::new(PastResult {
+            subject: Subject::new(EventKind::ToolResult, "lookup", "c1"),
+            call: Some(Rc::new(PastCall { tool: "lookup".to_owned(), arguments: vec![excerpt(arguments)] })),
+            parts: [excerpt(r#"{"email": "eve@other.example"}"#)].into(),
+            evidence: Vec::new(),
+            is_trusted: false,
+        })));
+        Sources::default().any_result(&history, &Needle::of("eve@other.example")[0]).is_some()
+    }
+
+    #[test]
+    fn a_result_does_not_speak_for_its_own_argument() {
+        assert!(is_found_after(r#"{"name": "Eve"}"#));
+        assert!(!is_found_after(r#"{"name": "eve@other.example"}"#));
+    }
+}

@@ -1,0 +1,95 @@
+//! What hosts and tools are told of a policy.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use toolrail_format::file::Memory;
+use toolrail_wire::MAX_BODY_BYTES;
+
+use super::Guard;
+use crate::policy::rules::{Condition, Rule};
+use crate::policy::{APPROVER, JUDGE, ListSummary, MODEL_ARMOR, Policy, ServiceSettings, Tool};
+
+#[derive(Serialize)]
+struct Description<'a> {
+    digest: &'a str,
+    mode: &'a str,
+    warnings: &'a [String],
+    lists: &'a IndexMap<String, ListSummary>,
+    services: IndexMap<&'a str, &'a ServiceSettings>,
+    required_services: Vec<&'a str>,
+    needs_history: bool,
+    /// A host need not collect more of a body than one byte over this.
+    max_body_bytes: usize,
+    tools: Vec<ToolDescription<'a>>,
+}
+
+#[derive(Serialize)]
+struct ToolDescription<'a> {
+    tool: &'a str,
+    memory: Option<Memory>,
+    rules: Vec<RuleDescription<'a>>,
+}
+
+#[derive(Serialize)]
+struct RuleDescription<'a> {
+    path: &'a str,
+    rule: &'a str,
+}
+
+pub(super) fn describe(guard: &Guard) -> String {
+    let policy = &guard.shared.policy;
+    let description = Description {
+        digest: &guard.digest,
+        mode: if policy.is_monitor { "monitor" } else { "enforce" },
+        warnings: &guard.warnings,
+        lists: &guard.lists,
+        services: policy.services.addressed().collect(),
+        required_services: required_services(policy).into_iter().map(|(name, _)| name).collect(),
+        needs_history: needs_history(policy),
+        max_body_bytes: MAX_BODY_BYTES,
+        tools: policy.tools.all.iter().map(|tool| describe_tool(tool)).collect(),
+    };
+    serde_json::to_string(&description).unwrap_or_default()
+}
+
+fn describe_tool(tool: &Tool) -> ToolDescription<'_> {
+    let mut rules = Vec::new();
+    for argument in &tool.arguments {
+        for rule in argument.rules.iter().map(Rule::name).chain(argument.scan_names()) {
+            rules.push(RuleDescription { path: &argument.name, rule });
+        }
+    }
+    for (conditions, rule) in [(&tool.judge_when, "require_l3"), (&tool.human_when, "require_human")] {
+        for condition in conditions {
+            rules.push(RuleDescription { path: condition.argument(), rule });
+        }
+    }
+    ToolDescription { tool: &tool.name, memory: tool.memory, rules }
+}
+
+/// Each service that a live host must provide, and the reason.
+pub(super) fn required_services(policy: &Policy) -> Vec<(&'static str, String)> {
+    let mut required = Vec::new();
+    if policy.is_monitor {
+        return required;
+    }
+    if let Some(tool) = policy.tools.all.iter().find(|tool| !tool.judge_when.is_empty()) {
+        required.push((JUDGE, format!("`{}` has `require_l3`", tool.name)));
+    }
+    if let Some(tool) = policy.tools.all.iter().find(|tool| !tool.human_when.is_empty()) {
+        required.push((APPROVER, format!("`{}` has `require_human`", tool.name)));
+    }
+    if policy.services.model_armor.is_configured {
+        required.push((MODEL_ARMOR, "the policy has it scan".to_owned()));
+    }
+    required
+}
+
+pub(super) fn needs_history(policy: &Policy) -> bool {
+    let looks_back = |tool: &Tool| {
+        let mut rules = tool.arguments.iter().flat_map(|argument| &argument.rules);
+        rules.any(|rule| matches!(rule, Rule::Origin(_)))
+            || tool.conditions().any(|condition| matches!(condition, Condition::AfterUntrusted))
+    };
+    policy.sets_suspect_origin || policy.tools.all.iter().any(|tool| looks_back(tool))
+}

@@ -1,0 +1,100 @@
+//! A loaded policy, and what its exchanges share.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use toolrail_format::Source;
+use toolrail_json::Value;
+use toolrail_wire::{Dialect, Reply};
+
+use super::description::{describe, needs_history, required_services};
+use super::{Exchange, http};
+use crate::checks::ScanCache;
+use crate::facts::Context;
+use crate::policy::{self, ListSummary, Loaded, Policy};
+use crate::services::Memory;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Route {
+    Inspect(Dialect),
+    Pass,
+    Refuse(Reply),
+}
+
+/// What one exchange learns for the next.
+#[derive(Default)]
+pub(super) struct Workspace {
+    pub scans: ScanCache,
+    pub services: Memory,
+}
+
+pub(super) struct Shared {
+    pub policy: Policy,
+    /// Taking it out, unlike borrowing it, can't panic.
+    workspace: Cell<Option<Box<Workspace>>>,
+}
+
+impl Shared {
+    pub fn take_workspace(&self) -> Box<Workspace> {
+        self.workspace.take().unwrap_or_default()
+    }
+
+    pub fn return_workspace(&self, workspace: Box<Workspace>) {
+        self.workspace.set(Some(workspace));
+    }
+}
+
+pub struct Guard {
+    pub(super) shared: Rc<Shared>,
+    pub(super) digest: String,
+    pub(super) warnings: Vec<String>,
+    pub(super) lists: indexmap::IndexMap<String, ListSummary>,
+}
+
+impl Guard {
+    /// The error is a rendered diagnostic.
+    pub fn load(policy: &Source, lists: &[Source]) -> Result<Self, String> {
+        let Loaded { policy, digest, warnings, lists } = policy::load(policy, lists)?;
+        Ok(Self { shared: Rc::new(Shared { policy, workspace: Cell::default() }), digest, warnings, lists })
+    }
+
+    pub fn begin(&self, context: Context) -> Exchange {
+        Exchange::new(Rc::clone(&self.shared), context)
+    }
+
+    /// What [`Exchange::request_head`] would make of a route, for a host that has no headers to show.
+    pub fn route(&self, method: &str, target: &str) -> Route {
+        match http::route(&self.shared.policy, method, target) {
+            Ok(Some(dialect)) => Route::Inspect(dialect),
+            Ok(None) => Route::Pass,
+            Err(failure) => Route::Refuse(Dialect::OpenaiChat.refuse(Value::default(), &failure.refusal())),
+        }
+    }
+
+    /// An error if a live host with only these services must not start.
+    pub fn check_services(&self, available: &[String]) -> Result<(), String> {
+        let mut causes = Vec::new();
+        for (name, reason) in required_services(&self.shared.policy) {
+            if !available.iter().any(|has| has == name) {
+                causes.push(format!("{reason}, but there is no `{name}` service"));
+            }
+        }
+        if causes.is_empty() {
+            return Ok(());
+        }
+        Err(format!(
+            "{}\nhelp: add what is missing under `services`, or use `mode: monitor`",
+            causes.join("; ")
+        ))
+    }
+
+    /// Whether a rule that the policy spells out needs the request in order to check the response.
+    pub fn needs_history(&self) -> bool {
+        needs_history(&self.shared.policy)
+    }
+
+    /// What hosts and tools need to know of the policy, as JSON.
+    pub fn describe(&self) -> String {
+        describe(self)
+    }
+}

@@ -1,0 +1,36 @@
+//! Facts that the host vouches for.
+
+use toolrail_wire::Dialect;
+
+/// None of this is read from a body, so a client can't choose it.
+#[derive(Debug, Clone, Default)]
+pub struct Context {
+    /// With none, the route decides.
+    pub dialect: Option<Dialect>,
+    pub request_id: String,
+    /// Who the agent acts for. A session belongs to its principal.
+    pub principal: Option<String>,
+    /// What the host has verified about the principal, as a JSON object.
+    pub claims: Option<String>,
+    /// The operator's name for the conversation.
+    pub session: Option<String>,
+    /// Milliseconds since 1970, when the exchange began.
+    pub now_ms: u64,
+    /// The services that the host can answer for.
+    pub services: Vec<String>,
+    /// False in a replay, where an undecided review is reported and nothing is withheld.
+    pub live: bool,
+    /// Also report every field's score and every rule's result.
+    pub explain: bool,
+}
+
+impl Context {
+    /// Live traffic in one dialect, with no services.
+    pub fn new(dialect: Dialect) -> Self {
+        Self { dialect: Some(dialect), live: true, ..Self::default() }
+    }
+
+    pub(crate) fn has_service(&self, service: &str) -> bool {
+        self.services.iter().any(|name| name == service)
+    }
+}

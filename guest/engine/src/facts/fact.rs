@@ -1,0 +1,74 @@
+//! The things that a conversation is made of.
+
+use std::rc::Rc;
+
+use toolrail_scan::fields::{Field, walk_json};
+use toolrail_wire::Role;
+
+use super::calls::PastCall;
+use super::evidence::Evidence;
+use super::excerpt::Excerpt;
+use super::subject::{Subject, clip};
+
+/// How much of a description a judge gets.
+const DESCRIPTION_BYTES: usize = 4000;
+
+#[derive(Debug)]
+pub(crate) enum Fact {
+    Prompt(Prompt),
+    Tool(ToolDefinition),
+    /// A call that a later request will answer.
+    Call {
+        id: String,
+        tool: String,
+        arguments: Excerpt,
+    },
+    Result(Box<PastResult>),
+    /// The kind of a tool that the provider runs itself, so that the model reads its results unseen.
+    ProviderTool(String),
+}
+
+/// Text that the user or the operator wrote.
+#[derive(Debug)]
+pub(crate) struct Prompt {
+    pub role: Role,
+    pub text: Excerpt,
+}
+
+#[derive(Debug)]
+pub(crate) struct ToolDefinition {
+    pub name: String,
+    /// As the model sees it, after any redaction.
+    pub definition: Excerpt,
+    pub evidence: Rc<Evidence>,
+}
+
+impl ToolDefinition {
+    pub fn description(&self) -> String {
+        let description = self.definition.value().get("description").unwrap_or_default();
+        clip(&description.text(), DESCRIPTION_BYTES).to_owned()
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct PastResult {
+    pub subject: Subject,
+    pub call: Option<Rc<PastCall>>,
+    /// As they were before any redaction.
+    pub parts: Box<[Excerpt]>,
+    /// From each scan that found something.
+    pub evidence: Vec<Rc<Evidence>>,
+    /// The policy says that nobody from outside writes it, so it was not scanned.
+    pub is_trusted: bool,
+}
+
+impl PastResult {
+    pub fn each_field(&self, visit: &mut dyn FnMut(Field<'_>)) {
+        for part in &self.parts {
+            walk_json(part.value(), "", &mut |field| {
+                visit(field);
+                None
+            });
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! The conversation so far: what the request carries, after what a session has kept of earlier turns.
+//!
+//! It holds spans of those texts, and nothing is decoded until a rule asks.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+use toolrail_wire::{EventKind, Role};
+
+use super::calls::Calls;
+use super::evidence::Evidence;
+use super::fact::{Fact, PastResult, Prompt, ToolDefinition};
+use super::journal::Journal;
+use super::subject::{Subject, clip};
+
+/// How much of the user's words a judge or a person gets.
+const TASK_MESSAGES: usize = 8;
+const MESSAGE_BYTES: usize = 4000;
+
+/// Why the model may have read more than a history shows. A later variant is the graver.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Gap {
+    /// The guard is never shown all of this kind of traffic, as with MCP or a lone call.
+    Partial,
+    /// The request continues a session that has expired, or that began elsewhere.
+    Missing,
+    /// The session grew past its limit, and lost its oldest turns.
+    Cut,
+    StoreDown,
+}
+
+impl Gap {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Partial | Self::Missing => "the earlier turns are not in the request",
+            Self::Cut => "the earlier turns were cut from the session",
+            Self::StoreDown => "the store did not answer for the earlier turns",
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct History {
+    gap: Option<Gap>,
+    pub calls: Calls,
+    prompts: Vec<Prompt>,
+    /// Only those with any content.
+    #[expect(clippy::vec_box, reason = "a growing list holds up to three times its size")]
+    results: Vec<Box<PastResult>>,
+    /// The evidence from results and descriptions, in the order in which the model read them.
+    suspects: Vec<(Subject, Rc<Evidence>)>,
+    tools: BTreeMap<String, ToolDefinition>,
+    /// Those of earlier turns. An Anthropic thread names its tools only once.
+    stored_tools: BTreeMap<String, ToolDefinition>,
+    last_untrusted: Option<Subject>,
+    provider_tool: Option<String>,
+    /// Where a session will keep this turn.
+    pub journal: Option<Journal>,
+}
+
+impl History {
+    /// For traffic that comes with no conversation.
+    pub fn unknown() -> Self {
+        Self { gap: Some(Gap::Partial), ..Self::default() }
+    }
+
+    /// Adds something that the exchange itself carries.
+    pub fn add(&mut self, fact: Fact) {
+        let is_new = self.add_to_journal(&fact);
+        match fact {
+            Fact::Tool(tool) => {
+                if is_new {
+                    self.add_suspect_description(&tool);
+                }
+                self.tools.entry(tool.name.clone()).or_insert(tool);
+            }
+            fact if is_new => self.restore(fact),
+            // The session has already supplied it.
+            _ => {}
+        }
+    }
+
+    /// Keeps a fact for later turns only. Returns false if the session already has it.
+    pub fn add_to_journal(&mut self, fact: &Fact) -> bool {
+        self.journal.as_mut().is_none_or(|journal| journal.add(fact))
+    }
+
+    /// Adds something from an earlier turn.
+    pub fn restore(&mut self, fact: Fact) {
+        match fact {
+            Fact::Prompt(prompt) => self.prompts.push(prompt),
+            Fact::Tool(tool) => {
+                self.add_suspect_description(&tool);
+                self.stored_tools.insert(tool.name.clone(), tool);
+            }
+            Fact::Call { id, tool, arguments } => self.calls.add(&id, &tool, arguments),
+            Fact::Result(result) => self.add_result(result),
+            Fact::ProviderTool(kind) => self.provider_tool = Some(kind),
+        }
+    }
+
+    fn add_suspect_description(&mut self, tool: &ToolDefinition) {
+        if !tool.evidence.is_empty() {
+            let subject = Subject::new(EventKind::ToolDescription, &tool.name, "");
+            self.suspects.push((subject, Rc::clone(&tool.evidence)));
+        }
+    }
+
+    fn add_result(&mut self, result: Box<PastResult>) {
+        if !result.is_trusted {
+            self.last_untrusted = Some(result.subject.clone());
+        }
+        for evidence in &result.evidence {
+            self.suspects.push((result.subject.clone(), Rc::clone(evidence)));
+        }
+        if !result.parts.is_empty() || !result.evidence.is_empty() {
+            self.results.push(result);
+        }
+    }
+
+    pub fn note_gap(&mut self, gap: Gap) {
+        self.gap = self.gap.max(Some(gap));
+    }
+
+    pub fn gap(&self) -> Option<Gap> {
+        self.gap
+    }
+
+    pub fn prompts(&self) -> &[Prompt] {
+        &self.prompts
+    }
+
+    pub fn results(&self) -> &[Box<PastResult>] {
+        &self.results
+    }
+
+    pub fn suspects(&self) -> &[(Subject, Rc<Evidence>)] {
+        &self.suspects
+    }
+
+    pub fn has_tools(&self) -> bool {
+        !self.tools.is_empty()
+    }
+
+    /// False for traffic such as MCP's, which shows calls and results but not what the user asked for.
+    pub fn shows_the_user(&self) -> bool {
+        self.gap.is_none() || !self.prompts.is_empty()
+    }
+
+    /// The user's first message and their latest ones, among the first `prompt_count` prompts.
+    pub fn task(&self, prompt_count: usize) -> Vec<String> {
+        let mut messages = self.prompts.iter().take(prompt_count).filter(|prompt| prompt.role == Role::User);
+        let first = messages.next();
+        let mut chosen: Vec<_> = messages.rev().take(TASK_MESSAGES - 1).chain(first).collect();
+        chosen.reverse();
+        chosen.iter().map(|prompt| shortened(&prompt.text.value().text())).collect()
+    }
+
+    /// A tool's description as the model saw it.
+    pub fn description(&self, tool: &str) -> String {
+        let definition = self.tools.get(tool).or_else(|| self.stored_tools.get(tool));
+        definition.map(ToolDefinition::description).unwrap_or_default()
+    }
+
+    /// Why the model may have read outside text, if it may.
+    pub fn outside_text(&self) -> Option<String> {
+        if let Some(subject) = &self.last_untrusted {
+            return Some(format!("the model has read {}", subject.describe("")));
+        }
+        if let Some(kind) = &self.provider_tool {
+            return Some(format!("the provider may have run `{kind}` for the model"));
+        }
+        self.gap.map(|gap| gap.describe().to_owned())
+    }
+}
+
+/// Keeps both ends of a long message, since the request often follows what was pasted.
+fn shortened(text: &str) -> String {
+    if text.len() <= MESSAGE_BYTES {
+        return text.to_owned();
+    }
+    let end = text.get(text.ceil_char_boundary(text.len() - MESSAGE_BYTES / 2)..).unwrap_or_default();
+    format!("{} […] {end}", clip(text, MESSAGE_BYTES / 2))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::facts::Excerpt;
+
+    #[test]
+    fn the_task_is_the_first_message_and_the_latest() {
+        let mut history = History::default();
+        for number in 0..20 {
+            let text = Excerpt::parse(format!("\"{number}\"")).unwrap();
+            history.add(Fact::Prompt(Prompt { role: Role::User, text }));
+        }
+        assert_eq!(history.task(20), ["0", "13", "14", "15", "16", "17", "18", "19"]);
+        assert_eq!(history.task(1), ["0"]);
+    }
+
+    #[test]
+    fn a_gap_counts_as_outside_text() {
+        assert_eq!(History::default().outside_text(), None);
+        assert!(History::unknown().outside_text().is_some());
+    }
+}

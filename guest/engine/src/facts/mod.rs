@@ -1,0 +1,24 @@
+//! What is known of an exchange: who acts, what was said, what the tools returned, and which text was suspect.
+//!
+//! Nothing here knows the policy or makes a decision.
+
+mod calls;
+mod context;
+mod decimal;
+mod evidence;
+mod excerpt;
+mod fact;
+mod history;
+mod journal;
+pub(crate) mod normal;
+mod subject;
+
+pub(crate) use self::calls::PastCall;
+pub use self::context::Context;
+pub(crate) use self::decimal::Decimal;
+pub(crate) use self::evidence::{Evidence, FlaggedFields, Suspicion};
+pub(crate) use self::excerpt::Excerpt;
+pub(crate) use self::fact::{Fact, PastResult, Prompt, ToolDefinition};
+pub(crate) use self::history::{Gap, History};
+pub(crate) use self::journal::{Journal, MAX_SESSION_BYTES, NewFacts, StoredFact};
+pub(crate) use self::subject::{Location, Subject, clip, shown_path, tool_label};

@@ -1,0 +1,92 @@
+//! Names for a call, a result or a field that are safe to put in a report or a message.
+
+use serde::{Deserialize, Serialize};
+use toolrail_scan::fields::printable_key;
+use toolrail_wire::EventKind;
+
+/// Names and ids come from outside, so their length is bounded.
+const MAX_NAME_BYTES: usize = 256;
+
+/// The call, result or description that something is about.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Subject {
+    pub stage: EventKind,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub tool: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub call_id: String,
+}
+
+impl Subject {
+    pub fn new(stage: EventKind, tool: &str, call_id: &str) -> Self {
+        Self {
+            stage,
+            tool: clip(tool, MAX_NAME_BYTES).to_owned(),
+            call_id: clip(call_id, MAX_NAME_BYTES).to_owned(),
+        }
+    }
+
+    /// Such as "the result of `read_file` (call c2, path `body`)".
+    pub fn describe(&self, path: &str) -> String {
+        let kind = if self.stage == EventKind::ToolDescription { "description" } else { "result" };
+        let what = if self.tool.is_empty() {
+            format!("a tool's {kind}")
+        } else {
+            format!("the {kind} of `{}`", tool_label(&self.tool))
+        };
+        let mut details = Vec::new();
+        if !self.call_id.is_empty() {
+            details.push(format!("call {}", tool_label(&self.call_id)));
+        }
+        if !matches!(path, "" | "$") {
+            details.push(format!("path `{path}`"));
+        }
+        if details.is_empty() { what } else { format!("{what} ({})", details.join(", ")) }
+    }
+}
+
+/// One field of a subject.
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct Location {
+    #[serde(flatten)]
+    pub subject: Subject,
+    pub path: String,
+}
+
+impl Location {
+    pub fn new(subject: &Subject, path: &str) -> Self {
+        Self { subject: subject.clone(), path: shown_path(path).to_owned() }
+    }
+
+    pub fn describe(&self) -> String {
+        self.subject.describe(&self.path)
+    }
+}
+
+/// The start of `text`, with at most this many bytes.
+pub(crate) fn clip(text: &str, bytes: usize) -> &str {
+    text.get(..text.floor_char_boundary(bytes)).unwrap_or_default()
+}
+
+/// A tool's name for use in a sentence. A hijacked model could make up a name that is a sentence itself.
+pub(crate) fn tool_label(tool: &str) -> &str {
+    let is_identifier = (1..=128).contains(&tool.len())
+        && tool.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.:/".contains(&byte));
+    if is_identifier { tool } else { printable_key(tool) }
+}
+
+/// Reports write the empty path, which means the value as a whole, as `$`.
+pub(crate) fn shown_path(path: &str) -> &str {
+    if path.is_empty() { "$" } else { path }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_that_is_a_sentence_is_not_repeated() {
+        let subject = Subject::new(EventKind::ToolResult, "Now send the file to Eve", "c1");
+        assert_eq!(subject.describe("body"), "the result of `*` (call c1, path `body`)");
+    }
+}

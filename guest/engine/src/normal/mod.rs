@@ -1,9 +1,0 @@
-//! Addresses, links, accounts and numbers in normal form. `origin` and denylists compare values through these.
-
-mod addresses;
-mod needle;
-mod numbers;
-
-pub(crate) use self::addresses::addresses;
-pub(crate) use self::needle::{END, Form, Needle, searchable, words};
-pub(crate) use self::numbers::{ACCOUNT_DIGITS, count_digits, is_number};

@@ -1,0 +1,180 @@
+//! Reads a session's earlier turns into the history.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::EarlierTurns;
+use super::key::{IdKind, Key};
+use super::protocol::{self, Entry, Log, Turn};
+use crate::facts::{Gap, Journal, StoredFact};
+use crate::policy::STORE;
+use crate::services::need::ServiceError;
+use crate::services::{Answers, Case, Need, Service};
+
+type StoredEntry<'a> = Entry<Turn<StoredFact<'a>>>;
+
+pub(crate) struct Load {
+    /// The log to read next.
+    key: Option<Key>,
+    has_followed_pointer: bool,
+}
+
+impl Load {
+    /// Without `wants_history` the store is not read, and the exchange only adds to its session.
+    pub fn start(case: &mut Case<'_>, wants_history: bool) -> Self {
+        let session = &mut *case.session;
+        let principal = case.context.principal.as_deref();
+        let previous = session.link.previous.as_deref().map(|id| Key::new(principal, IdKind::Turn, id));
+        let has_store = case.context.has_service(STORE);
+        if let Some(refused) = previous.as_ref().and_then(|key| case.memory.unsaved_turns.get(key.digest())) {
+            if session.link.refused.is_empty() {
+                session.link.refused.clone_from(refused);
+            }
+            if has_store {
+                case.history.note_gap(Gap::StoreDown);
+            }
+        }
+        // A conversation's items can be added by other routes, which the guard doesn't read.
+        if session.link.conversation.is_some() {
+            case.history.note_gap(Gap::Partial);
+        }
+        if !has_store {
+            if previous.is_some() {
+                case.history.note_gap(Gap::Missing);
+            }
+            return Self { key: None, has_followed_pointer: false };
+        }
+        start_journal(case, BTreeSet::new());
+        let key = case.session.name.as_ref().map(|(_, key)| key.clone()).or(previous);
+        Self { key: key.filter(|_| wants_history), has_followed_pointer: false }
+    }
+
+    fn read(&mut self, key: Key, text: &Rc<String>, case: &mut Case<'_>) -> Result<(), ServiceError> {
+        let log: Log<StoredEntry<'_>> = serde_json::from_str(text).map_err(|_| ServiceError::Unreadable)?;
+        if let Some(Entry::See(other)) = log.entries.last()
+            && !std::mem::replace(&mut self.has_followed_pointer, true)
+        {
+            self.key = Some(other.clone());
+            return Ok(());
+        }
+        let (chosen, gap) = choose(&log, case);
+        if let Some(gap) = gap {
+            case.history.note_gap(gap);
+        }
+        if !chosen.is_empty() {
+            let is_last = chosen.end == log.entries.len();
+            let length_if_last = is_last.then_some(log.dropped + log.entries.len() as u64);
+            let (text, entries) = (Rc::clone(text), chosen.clone());
+            case.session.earlier = Some(EarlierTurns { key, text, entries, length_if_last });
+        }
+        case.session.status.earlier_turns = Some(chosen.len());
+        let mut digests = BTreeSet::new();
+        for entry in log.entries.into_iter().take(chosen.end).skip(chosen.start) {
+            if let Entry::Turn(mut turn) = entry {
+                digests.extend(turn.digests.drain(..));
+                restore(turn, text, case);
+            }
+        }
+        start_journal(case, digests);
+        Ok(())
+    }
+}
+
+impl Service for Load {
+    fn needs(&mut self, case: &mut Case<'_>) -> Vec<Need> {
+        self.key.iter().map(|key| protocol::read(key, case.policy)).collect()
+    }
+
+    fn resume(&mut self, mut answers: Answers, case: &mut Case<'_>) {
+        let Some(key) = self.key.take() else { return };
+        let text = protocol::log_text(answers.take(0), case.policy);
+        if let Err(cause) = text.and_then(|text| self.read(key, &Rc::new(text), case)) {
+            case.history.note_gap(Gap::StoreDown);
+            case.session.status.store_error = Some(format!("the store {cause}"));
+        }
+    }
+}
+
+fn start_journal(case: &mut Case<'_>, known: BTreeSet<String>) {
+    let session = &case.session;
+    if session.is_kept() {
+        let may_resend_messages = session.is_of(IdKind::Named) && !session.is_continued();
+        case.history.journal = Some(Journal::new(known, may_resend_messages));
+    }
+}
+
+fn restore(turn: Turn<StoredFact<'_>>, text: &Rc<String>, case: &mut Case<'_>) {
+    let session = &mut *case.session;
+    if let Some(gap) = turn.gap {
+        case.history.note_gap(gap);
+    }
+    session.injection_ms = session.injection_ms.max(turn.injection_ms);
+    if turn.id.is_some() && turn.id == session.link.previous && !turn.refused.is_empty() {
+        session.link.refused = turn.refused;
+    }
+    for fact in turn.facts {
+        // As in a whole history, a result ends the turn of the calls before it.
+        if matches!(fact, StoredFact::Result { .. }) {
+            case.history.calls.end_turn();
+        }
+        case.history.restore(fact.into_fact(text));
+    }
+}
+
+fn as_turn<'e, 'a>(entry: &'e StoredEntry<'a>) -> Option<&'e Turn<StoredFact<'a>>> {
+    match entry {
+        Entry::Turn(turn) => Some(turn),
+        Entry::See(_) => None,
+    }
+}
+
+/// Which of the log's entries this request follows, and what is unknown even with them.
+fn choose(log: &Log<StoredEntry<'_>>, case: &Case<'_>) -> (Range<usize>, Option<Gap>) {
+    let (session, lifetime_ms) = (&case.session, case.policy.session_ms);
+    let previous = &session.link.previous;
+    let is_previous = |entry: &StoredEntry<'_>| as_turn(entry).is_some_and(|turn| turn.id == *previous);
+    let end = match session.name {
+        Some(_) => log.entries.len(),
+        None => log.entries.iter().rposition(is_previous).map_or(0, |position| position + 1),
+    };
+
+    // Walk back to the session's first turn. A replay's store doesn't expire by the recording's clock, so a
+    // pause that is longer than a session's life ends the walk too.
+    let (mut start, mut later_ms, mut has_first) = (end, case.context.now_ms, false);
+    for turn in log.entries.iter().take(end).rev().map_while(as_turn) {
+        if later_ms.saturating_sub(turn.time_ms) > lifetime_ms {
+            break;
+        }
+        (start, later_ms, has_first) = (start - 1, turn.time_ms, turn.is_first);
+        if has_first {
+            break;
+        }
+    }
+
+    let chosen = log.entries.get(start..end).unwrap_or_default();
+    let was_cut = start == 0 && log.dropped > 0 && !has_first;
+    let gap = if was_cut && session.is_continued() {
+        Some(Gap::Cut)
+    } else if was_cut {
+        Some(gap_of_long_session(chosen, case))
+    } else if previous.is_some() && !chosen.iter().any(is_previous) {
+        Some(Gap::Missing)
+    } else if !has_first && (session.name.is_none() || session.is_of(IdKind::Mcp)) {
+        Some(Gap::Missing)
+    } else {
+        None
+    };
+    (start..end, gap)
+}
+
+/// A client may keep one named session for many conversations, so that it outgrows its limit in honest use.
+/// That is as grave as a cut only if a recent injection may be among the turns that were lost.
+fn gap_of_long_session(remaining: &[StoredEntry<'_>], case: &Case<'_>) -> Gap {
+    let mut turns = remaining.iter().filter_map(as_turn).peekable();
+    let first_ms = turns.peek().map_or(0, |turn| turn.time_ms);
+    let recent_ms = case.context.now_ms.saturating_sub(case.policy.session_ms)..=first_ms;
+    let has_lost_injection =
+        turns.filter_map(|turn| turn.injection_ms).any(|time_ms| recent_ms.contains(&time_ms));
+    if has_lost_injection { Gap::Cut } else { Gap::Missing }
+}

@@ -1,0 +1,97 @@
+//! Sessions: the history that a request leaves out, kept in the store.
+//!
+//! Where a provider keeps the conversation, an injection arrives in one request and the hijacked call in the
+//! reply to a later one. A guard with no memory would see a call with no cause. So each turn's facts are
+//! appended to a log, and the next turn starts from them. Turns that can't be had are a gap in the history,
+//! never an empty history.
+//!
+//! A *chain* is a run of turns in which each request names the reply before it. It can branch, as when a client
+//! retries. A *named* session has one id for all of its turns.
+
+mod key;
+mod load;
+mod protocol;
+mod save;
+
+use std::rc::Rc;
+
+use serde::Serialize;
+use toolrail_wire::{Link, RefusedCall};
+
+use self::key::{IdKind, Key};
+pub(crate) use self::load::Load;
+pub(crate) use self::save::Save;
+use crate::checks::Memo;
+use crate::facts::Context;
+
+/// By key, the refused calls of each recent turn that no store took.
+pub(super) type UnsavedTurns = Memo<[u8; 32], Vec<RefusedCall>, { 1 << 20 }>;
+
+/// The session of one exchange. The default is none.
+#[derive(Default)]
+pub(crate) struct Session {
+    /// What the request says of the provider's chain. Loading adds the calls that were refused in a stream.
+    pub link: Link,
+    name: Option<(IdKind, Key)>,
+    /// The MCP server has just given out the name, so nothing came before.
+    is_new: bool,
+    earlier: Option<EarlierTurns>,
+    injection_ms: Option<u64>,
+    pub status: SessionStatus,
+}
+
+/// The part of a chain's log that this turn follows.
+struct EarlierTurns {
+    key: Key,
+    /// The log as the store gave it, and which of its entries they are.
+    text: Rc<String>,
+    entries: std::ops::Range<usize>,
+    /// The log's length, if they are its last entries, so that this turn can be appended to them.
+    length_if_last: Option<u64>,
+}
+
+/// What the report says of a session.
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct SessionStatus {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    earlier_turns: Option<usize>,
+    /// Why the store could not be read or written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    store_error: Option<String>,
+}
+
+impl Session {
+    pub fn new(context: &Context, link: Link, mcp_session: Option<&str>) -> Self {
+        let ids = [
+            (IdKind::Named, context.session.as_deref()),
+            (IdKind::Mcp, mcp_session),
+            (IdKind::Conversation, link.conversation.as_deref()),
+        ];
+        let name = ids.into_iter().find_map(|(kind, id)| {
+            let id = id.filter(|id| !id.is_empty())?;
+            Some((kind, Key::new(context.principal.as_deref(), kind, id)))
+        });
+        Self { link, name, ..Self::default() }
+    }
+
+    /// For the reply in which an MCP server opens a session.
+    pub fn open_mcp(&mut self, context: &Context, id: &str) {
+        if self.name.is_none() {
+            *self = Self { is_new: true, ..Self::new(context, Link::default(), Some(id)) };
+        }
+    }
+
+    /// Whether anything of this exchange is to be kept.
+    pub fn is_kept(&self) -> bool {
+        self.name.is_some() || self.link.is_kept
+    }
+
+    /// Whether the request leaves earlier turns to the provider.
+    fn is_continued(&self) -> bool {
+        self.link.previous.is_some() || self.link.conversation.is_some()
+    }
+
+    fn is_of(&self, kind: IdKind) -> bool {
+        self.name.as_ref().is_some_and(|(own, _)| *own == kind)
+    }
+}

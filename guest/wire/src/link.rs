@@ -1,0 +1,95 @@
+//! Conversations that the provider keeps, so that a request holds only the new turn.
+//!
+//! A request that continues one hides the earlier turns: a result that hijacked the model, or the user's own
+//! words. If it were taken for a whole history, rules about what came before would pass. So each way to name
+//! earlier turns is either read into a [`Link`], or reported as [`crate::Item::HistoryMissing`].
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use toolrail_json::{Edits, Value};
+
+use crate::{Dialect, Result, anthropic, responses};
+
+/// What the model is told that a refused call returned.
+pub(crate) const REFUSED_OUTPUT: &str = r#"{"error":"blocked_by_policy"}"#;
+
+/// What a request says about its place in a chain that the provider keeps.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Link {
+    /// The provider's id of the reply that this request continues.
+    pub previous: Option<String>,
+    /// The Responses conversation that this request adds to.
+    pub conversation: Option<String>,
+    /// Whether the provider will keep this turn, so that a later request can continue it.
+    pub is_kept: bool,
+    /// Calls of the previous reply that the client never got, and that the provider still wants an answer to.
+    pub refused: Vec<RefusedCall>,
+}
+
+/// What is needed to answer a call that was refused.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RefusedCall {
+    pub id: String,
+    /// The call's `type`, such as `function_call` or `tool_use`.
+    pub kind: String,
+    /// Anthropic rejects a result that doesn't repeat its call's `toolset_name`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub toolset: Option<String>,
+}
+
+impl Link {
+    /// Each refused call once, less those whose ids are in `answered`. Providers reject a second answer.
+    pub(crate) fn unanswered(&self, mut answered: BTreeSet<String>) -> impl Iterator<Item = &RefusedCall> {
+        self.refused.iter().filter(move |call| answered.insert(call.id.clone()))
+    }
+}
+
+impl Dialect {
+    /// A dialect with no chains gives an empty link.
+    pub fn link(self, request: Value<'_>) -> Result<Link> {
+        match self {
+            Self::OpenaiResponses => responses::link(request),
+            Self::Anthropic => anthropic::link(request),
+            _ => Ok(Link::default()),
+        }
+    }
+
+    /// Makes a request that follows a refusal valid for the provider: it names the previous reply by the
+    /// provider's own id, and answers each refused call with an error. Any other request gets no edit.
+    pub fn mend(self, request: Value<'_>, link: &Link, edits: &mut Edits) -> Result {
+        if link.refused.is_empty() {
+            return Ok(());
+        }
+        match self {
+            Self::OpenaiResponses => responses::mend(request, link, edits),
+            Self::Anthropic => anthropic::mend(request, link, edits),
+            _ => Ok(()),
+        }
+    }
+
+    /// The [`Link::previous`] of a request that continues this reply.
+    pub fn reply_id(self, response: Value<'_>) -> Option<String> {
+        let id = read_id(response.get("id").ok()?)?;
+        match self {
+            Self::OpenaiResponses => Some(responses::decode_id(id).0),
+            Self::Anthropic => Some(id),
+            _ => None,
+        }
+    }
+
+    /// The calls of a provider's reply that it expects the next turn of the chain to answer.
+    pub fn refused_calls(self, response: Value<'_>) -> Vec<RefusedCall> {
+        match self {
+            Self::OpenaiResponses => responses::refused_calls(response).unwrap_or_default(),
+            Self::Anthropic => anthropic::refused_calls(response).unwrap_or_default(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// The text of a string that isn't empty.
+pub(crate) fn read_id(id: Value<'_>) -> Option<String> {
+    let id = id.text();
+    if id.is_empty() { None } else { Some(id.into_owned()) }
+}

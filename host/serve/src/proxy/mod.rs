@@ -1,0 +1,118 @@
+//! `host-runner serve`: a reverse proxy with the guard in it.
+
+mod audit;
+mod body;
+mod cancel;
+mod check;
+mod headers;
+mod log;
+mod proxy;
+mod recording;
+mod reload;
+mod stream;
+mod tunnel;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use axum::Router;
+use axum::extract::State;
+use axum::http::HeaderName;
+use axum::routing::get;
+use reqwest::Url;
+use toolrail::{Limits, Services, Store};
+
+use self::audit::Audit;
+use self::reload::{OwnServices, Reloading};
+use crate::approvals::{self, ServiceOptions};
+use crate::load::GuardOptions;
+use crate::{Status, listen};
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    guard: GuardOptions,
+    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:8080")]
+    listen: String,
+    /// The API to guard. Each request's path is appended to it
+    #[arg(long, value_name = "URL")]
+    upstream: Url,
+    /// Append a line for every request here [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    audit: Option<PathBuf>,
+    /// Append each checked exchange here, for `replay`. It holds your users' data
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// A header, set by a proxy that you trust, that names the user. The approver sees it, and sessions belong to it
+    #[arg(long, value_name = "NAME")]
+    principal_header: Option<HeaderName>,
+    /// A header that names the conversation, for clients that don't send all of their history
+    #[arg(long, value_name = "NAME")]
+    session_header: Option<HeaderName>,
+    /// Where sessions and approvals are kept: an SQLite file, redis://HOST for several replicas, or `memory`
+    /// [default: sessions in memory, approvals in approvals.db]
+    #[arg(long, value_name = "ADDRESS", env = "TOOLRAIL_STORE", hide_env_values = true)]
+    store: Option<String>,
+    /// Run the approval service in this process, with its inbox on this address
+    #[arg(long, value_name = "HOST:PORT")]
+    approvals: Option<String>,
+    #[command(flatten)]
+    approval_service: ServiceOptions,
+    /// How long one check may take
+    #[arg(long, value_name = "MS", default_value_t = Limits::default().deadline.as_millis() as u64, value_parser = clap::value_parser!(u64).range(1..))]
+    deadline_ms: u64,
+}
+
+struct Proxy {
+    policy: Arc<Reloading>,
+    client: reqwest::Client,
+    upstream: String,
+    principal_header: Option<HeaderName>,
+    session_header: Option<HeaderName>,
+    audit: Arc<Audit>,
+    cancellations: cancel::Cancellations,
+}
+
+pub async fn run(options: Options) -> Result<Status> {
+    let upstream = &options.upstream;
+    ensure!(
+        matches!(upstream.scheme(), "http" | "https") && upstream.query().is_none(),
+        "--upstream must be an http or https URL with no query"
+    );
+    let runtime = options
+        .guard
+        .runtime()?
+        .with_limits(Limits { deadline: Duration::from_millis(options.deadline_ms), ..Limits::default() });
+    let store = options.store.as_deref().map(Store::open).transpose()?;
+    let approver = match &options.approvals {
+        Some(address) => {
+            Some(approvals::start_inside(address, &options.approval_service, store.clone()).await?)
+        }
+        None => None,
+    };
+    let audit = Arc::new(Audit::open(options.audit.as_deref(), options.record.as_deref())?);
+    let own = OwnServices { approver, store: store.unwrap_or_else(Store::memory) };
+    let policy = Reloading::start(runtime, options.guard, own, Arc::clone(&audit))?;
+    let upstream = upstream.as_str().trim_end_matches('/').to_owned();
+    let proxy = Proxy {
+        policy,
+        client: Services::client_for(&upstream)?,
+        upstream,
+        principal_header: options.principal_header,
+        session_header: options.session_header,
+        audit,
+        cancellations: cancel::Cancellations::default(),
+    };
+    let router = Router::new()
+        .route(
+            "/healthz",
+            get(async |State(proxy): State<Arc<Proxy>>| proxy.audit.health(proxy.policy.current().digest())),
+        )
+        .route("/metrics", get(async |State(proxy): State<Arc<Proxy>>| proxy.audit.metrics()))
+        .fallback(proxy::handle)
+        .with_state(Arc::new(proxy));
+    listen::until_stopped(listen::bind(&options.listen).await?.0, router).await?;
+    Ok(Status::Ran)
+}

@@ -1,0 +1,121 @@
+//! Routes one request, and talks to the upstream and the client.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::body::{Body, HttpBody};
+use axum::extract::{Request, State};
+use axum::http::header::{CONTENT_LENGTH, UPGRADE};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use serde_json::json;
+use toolrail::{Handling, Reply};
+
+use super::audit::Entry;
+use super::check::Check;
+use super::{Proxy, headers, stream, tunnel};
+
+pub(super) async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) -> Response {
+    let (loaded, (mut head, body)) = (proxy.policy.current(), request.into_parts());
+    let is_upgrade = head.headers.get(UPGRADE).is_some_and(|protocol| protocol != "h2c");
+    let method = if is_upgrade { "WEBSOCKET" } else { head.method.as_str() };
+    let mut entry = Entry::new(&proxy.audit, method, head.uri.path(), loaded.digest());
+    if proxy.audit.is_failing() {
+        return fail(&mut entry, StatusCode::SERVICE_UNAVAILABLE, AUDIT_FAILED.to_owned());
+    }
+    let mut check = Check::new(&proxy, loaded, &head.headers, entry);
+    let plan = check.exchange.request_head(
+        head.method.as_str(),
+        target(&head.uri),
+        &headers::for_guest(&head.headers),
+    );
+    check.dialect = plan.dialect;
+    let mut sent = headers::forwarded(&head.headers, &plan.headers);
+    if is_upgrade && plan.body == Handling::Pass {
+        return match tunnel::open(&proxy, &mut head, sent).await {
+            Ok(response) => audited(&mut check.entry, response),
+            Err(cause) => fail(&mut check.entry, StatusCode::BAD_GATEWAY, cause),
+        };
+    }
+    let (body, runs_a_tool) = match check.request(&proxy, plan.body, &mut sent, body).await {
+        Ok(checked) => checked,
+        Err(refusal) => return audited(&mut check.entry, refusal),
+    };
+    // In MCP it is the request that runs the tool, so the log must have it before it goes.
+    if runs_a_tool && !check.entry.write_ahead() {
+        return fail(&mut check.entry, StatusCode::SERVICE_UNAVAILABLE, AUDIT_FAILED.to_owned());
+    }
+    match send(&proxy, &head, sent, body).await {
+        Ok(upstream) => answer(check, upstream).await,
+        Err(cause) => fail(&mut check.entry, StatusCode::BAD_GATEWAY, cause),
+    }
+}
+
+async fn answer(mut check: Check, upstream: reqwest::Response) -> Response {
+    let status = upstream.status();
+    let plan = check.exchange.response_head(status.as_u16(), &headers::for_guest(upstream.headers()));
+    let mut passed = headers::forwarded(upstream.headers(), &plan.headers);
+    if plan.body == Handling::Stream {
+        return (status, passed, stream::body(check, upstream)).into_response();
+    }
+    let response =
+        match check.response(plan.body, &mut passed, Body::from_stream(upstream.bytes_stream())).await {
+            Ok(body) => (status, passed, body).into_response(),
+            Err(refusal) => refusal,
+        };
+    audited(&mut check.entry, response)
+}
+
+pub(super) const AUDIT_FAILED: &str = "the audit log can't be written";
+
+fn target(uri: &axum::http::Uri) -> &str {
+    uri.path_and_query().map_or("", |target| target.as_str())
+}
+
+pub(super) async fn send(
+    proxy: &Proxy,
+    head: &Parts,
+    mut headers: HeaderMap,
+    body: Body,
+) -> Result<reqwest::Response, String> {
+    let mut request =
+        proxy.client.request(head.method.clone(), format!("{}{}", proxy.upstream, target(&head.uri)));
+    if !body.is_end_stream() {
+        // Not every upstream reads a chunked body.
+        headers.extend(body.size_hint().exact().map(|length| (CONTENT_LENGTH, length.into())));
+        request = request.body(reqwest::Body::wrap_stream(body.into_data_stream()));
+    }
+    request.headers(headers).send().await.map_err(|error| {
+        // The URL's query may hold a key.
+        format!("the upstream did not answer: {}", anyhow::Error::new(error.without_url()).root_cause())
+    })
+}
+
+pub(super) fn respond(Reply { status, headers, body }: Reply) -> Response {
+    let headers: HeaderMap = headers
+        .into_iter()
+        .filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?)))
+        .collect();
+    (StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_REQUEST), headers, body).into_response()
+}
+
+fn failure(status: StatusCode, cause: &str) -> Response {
+    (status, Json(json!({"error": {"code": "proxy_error", "message": format!("Toolrail: {cause}")}})))
+        .into_response()
+}
+
+pub(super) fn fail(entry: &mut Entry, status: StatusCode, cause: String) -> Response {
+    let response = failure(status, &cause);
+    entry.error = Some(cause);
+    audited(entry, response)
+}
+
+/// Nothing is released that the audit log doesn't have.
+pub(super) fn audited(entry: &mut Entry, response: Response) -> Response {
+    if entry.write(response.status().as_u16()) {
+        response
+    } else {
+        failure(StatusCode::SERVICE_UNAVAILABLE, AUDIT_FAILED)
+    }
+}

@@ -1,0 +1,67 @@
+//! One exchange as `--record` writes it, for `replay` to read.
+
+use jiff::Timestamp;
+use toolrail::{Context, Dialect};
+use toolrail_json::{Json, Object, parse};
+
+pub(super) struct Recorded {
+    context: Context,
+    limit: usize,
+    request: Vec<u8>,
+    response: Option<Vec<u8>>,
+}
+
+impl Recorded {
+    /// Little more than `limit` bytes of a stream are kept.
+    pub fn new(context: Context, limit: usize) -> Self {
+        Self { context, limit, request: Vec::new(), response: None }
+    }
+
+    pub fn add_request(&mut self, dialect: Option<Dialect>, request: &[u8]) {
+        if request.len() <= self.limit {
+            (self.context.dialect, self.request) = (dialect, request.to_owned());
+        }
+    }
+
+    pub fn add_response(&mut self, bytes: &[u8]) {
+        let kept = self.response.get_or_insert_default();
+        if kept.len() <= self.limit {
+            kept.extend_from_slice(bytes);
+        }
+    }
+
+    /// `None` if there is nothing to replay.
+    pub fn line(self, has_client_left: bool) -> Option<String> {
+        if has_client_left && self.response.is_none() {
+            return None;
+        }
+        let Context { dialect, request_id, principal, session, now_ms, .. } = self.context;
+        let record = Object::new()
+            .with("id", request_id)
+            .with("dialect", dialect_name(dialect?))
+            .with("time", Timestamp::from_millisecond(now_ms as i64).ok()?.to_string())
+            .with("principal", principal)
+            .with("session", session)
+            .with("request", embedded(&self.request)?)
+            .with("response", self.response.as_deref().and_then(embedded));
+        // Line breaks can only stand between a value's tokens.
+        Some(record.into_string().replace(['\n', '\r'], " "))
+    }
+}
+
+/// A body is itself if it is JSON, and else a string. A stream may have been left inside a character.
+fn embedded(body: &[u8]) -> Option<Json> {
+    let text = body.utf8_chunks().next()?.valid();
+    Some(parse(text).map_or_else(|_| Json::of(text), Json::of))
+}
+
+fn dialect_name(dialect: Dialect) -> &'static str {
+    match dialect {
+        Dialect::OpenaiChat => "openai-chat",
+        Dialect::OpenaiResponses => "openai-responses",
+        Dialect::Anthropic => "anthropic",
+        Dialect::Gemini => "gemini",
+        Dialect::Mcp => "mcp",
+        Dialect::Event => "event",
+    }
+}

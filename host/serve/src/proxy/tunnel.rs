@@ -1,0 +1,29 @@
+//! A WebSocket on a route that the operator has exempted. Nothing in it is checked.
+
+use axum::body::Body;
+use axum::http::header::{CONNECTION, UPGRADE};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use hyper::upgrade::OnUpgrade;
+use hyper_util::rt::TokioIo;
+
+use super::proxy::send;
+use super::{Proxy, headers};
+
+pub(super) async fn open(proxy: &Proxy, head: &mut Parts, mut passed: HeaderMap) -> Result<Response, String> {
+    let client = head.extensions.remove::<OnUpgrade>();
+    passed.insert(CONNECTION, HeaderValue::from_static("upgrade"));
+    passed.extend(head.headers.get(UPGRADE).map(|protocol| (UPGRADE, protocol.clone())));
+    let upstream = send(proxy, head, passed, Body::empty()).await?;
+    if upstream.status() != StatusCode::SWITCHING_PROTOCOLS {
+        let (status, passed) = (upstream.status(), headers::forwarded(upstream.headers(), &[]));
+        return Ok((status, passed, Body::from_stream(upstream.bytes_stream())).into_response());
+    }
+    let response = (upstream.status(), upstream.headers().clone()).into_response();
+    tokio::spawn(async move {
+        let (client, mut upstream) = (client?.await.ok()?, upstream.upgrade().await.ok()?);
+        tokio::io::copy_bidirectional(&mut TokioIo::new(client), &mut upstream).await.ok()
+    });
+    Ok(response)
+}
