@@ -147,7 +147,7 @@ impl<'a> Runner<'a> {
 /// A JSON object with some members set, on one line.
 pub fn with(object: &str, members: &[(&str, &str)]) -> String {
     let mut patch = parse(object).unwrap_or_default().patch();
-    for (name, json) in members {
+    for (name, json) in members.iter().filter(|(_, json)| !json.is_empty()) {
         patch = patch.set(name, Json::from_raw((*json).to_owned()));
     }
     patch.into_string().replace(['\n', '\r'], " ")

@@ -166,7 +166,10 @@ impl Entry {
         audit.open.dec();
         audit.requests.get_or_create(&[("outcome", outcome.to_owned())]).inc();
         if let Some(report) = report {
-            audit.check_seconds.observe(self.check_time.as_secs_f64());
+            // A request that its head alone refused had no check to time.
+            if !self.check_time.is_zero() {
+                audit.check_seconds.observe(self.check_time.as_secs_f64());
+            }
             for finding in report.findings {
                 let rule = finding.rule.replace(|character: char| !character.is_alphanumeric(), "_");
                 audit.findings.get_or_create(&[("action", finding.action), ("rule", rule)]).inc();
