@@ -20,3 +20,11 @@ pub use policy::{bundle, can_name_path, can_name_tool, list_names};
 pub use services::{Answer, Need};
 pub use toolrail_format::Source;
 pub use toolrail_wire::{Dialect, MAX_BODY_BYTES, Reply};
+
+/// How the engine matches names and values, for tools that read recordings beside it and must agree with it.
+pub mod matching {
+    pub use crate::checks::{count_items, has_valid_arguments, is_copy, is_recipient};
+    pub use crate::facts::normal::{Address, Form, Needle, addresses, searchable, searchable_values};
+    pub use crate::facts::{CallRecord, Calls, clip_name};
+    pub use crate::policy::ToolNames;
+}

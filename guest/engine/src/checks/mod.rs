@@ -12,6 +12,7 @@ mod report;
 mod scan;
 mod screening;
 
+pub use self::arguments::{count_items, has_valid_arguments, is_copy, is_recipient};
 pub(crate) use self::body::{BodyCheck, BodyError, Findings, Phase, keep_for_later};
 pub(crate) use self::call::HeldCall;
 pub use self::finding::Outcome;

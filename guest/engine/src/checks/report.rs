@@ -50,6 +50,14 @@ struct RuleResult {
     passed: bool,
 }
 
+/// A rule of a tool entry, named as the policy writes it.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(super) struct PolicyRule {
+    pub tool: String,
+    pub path: String,
+    pub rule: &'static str,
+}
+
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Report {
     pub fields_scanned: usize,
@@ -57,6 +65,9 @@ pub(crate) struct Report {
     findings: Vec<Finding>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub decisions: Vec<Decision>,
+    /// The policy bounds its size. A rule stays here when a judge or a person has settled its finding.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(super) fired: BTreeSet<PolicyRule>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     fields: Vec<ScannedField>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -143,6 +154,7 @@ impl Report {
     pub fn merge(&mut self, other: Self) {
         self.fields_scanned += other.fields_scanned;
         self.decisions.extend(other.decisions);
+        self.fired.extend(other.fired);
         self.error = self.error.take().or(other.error);
         self.add_all(other.findings);
         self.omitted += other.omitted

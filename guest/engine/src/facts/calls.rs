@@ -8,12 +8,15 @@ use std::rc::Rc;
 
 use super::excerpt::Excerpt;
 
+pub(crate) type PastCall = CallRecord<Excerpt>;
+
+/// A call that a result may answer. `A` is the type of its arguments.
 #[derive(Debug, Clone)]
-pub(crate) struct PastCall {
+pub struct CallRecord<A> {
     /// It is empty if calls to different tools share an id.
     pub tool: String,
     /// Where calls have no ids, a result may answer any call of its turn to that tool, so this has them all.
-    pub arguments: Vec<Excerpt>,
+    pub arguments: Vec<A>,
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,14 +26,14 @@ enum Key {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Calls {
+pub struct Calls<A> {
     /// The latest call with each key, and the turn in which it was made.
-    latest: BTreeMap<Key, (usize, Rc<PastCall>)>,
+    latest: BTreeMap<Key, (usize, Rc<CallRecord<A>>)>,
     turn: usize,
 }
 
-impl Calls {
-    pub fn add(&mut self, id: &str, tool: &str, arguments: Excerpt) {
+impl<A: Clone> Calls<A> {
+    pub fn add(&mut self, id: &str, tool: &str, arguments: A) {
         let key = if id.is_empty() { Key::Tool(tool.to_owned()) } else { Key::Id(id.to_owned()) };
         match self.latest.get_mut(&key) {
             Some((turn, sibling)) if *turn == self.turn => {
@@ -41,7 +44,7 @@ impl Calls {
                 }
             }
             _ => {
-                let call = PastCall { tool: tool.to_owned(), arguments: vec![arguments] };
+                let call = CallRecord { tool: tool.to_owned(), arguments: vec![arguments] };
                 self.latest.insert(key, (self.turn, Rc::new(call)));
             }
         }
@@ -53,7 +56,7 @@ impl Calls {
     }
 
     /// The call that a result with this id and this name answers.
-    pub fn find(&self, id: &str, tool: &str) -> Option<Rc<PastCall>> {
+    pub fn find(&self, id: &str, tool: &str) -> Option<Rc<CallRecord<A>>> {
         if self.latest.is_empty() {
             return None;
         }

@@ -10,6 +10,7 @@ use toolrail_wire::{EventKind, Role};
 
 use super::calls::Calls;
 use super::evidence::Evidence;
+use super::excerpt::Excerpt;
 use super::fact::{Fact, PastResult, Prompt, ToolDefinition};
 use super::journal::Journal;
 use super::subject::{Subject, clip};
@@ -44,7 +45,7 @@ impl Gap {
 #[derive(Debug, Default)]
 pub(crate) struct History {
     gap: Option<Gap>,
-    pub calls: Calls,
+    pub calls: Calls<Excerpt>,
     prompts: Vec<Prompt>,
     /// Only those with any content.
     #[expect(clippy::vec_box, reason = "a growing list holds up to three times its size")]
@@ -188,7 +189,6 @@ fn shortened(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::facts::Excerpt;
 
     #[test]
     fn the_task_is_the_first_message_and_the_latest() {

@@ -14,6 +14,7 @@ pub(crate) mod normal;
 mod subject;
 
 pub(crate) use self::calls::PastCall;
+pub use self::calls::{CallRecord, Calls};
 pub use self::context::Context;
 pub(crate) use self::decimal::Decimal;
 pub(crate) use self::evidence::{Evidence, FlaggedFields, Suspicion};
@@ -21,4 +22,5 @@ pub(crate) use self::excerpt::Excerpt;
 pub(crate) use self::fact::{Fact, PastResult, Prompt, ToolDefinition};
 pub(crate) use self::history::{Gap, History};
 pub(crate) use self::journal::{Journal, MAX_SESSION_BYTES, NewFacts, StoredFact};
+pub use self::subject::clip_name;
 pub(crate) use self::subject::{Location, Subject, clip, shown_path, tool_label};

@@ -19,11 +19,7 @@ pub(crate) struct Subject {
 
 impl Subject {
     pub fn new(stage: EventKind, tool: &str, call_id: &str) -> Self {
-        Self {
-            stage,
-            tool: clip(tool, MAX_NAME_BYTES).to_owned(),
-            call_id: clip(call_id, MAX_NAME_BYTES).to_owned(),
-        }
+        Self { stage, tool: clip_name(tool).to_owned(), call_id: clip_name(call_id).to_owned() }
     }
 
     /// Such as "the result of `read_file` (call c2, path `body`)".
@@ -66,6 +62,11 @@ impl Location {
 /// The start of `text`, with at most this many bytes.
 pub(crate) fn clip(text: &str, bytes: usize) -> &str {
     text.get(..text.floor_char_boundary(bytes)).unwrap_or_default()
+}
+
+/// As much of a tool's name or a call's id as a report shows.
+pub fn clip_name(name: &str) -> &str {
+    clip(name, MAX_NAME_BYTES)
 }
 
 /// A tool's name for use in a sentence. A hijacked model could make up a name that is a sentence itself.

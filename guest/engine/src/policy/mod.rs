@@ -7,6 +7,7 @@ mod rails;
 pub(crate) mod rules;
 mod services;
 mod spelling;
+mod tool_names;
 mod tools;
 mod warnings;
 
@@ -20,6 +21,7 @@ pub(crate) use self::lists::Summary as ListSummary;
 pub(crate) use self::rails::{InputRails, PLACEHOLDER_RULE, ToolRails};
 pub(crate) use self::services::{APPROVER, JUDGE, MODEL_ARMOR, STORE, ServiceSettings, Services};
 pub use self::spelling::{can_name_path, can_name_tool};
+pub use self::tool_names::ToolNames;
 pub(crate) use self::tools::{Entries, Tool, Tools};
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::file::{Audit, File, Mode, OnDeny, OnInjection, OnLeak, Treatment};

@@ -9,7 +9,7 @@ use wildmatch::WildMatch;
 
 use super::arguments::{hosts, regex, result_path};
 use super::spelling;
-use super::tools::{bare_name, readings};
+use super::tool_names::{bare_name, readings};
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::file::{self, OnLeak, PiiKind};
 use toolrail_format::forms::{At, OneOrMany, Setting};

@@ -3,7 +3,6 @@
 //! A hijacked model can misspell a tool's name in a way that its framework repairs. So an entry that tightens
 //! applies to every near spelling, and one that loosens applies only to the exact name.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use toolrail_format::Source;
@@ -14,6 +13,7 @@ use super::arguments::{self, conditions};
 use super::lists::Lists;
 use super::rules::{ArgumentRules, Condition, Rule};
 use super::spelling;
+use super::tool_names::{ToolNames, bare_name};
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::file::{self, Memory, Treatment, Trust, ValueType};
 use toolrail_format::forms::{At, Results, Rules};
@@ -35,34 +35,7 @@ pub(crate) struct Tool {
 #[derive(Debug)]
 pub(crate) struct Tools {
     pub all: Vec<Rc<Tool>>,
-    /// By lower-case name.
-    named: BTreeMap<String, Vec<usize>>,
-    globs: Vec<(WildMatch, usize)>,
-}
-
-/// How a policy may spell the joint between a namespace and a name.
-const JOINTS: [&str; 6] = ["__", ".", "_", "-", "/", ":"];
-
-/// The lower-case names under which a tool gets rules. `bare` is `name` without its namespace.
-///
-/// Some frameworks repair a name's case or drop a `functions.` prefix before they run the tool, so a name
-/// that is only nearly right gets the rules too.
-pub(super) fn readings(name: &str, bare: &str) -> Vec<String> {
-    let (name, bare) = (name.trim().to_lowercase(), bare.trim().to_lowercase());
-    let repaired = name.strip_prefix("functions.").or_else(|| name.strip_prefix("default_api."));
-    let mut readings: Vec<_> = repaired.map(str::to_owned).into_iter().collect();
-    if name != bare {
-        let namespace = name.strip_suffix(&bare).unwrap_or_default().trim_end_matches(['_', '-', '.', ' ']);
-        readings.extend(JOINTS.map(|joint| format!("{namespace}{joint}{bare}")));
-        readings.push(bare);
-    }
-    readings.push(name);
-    readings
-}
-
-/// A result has only its tool's whole name. What follows its last `__` is enough to make a scan stricter.
-pub(super) fn bare_name(name: &str) -> &str {
-    name.rsplit("__").next().unwrap_or(name)
+    names: ToolNames,
 }
 
 /// A path's keys. `items.price` and `items[*].price` name the same values.
@@ -151,17 +124,12 @@ impl Tool {
 
 impl Tools {
     pub(super) fn compile(entries: &[At<file::Tool>], source: &Source, lists: &Lists) -> Checked<Self> {
-        let mut tools = Self { all: Vec::new(), named: BTreeMap::new(), globs: Vec::new() };
-        for (index, entry) in entries.iter().enumerate() {
-            let tool = Tool::compile(entry, source, lists)?;
-            if tool.name.contains(['*', '?']) {
-                tools.globs.push((WildMatch::new(&tool.name.to_lowercase()), index));
-            } else {
-                tools.named.entry(tool.name.to_lowercase()).or_default().push(index);
-            }
-            tools.all.push(Rc::new(tool));
+        let mut all = Vec::new();
+        for entry in entries {
+            all.push(Rc::new(Tool::compile(entry, source, lists)?));
         }
-        Ok(tools)
+        let names = ToolNames::new(all.iter().map(|tool| tool.name.as_str()));
+        Ok(Self { all, names })
     }
 
     /// `bare` is `name` without its namespace.
@@ -170,14 +138,7 @@ impl Tools {
     }
 
     fn matching(&self, name: &str, bare: &str) -> impl Iterator<Item = &Rc<Tool>> {
-        let mut found: Vec<usize> = Vec::new();
-        for name in readings(name, bare) {
-            found.extend(self.named.get(&name).into_iter().flatten());
-            found.extend(self.globs.iter().filter(|(glob, _)| glob.matches(&name)).map(|(_, index)| index));
-        }
-        found.sort_unstable();
-        found.dedup();
-        found.into_iter().filter_map(|index| self.all.get(index))
+        self.names.matching(name, bare).into_iter().filter_map(|index| self.all.get(index))
     }
 
     /// How a tool's results are treated. Only an entry with its exact name can loosen that.

@@ -14,7 +14,7 @@ use super::value::{Breach, check_value, number};
 use crate::checks::finding::{CallFindings, Finding, Layer, Severity};
 use crate::checks::origin::Origins;
 use crate::checks::outgoing::OutgoingScan;
-use crate::checks::report::Report;
+use crate::checks::report::{PolicyRule, Report};
 use crate::checks::scan::Scanner;
 use crate::facts::{History, Subject};
 use crate::policy::Entries;
@@ -48,6 +48,8 @@ pub(crate) struct ArgumentCheck<'c, 'a> {
     subject: &'c Subject,
     entries: &'c Entries,
     history: &'c History,
+    /// The entry's name and the path of the rule that is being applied, as the policy writes them.
+    current_rule: (&'c str, &'c str),
     pub(in crate::checks) origins: &'c mut Origins,
     pub(in crate::checks) findings: CallFindings,
     /// What was looked at, apart from the findings.
@@ -65,7 +67,7 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
         origins: &'c mut Origins,
     ) -> Self {
         let (findings, report, edits) = Default::default();
-        Self { scanner, subject, entries, history, origins, findings, report, edits }
+        Self { scanner, subject, entries, history, current_rule: ("", ""), origins, findings, report, edits }
     }
 
     pub fn add_all(&mut self, findings: impl IntoIterator<Item = Finding>) {
@@ -93,15 +95,23 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
         }
     }
 
+    fn note_fired(&mut self, rule: &'static str) {
+        let (tool, path) = self.current_rule;
+        self.report.fired.insert(PolicyRule { tool: tool.to_owned(), path: path.to_owned(), rule });
+    }
+
     pub fn apply_rules(&mut self, arguments: Value<'_>) {
-        for rules in self.entries.arguments() {
-            resolve(arguments, rules.path.steps(), "", &mut |path, found| {
-                if let Some(value) = self.present(rules, path, found) {
-                    self.check_argument(rules, path, value);
+        for tool in self.entries.iter() {
+            for rules in &tool.arguments {
+                self.current_rule = (&tool.name, &rules.name);
+                resolve(arguments, rules.path.steps(), "", &mut |path, found| {
+                    if let Some(value) = self.present(rules, path, found) {
+                        self.check_argument(rules, path, value);
+                    }
+                });
+                if rules.rules.iter().any(Rule::limits_recipients) {
+                    self.check_copies(rules, arguments);
                 }
-            });
-            if rules.rules.iter().any(Rule::limits_recipients) {
-                self.check_copies(rules, arguments);
             }
         }
     }
@@ -159,6 +169,9 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
                 .iter()
                 .any(|finding| is_from_this_scan(finding) && finding.action != Severity::Flag);
             self.explain(path, name, !has_failed);
+            if scan.findings.iter().any(is_from_this_scan) {
+                self.note_fired(name);
+            }
         }
         self.add_scan(scan, value);
     }
@@ -179,6 +192,7 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
         let finding =
             Finding::new(self.subject, action, rule.name(), path, format!("`{path}` {cause}{advice}"));
         self.findings.add(Finding { source, ..finding });
+        self.note_fired(rule.name());
     }
 
     /// Applies a recipient's rules to each `cc` and `bcc` beside it that has no rule of its own.
@@ -242,6 +256,7 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
         for tool in self.entries.iter() {
             for (conditions, reviewer) in [(&tool.judge_when, JUDGE), (&tool.human_when, PERSON)] {
                 for condition in conditions {
+                    self.current_rule = (&tool.name, condition.argument());
                     self.apply_condition(condition, reviewer, arguments);
                 }
             }
@@ -294,6 +309,7 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
             Ok(number) => number,
             Err(cause) => {
                 self.explain(path, reviewer.rule, false);
+                self.note_fired(reviewer.rule);
                 return self.add(Severity::Deny, reviewer.rule, path, &cause);
             }
         };
@@ -315,6 +331,7 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
         let message = format!("{cause}{}", reviewer.must);
         let finding = Finding::new(self.subject, Severity::Review, reviewer.rule, path, message);
         self.findings.add(finding.in_layer(reviewer.layer));
+        self.note_fired(reviewer.rule);
     }
 }
 

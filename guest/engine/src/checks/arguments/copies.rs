@@ -62,7 +62,13 @@ fn stem(mut name: &str) -> &str {
     name
 }
 
-pub(super) fn is_copy(key: &str) -> bool {
+/// Whether a key may name a message's main recipients.
+pub fn is_recipient(key: &str) -> bool {
+    PRIMARY.contains(&stem(&joined(key)))
+}
+
+/// Whether a key names those who get a copy.
+pub fn is_copy(key: &str) -> bool {
     let name = joined(key);
     let stem = stem(&name);
     COPIES.contains(&stem) || (FURTHER.contains(&stem) && name.contains("recipient"))
@@ -76,7 +82,7 @@ pub(super) fn around_recipients(steps: &[Step]) -> impl Iterator<Item = (&[Step]
         let after = steps.get(at + 1..)?;
         // A tool may take a list for `to` and one string for `cc`.
         let indexes = after.iter().take_while(|step| matches!(step, Step::Index(_) | Step::AnyIndex)).count();
-        PRIMARY.contains(&stem(&joined(key))).then_some((steps.get(..at)?, after.get(indexes..)?))
+        is_recipient(key).then_some((steps.get(..at)?, after.get(indexes..)?))
     })
 }
 

@@ -9,4 +9,7 @@ mod strict;
 mod value;
 
 pub(super) use self::check::ArgumentCheck;
+pub use self::copies::{is_copy, is_recipient};
+pub use self::strict::has_valid_arguments;
 pub(super) use self::strict::{MalformedArguments, read_arguments};
+pub use self::value::count_items;

@@ -53,6 +53,11 @@ pub(crate) fn read_arguments(call: &Call<'_>, has_rules: bool) -> Result<Excerpt
     Ok(arguments)
 }
 
+/// Whether a policy with no rule for the call's tool accepts its arguments.
+pub fn has_valid_arguments(call: &Call<'_>) -> bool {
+    read_arguments(call, false).is_ok()
+}
+
 /// Go's decoder matches keys by Unicode case folding, under which `ſ` is `s`.
 pub(super) fn fold_case(key: &str) -> String {
     if key.is_ascii() { key.to_ascii_lowercase() } else { key.to_uppercase().to_lowercase() }

@@ -25,7 +25,7 @@ pub(super) enum Breach {
 }
 
 /// Tools flatten a list of lists, and split a string of several addresses, so those count for each of theirs.
-fn count_items(value: Value<'_>) -> usize {
+pub fn count_items(value: Value<'_>) -> usize {
     match value.kind() {
         Kind::Array => value.items().map(|item| count_items(item).max(1)).sum(),
         Kind::String if value.raw().contains('@') => {

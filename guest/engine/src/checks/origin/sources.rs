@@ -6,14 +6,14 @@
 use std::collections::BTreeMap;
 
 use toolrail_scan::classifier::Actions;
-use toolrail_scan::fields::{Field, FieldKind, PathPattern, walk_json};
+use toolrail_scan::fields::{Field, FieldKind, PathPattern};
 use toolrail_scan::fold;
 use toolrail_wire::Role;
 use wildmatch::WildMatch;
 
 use super::index::Index;
 use super::values::VALUE_BYTES;
-use crate::facts::normal::{Needle, searchable};
+use crate::facts::normal::{Needle, searchable, searchable_values};
 use crate::facts::{FlaggedFields, History, Location, PastResult};
 
 /// A field of up to this many words is a record's value, not prose.
@@ -112,12 +112,7 @@ fn search<'h>(
 fn is_echo(result: &PastResult, needle: &Needle) -> bool {
     let mut given = String::new();
     for arguments in result.call.iter().flat_map(|call| &call.arguments) {
-        walk_json(arguments.value(), "", &mut |field| {
-            if field.kind != FieldKind::Key {
-                searchable(field.text, &mut given);
-            }
-            None
-        });
+        searchable_values(arguments.value(), &mut given);
     }
     needle.is_in(&given)
 }

@@ -4,7 +4,7 @@ use email_address::EmailAddress;
 use toolrail_scan::hosts::{is_written_plainly, normal_host};
 
 #[derive(Debug)]
-pub(crate) struct Address {
+pub struct Address {
     pub local: String,
     /// In normal form.
     pub domain: String,
@@ -13,7 +13,7 @@ pub(crate) struct Address {
 const UNCLEAR: &str = "is not a plain list of e-mail addresses, so mail servers might read it differently";
 
 /// Reads `a@b, Name <c@d>; "Doe, Jo" <e@f>`.
-pub(crate) fn addresses(text: &str) -> Result<Vec<Address>, &'static str> {
+pub fn addresses(text: &str) -> Result<Vec<Address>, &'static str> {
     if text.contains(|character: char| {
         character.is_control() || matches!(character, '\\' | '\u{2028}' | '\u{2029}')
     }) {

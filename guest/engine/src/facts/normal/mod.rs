@@ -4,6 +4,7 @@ mod addresses;
 mod needle;
 mod numbers;
 
-pub(crate) use self::addresses::addresses;
-pub(crate) use self::needle::{Form, Needle, searchable, words};
+pub use self::addresses::{Address, addresses};
+pub(crate) use self::needle::words;
+pub use self::needle::{Form, Needle, searchable, searchable_values};
 pub(crate) use self::numbers::{ACCOUNT_DIGITS, END, count_digits, is_number};

@@ -1,5 +1,7 @@
 //! Whether a whole value appears in a text as a token, with addresses, hosts and numbers in normal form.
 
+use toolrail_json::Value;
+use toolrail_scan::fields::{FieldKind, walk_json};
 use toolrail_scan::hosts::normal_host;
 use toolrail_scan::narrow;
 
@@ -9,7 +11,7 @@ use super::numbers::{
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Form {
+pub enum Form {
     Address,
     Host,
     Url,
@@ -18,7 +20,7 @@ pub(crate) enum Form {
 }
 
 #[derive(Debug)]
-pub(crate) struct Needle {
+pub struct Needle {
     pub form: Form,
     spellings: Vec<String>,
 }
@@ -42,7 +44,7 @@ fn plain(text: &str) -> String {
 }
 
 /// Appends `text` in the form that needles are searched in.
-pub(crate) fn searchable(text: &str, out: &mut String) {
+pub fn searchable(text: &str, out: &mut String) {
     let text = plain(text);
     out.push_str(&text);
     out.push(END);
@@ -52,6 +54,16 @@ pub(crate) fn searchable(text: &str, out: &mut String) {
         ungrouped(hyphenated.as_ref().unwrap_or(&text).as_bytes(), separators, out);
     }
     decimals(&text, out);
+}
+
+/// Appends each value inside `json` in searchable form. Keys are left out.
+pub fn searchable_values(json: Value<'_>, out: &mut String) {
+    walk_json(json, "", &mut |field| {
+        if field.kind != FieldKind::Key {
+            searchable(field.text, out);
+        }
+        None
+    });
 }
 
 /// Runs of ASCII letters and digits, and each other letter on its own.

@@ -1,0 +1,68 @@
+//! Finds the entries of a policy that apply to a tool's name.
+
+use std::collections::BTreeMap;
+
+use wildmatch::WildMatch;
+
+/// The names and globs of a policy's entries.
+#[derive(Debug, Default)]
+pub struct ToolNames {
+    /// By lower-case name.
+    named: BTreeMap<String, Vec<usize>>,
+    globs: Vec<(WildMatch, usize)>,
+}
+
+impl ToolNames {
+    pub fn new<'n>(entries: impl Iterator<Item = &'n str>) -> Self {
+        let mut names = Self::default();
+        for (index, name) in entries.enumerate() {
+            if Self::is_glob(name) {
+                names.globs.push((WildMatch::new(&name.to_lowercase()), index));
+            } else {
+                names.named.entry(name.to_lowercase()).or_default().push(index);
+            }
+        }
+        names
+    }
+
+    pub fn is_glob(entry: &str) -> bool {
+        entry.contains(['*', '?'])
+    }
+
+    /// The indexes of the entries that apply, in order. `bare` is `name` without its namespace.
+    pub fn matching(&self, name: &str, bare: &str) -> Vec<usize> {
+        let mut found: Vec<usize> = Vec::new();
+        for name in readings(name, bare) {
+            found.extend(self.named.get(&name).into_iter().flatten());
+            found.extend(self.globs.iter().filter(|(glob, _)| glob.matches(&name)).map(|(_, index)| index));
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+}
+
+/// How a policy may spell the joint between a namespace and a name.
+const JOINTS: [&str; 6] = ["__", ".", "_", "-", "/", ":"];
+
+/// The lower-case names under which a tool gets rules. `bare` is `name` without its namespace.
+///
+/// Some frameworks repair a name's case or drop a `functions.` prefix before they run the tool, so a name
+/// that is only nearly right gets the rules too.
+pub(super) fn readings(name: &str, bare: &str) -> Vec<String> {
+    let (name, bare) = (name.trim().to_lowercase(), bare.trim().to_lowercase());
+    let repaired = name.strip_prefix("functions.").or_else(|| name.strip_prefix("default_api."));
+    let mut readings: Vec<_> = repaired.map(str::to_owned).into_iter().collect();
+    if name != bare {
+        let namespace = name.strip_suffix(&bare).unwrap_or_default().trim_end_matches(['_', '-', '.', ' ']);
+        readings.extend(JOINTS.map(|joint| format!("{namespace}{joint}{bare}")));
+        readings.push(bare);
+    }
+    readings.push(name);
+    readings
+}
+
+/// A result has only its tool's whole name. What follows its last `__` is enough to make a scan stricter.
+pub(super) fn bare_name(name: &str) -> &str {
+    name.rsplit("__").next().unwrap_or(name)
+}
