@@ -75,6 +75,23 @@ def test_a_rule_on_a_bare_name_counts_for_a_call_in_a_namespace(tmp_path, visit)
     expect(page.locator("#unfired li, #unruled li")).to_have_count(0)
 
 
+def test_the_guard_says_which_rules_fired(tmp_path, visit):
+    policy = """
+    - {tool: shop.order, policy: {items.price: {max: 10}, to: {domain_allowlist: corp.example}}}
+    - {tool: order, policy: {require_human: {total_gt: 5, weight_gt: 5}}}
+    """
+    arguments = {
+        "items": [{"price": 11}],
+        "to": "a@corp.example",
+        "cc": "b@x.example",
+        "total": 6,
+        "weight": 1,
+    }
+    call = {"event": "tool_call", "namespace": "shop", "tool": "order", "arguments": arguments}
+    page = visit(replay_page(tmp_path, [call], policy)).page
+    expect(page.locator("#unfired li")).to_have_text(["order › weightrequire_human1 call"])
+
+
 def test_globs_and_list_paths_count_as_fired(tmp_path, visit):
     policy = """
     - {tool: "shop_*", policy: {"items[*].price": {max: 10}, "items[*].count": {max: 10}}}

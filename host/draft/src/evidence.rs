@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use toolrail_engine::matching::{addresses, count_items};
 use toolrail_json::{Kind, Value};
-use toolrail_scan::hosts::{is_written_plainly, normal_host, url_host};
+use toolrail_scan::hosts::url_host;
 use toolrail_wire::EventKind;
 
 use crate::names;
@@ -19,10 +20,10 @@ const MAX_CHOICE_BYTES: usize = 64;
 pub(crate) struct Tool {
     /// The arguments as one object.
     pub arguments: Argument,
-    /// MCP's annotations.
+    /// This and the next field are MCP's annotations.
     pub says_read_only: bool,
     pub says_destructive: bool,
-    /// Known from memory events.
+    /// The kind of memory event that named the tool, if one did.
     pub memory: Option<EventKind>,
 }
 
@@ -33,14 +34,18 @@ pub(crate) struct Argument {
     pub members: BTreeMap<String, Argument>,
     /// How often it was there and not null.
     pub present: usize,
-    /// Of the argument itself, and of its values: they differ for a list.
+    /// The JSON types that the argument itself had.
     pub types: BTreeSet<&'static str>,
+    /// The types of its values. For a list, those are its elements.
     pub value_types: BTreeSet<&'static str>,
     pub values: usize,
+    /// The length of the longest list, as `max_items` counts it.
     pub most_items: usize,
+    /// The smallest and the largest number.
     pub range: Option<(f64, f64)>,
+    /// The length of the longest string, in characters.
     pub longest: usize,
-    /// Strings that aren't plain decimal numbers.
+    /// How many strings were not plain decimal numbers.
     pub non_numerals: usize,
     pub choices: Tally,
     pub domains: Tally,
@@ -52,15 +57,17 @@ pub(crate) struct Argument {
 #[derive(Debug, Default)]
 pub(crate) struct Tally {
     pub counts: BTreeMap<String, usize>,
-    /// Values that had no such text, or for which there was no room.
+    /// How many values had no such text, or came when there was no room for another.
     pub others: usize,
 }
 
 impl Tally {
     fn add(&mut self, text: Option<String>) {
-        match text.filter(|text| self.counts.len() < MAX_DISTINCT || self.counts.contains_key(text)) {
-            Some(text) => *self.counts.entry(text).or_default() += 1,
-            None => self.others += 1,
+        match text {
+            Some(text) if self.counts.len() < MAX_DISTINCT || self.counts.contains_key(&text) => {
+                *self.counts.entry(text).or_default() += 1;
+            }
+            _ => self.others += 1,
         }
     }
 
@@ -73,8 +80,8 @@ impl Tally {
         self.others == 0 && (1..=limit).contains(&self.counts.len())
     }
 
-    /// A text that came only once or twice suggests that more are still to come.
-    pub fn is_settled(&self) -> bool {
+    /// Whether each text came three times. A rarer one suggests that more are still to come.
+    pub fn looks_complete(&self) -> bool {
         self.counts.values().all(|&count| count > 2)
     }
 }
@@ -91,59 +98,68 @@ pub(crate) fn type_of(value: Value<'_>) -> &'static str {
     }
 }
 
-/// No fewer than `max_items` counts, which takes in inner lists and each address of a string.
-fn most_items(list: Value<'_>) -> usize {
-    list.items().map(|item| most_items(item).max(item.text().matches('@').count()).max(1)).sum()
-}
-
 impl Argument {
+    /// The evidence on a member. Returns `None` if there is no room for another.
     pub fn member(&mut self, key: &str) -> Option<&mut Self> {
-        let has_room = self.members.len() < MAX_MEMBERS || self.members.contains_key(key);
-        has_room.then(|| self.members.entry(key.to_owned()).or_default())
+        if self.members.len() >= MAX_MEMBERS && !self.members.contains_key(key) {
+            return None;
+        }
+        Some(self.members.entry(key.to_owned()).or_default())
     }
 
+    /// Adds what one call gave for the argument `key`, which lies inside `depth` objects.
     pub fn observe(&mut self, key: &str, value: Value<'_>, depth: usize, provenance: &mut Provenance<'_>) {
         if value.is_null() {
             return;
         }
         self.present += 1;
         self.types.insert(type_of(value));
-        self.most_items = self.most_items.max(most_items(value));
+        if value.kind() == Kind::Array {
+            self.most_items = self.most_items.max(count_items(value));
+        }
         self.observe_value(key, value, depth, provenance);
     }
 
     fn observe_value(&mut self, key: &str, value: Value<'_>, depth: usize, provenance: &mut Provenance<'_>) {
         match value.kind() {
             Kind::Array => {
-                return value.items().for_each(|item| self.observe_value(key, item, depth, provenance));
+                for item in value.items() {
+                    self.observe_value(key, item, depth, provenance);
+                }
+                return;
             }
-            // It makes the argument optional. Only `domain_allowlist` passes over it, so other rules must fit it.
             Kind::String if value.is_empty() && !self.types.contains("array") => {
-                self.present = self.present.saturating_sub(1);
-                self.value_types.insert("string");
-                self.non_numerals += 1;
-                self.choices.add(Some(String::new()));
-                self.hosts.add(None);
-                self.sources.add(None);
+                self.observe_empty_string();
                 return;
             }
             Kind::String => self.observe_text(key, &value.text(), provenance),
             Kind::Number => self.observe_number(value.raw()),
-            Kind::Object if depth < MAX_DEPTH => {
-                for (name, member) in value.members() {
-                    let name = name.text();
-                    // Deeper down, an undeclared key may be the user's data.
-                    let is_name =
-                        depth == 0 || self.members.contains_key(&*name) || names::is_field_name(&name);
-                    if let Some(argument) = is_name.then(|| self.member(&name)).flatten() {
-                        argument.observe(&name, member, depth + 1, provenance);
-                    }
-                }
-            }
+            Kind::Object if depth < MAX_DEPTH => self.observe_members(value, depth, provenance),
             Kind::Object | Kind::Bool | Kind::Null => {}
         }
         self.values += 1;
         self.value_types.insert(type_of(value));
+    }
+
+    /// An empty string makes the argument optional. Every rule but `domain_allowlist` still applies to it.
+    fn observe_empty_string(&mut self) {
+        self.present = self.present.saturating_sub(1);
+        self.value_types.insert("string");
+        self.non_numerals += 1;
+        self.choices.add(Some(String::new()));
+        self.hosts.add(None);
+        self.sources.add(None);
+    }
+
+    fn observe_members(&mut self, object: Value<'_>, depth: usize, provenance: &mut Provenance<'_>) {
+        for (key, value) in object.members() {
+            let key = key.text();
+            // Below the top, a key that no schema declares may be the user's data.
+            let is_name = depth == 0 || self.members.contains_key(&*key) || names::is_field_name(&key);
+            if is_name && let Some(member) = self.member(&key) {
+                member.observe(&key, value, depth + 1, provenance);
+            }
+        }
     }
 
     fn observe_number(&mut self, text: &str) {
@@ -160,35 +176,20 @@ impl Argument {
         } else {
             self.non_numerals += 1;
         }
-        self.choices.add((text.len() <= MAX_CHOICE_BYTES).then(|| text.to_owned()));
+        self.choices.add(if text.len() <= MAX_CHOICE_BYTES { Some(text.to_owned()) } else { None });
         self.hosts.add(url_host(text).ok());
         match addresses(text) {
-            Some(addresses) => addresses.into_iter().for_each(|(address, domain)| {
-                self.domains.add(Some(domain));
-                self.sources.add(provenance.source_of(address));
-            }),
-            None => {
+            // A text such as `lodash@latest` has an address's form, but is none.
+            Ok(addresses) if addresses.iter().all(|address| address.domain.contains('.')) => {
+                for address in addresses {
+                    self.sources.add(provenance.source_of(&format!("{}@{}", address.local, address.domain)));
+                    self.domains.add(Some(address.domain));
+                }
+            }
+            _ => {
                 self.domains.add(None);
-                self.sources.add(names::is_destination(key).then(|| provenance.source_of(text)).flatten());
+                self.sources.add(if names::is_destination(key) { provenance.source_of(text) } else { None });
             }
         }
     }
-}
-
-/// Each address of a plain list, with its domain. It takes no form that `domain_allowlist` refuses.
-fn addresses(text: &str) -> Option<Vec<(&str, String)>> {
-    let is_word = |text: &str, marks: &str| {
-        text.chars().all(|letter| letter.is_alphanumeric() || marks.contains(letter))
-    };
-    let entries = text.split([',', ';']).map(|entry| entry.trim_matches(' ')).map(|entry| {
-        let (name, address) =
-            entry.strip_suffix('>').and_then(|entry| entry.split_once('<')).unwrap_or(("", entry));
-        let (local, written) = address.split_once('@')?;
-        let is_local =
-            local.is_ascii() && local.split('.').all(|part| !part.is_empty() && is_word(part, "_+-'"));
-        let domain = normal_host(written)
-            .filter(|domain| domain.contains('.') && is_written_plainly(written, domain))?;
-        (is_local && is_word(name, " .-'")).then_some((address, domain))
-    });
-    entries.collect()
 }

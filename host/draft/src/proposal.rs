@@ -1,22 +1,22 @@
-//! A proposed rule, and how far its evidence carries it.
+//! A proposed rule, and how strictly its evidence allows it to be enforced.
 
-/// Fewer values than this give a rule that is commented out.
-pub(crate) const SOME: usize = 5;
-/// Fewer values than this give a rule that asks for review.
-pub(crate) const ENOUGH: usize = 30;
+/// A rule that is learned from fewer calls than this is commented out.
+pub(crate) const CALLS_TO_REVIEW: usize = 5;
+/// A rule that is learned from fewer calls than this doesn't deny.
+pub(crate) const CALLS_TO_DENY: usize = 30;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Standing {
+pub(crate) enum Strictness {
     CommentedOut,
     Review,
     Deny,
 }
 
-impl Standing {
-    pub fn of(observations: usize) -> Self {
-        match observations {
-            ..SOME => Self::CommentedOut,
-            SOME..ENOUGH => Self::Review,
+impl Strictness {
+    pub fn after(calls: usize) -> Self {
+        match calls {
+            ..CALLS_TO_REVIEW => Self::CommentedOut,
+            CALLS_TO_REVIEW..CALLS_TO_DENY => Self::Review,
             _ => Self::Deny,
         }
     }
@@ -25,29 +25,30 @@ impl Standing {
 #[derive(Debug, Clone)]
 pub(crate) struct Proposal {
     pub key: &'static str,
-    /// YAML on one line.
+    /// The rule's value, as YAML on one line.
     pub value: String,
-    /// It holds counts and rounded numbers, and no text from the traffic.
+    /// The comment beside the rule. It holds counts and rounded numbers, and no text from the traffic.
     pub evidence: String,
-    pub standing: Standing,
+    pub strictness: Strictness,
 }
 
 impl Proposal {
     pub fn new(
         key: &'static str,
         value: impl ToString,
-        standing: Standing,
+        strictness: Strictness,
         evidence: impl Into<String>,
     ) -> Self {
-        Self { key, value: value.to_string(), evidence: evidence.into(), standing }
+        Self { key, value: value.to_string(), evidence: evidence.into(), strictness }
     }
 
+    /// Whether the rule is in force, and not commented out.
     pub fn is_live(&self) -> bool {
-        self.standing != Standing::CommentedOut
+        self.strictness != Strictness::CommentedOut
     }
 }
 
-/// Such as `1 call` and `3 calls`.
+/// Writes a number with its noun, such as `1 call` or `3 calls`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
@@ -58,7 +59,7 @@ pub(crate) fn round_up(number: f64) -> f64 {
     steps.filter_map(|step| step.parse().ok()).find(|&step| step >= number).unwrap_or(f64::MAX)
 }
 
-/// Two significant digits: enough to judge a limit by, and not someone's exact payment.
+/// Rounds to two significant digits, which is enough to judge a limit by and hides someone's exact payment.
 pub(crate) fn roughly(number: f64) -> String {
     let rounded = format!("{number:.1e}").parse().unwrap_or(number);
     if rounded == number { rounded.to_string() } else { format!("about {rounded}") }

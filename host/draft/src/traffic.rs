@@ -1,28 +1,30 @@
 //! Picks out of a record the definitions, and the calls that are new and may be learned from.
+//!
+//! Recorded traffic may hold a hijack, and a draft that learned from it would allow the attacker's amount or
+//! address. So a call counts only if the default policy has let it through, or would have. A call that a
+//! client resends counts once, or one long conversation would pass for a lot of evidence.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::Deserialize;
+use toolrail_engine::matching::{clip_name, has_valid_arguments};
 use toolrail_json::{Kind, Value, parse};
-use toolrail_recordings::Body;
-use toolrail_wire::{
-    Call, Dialect, Error, Event, EventKind, Item, MessageStream, Role, TurnStream, is_event_stream,
-};
+use toolrail_recordings::{Body, Part, Transcript};
+use toolrail_wire::{Call, Event, EventKind, Item, Role};
 
 use crate::provenance::Provenance;
 use crate::{Draft, schema};
 
-/// A report's findings stop here, so a full list may be missing a held call.
-const MAX_FINDINGS: usize = 1000;
 /// A shorter id, such as `call_1`, comes again in other conversations.
 const UNIQUE_ID_BYTES: usize = 16;
-const MAX_NESTING: usize = 64;
 
 #[derive(Deserialize)]
 struct Report {
     outcome: String,
     #[serde(default)]
     findings: Vec<Finding>,
+    #[serde(default)]
+    omitted: usize,
 }
 
 #[derive(Deserialize)]
@@ -36,16 +38,18 @@ struct Finding {
 }
 
 impl Report {
-    /// Reports clip long names and ids. Without an id, a finding may be about any call to its tool.
+    /// A report that was cut short may be missing a held call.
+    fn is_complete(&self) -> bool {
+        self.outcome != "error" && self.omitted == 0
+    }
+
+    /// A finding with no id may be about any call to its tool.
     fn holds(&self, call: &Call<'_>) -> bool {
-        let names = |clipped: &str, whole: &str| {
-            whole == clipped || (clipped.len() > 250 && whole.starts_with(clipped))
-        };
         self.findings.iter().any(|finding| {
             matches!(finding.stage, EventKind::ToolCall | EventKind::MemoryWrite)
                 && matches!(&*finding.action, "review" | "deny")
-                && names(&finding.tool, &call.tool)
-                && (finding.call_id.is_empty() || names(&finding.call_id, &call.id))
+                && finding.tool == clip_name(&call.tool)
+                && (finding.call_id.is_empty() || finding.call_id == clip_name(&call.id))
         })
     }
 
@@ -54,139 +58,108 @@ impl Report {
     }
 }
 
-pub(crate) fn learn(draft: &mut Draft, body: &Body, report: &str) -> Result<(), Box<dyn std::error::Error>> {
-    let report: Report = serde_json::from_str(report)?;
-    if report.outcome == "error" || report.findings.len() >= MAX_FINDINGS {
-        return Err("the record was not checked in full".into());
+/// Returns `false` if the record was not checked in full, or can't be read.
+pub(crate) fn learn(draft: &mut Draft, body: &Body, report: &str) -> bool {
+    let Ok(report) = serde_json::from_str::<Report>(report) else { return false };
+    if !report.is_complete() {
+        return false;
     }
-    Ok(learn_checked(draft, body, report)?)
-}
-
-fn learn_checked(draft: &mut Draft, body: &Body, report: Report) -> Result<(), Error> {
-    let replies = match body {
-        Body::Exchange { dialect, response: Some(response), .. } => replies(*dialect, response)?,
-        _ => Vec::new(),
-    };
-    let mut reader = Reader { draft, report, provenance: Provenance::default(), opening: None, position: 0 };
-    match body {
-        Body::Conversation { dialect, request } => {
-            read_request(*dialect, parse(request)?, &mut |item| reader.item(item, true))
-        }
-        Body::Exchange { dialect, request, .. } => {
-            read_request(*dialect, parse(request)?, &mut |item| reader.item(item, *dialect == Dialect::Mcp))?;
-            replies.iter().try_for_each(|reply| {
-                dialect.read_response(parse(reply)?, &mut |item| reader.item(item, true))
-            })
-        }
-        Body::Event(event) => {
-            let event = Event::read(parse(event)?)?;
-            if let Some((dialect, request)) = event.history {
-                read_request(dialect, request, &mut |item| reader.context(item))?;
-            }
-            match event.kind {
-                EventKind::ToolCall => reader.call(&event.call, true),
-                EventKind::ToolDescription => reader.definition(&event.tool, event.content),
-                EventKind::MemoryWrite | EventKind::MemoryRead => {
-                    reader
-                        .draft
-                        .tool(&event.tool)
-                        .into_iter()
-                        .for_each(|tool| tool.memory = Some(event.kind));
-                }
-                EventKind::ToolResult => {}
-            }
-            Ok(())
-        }
-    }
-}
-
-/// A draft has no sessions, so the turns before a chained request are missing.
-fn read_request<'a>(
-    dialect: Dialect,
-    request: Value<'a>,
-    sink: &mut dyn FnMut(Item<'a>),
-) -> Result<(), Error> {
-    let link = dialect.link(request)?;
-    if link.previous.is_some() || link.conversation.is_some() {
-        sink(Item::HistoryMissing);
-    }
-    dialect.read_request(request, sink)
-}
-
-/// A response as unstreamed bodies.
-fn replies(dialect: Dialect, response: &str) -> Result<Vec<String>, Error> {
-    if !is_event_stream(response) {
-        return Ok(vec![response.to_owned()]);
-    }
-    let mut passed = String::new();
-    if let Some(mut turn) = TurnStream::new(dialect) {
-        return Ok(turn.push(response, true, &mut passed)?.into_iter().collect());
-    }
-    let mut messages = MessageStream::default();
-    messages.push(response, true)?;
-    Ok(std::iter::from_fn(|| messages.next_message(&mut passed)).collect())
+    let transcript = Transcript::new(body);
+    let provenance = Provenance::default();
+    let mut reader = Reader { draft, report, provenance, first_message: None, call_count: 0 };
+    transcript.read(&mut |part| reader.read(part)).is_ok()
 }
 
 struct Reader<'d, 'a> {
     draft: &'d mut Draft,
     report: Report,
     provenance: Provenance<'a>,
-    /// A fingerprint of the user's first message.
-    opening: Option<u64>,
-    /// How many calls the conversation has had.
-    position: usize,
+    /// The hash of the user's first message, which tells one conversation from another.
+    first_message: Option<u64>,
+    /// How many calls the conversation has had so far.
+    call_count: usize,
 }
 
 impl<'a> Reader<'_, 'a> {
-    fn item(&mut self, item: Item<'a>, is_checked: bool) {
-        if let Item::Call(call) = &item {
-            self.call(call, is_checked);
+    fn read(&mut self, part: Part<'a>) {
+        match &part {
+            Part::Checked(Item::Call(call)) => self.learn_checked_call(call),
+            Part::History(Item::Call(call)) => self.learn_past_call(call),
+            _ => {}
         }
-        self.context(item);
+        match part {
+            Part::Checked(item) | Part::History(item) | Part::Evidence(item) => self.remember(item),
+            Part::Event(event) => self.learn_event(&event),
+        }
     }
 
-    fn context(&mut self, item: Item<'a>) {
+    fn remember(&mut self, item: Item<'a>) {
         match &item {
-            Item::Tool { name, definition } => self.definition(name, *definition),
-            Item::Prompt(Role::User, text) => self.opening = self.opening.or_else(|| Some(hash(text.text()))),
-            Item::Call(_) => self.position += 1,
+            Item::Tool { name, definition } => self.learn_definition(name, *definition),
+            Item::Prompt(Role::User, text) if self.first_message.is_none() => {
+                self.first_message = Some(hash(text.text()));
+            }
+            Item::Call(_) => self.call_count += 1,
             _ => {}
         }
         self.provenance.add(item);
     }
 
-    fn definition(&mut self, name: &str, definition: Value<'_>) {
-        if self.draft.definitions.insert(hash((name, definition.raw())))
+    fn learn_event(&mut self, event: &Event<'_>) {
+        match event.kind {
+            EventKind::ToolCall => self.learn_checked_call(&event.call),
+            EventKind::ToolDescription => self.learn_definition(&event.tool, event.content),
+            EventKind::MemoryWrite | EventKind::MemoryRead => {
+                if let Some(tool) = self.draft.tool(&event.tool) {
+                    tool.memory = Some(event.kind);
+                }
+            }
+            EventKind::ToolResult => {}
+        }
+    }
+
+    fn learn_definition(&mut self, name: &str, definition: Value<'_>) {
+        if self.draft.seen_definitions.insert(hash((name, definition.raw())))
             && let Some(tool) = self.draft.tool(name)
         {
             schema::declare(tool, definition);
         }
     }
 
-    fn call(&mut self, call: &Call<'_>, is_checked: bool) {
-        let text = call.arguments().unwrap_or_default();
-        let arguments = parse(&text).unwrap_or_default();
-        let content = fingerprint(arguments, MAX_NESTING).filter(|_| arguments.kind() == Kind::Object);
-        let is_new = match self.opening {
-            _ if call.id.len() >= UNIQUE_ID_BYTES => {
-                self.draft.calls.insert(hash((&call.id, &call.tool, content)))
-            }
-            // Two runs of one task look alike, so a call counts whenever the model has just made it.
-            Some(opening) => {
-                self.draft.calls.insert(hash((opening, self.position, &call.tool, content))) || is_checked
-            }
-            // There is no conversation that could resend it.
-            None => true,
-        };
-        // No report judges the history of an exchange. With no suspect text, nothing in it would be held.
-        let is_held = if is_checked { self.report.holds(call) } else { self.report.has_suspect_text() };
-        if !is_new {
-            return;
+    fn learn_checked_call(&mut self, call: &Call<'_>) {
+        // Two runs of one task look alike, so only a unique id shows that a call just made has been counted.
+        let is_new = self.mark_as_seen(call) || call.id.len() < UNIQUE_ID_BYTES;
+        if is_new {
+            self.count(call, self.report.holds(call));
         }
-        if is_held || content.is_none() {
+    }
+
+    /// No report has a verdict on a past call. The default policy holds a valid call only after suspect text.
+    fn learn_past_call(&mut self, call: &Call<'_>) {
+        if self.mark_as_seen(call) {
+            self.count(call, self.report.has_suspect_text());
+        }
+    }
+
+    /// Returns whether the call is new.
+    fn mark_as_seen(&mut self, call: &Call<'_>) -> bool {
+        let text = call.arguments().unwrap_or_default();
+        // The engine's check also bounds how deeply the arguments are nested.
+        let content = if has_valid_arguments(call) { hash_json(parse(&text).unwrap_or_default()) } else { 0 };
+        if call.id.len() >= UNIQUE_ID_BYTES {
+            return self.draft.seen_calls.insert(hash((&call.id, &call.tool, content)));
+        }
+        // With no conversation, nothing could resend the call.
+        let Some(conversation) = self.first_message else { return true };
+        self.draft.seen_calls.insert(hash((conversation, self.call_count, &call.tool, content)))
+    }
+
+    fn count(&mut self, call: &Call<'_>, is_held: bool) {
+        if is_held || !has_valid_arguments(call) {
             self.draft.held_calls += 1;
         } else if let Some(tool) = self.draft.tool(&call.tool) {
-            tool.arguments.observe("", arguments, 0, &mut self.provenance);
+            let text = call.arguments().unwrap_or_default();
+            tool.arguments.observe("", parse(&text).unwrap_or_default(), 0, &mut self.provenance);
         }
     }
 }
@@ -197,19 +170,33 @@ fn hash(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// The same however a client has re-encoded the value. `None` for arguments that the guard refuses.
-fn fingerprint(value: Value<'_>, depth: usize) -> Option<u64> {
-    let below = |value| fingerprint(value, depth.checked_sub(1)?);
+/// A hash that stays the same when a client reorders keys, or writes a string or a number in another way.
+fn hash_json(value: Value<'_>) -> u64 {
     match value.kind() {
-        Kind::String => Some(hash(value.text())),
-        Kind::Number => value.raw().parse().ok().filter(|number: &f64| number.is_finite()).map(f64::to_bits),
-        Kind::Null | Kind::Bool => Some(hash([value.raw()])),
-        Kind::Array => value.items().map(below).collect::<Option<Vec<_>>>().map(hash),
+        Kind::String => hash(value.text()),
+        Kind::Number => value.raw().parse().map_or(0, f64::to_bits),
+        Kind::Null | Kind::Bool => hash([value.raw()]),
+        Kind::Array => hash(value.items().map(hash_json).collect::<Vec<_>>()),
         Kind::Object => {
-            let members = value.members().map(|(key, member)| Some((key.text(), below(member)?)));
-            let mut members = members.collect::<Option<Vec<_>>>()?;
+            let mut members: Vec<_> =
+                value.members().map(|(key, member)| (key.text(), hash_json(member))).collect();
             members.sort_unstable();
-            members.is_sorted_by(|a, b| a.0 < b.0).then(|| hash(members))
+            hash(members)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_is_learned_from_a_report_that_was_cut() {
+        let call = Body::Event(r#"{"event": "tool_call", "tool": "pay", "arguments": {}}"#.to_owned());
+        let mut draft = Draft::default();
+        assert!(!learn(&mut draft, &call, r#"{"outcome": "allow", "omitted": 1}"#));
+        assert!(draft.tools.is_empty());
+        assert!(learn(&mut draft, &call, r#"{"outcome": "allow"}"#));
+        assert_eq!(draft.tools["pay"].arguments.present, 1);
     }
 }

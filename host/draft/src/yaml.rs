@@ -1,10 +1,13 @@
-//! Lines of YAML with comments, which serialisers can't write. Outside text goes through [`scalar`].
+//! Writes lines of YAML with comments, which serialisers can't do.
+//!
+//! A server or a hijacked model chooses the names that a draft copies, and a name with a line break could add
+//! `mode: monitor` to the policy. So all outside text goes through [`scalar`].
 
 use std::fmt::Write;
 
 const COMMENT_COLUMN: usize = 40;
 
-/// `text` as a scalar on one line, in a block, in a flow list or in a comment.
+/// Writes `text` as a scalar on one line. The result is safe in a block, in a flow list and in a comment.
 pub(crate) fn scalar(text: &str) -> String {
     let is_keyword = ["true", "false", "null", "yes", "no", "on", "off", "y", "n", "nan", "inf", "infinity"]
         .iter()
@@ -37,8 +40,8 @@ pub(crate) fn list(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 pub(crate) struct Lines(String);
 
 impl Lines {
-    /// A line that isn't live is valid again once its `# ` is taken away.
-    pub fn setting(&mut self, depth: usize, is_live: bool, text: &str, comment: &str) {
+    /// Adds a line, which is commented out unless it is live. Taking its `# ` away leaves valid YAML.
+    pub fn line(&mut self, depth: usize, is_live: bool, text: &str, comment: &str) {
         let line = format!("{}{}{text}", "  ".repeat(depth), if is_live { "" } else { "# " });
         let _ = match comment {
             "" => writeln!(self.0, "{line}"),
@@ -46,8 +49,17 @@ impl Lines {
         };
     }
 
+    pub fn setting(&mut self, depth: usize, text: &str, comment: &str) {
+        self.line(depth, true, text, comment);
+    }
+
+    /// Adds a setting that is commented out.
+    pub fn suggestion(&mut self, depth: usize, text: &str, comment: &str) {
+        self.line(depth, false, text, comment);
+    }
+
     pub fn comment(&mut self, depth: usize, text: &str) {
-        self.setting(depth, false, text, "");
+        self.line(depth, false, text, "");
     }
 
     pub fn blank(&mut self) {
@@ -56,5 +68,16 @@ impl Lines {
 
     pub fn finish(self) -> String {
         self.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_plain_word_goes_without_quotes() {
+        assert_eq!(list(["send_mail", "no", "007"]), r#"[send_mail, "no", "007"]"#);
+        assert_eq!(scalar("a\nmode: monitor"), r#""a\u000amode: monitor""#);
     }
 }

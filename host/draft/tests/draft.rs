@@ -2,7 +2,7 @@
 #![cfg(test)]
 
 use serde_json::{Value, json};
-use toolrail_draft::Draft;
+use toolrail_draft::{Draft, EmptyDraft};
 use toolrail_engine::{Context, Dialect, Guard, Next, Source};
 use toolrail_recordings::Body;
 
@@ -12,10 +12,7 @@ fn load(policy: &str) -> Guard {
 }
 
 fn report(guard: &Guard, body: &Body) -> String {
-    let begin = |dialect| {
-        let (request_id, services) = (String::new(), Vec::new());
-        guard.begin(Context { dialect, request_id, principal: None, services, live: false, explain: false })
-    };
+    let begin = |dialect| guard.begin(Context { live: false, ..Context::new(dialect) });
     let step = match body.clone() {
         Body::Conversation { dialect, request } => begin(dialect).replay(request),
         Body::Event(event) => begin(Dialect::Event).pre_call(event),
@@ -193,12 +190,22 @@ fn domains_cover_copies_and_only_categories_become_enums() {
     let mut arguments = mail("new@corp.example".to_owned());
     assert_findings(&policy, &call("send_mail", arguments.clone()), &[]);
     arguments["bcc"] = json!("x@other.example");
-    assert_findings(&policy, &call("send_mail", arguments), &["review domain_allowlist"]);
+    assert_findings(&policy, &call("send_mail", arguments), &["deny domain_allowlist"]);
     assert_findings(
         &policy,
         &call("send_mail", mail("x@other.example".to_owned())),
         &["deny domain_allowlist"],
     );
+}
+
+#[test]
+fn a_copy_with_rules_of_its_own_keeps_the_limit_on_recipients() {
+    let schema = json!({"properties": {"to_emails": {"type": "string"}, "cc_emails": {"type": "string"}}});
+    let seen = vec![call("send_mail", json!({"to_emails": r#""Lin, Mei" <lin@corp.example>"#})); 30];
+    let policy = draft([vec![definition("send_mail", schema)], seen].concat());
+    let copied = |cc| call("send_mail", json!({"to_emails": "lin@corp.example", "cc_emails": cc}));
+    assert_findings(&policy, &copied("bo@corp.example"), &[]);
+    assert_findings(&policy, &copied("x@other.example"), &["review domain_allowlist"]);
 }
 
 #[test]
@@ -300,7 +307,7 @@ fn names_and_values_stay_text_even_when_comments_are_removed() {
 
 #[test]
 fn an_empty_draft_is_an_error() {
-    assert!(Draft::default().render().unwrap_err().contains("expected tool definitions or tool calls"));
+    assert_eq!(Draft::default().render(), Err(EmptyDraft::NoTools));
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod json;
 mod layout;
 mod source;
 mod split;
+mod transcript;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use toolrail_json::{Value, quote};
 
 pub use source::files;
 pub use toolrail_wire::Dialect;
+pub use transcript::{Part, Transcript};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Body {

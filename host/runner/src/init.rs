@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use toolrail::{Guard, Policy};
 use toolrail_draft::Draft;
 use toolrail_recordings::Entry;
@@ -42,6 +42,6 @@ pub fn run(options: &Options) -> Result<Status> {
         }
         Ok(())
     })?;
-    std::io::stdout().write_all(draft.render().map_err(|cause| anyhow!(cause))?.as_bytes())?;
+    std::io::stdout().write_all(draft.render()?.as_bytes())?;
     Ok(status)
 }

@@ -77,7 +77,9 @@ impl Assessment {
     /// `text` with the placeholder in place of each range to remove.
     pub fn redact(&self, text: &str) -> Option<String> {
         let mut edits = toolrail_json::TextEdits::default();
-        self.remove.iter().for_each(|range| edits.replace(range.clone(), PLACEHOLDER.to_owned()));
+        for range in &self.remove {
+            edits.replace(range.clone(), PLACEHOLDER.to_owned());
+        }
         edits.apply(text)
     }
 }

@@ -1,10 +1,14 @@
 //! `replay --html`: one self-contained page about a replay.
 //!
+//! The page shows text that an attacker may have written. That text goes in only as JSON data, the scripts
+//! show it only as text, and the page's content security policy lets nothing else run or load.
+//!
 //! Counts cover every record. What is kept of single records has a budget, so that neither this
 //! process nor the browser grows with the recording.
 
 mod coverage;
 mod listing;
+mod marks;
 mod report;
 mod steps;
 mod tally;
@@ -13,17 +17,16 @@ mod timeline;
 use std::hash::{DefaultHasher, Hasher};
 
 use serde::Serialize;
-use toolrail_recordings::Record;
+use toolrail_recordings::{Record, Transcript};
 
 use self::coverage::{Coverage, Gaps};
 use self::listing::Listing;
 use self::report::Report;
-use self::steps::Transcript;
 use self::tally::Tally;
 
 const BODY: &str = include_str!("../../assets/report/body.html");
 const STYLE: &str = include_str!("../../assets/report/report.css");
-/// One module, in this order.
+/// These are joined into one module, in this order.
 const SCRIPTS: [&str; 7] = [
     include_str!("../../assets/report/words.js"),
     toolrail_serve::VISIBLE_JS,
@@ -63,8 +66,8 @@ impl Page {
     /// `report` is the guard's report on `record`, as JSON.
     pub fn add(&mut self, record: &Record, report: &str) {
         let report = Report::read(report);
-        let transcript = Transcript::new(record);
-        let steps = transcript.steps();
+        let transcript = record.body.as_ref().ok().map(Transcript::new);
+        let steps = transcript.as_ref().map(steps::read).unwrap_or_default();
         self.tally.add(&report, &steps);
         self.coverage.add(&report);
         self.listing.add(record, &report, &steps);
@@ -98,9 +101,4 @@ impl Page {
 "#
         )
     }
-}
-
-/// A name or an id from outside, at a bounded length.
-fn clip(text: &str) -> &str {
-    text.get(..text.floor_char_boundary(256)).unwrap_or_default()
 }

@@ -24,15 +24,7 @@ pub struct ByLevel<T>([T; 6]);
 
 impl<T> ByLevel<T> {
     pub fn at(&mut self, level: Level) -> &mut T {
-        let [allow, flag, redact, review, deny, error] = &mut self.0;
-        match level {
-            Level::Allow => allow,
-            Level::Flag => flag,
-            Level::Redact => redact,
-            Level::Review => review,
-            Level::Deny => deny,
-            Level::Error => error,
-        }
+        &mut self.0[level as usize]
     }
 }
 
@@ -61,25 +53,27 @@ pub struct Finding {
     pub reason: Option<String>,
 }
 
-#[derive(Debug, Deserialize)]
-pub struct Decision {
-    #[serde(default)]
+/// A rule of a tool entry, named as the policy writes it.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct PolicyRule {
     pub tool: String,
-    pub layer: String,
+    pub path: String,
+    pub rule: String,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Report {
     outcome: Level,
-    /// The strongest first.
+    /// They are sorted with the strongest first.
     pub findings: Vec<Finding>,
-    pub decisions: Vec<Decision>,
+    pub fired: Vec<PolicyRule>,
     pub omitted: usize,
     pub error: Option<String>,
 }
 
 impl Report {
+    /// A report that can't be read counts as an error.
     pub fn read(json: &str) -> Self {
         let mut report: Self = serde_json::from_str(json).unwrap_or_else(|cause| Self {
             error: Some(format!("the report can't be read: {cause}")),
@@ -92,11 +86,5 @@ impl Report {
     /// The outcome, or `Flag` for an allowed record that has findings.
     pub fn level(&self) -> Level {
         self.findings.first().map_or(self.outcome, |strongest| strongest.action.max(self.outcome))
-    }
-}
-
-impl Location {
-    pub fn is_outgoing(&self) -> bool {
-        matches!(self.stage, EventKind::ToolCall | EventKind::MemoryWrite)
     }
 }

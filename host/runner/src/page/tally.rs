@@ -1,10 +1,10 @@
-//! Counts of records: in all, by tool and by rule.
+//! Counts the records: in all, by tool and by rule.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use toolrail_engine::matching::clip_name;
 
-use super::clip;
 use super::report::{ByLevel, Level, Report};
 use super::steps::{Content, Kind, Step};
 
@@ -39,14 +39,16 @@ impl Tally {
 
     pub fn add(&mut self, report: &Report, steps: &[Step<'_>]) {
         *self.outcomes.at(report.level()) += 1;
+        // The strongest finding comes first, so each tool and each rule gets its strongest action.
         let (mut tools, mut rules) = (BTreeMap::new(), BTreeMap::new());
         for finding in &report.findings {
-            tools.entry(clip(&finding.at.tool)).or_insert(finding.action);
-            rules.entry(clip(&finding.rule)).or_insert(finding.action);
+            tools.entry(clip_name(&finding.at.tool)).or_insert(finding.action);
+            rules.entry(clip_name(&finding.rule)).or_insert(finding.action);
         }
         // In a record that couldn't be inspected, nothing was allowed.
-        for step in steps.iter().filter(|_| report.level() != Level::Error) {
-            let name = clip(&step.tool);
+        let checked_steps = if report.level() == Level::Error { &[] } else { steps };
+        for step in checked_steps {
+            let name = clip_name(&step.tool);
             match step.kind {
                 Kind::System | Kind::User | Kind::PastCall => continue,
                 Kind::Description => {
@@ -57,7 +59,7 @@ impl Tally {
                     let tool = self.tool(name);
                     tool.calls += 1;
                     if let Content::Arguments(call) = &step.content {
-                        tool.bare_name.get_or_insert_with(|| clip(&call.bare_name).to_owned());
+                        tool.bare_name.get_or_insert_with(|| clip_name(&call.bare_name).to_owned());
                     }
                 }
                 Kind::Result | Kind::MemoryWrite | Kind::MemoryRead => {}
