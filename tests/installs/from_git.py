@@ -32,7 +32,9 @@ def url(tmp_path_factory):
 def test_pip_installs_the_package(tmp_path, url):
     python = tmp_path / "env/bin/python"
     run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
-    run(python, "-m", "pip", "install", f"toolrail @ git+{url}#subdirectory=host/python", cwd=tmp_path)
+    # The pip that comes with Python 3.11 refuses a named requirement whose URL has no host.
+    source = url.replace("file://", "git+file://localhost")
+    run(python, "-m", "pip", "install", f"toolrail @ {source}#subdirectory=host/python", cwd=tmp_path)
     program = f"""
 import toolrail
 print(toolrail.__file__, toolrail.Guard().scan_result("read", {INJECTION!r}).value, sep="\\n")
