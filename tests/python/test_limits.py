@@ -88,6 +88,24 @@ def test_monitor_mode_forwards_what_it_cant_read(guard_with):
     assert (verdict.outcome, verdict.action) == ("error", "forward")
 
 
+@pytest.mark.parametrize("form", ["plain", "async"])
+async def test_monitor_mode_doesnt_cut_a_stream_that_it_cant_read(guard_with, form):
+    chunks = [b"data: \xe5\x8f", b"\xb0\xff\n\n", b"data: more\n\n\xe5"]
+
+    async def upstream():
+        for chunk in chunks:
+            yield chunk
+
+    with guard_with("mode: monitor").exchange("openai-chat") as exchange:
+        sent = (
+            list(exchange.stream(chunks))
+            if form == "plain"
+            else [t async for t in exchange.astream(upstream())]
+        )
+    assert "".join(sent) == "data: 台\ufffd\n\ndata: more\n\n\ufffd"
+    assert (exchange.verdict.outcome, exchange.verdict.action) == ("error", "forward")
+
+
 def test_invalid_utf8_is_refused():
     with Guard().exchange("openai-chat") as exchange:
         assert_stopped(exchange.pre_call('{"messages": ["\ud83d"]}'), 400, "UTF-8")

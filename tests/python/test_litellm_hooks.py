@@ -69,6 +69,18 @@ async def test_a_stream_is_read_or_ended(guardrail, chunks, words):
     assert answer.calls == [] and words in answer.error
 
 
+@pytest.mark.parametrize("route", ["/anthropic/v1/messages", "/v1/responses"])
+async def test_monitor_mode_changes_no_byte_of_a_stream(guardrail, route):
+    chunks = [b"data: \xe5\x8f", b"\xb0\xff\r\n\r\n", b"data: more\n\n\xe5"]
+
+    async def upstream():
+        for chunk in chunks:
+            yield chunk
+
+    hook = guardrail("mode: monitor").async_post_call_streaming_iterator_hook
+    assert [chunk async for chunk in hook(UserAPIKeyAuth(request_route=route), upstream(), {})] == chunks
+
+
 async def test_an_unknown_call_type_is_refused_unless_exempt(guardrail):
     key, data = UserAPIKeyAuth(request_route="/v1/oracle"), {"input": "hello"}
     with pytest.raises(GuardrailRaisedException, match="POST /v1/oracle"):

@@ -137,7 +137,7 @@ class ToolrailGuardrail(CustomGuardrail):
         dialect, exchange = opened
         codec, started = StreamCodec(dialect), time.time()
         try:
-            async with contextlib.aclosing(exchange.astream(codec.events(chunks))) as checked:
+            async with contextlib.aclosing(exchange._astream_bytes(codec.events(chunks))) as checked:
                 async for events in checked:
                     for chunk in codec.chunks(events):
                         yield chunk

@@ -35,6 +35,7 @@ class StreamCodec:
     def __init__(self, dialect: Dialect) -> None:
         self._dialect = dialect
         self._latest: tuple[str, object] = ("", None)
+        self._latest_bytes = b""
 
     async def events(self, chunks: AsyncIterable[Any]) -> AsyncIterator[Any]:
         async for chunk in chunks:
@@ -44,17 +45,23 @@ class StreamCodec:
                 yield f"data: {data}\n\n"
             elif isinstance(chunk, dict):
                 yield f"data: {to_json(chunk)}\n\n"
+            elif isinstance(chunk, bytes):
+                self._latest_bytes = chunk
+                yield chunk
             else:
                 # The exchange ends the stream on anything but text. It would take `None` for the end.
                 yield NotImplemented if chunk is None else chunk
         if self._dialect == "openai-chat":
             yield "data: [DONE]\n\n"
 
-    def chunks(self, events: str) -> Iterator[object]:
-        if self._dialect not in ("openai-chat", "openai-responses"):
-            yield events.encode()
+    def chunks(self, events: bytes) -> Iterator[object]:
+        if not events:
             return
-        for event in filter(None, events.split("\n\n")):
+        # Bytes that the guest left alone may be cut anywhere, and in monitor mode they need not be UTF-8.
+        if events == self._latest_bytes or self._dialect not in ("openai-chat", "openai-responses"):
+            yield events
+            return
+        for event in filter(None, events.decode(errors="replace").split("\n\n")):
             lines = (line for line in event.split("\n") if line.startswith("data:"))
             data = "\n".join(line.removeprefix("data:").strip() for line in lines)
             # LiteLLM writes its own `[DONE]`.
