@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from python.samples import SLOW_POLICY, SLOW_TEXT
+from python.samples import HIJACKED, INJECTION, SLOW_POLICY, SLOW_TEXT
 from support.mocks import Judge
 from support.paths import ROOT
 
@@ -162,6 +162,23 @@ say(exchange.post_call('{"choices": []}').outcome)
     with started(program, policy, tmp_path / "lists/payees.txt") as process:
         calls, error, parent = lines_of(process)
     assert (calls, parent) == ("allow deny", "allow") and "forked process" in error
+
+
+@pytest.mark.parametrize(("store", "in_parent"), [("memory", "allow"), ("{folder}/sessions.db", "review")])
+def test_a_child_has_its_parents_sessions_and_a_file_shares_its_own(tmp_path, store, in_parent):
+    program = f"""
+guard = toolrail.Guard(store=sys.argv[1])
+guard.scan_result("read", {INJECTION!r}, session="parent's")
+
+def child():
+    say(guard.check_call("pay", {HIJACKED}, session="parent's").outcome)
+    guard.scan_result("read", {INJECTION!r}, session="child's")
+
+in_child(child)
+say(guard.check_call("pay", {HIJACKED}, session="child's").outcome)
+"""
+    with started(program, store.format(folder=tmp_path)) as process:
+        assert lines_of(process) == ["review", in_parent]
 
 
 def test_ctrl_c_hangs_up_on_the_service(judged, judge):

@@ -130,11 +130,14 @@ impl Guard {
         }
     }
 
+    #[expect(clippy::too_many_arguments, reason = "Python passes them by name")]
     fn begin(
         &self,
         dialect: &str,
         request_id: String,
         principal: Option<String>,
+        claims: Option<String>,
+        session: Option<String>,
         services: Vec<String>,
         explain: bool,
     ) -> PyResult<Exchange> {
@@ -145,7 +148,15 @@ impl Guard {
             )));
         };
         let live = self.settings.live;
-        let context = Context { principal, services, live, explain, ..Context::new(*dialect, request_id) };
+        let context = Context {
+            principal,
+            claims,
+            session,
+            services,
+            live,
+            explain,
+            ..Context::new(*dialect, request_id)
+        };
         Ok(Exchange::new(Arc::clone(self.loaded.get()?), context))
     }
 }

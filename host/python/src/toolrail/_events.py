@@ -64,6 +64,10 @@ def call(
         return Event(arguments, error)
 
 
+def result(tool: str, value: object, call_id: str, arguments: object) -> Event:
+    return content("tool_result", value, tool=tool, call_id=call_id, arguments=arguments)
+
+
 def content(kind: str, value: object, **fields: object) -> Event:
     try:
         reading = Reading(value, "content")

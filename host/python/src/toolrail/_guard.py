@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import secrets
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -70,15 +71,23 @@ class Guard:
         *,
         request_id: str | None = None,
         principal: str | None = None,
+        claims: Mapping[str, object] | None = None,
+        session: str | None = None,
         approver: Approver | None = None,
         explain: bool = False,
     ) -> Exchange:
-        """Begins the check of one request and its response."""
+        """Begins the check of one request and its response.
+
+        `principal` is who the agent acts for, and `claims` is what you have verified about them.
+        Checks with the same `principal` and `session` share one history.
+        """
         guard = self._loaded()
         native = guard.begin(
             dialect,
             request_id=_unicode(request_id or secrets.token_hex(8)),
             principal=principal and _unicode(principal),
+            claims=None if claims is None else json.dumps({**claims}, allow_nan=False),
+            session=_unicode(session) if session else None,
             services=self._service_names(approver is not None),
             explain=explain,
         )
@@ -95,6 +104,8 @@ class Guard:
         request: object = None,
         dialect: Dialect = "openai-chat",
         principal: str | None = None,
+        claims: Mapping[str, object] | None = None,
+        session: str | None = None,
         approver: Approver | None = None,
     ) -> Check:
         """Checks a call before it runs. `arguments` is a dict, or JSON text.
@@ -104,7 +115,10 @@ class Guard:
         or toolset that the tool belongs to.
         """
         event = _events.call(tool, arguments, call_id, request, dialect, namespace)
-        return self._check(event, principal, approver)
+        exchange = self.exchange(
+            "event", principal=principal, claims=claims, session=session, approver=approver
+        )
+        return self._check(event, exchange)
 
     async def acheck_call(
         self,
@@ -116,17 +130,48 @@ class Guard:
         request: object = None,
         dialect: Dialect = "openai-chat",
         principal: str | None = None,
+        claims: Mapping[str, object] | None = None,
+        session: str | None = None,
         approver: Approver | None = None,
     ) -> Check:
         event = _events.call(tool, arguments, call_id, request, dialect, namespace)
-        return await self._acheck(event, principal, approver)
+        exchange = self.exchange(
+            "event", principal=principal, claims=claims, session=session, approver=approver
+        )
+        return await self._acheck(event, exchange)
 
-    def scan_result(self, tool: str, content: object, *, call_id: str = "") -> Check:
-        """Scans a tool's result before the model reads it."""
-        return self._check(_events.content("tool_result", content, tool=tool, call_id=call_id))
+    def scan_result(
+        self,
+        tool: str,
+        content: object,
+        *,
+        call_id: str = "",
+        arguments: object = None,
+        principal: str | None = None,
+        claims: Mapping[str, object] | None = None,
+        session: str | None = None,
+    ) -> Check:
+        """Scans a tool's result before the model reads it.
 
-    async def ascan_result(self, tool: str, content: object, *, call_id: str = "") -> Check:
-        return await self._acheck(_events.content("tool_result", content, tool=tool, call_id=call_id))
+        A `session` remembers the result, and checks its later calls against it. `arguments` are those of
+        the call that gave the result, so that an echo of them is not taken for their source.
+        """
+        exchange = self.exchange("event", principal=principal, claims=claims, session=session)
+        return self._check(_events.result(tool, content, call_id, arguments), exchange)
+
+    async def ascan_result(
+        self,
+        tool: str,
+        content: object,
+        *,
+        call_id: str = "",
+        arguments: object = None,
+        principal: str | None = None,
+        claims: Mapping[str, object] | None = None,
+        session: str | None = None,
+    ) -> Check:
+        exchange = self.exchange("event", principal=principal, claims=claims, session=session)
+        return await self._acheck(_events.result(tool, content, call_id, arguments), exchange)
 
     def scan_description(self, tool: str, definition: object) -> Check:
         """Scans a tool's description, or its whole definition."""
@@ -170,28 +215,16 @@ class Guard:
             self._by_process.setdefault(pid, self._first.load_again(this_process().native))
         return self._by_process[pid]
 
-    def _check(
-        self,
-        event: _events.Event,
-        principal: str | None = None,
-        approver: Approver | None = None,
-    ) -> Check:
-        with self.exchange("event", principal=principal, approver=approver) as exchange:
+    def _check(self, event: _events.Event, exchange: Exchange | None = None) -> Check:
+        with exchange or self.exchange("event") as opened:
             body = event.body
-            verdict = exchange.pre_call(body) if isinstance(body, str) else exchange.abort(str(body))
+            verdict = opened.pre_call(body) if isinstance(body, str) else opened.abort(str(body))
         return event.checked(verdict, is_monitor=self._is_monitor)
 
-    async def _acheck(
-        self,
-        event: _events.Event,
-        principal: str | None = None,
-        approver: Approver | None = None,
-    ) -> Check:
-        with self.exchange("event", principal=principal, approver=approver) as exchange:
+    async def _acheck(self, event: _events.Event, exchange: Exchange | None = None) -> Check:
+        with exchange or self.exchange("event") as opened:
             body = event.body
-            verdict = await (
-                exchange.apre_call(body) if isinstance(body, str) else exchange.aabort(str(body))
-            )
+            verdict = await (opened.apre_call(body) if isinstance(body, str) else opened.aabort(str(body)))
         return event.checked(verdict, is_monitor=self._is_monitor)
 
 

@@ -54,6 +54,8 @@ class Guard:
         dialect: Dialect,
         request_id: str,
         principal: str | None,
+        claims: str | None,
+        session: str | None,
         services: list[str],
         explain: bool,
     ) -> Exchange: ...
