@@ -34,7 +34,7 @@ cases:
     dialect: openai-responses
     request: {model: mock-model, previous_response_id: resp_0, input: Go on.}
     response: {id: resp_1, output: [{type: function_call, call_id: c1, name: pay, arguments: '{"account":"700-0001234"}'}]}
-    expect: [deny origin account, deny suspect_origin]
+    expect: [deny origin account, deny suspect_origin $]
     says: unknown
 
   # Suspect origin

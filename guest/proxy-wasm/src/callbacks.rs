@@ -37,15 +37,15 @@ impl Filters {
         Some(result)
     }
 
-    fn streams(&self, is_wanted: impl Fn(&mut Filter) -> bool) -> Vec<u32> {
-        let mut filters = self.by_stream.borrow_mut();
-        filters.iter_mut().filter_map(|(stream, filter)| is_wanted(filter).then_some(*stream)).collect()
+    fn streams(&self, is_wanted: impl Fn(&Filter) -> bool) -> Vec<u32> {
+        let filters = self.by_stream.borrow();
+        filters.iter().filter(|(_, filter)| is_wanted(filter)).map(|(stream, _)| *stream).collect()
     }
 
     fn advance(&self, stream: u32, act: impl FnOnce(&mut Wait)) {
         if hostcalls::set_effective_context(stream).is_ok() {
             self.with(stream, |filter| {
-                filter.wait().map(act);
+                filter.wait.as_mut().map(act);
                 filter.wake();
             });
         }
@@ -61,7 +61,7 @@ pub struct Root {
 impl Context for Root {
     fn on_http_call_response(&mut self, token: u32, header_count: usize, body_size: usize, _: usize) {
         if let Some(stream) =
-            self.filters.streams(|filter| filter.wait().is_some_and(|wait| wait.expects(token))).pop()
+            self.filters.streams(|filter| filter.wait.as_ref().is_some_and(|wait| wait.expects(token))).pop()
         {
             let heard = Heard::read(header_count, body_size);
             self.filters.advance(stream, |wait| wait.hear(token, heard));

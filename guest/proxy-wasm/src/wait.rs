@@ -55,13 +55,13 @@ impl Wait {
         }
     }
 
-    /// All of the answers, or the wait itself while one is missing.
-    pub fn answers(self) -> Result<Vec<Answer>, Self> {
-        if !self.0.iter().all(|call| matches!(call, Call::Answered(_))) {
-            return Err(self);
-        }
+    pub fn is_over(&self) -> bool {
+        self.0.iter().all(|call| matches!(call, Call::Answered(_)))
+    }
+
+    pub fn into_answers(self) -> Vec<Answer> {
         let answer = |call| if let Call::Answered(answer) = call { Some(answer) } else { None };
-        Ok(self.0.into_iter().filter_map(answer).collect())
+        self.0.into_iter().filter_map(answer).collect()
     }
 }
 

@@ -14,15 +14,6 @@ use crate::exchange::Exchange;
 use crate::process::{Process, ProcessLocal, Shared};
 use crate::{GuardError, PolicyError, UncheckedRoute};
 
-const DIALECTS: [(&str, Dialect); 6] = [
-    ("openai-chat", Dialect::OpenaiChat),
-    ("openai-responses", Dialect::OpenaiResponses),
-    ("anthropic", Dialect::Anthropic),
-    ("gemini", Dialect::Gemini),
-    ("mcp", Dialect::Mcp),
-    ("event", Dialect::Event),
-];
-
 /// All that a forked process needs to load the same guard again.
 #[derive(Clone)]
 struct Settings {
@@ -118,10 +109,7 @@ impl Guard {
         let loaded = self.loaded.get()?;
         match py.detach(|| loaded.guard.route(method, path)) {
             Ok(Route::Pass) => Ok(None),
-            Ok(Route::Inspect(dialect)) => match DIALECTS.iter().find(|(_, known)| *known == dialect) {
-                Some((name, _)) => Ok(Some(name)),
-                None => Err(GuardError::new_err(format!("the dialect {dialect:?} has no name in Python"))),
-            },
+            Ok(Route::Inspect(dialect)) => Ok(Some(dialect.name())),
             Ok(Route::Refuse(reply)) => {
                 let body: Value = serde_json::from_str(&reply.body).unwrap_or_default();
                 Err(UncheckedRoute::new_err(body["error"]["message"].as_str().unwrap_or_default().to_owned()))
@@ -141,8 +129,8 @@ impl Guard {
         services: Vec<String>,
         explain: bool,
     ) -> PyResult<Exchange> {
-        let Some((_, dialect)) = DIALECTS.iter().find(|(name, _)| *name == dialect) else {
-            let names = DIALECTS.map(|(name, _)| name).join(", ");
+        let Some(dialect) = Dialect::ALL.into_iter().find(|known| known.name() == dialect) else {
+            let names = Dialect::ALL.map(Dialect::name).join(", ");
             return Err(PyValueError::new_err(format!(
                 "unknown dialect `{dialect}`: expected one of {names}"
             )));
@@ -155,7 +143,7 @@ impl Guard {
             services,
             live,
             explain,
-            ..Context::new(*dialect, request_id)
+            ..Context::new(dialect, request_id)
         };
         Ok(Exchange::new(Arc::clone(self.loaded.get()?), context))
     }

@@ -1,7 +1,6 @@
 //! A loaded policy.
 
 use std::sync::Arc;
-use std::time::UNIX_EPOCH;
 
 use anyhow::{Result, anyhow};
 use serde_json::{Value, json};
@@ -19,28 +18,6 @@ pub struct Guard {
     /// Those that the policy refers to, whether or not they have a file.
     list_names: Arc<[String]>,
     description: Arc<Value>,
-}
-
-impl Context {
-    /// Live traffic that begins now, with no services.
-    pub fn new(dialect: Dialect, request_id: impl Into<String>) -> Self {
-        Self { dialect: Some(dialect), ..Self::routed(request_id) }
-    }
-
-    /// The same for a proxy, where [`Exchange::request_head`] finds the dialect.
-    pub fn routed(request_id: impl Into<String>) -> Self {
-        Self {
-            dialect: None,
-            request_id: request_id.into(),
-            principal: None,
-            claims: None,
-            session: None,
-            now_ms: UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64,
-            services: Vec::new(),
-            live: true,
-            explain: false,
-        }
-    }
 }
 
 impl Guard {

@@ -15,6 +15,7 @@
 //! let traffic pass. A trap, a deadline or the memory cap gives [`Outcome::Error`].
 
 mod config;
+mod context;
 mod exchange;
 mod guard;
 mod policy;

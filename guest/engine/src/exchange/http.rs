@@ -133,7 +133,7 @@ impl Exchange {
         }
         self.head = Head::of(headers);
         if let Some(id) = self.head.mcp_session.as_deref().filter(|_| dialect == Dialect::Mcp) {
-            self.session.open_mcp(&self.context, id);
+            self.session.open_mcp(&self.context, id, &mut self.history);
         }
         let mut edits = removals(headers, &BYTE_HEADERS);
         let is_events = |kind: &str| kind.to_ascii_lowercase().starts_with("text/event-stream");

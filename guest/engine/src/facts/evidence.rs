@@ -63,6 +63,11 @@ fn hash(text: &str) -> u64 {
 }
 
 impl Evidence {
+    /// Whether any of it is more than a sentence that reads like a request.
+    pub fn has_injection(&self) -> bool {
+        self.passages.iter().any(|passage| passage.suspicion > Suspicion::Request)
+    }
+
     pub fn add_passage(&mut self, path: &str, text: String, suspicion: Suspicion) {
         let keeps_path = self.passages.len() < PASSAGES_WITH_ANY_PATH || path.len() <= SHORT_PATH_BYTES;
         let path = if keeps_path { path } else { "" };

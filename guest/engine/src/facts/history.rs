@@ -45,6 +45,8 @@ impl Gap {
 #[derive(Debug, Default)]
 pub(crate) struct History {
     gap: Option<Gap>,
+    /// One of its gaps is [`Gap::Partial`], though perhaps not the gravest.
+    is_partial: bool,
     pub calls: Calls<Excerpt>,
     prompts: Vec<Prompt>,
     /// Only those with any content.
@@ -64,7 +66,7 @@ pub(crate) struct History {
 impl History {
     /// For traffic that comes with no conversation.
     pub fn unknown() -> Self {
-        Self { gap: Some(Gap::Partial), ..Self::default() }
+        Self { gap: Some(Gap::Partial), is_partial: true, ..Self::default() }
     }
 
     /// Adds something that the exchange itself carries.
@@ -123,6 +125,7 @@ impl History {
 
     pub fn note_gap(&mut self, gap: Gap) {
         self.gap = self.gap.max(Some(gap));
+        self.is_partial |= gap == Gap::Partial;
     }
 
     pub fn gap(&self) -> Option<Gap> {
@@ -147,7 +150,7 @@ impl History {
 
     /// False for traffic such as MCP's, which shows calls and results but not what the user asked for.
     pub fn shows_the_user(&self) -> bool {
-        self.gap.is_none() || !self.prompts.is_empty()
+        !self.is_partial || !self.prompts.is_empty()
     }
 
     /// The user's first message and their latest ones, among the first `prompt_count` prompts.

@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 use toolrail_wire::Role;
 
 use super::calls::PastCall;
-use super::evidence::{Evidence, Suspicion};
+use super::evidence::Evidence;
 use super::excerpt::Excerpt;
 use super::fact::{Fact, PastResult, Prompt, ToolDefinition};
 use super::subject::Subject;
@@ -117,10 +117,10 @@ pub(crate) struct NewFacts {
     pub digests: Vec<String>,
     /// Some could not be kept, so the session has a gap from here on.
     pub is_cut: bool,
-    pub has_evidence: bool,
-    /// Some of that evidence is more than a sentence that reads like a request.
+    pub has_suspect_result: bool,
     pub has_injection: bool,
     pub has_results: bool,
+    pub has_calls: bool,
     bytes: usize,
 }
 
@@ -142,6 +142,7 @@ impl Journal {
     /// Returns false if the session already has the fact.
     pub(super) fn add(&mut self, fact: &Fact) -> bool {
         self.new.has_results |= matches!(fact, Fact::Result(_));
+        self.new.has_calls |= matches!(fact, Fact::Call { .. });
         if self.new.is_cut {
             self.note_evidence(fact);
             return true;
@@ -177,14 +178,13 @@ impl Journal {
     }
 
     fn note_evidence(&mut self, fact: &Fact) {
-        let evidence = match fact {
-            Fact::Result(result) => result.evidence.as_slice(),
-            Fact::Tool(tool) => std::slice::from_ref(&tool.evidence),
-            _ => &[],
-        };
-        for passage in evidence.iter().flat_map(|evidence| &evidence.passages) {
-            self.new.has_evidence = true;
-            self.new.has_injection |= passage.suspicion > Suspicion::Request;
+        match fact {
+            Fact::Result(result) => {
+                self.new.has_suspect_result |= !result.evidence.is_empty();
+                self.new.has_injection |= result.evidence.iter().any(|evidence| evidence.has_injection());
+            }
+            Fact::Tool(tool) => self.new.has_injection |= tool.evidence.has_injection(),
+            _ => {}
         }
     }
 

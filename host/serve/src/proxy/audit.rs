@@ -78,6 +78,10 @@ impl Audit {
             .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
     }
 
+    pub fn is_recording(&self) -> bool {
+        self.recording.is_some()
+    }
+
     pub fn is_failing(&self) -> bool {
         self.log.is_failing()
     }
@@ -127,10 +131,6 @@ impl Entry {
             recorded: None,
             is_written: false,
         }
-    }
-
-    pub fn is_recorded(&self) -> bool {
-        self.audit.recording.is_some()
     }
 
     /// Writes a line for the request alone, before it is forwarded. False if it could not be written.

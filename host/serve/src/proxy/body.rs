@@ -1,48 +1,42 @@
-//! A body that is held for its check.
+//! A body that may be held for its check.
 
-use axum::body::Body;
+use axum::body::{Body, BodyDataStream, HttpBody};
 use futures_util::{StreamExt, stream};
 
-/// The start of a body. It is all of it, unless the body is over the guest's limit.
-pub(super) struct Collected {
+pub(super) struct Held {
     pub bytes: Vec<u8>,
-    rest: Option<Body>,
+    /// What has not been read, unless the body has ended.
+    rest: Option<BodyDataStream>,
 }
 
-impl Collected {
-    /// Nothing has been read, since the head alone was enough for a verdict.
-    pub fn unread(body: Body) -> Self {
-        Self { bytes: Vec::new(), rest: Some(body) }
+impl Held {
+    pub fn new(body: Body) -> Self {
+        Self { bytes: Vec::new(), rest: (!body.is_end_stream()).then(|| body.into_data_stream()) }
     }
 
-    /// `None` if the body was cut off.
-    pub async fn read(body: Body, limit: usize) -> Option<Self> {
-        let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
-        while let Some(chunk) = chunks.next().await {
-            bytes.extend_from_slice(&chunk.ok()?);
-            if bytes.len() > limit {
-                return Some(Self { bytes, rest: Some(Body::from_stream(chunks)) });
+    /// Reads to the end, or until more than `limit` bytes are held. An error if the body was cut off.
+    pub async fn read(&mut self, limit: usize) -> Result<(), axum::Error> {
+        while let Some(rest) = self.rest.as_mut().filter(|_| self.bytes.len() <= limit) {
+            match rest.next().await.transpose()? {
+                Some(chunk) => self.bytes.extend_from_slice(&chunk),
+                None => self.rest = None,
             }
         }
-        Some(Self { bytes, rest: None })
+        Ok(())
     }
 
-    pub fn into_body(self) -> Body {
+    pub fn release(self) -> reqwest::Body {
         match self.rest {
             None => self.bytes.into(),
-            Some(rest) => {
-                Body::from_stream(stream::iter([Ok(self.bytes.into())]).chain(rest.into_data_stream()))
-            }
+            Some(rest) => reqwest::Body::wrap_stream(stream::iter([Ok(self.bytes.into())]).chain(rest)),
         }
     }
 
     /// Reading on for a while lets a client finish sending, so that it gets to see its refusal.
-    pub async fn discard(self, mut limit: usize) {
-        let mut chunks = self.rest.unwrap_or_default().into_data_stream();
-        while limit > 0
-            && let Some(Ok(chunk)) = chunks.next().await
-        {
-            limit = limit.saturating_sub(chunk.len());
+    pub async fn discard(mut self, limit: usize) {
+        for _ in 0..4 {
+            self.bytes.clear();
+            let _ = self.read(limit).await;
         }
     }
 }

@@ -1,6 +1,5 @@
 //! One request and its response, on their way through the guest.
 
-use std::future::pending;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Instant;
@@ -8,18 +7,26 @@ use std::time::Instant;
 use axum::body::Body;
 use axum::http::{HeaderMap, HeaderName, StatusCode};
 use axum::response::{IntoResponse, Response};
-use futures_util::FutureExt;
+use futures_util::future::{FutureExt, OptionFuture};
 use toolrail::{Action, Answer, Context, Dialect, Exchange, Handling, Next, Step, Verdict};
 
 use super::audit::Entry;
-use super::body::Collected;
-use super::proxy::respond;
+use super::body::Held;
+use super::cancel::Cancellations;
+use super::forward::respond;
 use super::recording::Recorded;
 use super::reload::Loaded;
 use super::{Proxy, headers};
 
 /// A check of more than this would hold up the other requests on its thread.
 const QUICK_BYTES: usize = 32 << 10;
+const CANCELLED: &str = "the client cancelled the call";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Side {
+    Request,
+    Response,
+}
 
 pub(super) struct Check {
     pub exchange: Exchange,
@@ -27,6 +34,9 @@ pub(super) struct Check {
     pub entry: Entry,
     /// `None` on a route that is not checked.
     pub dialect: Option<Dialect>,
+    /// In MCP it is the request that runs a tool.
+    pub runs_a_tool: bool,
+    cancellations: Arc<Cancellations>,
     /// The most that one call into the guest may have to read.
     bytes: usize,
     is_finished: bool,
@@ -50,18 +60,17 @@ impl Check {
             services: loaded.services.names(),
             ..Context::routed(&entry.id)
         };
-        if entry.is_recorded() {
-            // A recording has no headers, so an MCP session replays as a named one.
-            let session =
-                context.session.clone().or_else(|| headers.get("mcp-session-id").map(headers::text));
-            entry.recorded =
-                Some(Recorded::new(Context { session, ..context.clone() }, loaded.guard.max_body_bytes()));
+        if proxy.audit.is_recording() {
+            entry.recorded = Some(Recorded::new(&context, headers, loaded.guard.max_body_bytes()));
         }
+        let (exchange, cancellations) = (loaded.guard.begin(context), Arc::clone(&proxy.cancellations));
         Self {
-            exchange: loaded.guard.begin(context),
+            exchange,
             loaded,
             entry,
             dialect: None,
+            runs_a_tool: false,
+            cancellations,
             bytes: 0,
             is_finished: true,
         }
@@ -89,102 +98,74 @@ impl Check {
         self.call(bytes, |exchange| exchange.resume(answers))
     }
 
-    /// Checks a request. Gives the body to pass on and whether it runs a tool, or the reply to send in its place.
-    pub async fn request(
+    /// Checks a body that is not streamed. Gives the body to pass on, or the reply to send in its place.
+    pub async fn body(
         &mut self,
-        proxy: &Proxy,
-        handling: Handling,
+        side: Side,
+        plan: Handling,
         headers: &mut HeaderMap,
         body: Body,
-    ) -> Result<(Body, bool), Response> {
-        let limit = self.loaded.guard.max_body_bytes();
-        let (runs_a_tool, verdict, body) = match handling {
-            Handling::Pass => return Ok((body, false)),
-            Handling::Done(verdict) => (false, verdict, Collected::unread(body)),
-            Handling::Collect | Handling::Stream => {
-                let Some(body) = Collected::read(body, limit).await else {
-                    return Err(self.cut_off(StatusCode::BAD_REQUEST, "the request was cut off"));
-                };
-                if let Some(recorded) = &mut self.entry.recorded {
-                    recorded.add_request(self.dialect, &body.bytes);
-                }
-                let step = self.call(body.bytes.len(), |exchange| exchange.pre_call(&body.bytes));
-                if self.dialect == Some(Dialect::Mcp) {
-                    let calls = self.exchange.mcp_calls();
-                    let cancelled = proxy.cancellations.watch(&calls);
-                    (calls.runs_a_tool, self.finish(step, cancelled).await, body)
-                } else {
-                    (false, self.finish(step, pending()).await, body)
-                }
-            }
+    ) -> Result<reqwest::Body, Response> {
+        let (mut body, limit) = (Held::new(body), self.loaded.guard.max_body_bytes());
+        let verdict = match plan {
+            Handling::Pass => return Ok(body.release()),
+            Handling::Done(verdict) => verdict,
+            Handling::Collect | Handling::Stream => match body.read(limit).await {
+                Ok(()) => self.verdict(side, &body.bytes).await,
+                Err(_) => return Err(self.cut_off(side)),
+            },
         };
-        Ok((self.act(verdict, headers, body, 4 * limit).await?, runs_a_tool))
+        self.entry.report = Some(verdict.report);
+        headers::edit(headers, &verdict.headers);
+        match verdict.action {
+            Action::Forward => Ok(body.release()),
+            Action::Replace(edited) => Ok(edited.into()),
+            Action::Respond(reply) => {
+                if side == Side::Request {
+                    body.discard(limit).await;
+                }
+                Err(respond(reply))
+            }
+        }
     }
 
-    /// Checks a response that is not streamed.
-    pub async fn response(
-        &mut self,
-        handling: Handling,
-        headers: &mut HeaderMap,
-        body: Body,
-    ) -> Result<Body, Response> {
-        let limit = self.loaded.guard.max_body_bytes();
-        let (verdict, body) = match handling {
-            Handling::Pass => return Ok(body),
-            Handling::Done(verdict) => (verdict, Collected::unread(body)),
-            Handling::Collect | Handling::Stream => {
-                let Some(body) = Collected::read(body, limit).await else {
-                    return Err(self.cut_off(StatusCode::BAD_GATEWAY, "the response was cut off"));
-                };
-                if let Some(recorded) = &mut self.entry.recorded {
-                    recorded.add_response(&body.bytes);
-                }
-                let step = self.call(body.bytes.len(), |exchange| exchange.post_call(&body.bytes));
-                (self.finish(step, pending()).await, body)
-            }
-        };
-        self.act(verdict, headers, body, 0).await
-    }
-
-    async fn finish(&mut self, mut step: Step, cancelled: impl Future<Output = ()>) -> Verdict {
-        let mut cancelled = pin!(cancelled.fuse());
+    async fn verdict(&mut self, side: Side, body: &[u8]) -> Verdict {
+        self.record(side, body);
+        let mut step = self.call(body.len(), |exchange| match side {
+            Side::Request => exchange.pre_call(body),
+            Side::Response => exchange.post_call(body),
+        });
+        let calls =
+            (side == Side::Request && self.dialect == Some(Dialect::Mcp)).then(|| self.exchange.mcp_calls());
+        self.runs_a_tool = calls.as_ref().is_some_and(|calls| calls.runs_a_tool);
+        let mut cancelled =
+            pin!(OptionFuture::from(calls.map(|calls| self.cancellations.watch(&calls))).fuse());
         while let Next::Wait(needs) = &step.next {
             step = tokio::select! {
                 biased;
-                () = &mut cancelled => self.call(0, |exchange| exchange.abort(400, "the client cancelled the call", false)),
+                Some(()) = &mut cancelled => self.call(0, |exchange| exchange.abort(400, CANCELLED, false)),
                 answers = self.loaded.services.answer(needs) => self.resume(&answers),
             };
         }
         self.exchange.finish(step, |_| Vec::new())
     }
 
-    /// `patience` is how many more bytes of a refused body to read.
-    async fn act(
-        &mut self,
-        verdict: Verdict,
-        headers: &mut HeaderMap,
-        body: Collected,
-        patience: usize,
-    ) -> Result<Body, Response> {
-        self.entry.report = Some(verdict.report);
-        match verdict.action {
-            Action::Forward => Ok(body.into_body()),
-            Action::Replace(edited) => {
-                headers::edit(headers, &verdict.headers);
-                Ok(edited.into())
-            }
-            Action::Respond(reply) => {
-                body.discard(patience).await;
-                Err(respond(reply))
-            }
+    pub fn record(&mut self, side: Side, bytes: &[u8]) {
+        match (&mut self.entry.recorded, side) {
+            (Some(recorded), Side::Request) => recorded.add_request(self.dialect, bytes),
+            (Some(recorded), Side::Response) => recorded.add_response(bytes),
+            (None, _) => {}
         }
     }
 
     /// There is no body to pass on, even in monitor mode.
-    fn cut_off(&mut self, status: StatusCode, cause: &str) -> Response {
-        let step = self.call(0, |exchange| exchange.abort(status.as_u16(), cause, false));
-        match self.exchange.finish(step, |_| Vec::new()).action {
-            Action::Respond(reply) => respond(reply),
+    fn cut_off(&mut self, side: Side) -> Response {
+        let (status, cause) = match side {
+            Side::Request => (StatusCode::BAD_REQUEST, "the request was cut off"),
+            Side::Response => (StatusCode::BAD_GATEWAY, "the response was cut off"),
+        };
+        match self.call(0, |exchange| exchange.abort(status.as_u16(), cause, false)).next {
+            Next::Done(Verdict { action: Action::Respond(reply), .. }) => respond(reply),
             _ => status.into_response(),
         }
     }

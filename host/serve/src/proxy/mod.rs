@@ -4,9 +4,9 @@ mod audit;
 mod body;
 mod cancel;
 mod check;
+mod forward;
 mod headers;
 mod log;
-mod proxy;
 mod recording;
 mod reload;
 mod stream;
@@ -72,7 +72,7 @@ struct Proxy {
     principal_header: Option<HeaderName>,
     session_header: Option<HeaderName>,
     audit: Arc<Audit>,
-    cancellations: cancel::Cancellations,
+    cancellations: Arc<cancel::Cancellations>,
 }
 
 pub async fn run(options: Options) -> Result<Status> {
@@ -103,7 +103,7 @@ pub async fn run(options: Options) -> Result<Status> {
         principal_header: options.principal_header,
         session_header: options.session_header,
         audit,
-        cancellations: cancel::Cancellations::default(),
+        cancellations: Arc::default(),
     };
     let router = Router::new()
         .route(
@@ -111,7 +111,7 @@ pub async fn run(options: Options) -> Result<Status> {
             get(async |State(proxy): State<Arc<Proxy>>| proxy.audit.health(proxy.policy.current().digest())),
         )
         .route("/metrics", get(async |State(proxy): State<Arc<Proxy>>| proxy.audit.metrics()))
-        .fallback(proxy::handle)
+        .fallback(forward::handle)
         .with_state(Arc::new(proxy));
     listen::until_stopped(listen::bind(&options.listen).await?.0, router).await?;
     Ok(Status::Ran)

@@ -1,5 +1,6 @@
 //! One exchange as `--record` writes it, for `replay` to read.
 
+use axum::http::HeaderMap;
 use jiff::Timestamp;
 use toolrail::{Context, Dialect};
 use toolrail_json::{Json, Object, parse};
@@ -13,8 +14,11 @@ pub(super) struct Recorded {
 
 impl Recorded {
     /// Little more than `limit` bytes of a stream are kept.
-    pub fn new(context: Context, limit: usize) -> Self {
-        Self { context, limit, request: Vec::new(), response: None }
+    pub fn new(context: &Context, headers: &HeaderMap, limit: usize) -> Self {
+        // A recording has no headers, so an MCP session replays as a named one.
+        let session =
+            context.session.clone().or_else(|| headers.get("mcp-session-id").map(super::headers::text));
+        Self { context: Context { session, ..context.clone() }, limit, request: Vec::new(), response: None }
     }
 
     pub fn add_request(&mut self, dialect: Option<Dialect>, request: &[u8]) {
@@ -38,7 +42,7 @@ impl Recorded {
         let Context { dialect, request_id, principal, session, now_ms, .. } = self.context;
         let record = Object::new()
             .with("id", request_id)
-            .with("dialect", dialect_name(dialect?))
+            .with("dialect", dialect?.name())
             .with("time", Timestamp::from_millisecond(now_ms as i64).ok()?.to_string())
             .with("principal", principal)
             .with("session", session)
@@ -53,15 +57,4 @@ impl Recorded {
 fn embedded(body: &[u8]) -> Option<Json> {
     let text = body.utf8_chunks().next()?.valid();
     Some(parse(text).map_or_else(|_| Json::of(text), Json::of))
-}
-
-fn dialect_name(dialect: Dialect) -> &'static str {
-    match dialect {
-        Dialect::OpenaiChat => "openai-chat",
-        Dialect::OpenaiResponses => "openai-responses",
-        Dialect::Anthropic => "anthropic",
-        Dialect::Gemini => "gemini",
-        Dialect::Mcp => "mcp",
-        Dialect::Event => "event",
-    }
 }

@@ -9,8 +9,8 @@ use axum::body::Body;
 use tokio::sync::mpsc::{Sender, channel};
 use toolrail::{Action, Context, Next, Step};
 
-use super::check::Check;
-use super::proxy::AUDIT_FAILED;
+use super::check::{Check, Side};
+use super::forward::AUDIT_FAILED;
 
 const KEEP_ALIVE: Duration = Duration::from_secs(1);
 
@@ -71,9 +71,7 @@ async fn read(check: &mut Check, upstream: &mut reqwest::Response) -> Step<Vec<u
         );
     };
     let (is_last, chunk) = (chunk.is_none(), chunk.unwrap_or_default());
-    if let Some(recorded) = &mut check.entry.recorded {
-        recorded.add_response(&chunk);
-    }
+    check.record(Side::Response, &chunk);
     check.call(chunk.len(), |exchange| exchange.post_call_bytes(&chunk, is_last))
 }
 

@@ -119,7 +119,8 @@ impl Inquiry<'_> {
     }
 
     fn dictated_action(&mut self, tool: &str, arguments: Value<'_>) -> Option<SuspectCall> {
-        if !self.effect.is_unasked {
+        // Without the user's words every action looks unasked, and one suspect text would hold a tool for good.
+        if !self.effect.is_unasked || !self.history.shows_the_user() {
             return None;
         }
         let source = self.passages.find_action(self.history, tool, self.effect.action)?;

@@ -154,13 +154,14 @@ fn choose(log: &Log<StoredEntry<'_>>, case: &Case<'_>) -> (Range<usize>, Option<
 
     let chosen = log.entries.get(start..end).unwrap_or_default();
     let was_cut = start == 0 && log.dropped > 0 && !has_first;
+    let lacks_previous = previous.is_some() && !chosen.iter().any(is_previous);
+    // The guard sees where a chain or an MCP session begins. Any other name may simply be new.
+    let lacks_first = !has_first && (session.name.is_none() || session.is_of(IdKind::Mcp));
     let gap = if was_cut && session.is_continued() {
         Some(Gap::Cut)
     } else if was_cut {
         Some(gap_of_long_session(chosen, case))
-    } else if previous.is_some() && !chosen.iter().any(is_previous) {
-        Some(Gap::Missing)
-    } else if !has_first && (session.name.is_none() || session.is_of(IdKind::Mcp)) {
+    } else if lacks_previous || lacks_first {
         Some(Gap::Missing)
     } else {
         None

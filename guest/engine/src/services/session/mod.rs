@@ -13,6 +13,7 @@ mod load;
 mod protocol;
 mod save;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use serde::Serialize;
@@ -22,7 +23,8 @@ use self::key::{IdKind, Key};
 pub(crate) use self::load::Load;
 pub(crate) use self::save::Save;
 use crate::checks::Memo;
-use crate::facts::Context;
+use crate::facts::{Context, History, Journal};
+use crate::policy::STORE;
 
 /// By key, the refused calls of each recent turn that no store took.
 pub(super) type UnsavedTurns = Memo<[u8; 32], Vec<RefusedCall>, { 1 << 20 }>;
@@ -75,9 +77,10 @@ impl Session {
     }
 
     /// For the reply in which an MCP server opens a session.
-    pub fn open_mcp(&mut self, context: &Context, id: &str) {
-        if self.name.is_none() {
+    pub fn open_mcp(&mut self, context: &Context, id: &str, history: &mut History) {
+        if self.name.is_none() && context.has_service(STORE) {
             *self = Self { is_new: true, ..Self::new(context, Link::default(), Some(id)) };
+            history.journal = Some(Journal::new(BTreeSet::new(), false));
         }
     }
 

@@ -10,20 +10,22 @@ use crate::policy::STORE;
 use crate::services::need::ServiceError;
 use crate::services::{Answers, Case, Need, Service};
 
-/// A client that sends its whole history will hardly start to chain, and each of its turns is a whole copy.
-const UNCHAINED_LIFETIME_MS: u64 = 3_600_000;
+/// A client that sends its whole history will nearly always answer a reply's calls in the same way. Each such
+/// turn is a whole copy, so it should be the first to make room.
+const PASSING_LIFETIME_MS: u64 = 3_600_000;
 
-enum Write {
-    ToNamedLog,
-    /// After the turn that it continues, unless another request got there first.
-    ToChain,
-    /// In a log of its own, after a copy of any turns that it continues.
-    ToNewLog,
+/// The log that a turn goes to.
+enum Target {
+    Named,
+    /// That of the turn which it continues, unless another request gets there first.
+    Chain,
+    /// One of its own, after a copy of any turns that it continues.
+    New,
 }
 
 pub(crate) struct Save {
     /// `None` once there is nothing left to do.
-    write: Option<Write>,
+    target: Option<Target>,
     turn: Turn<Box<RawValue>>,
     /// The key by which a later request will look for this turn.
     turn_key: Option<Key>,
@@ -37,56 +39,37 @@ impl Save {
     /// `reply_id` is there if the provider keeps the turn.
     pub fn start(case: &mut Case<'_>, reply_id: Option<String>, refused: Vec<RefusedCall>) -> Self {
         let new = case.history.journal.as_mut().map(Journal::take_new).unwrap_or_default();
-        let (session, now_ms) = (&mut *case.session, case.context.now_ms);
+        let (gap, target) = (gap_to_keep(case, &new), target(case, &new, reply_id.is_some()));
+        let (session, time_ms) = (&mut *case.session, case.context.now_ms);
         if new.has_injection {
-            session.injection_ms = Some(now_ms);
+            session.injection_ms = Some(time_ms);
         }
-        let is_new_session = std::mem::take(&mut session.is_new);
-        let is_named = session.name.is_some();
-        // A client opens an Anthropic thread in order to continue it, but Responses keeps a reply by default.
-        let is_responses = case.context.dialect == Some(Dialect::OpenaiResponses);
-        let is_unchained = is_responses && !is_named && !session.is_continued() && new.has_results;
-        let write = if is_named {
-            let has_news = is_new_session || reply_id.is_some() || new.is_cut || !new.facts.is_empty();
-            has_news.then_some(Write::ToNamedLog)
-        } else if reply_id.is_none() {
-            None
-        } else if session.earlier.as_ref().is_some_and(|earlier| earlier.length_if_last.is_some()) {
-            Some(Write::ToChain)
-        } else {
-            Some(Write::ToNewLog)
-        };
-        let is_first = if is_named { is_new_session } else { session.earlier.is_none() };
-        let has_suspect_text = new.has_evidence || (!is_named && !case.history.suspects().is_empty());
-        let (injection_ms, gap) = (session.injection_ms, gap_to_keep(case, &new));
-        if !is_named {
+        let mut is_first = std::mem::take(&mut session.is_new);
+        // Honest descriptions often read like requests, so those alone are not worth a refusal.
+        let mut is_essential = new.has_suspect_result || new.has_injection;
+        let mut lifetime_ms = case.policy.session_ms;
+        if session.name.is_none() {
+            // One lost turn breaks a chain, and takes the earlier turns' evidence with it.
+            is_essential |= session.injection_ms.is_some()
+                || case.history.results().iter().any(|result| !result.evidence.is_empty());
+            is_first = session.earlier.is_none();
             case.history.journal = None;
-        }
-        let lifetime_ms = case.policy.session_ms;
-        let mut save = Self {
-            write,
-            turn_key: reply_id
-                .as_deref()
-                .map(|id| Key::new(case.context.principal.as_deref(), IdKind::Turn, id)),
-            lifetime_ms: if is_unchained { lifetime_ms.min(UNCHAINED_LIFETIME_MS) } else { lifetime_ms },
-            is_essential: has_suspect_text && !is_unchained,
-            has_failed: false,
-            turn: Turn {
-                id: reply_id,
-                time_ms: now_ms,
-                is_first,
-                gap,
-                injection_ms,
-                refused,
-                digests: new.digests,
-                facts: new.facts,
-            },
-        };
-        if !case.context.has_service(STORE) {
-            save.write = None;
-            if !save.turn.refused.is_empty() {
-                save.remember_here(case);
+            // Responses keeps a reply by default, so its client may never have meant to chain.
+            let is_responses = case.context.dialect == Some(Dialect::OpenaiResponses);
+            if is_responses && !session.is_continued() {
+                is_essential = false;
+                if new.has_results && new.has_calls {
+                    lifetime_ms = PASSING_LIFETIME_MS;
+                }
             }
+        }
+        let principal = case.context.principal.as_deref();
+        let turn_key = reply_id.as_deref().map(|id| Key::new(principal, IdKind::Turn, id));
+        let (injection_ms, digests, facts) = (session.injection_ms, new.digests, new.facts);
+        let turn = Turn { id: reply_id, time_ms, is_first, gap, injection_ms, refused, digests, facts };
+        let mut save = Self { target, turn, turn_key, lifetime_ms, is_essential, has_failed: false };
+        if !case.context.has_service(STORE) && !save.turn.refused.is_empty() {
+            save.remember_here(case);
         }
         save
     }
@@ -133,13 +116,11 @@ impl Save {
     }
 
     fn requests(&self, case: &Case<'_>) -> Option<Vec<Need>> {
-        let (write, session) = (self.write.as_ref()?, &case.session);
+        let (target, session) = (self.target.as_ref()?, &case.session);
         let turn = to_raw_value(&Entry::Turn(&self.turn)).ok()?;
-        match write {
-            Write::ToNamedLog => {
-                Some(vec![self.append(0, &session.name.as_ref()?.1, vec![&turn], None, case)])
-            }
-            Write::ToChain => {
+        match target {
+            Target::Named => Some(vec![self.append(0, &session.name.as_ref()?.1, vec![&turn], None, case)]),
+            Target::Chain => {
                 let (earlier, turn_key) = (session.earlier.as_ref()?, self.turn_key.as_ref()?);
                 let mut needs = vec![self.append(0, &earlier.key, vec![&turn], earlier.length_if_last, case)];
                 // Some servers give every reply the same id.
@@ -149,7 +130,7 @@ impl Save {
                 }
                 Some(needs)
             }
-            Write::ToNewLog => {
+            Target::New => {
                 let mut entries = Vec::new();
                 if let Some(earlier) = &session.earlier {
                     let log: Log<&RawValue> = serde_json::from_str(&earlier.text).ok()?;
@@ -165,7 +146,7 @@ impl Save {
     fn read(&self, answers: &mut Answers, case: &Case<'_>) -> Result<bool, ServiceError> {
         let was_appended = protocol::was_appended(&answers.take(0), case.policy)?;
         let earlier_key = case.session.earlier.as_ref().map(|earlier| &earlier.key);
-        if was_appended && matches!(self.write, Some(Write::ToChain)) && self.turn_key.as_ref() != earlier_key
+        if was_appended && matches!(self.target, Some(Target::Chain)) && self.turn_key.as_ref() != earlier_key
         {
             protocol::was_appended(&answers.take(1), case.policy)?;
         }
@@ -175,7 +156,7 @@ impl Save {
 
 impl Service for Save {
     fn needs(&mut self, case: &mut Case<'_>) -> Vec<Need> {
-        if matches!(self.write, Some(Write::ToNewLog)) {
+        if matches!(self.target, Some(Target::New)) {
             self.cut_if_too_large(case);
         }
         self.requests(case).unwrap_or_default()
@@ -183,8 +164,8 @@ impl Service for Save {
 
     fn resume(&mut self, mut answers: Answers, case: &mut Case<'_>) {
         let outcome = self.read(&mut answers, case);
-        match (outcome, self.write.take()) {
-            (Ok(false), Some(Write::ToChain)) => self.write = Some(Write::ToNewLog),
+        match (outcome, self.target.take()) {
+            (Ok(false), Some(Target::Chain)) => self.target = Some(Target::New),
             (Ok(_), _) => {}
             (Err(cause), _) => {
                 self.has_failed = true;
@@ -193,6 +174,20 @@ impl Service for Save {
             }
         }
     }
+}
+
+/// `None` where there is nothing to write, or nowhere to write it.
+fn target(case: &Case<'_>, new: &NewFacts, has_reply: bool) -> Option<Target> {
+    let session = &case.session;
+    if !case.context.has_service(STORE) {
+        return None;
+    }
+    if session.name.is_some() {
+        let has_news = session.is_new || has_reply || new.is_cut || !new.facts.is_empty();
+        return has_news.then_some(Target::Named);
+    }
+    let follows_last = session.earlier.as_ref().is_some_and(|earlier| earlier.length_if_last.is_some());
+    has_reply.then_some(if follows_last { Target::Chain } else { Target::New })
 }
 
 /// The gap that later turns inherit from this one.

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::body::{Body, HttpBody};
+use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::http::header::{CONTENT_LENGTH, UPGRADE};
+use axum::http::header::UPGRADE;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
@@ -13,7 +13,7 @@ use serde_json::json;
 use toolrail::{Handling, Reply};
 
 use super::audit::Entry;
-use super::check::Check;
+use super::check::{Check, Side};
 use super::{Proxy, headers, stream, tunnel};
 
 pub(super) async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) -> Response {
@@ -25,11 +25,8 @@ pub(super) async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) ->
         return fail(&mut entry, StatusCode::SERVICE_UNAVAILABLE, AUDIT_FAILED.to_owned());
     }
     let mut check = Check::new(&proxy, loaded, &head.headers, entry);
-    let plan = check.exchange.request_head(
-        head.method.as_str(),
-        target(&head.uri),
-        &headers::for_guest(&head.headers),
-    );
+    let shown = headers::for_guest(&head.headers);
+    let plan = check.exchange.request_head(head.method.as_str(), target(&head.uri), &shown);
     check.dialect = plan.dialect;
     let mut sent = headers::forwarded(&head.headers, &plan.headers);
     if is_upgrade && plan.body == Handling::Pass {
@@ -38,12 +35,12 @@ pub(super) async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) ->
             Err(cause) => fail(&mut check.entry, StatusCode::BAD_GATEWAY, cause),
         };
     }
-    let (body, runs_a_tool) = match check.request(&proxy, plan.body, &mut sent, body).await {
-        Ok(checked) => checked,
+    let body = match check.body(Side::Request, plan.body, &mut sent, body).await {
+        Ok(body) => body,
         Err(refusal) => return audited(&mut check.entry, refusal),
     };
-    // In MCP it is the request that runs the tool, so the log must have it before it goes.
-    if runs_a_tool && !check.entry.write_ahead() {
+    // The log must have a call before it runs.
+    if check.runs_a_tool && !check.entry.write_ahead() {
         return fail(&mut check.entry, StatusCode::SERVICE_UNAVAILABLE, AUDIT_FAILED.to_owned());
     }
     match send(&proxy, &head, sent, body).await {
@@ -59,11 +56,9 @@ async fn answer(mut check: Check, upstream: reqwest::Response) -> Response {
     if plan.body == Handling::Stream {
         return (status, passed, stream::body(check, upstream)).into_response();
     }
-    let response =
-        match check.response(plan.body, &mut passed, Body::from_stream(upstream.bytes_stream())).await {
-            Ok(body) => (status, passed, body).into_response(),
-            Err(refusal) => refusal,
-        };
+    let body =
+        check.body(Side::Response, plan.body, &mut passed, Body::from_stream(upstream.bytes_stream())).await;
+    let response = body.map(|body| (status, passed, Body::new(body))).into_response();
     audited(&mut check.entry, response)
 }
 
@@ -76,17 +71,11 @@ fn target(uri: &axum::http::Uri) -> &str {
 pub(super) async fn send(
     proxy: &Proxy,
     head: &Parts,
-    mut headers: HeaderMap,
-    body: Body,
+    headers: HeaderMap,
+    body: reqwest::Body,
 ) -> Result<reqwest::Response, String> {
-    let mut request =
-        proxy.client.request(head.method.clone(), format!("{}{}", proxy.upstream, target(&head.uri)));
-    if !body.is_end_stream() {
-        // Not every upstream reads a chunked body.
-        headers.extend(body.size_hint().exact().map(|length| (CONTENT_LENGTH, length.into())));
-        request = request.body(reqwest::Body::wrap_stream(body.into_data_stream()));
-    }
-    request.headers(headers).send().await.map_err(|error| {
+    let url = format!("{}{}", proxy.upstream, target(&head.uri));
+    proxy.client.request(head.method.clone(), url).headers(headers).body(body).send().await.map_err(|error| {
         // The URL's query may hold a key.
         format!("the upstream did not answer: {}", anyhow::Error::new(error.without_url()).root_cause())
     })
