@@ -162,7 +162,7 @@ proptest! {
     fn any_stream_ends_in_a_verdict(events in prop::collection::vec(json_value(), 0..5), tail in text(5)) {
         for dialect in DIALECTS {
             let mut exchange = begin(dialect);
-            events.iter().for_each(|event| drop(exchange.post_call_chunk(&format!("data: {event}\n\n"), false)));
+            events.iter().for_each(|event| drop(exchange.post_call_chunk(format!("data: {event}\n\n"), false)));
             prop_assert!(matches!(exchange.post_call_chunk(&tail, true).next, Next::Done(_)));
         }
     }
