@@ -110,7 +110,9 @@ fn restore(turn: Turn<StoredFact<'_>>, text: &Rc<String>, case: &mut Case<'_>) {
         case.history.note_gap(gap);
     }
     session.injection_ms = session.injection_ms.max(turn.injection_ms);
-    if turn.id.is_some() && turn.id == session.link.previous && !turn.refused.is_empty() {
+    // A request follows the last reply of its conversation, or else the one that it names.
+    let is_previous = turn.id == session.link.previous && !turn.refused.is_empty();
+    if turn.id.is_some() && (session.is_of(IdKind::Conversation) || is_previous) {
         session.link.refused = turn.refused;
     }
     for fact in turn.facts {
