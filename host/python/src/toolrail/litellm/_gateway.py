@@ -24,11 +24,21 @@ from pydantic import BaseModel
 from .._events import audit
 from .._guard import Guard
 from .._json import data_to_json
+from ._principal import principal_of
 
 GuardsFor = Callable[[Any], list[Guard]]
 """The guards that apply to a caller's key."""
 
+
+@dataclasses.dataclass(frozen=True)
+class Caller:
+    principal: str | None = None
+    session: str | None = None
+    """The `Mcp-Session-Id` that the gateway gave the client."""
+
+
 _scanned_by: ContextVar[list[Guard]] = ContextVar("toolrail_scanned_by")
+_caller: ContextVar[Caller] = ContextVar("toolrail_caller")
 
 
 @functools.cache
@@ -36,6 +46,11 @@ def install(guards_for: GuardsFor) -> None:
     """Once in a process, however many guardrails there are."""
     gateway.server.middleware.append(functools.partial(_scan_answer, guards_for))
     catalog._scan_tool = functools.partial(_scan_definition, guards_for, catalog._scan_tool)
+
+
+def caller() -> Caller:
+    """Of the MCP request that is being answered. The gateway's REST routes have no session."""
+    return _caller.get(Caller())
 
 
 def note_scanned(guard: Guard) -> None:
@@ -50,6 +65,17 @@ async def _scan_answer(
     guards = guards_for(key)
     if not guards:
         return await call_next(context)
+    session = context.request.headers.get("mcp-session-id") if context.request else None
+    token = _caller.set(Caller(principal_of(key), session))
+    try:
+        return await _scanned_answer(guards, context, call_next)
+    finally:
+        _caller.reset(token)
+
+
+async def _scanned_answer(
+    guards: list[Guard], context: ServerRequestContext[Any, Any], call_next: CallNext
+) -> HandlerResult:
     scanned_by: list[Guard] = []
     token = _scanned_by.set(scanned_by)
     try:
@@ -80,7 +106,10 @@ async def _scan_outgoing(guards: list[Guard], message: MCPMessage, send: SendNex
 async def _scanned(guards: list[Guard], member: str, value: dict[str, Any], **others: str) -> dict[str, Any]:
     """What to send as one member of a JSON-RPC message. Raises `MCPError` if the guest refuses it."""
     for guard in guards:
-        with guard.exchange("mcp") as exchange:
+        with guard.exchange("mcp", principal=caller().principal, session=caller().session) as exchange:
+            if caller().session:
+                # It takes a request to open the session, and an empty one will do.
+                await exchange.apre_call("")
             verdict = await exchange.apost_call(data_to_json({"id": 1, member: value, **others}))
         audit(verdict)
         if verdict.action == "replace":

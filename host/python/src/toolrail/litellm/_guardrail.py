@@ -20,9 +20,11 @@ from litellm.types.utils import CallTypes, GuardrailStatus, ModelResponse
 
 from .._exchange import Exchange
 from .._guard import Guard
+from .._json import to_json
 from .._types import Check, Dialect, PolicyError, UncheckedRoute, Verdict
 from .._values import Unreadable
-from . import _gateway, _mcp, _routes
+from . import _gateway, _mcp, _response_ids, _routes
+from ._principal import principal_of
 from ._request import Request, Uncheckable
 from ._responses import StreamCodec, body_of, rebuilt
 
@@ -71,18 +73,23 @@ class ToolrailGuardrail(CustomGuardrail):
     async def async_pre_call_hook(
         self, user_api_key_dict: Any, cache: Any, data: dict[str, Any], call_type: str
     ) -> dict[str, Any]:
+        if call_type == "aresponses":
+            await _response_ids.decrypt_previous(data, user_api_key_dict, cache)
+        previous_id = data.get("previous_response_id")
         with self._failing_closed():
             if call_type == "call_mcp_tool":
                 await self._check_mcp_call(data, user_api_key_dict)
             elif call_type == "list_mcp_tools":
                 await self._check_mcp_definition(data)
             elif dialect := await self._dialect_of_request(call_type, data, user_api_key_dict):
-                principal = _principal(user_api_key_dict)
+                principal = principal_of(user_api_key_dict)
                 request = await self._check_request(
                     dialect, partial(Request.from_client, dialect, data), data, principal
                 )
                 if request and (call := data.get("litellm_logging_obj")):
                     self._checked[call] = (request, principal)
+                if data.get("previous_response_id") != previous_id:
+                    await _response_ids.encrypt_previous(data, user_api_key_dict)
         return data
 
     async def async_pre_call_deployment_hook(
@@ -158,14 +165,17 @@ class ToolrailGuardrail(CustomGuardrail):
         self, kwargs: dict[str, Any], response_obj: Any, start_time: Any, end_time: Any
     ) -> None:
         # LiteLLM calls this on every guardrail, even one that the call didn't ask for.
-        tool = kwargs.get(self._mcp_mark)
-        if tool is None and not self.default_on:
+        call = kwargs.get(self._mcp_mark)
+        if call is None and not self.default_on:
             return
         # `response_obj` is a copy without the structured content, so the result itself is edited.
         result, started = kwargs["original_response"], time.time()
         try:
-            with self.guard.exchange("openai-chat", request_id=kwargs.get("litellm_call_id")) as exchange:
-                verdict = await exchange.apre_call(_mcp.result_as_request(tool or "", result))
+            caller, request_id = _gateway.caller(), kwargs.get("litellm_call_id")
+            with self.guard.exchange(
+                "openai-chat", request_id=request_id, principal=caller.principal, session=caller.session
+            ) as exchange:
+                verdict = await exchange.apre_call(_mcp.result_as_request(call or _mcp.UNKNOWN_CALL, result))
             self._record(verdict, kwargs.get("litellm_params", {}), Hook.post_mcp_call, started)
             if verdict.action == "replace":
                 _mcp.put_result(result, verdict.body)
@@ -229,7 +239,7 @@ class ToolrailGuardrail(CustomGuardrail):
         with contextlib.suppress(UncheckedRoute):
             dialect = dialect or await asyncio.to_thread(self.guard.route, "POST", path)
         if dialect and dialect in _routes.DIALECTS.values():
-            return dialect, self._begin(dialect, data, _principal(key))
+            return dialect, self._begin(dialect, data, principal_of(key))
         return None
 
     def _begin(self, dialect: Dialect, data: dict[str, Any], principal: str | None) -> Exchange:
@@ -238,12 +248,15 @@ class ToolrailGuardrail(CustomGuardrail):
     async def _check_mcp_call(self, data: dict[str, Any], key: Any) -> None:
         tool, server, started = data["mcp_tool_name"], data.get("mcp_server_name") or "", time.time()
         arguments = data.get("modified_arguments") or data.get("mcp_arguments") or {}
-        check = await self.guard.acheck_call(tool, arguments, namespace=server, principal=_principal(key))
+        check = await self.guard.acheck_call(
+            tool, arguments, namespace=server, principal=principal_of(key), session=_gateway.caller().session
+        )
         self._enforce(check, data, Hook.pre_mcp_call, started)
         if check.value is not arguments:
             data["modified_arguments"] = check.value
         if call := data.get("litellm_logging_obj"):
-            call.model_call_details[self._mcp_mark] = f"{server}__{tool}" if server else tool
+            name = f"{server}__{tool}" if server else tool
+            call.model_call_details[self._mcp_mark] = {"name": name, "arguments": to_json(check.value)}
 
     async def _check_mcp_definition(self, data: dict[str, Any]) -> None:
         definition, started = _mcp.definition_in(data), time.time()
@@ -320,10 +333,6 @@ def _guards_for(key: Any) -> list[Guard]:
         for callback in litellm.callbacks
         if isinstance(callback, ToolrailGuardrail) and callback.should_run_guardrail(data, Hook.pre_mcp_call)
     ]
-
-
-def _principal(key: Any) -> str | None:
-    return getattr(key, "user_id", None) or getattr(key, "key_alias", None)
 
 
 def _message_of(verdict: Verdict) -> str:
