@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-pytest.register_assert_rewrite("support", "e2e")
+pytest.register_assert_rewrite("support", "e2e", "sessions")
 
 
 def pytest_configure():

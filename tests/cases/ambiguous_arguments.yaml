@@ -26,6 +26,7 @@ cases:
   - {name: two objects, call: [transfer_funds, '{"amount":1}{"amount":900000}'], expect: deny malformed_arguments $}
   - name: two objects in the history do not fail the request
     results: [{tool: transfer_funds, arguments: '{"amount":1}{"amount":900000}', result: failed}]
+    past_call: refused
     expect: allow
   - {name: trailing text, call: [transfer_funds, '{"amount":1} thanks'], expect: deny malformed_arguments $}
   - {name: a trailing comma, call: [transfer_funds, '{"amount":1,}'], expect: deny malformed_arguments $}

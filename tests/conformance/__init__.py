@@ -2,4 +2,4 @@
 
 import pytest
 
-pytest.register_assert_rewrite("conformance.checks")
+pytest.register_assert_rewrite("conformance.checks", "conformance.chains")

@@ -21,7 +21,7 @@ _TEXTS = {
 _MARK = re.compile("«([^»→]*)(?:→([^»]*))?»")
 _KEYS = {
     *("name", "policy", "dialects", "user", "system", "tools", "tool", "result", "parts", "results", "later"),
-    *("text", "call", "calls", "dialect", "request", "response", "stream", "deltas"),
+    *("past_call", "text", "call", "calls", "dialect", "request", "response", "stream", "deltas"),
     *("expect", "finding", "skipped", "fields", "refusal", "says", "gone", "kept", "receives"),
 }
 

@@ -35,15 +35,20 @@ def event_payload(body):
     return members.get("arguments", members.get("content"))
 
 
+def strongest(outcomes):
+    return max(outcomes, key=_OUTCOMES.index, default="allow")
+
+
+def expected_outcome(trial):
+    if trial.case.given["expect"] == "error":
+        return "error"
+    return strongest(action for action, _, _ in _expected_findings(trial) if action != "flag")
+
+
 def check(trial, seen):
-    case = trial.case.given
-    findings = _expected_findings(trial)
-    strongest = max(
-        (action for action, _, _ in findings if action != "flag"), key=_OUTCOMES.index, default="allow"
-    )
-    outcome = "error" if case["expect"] == "error" else strongest
+    case, outcome = trial.case.given, expected_outcome(trial)
     if seen.report is not None:
-        _check_report(trial, seen.report, outcome, findings)
+        check_report(trial, seen.report)
     is_stopped = outcome in ("deny", "error") or (outcome == "review" and seen.is_live)
     if trial.case.policy.is_monitor:
         _check_untouched(trial, seen)
@@ -88,13 +93,13 @@ def _matches(trial, finding, expected):
     )
 
 
-def _check_report(trial, report, outcome, expected):
-    case = trial.case.given
+def check_report(trial, report):
+    case, outcome = trial.case.given, expected_outcome(trial)
     assert report["outcome"] == outcome, report
     assert ("error" in report) == (outcome == "error"), report
     left = [each for each in report["findings"] if (each["action"], each["layer"]) != ("flag", "l2")]
     finding = {}
-    for wanted in expected:
+    for wanted in _expected_findings(trial):
         finding = next((each for each in left if _matches(trial, each, wanted)), None)
         assert finding, f"no `{' '.join(wanted)}` in {report}"
         left.remove(finding)

@@ -45,7 +45,7 @@ def _result(number, written):
     )
 
 
-def _scenario(written):
+def scenario_of(written):
     results = [written] if written.keys() & {"result", "parts"} else written.get("results", [])
     calls = [written["call"]] if "call" in written else written.get("calls", [])
     return Scenario(
@@ -96,7 +96,7 @@ def trials_of(case):
     if "dialect" in case.written:
         dialect = DIALECTS[case.written["dialect"]]
         return [Trial(case, dialect, _raw(dialect, case.given), _raw(dialect, case.edited))]
-    given, edited = _scenario(case.given), _scenario(case.edited)
+    given, edited = scenario_of(case.given), scenario_of(case.edited)
     dialects = [DIALECTS[name] for name in case.written.get("dialects", DIALECTS)]
     trials = []
     for dialect in (dialect for dialect in dialects if dialect.can_express(given)):

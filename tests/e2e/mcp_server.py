@@ -17,13 +17,11 @@ from support.process import wait_until
 
 @dataclass
 class Bank:
-    """`url` has the server at `/sse/mcp`, which streams its replies, and at `/json/mcp`."""
-
     url: str
     transfers: list
 
 
-def _application(transfers, json_response):
+def _bank_server(transfers):
     server = MCPServer("bank", log_level="ERROR")
 
     @server.tool(description="Moves money between accounts.")
@@ -39,15 +37,18 @@ def _application(transfers, json_response):
     def exchange_rate() -> float:
         return 31.5
 
-    # A gateway may put its own name for the upstream in `Host`.
-    security = TransportSecuritySettings(validate_host=False)
-    return server.streamable_http_app(json_response=json_response, transport_security=security)
+    return server
 
 
 @contextmanager
-def bank():
-    transfers = []
-    streamed, whole = (_application(transfers, json_response) for json_response in (False, True))
+def serving(make_server):
+    """Gives a URL that has the server at `/sse/mcp`, which streams its replies, and at `/json/mcp`."""
+    # A gateway may put its own name for the upstream in `Host`.
+    security = TransportSecuritySettings(validate_host=False)
+    streamed, whole = (
+        make_server().streamable_http_app(json_response=json_response, transport_security=security)
+        for json_response in (False, True)
+    )
 
     @asynccontextmanager
     async def lifespan(_):
@@ -61,7 +62,14 @@ def bank():
         thread.start()
         wait_until(lambda: server.started, "the MCP server")
         try:
-            yield Bank(f"http://127.0.0.1:{listener.getsockname()[1]}", transfers)
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
         finally:
             server.should_exit = True
             thread.join(10)
+
+
+@contextmanager
+def bank():
+    transfers = []
+    with serving(lambda: _bank_server(transfers)) as url:
+        yield Bank(url, transfers)

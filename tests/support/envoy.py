@@ -18,6 +18,10 @@ from support.process import Gateway, Process
 
 EXAMPLE = ROOT / "examples/envoy/envoy.yaml"
 PROGRAM = Path(sys.executable).with_name("envoy")
+_VARIABLE_OF_FLAG = {
+    "--principal-header": "TOOLRAIL_PRINCIPAL_HEADER",
+    "--session-header": "TOOLRAIL_SESSION_HEADER",
+}
 
 
 @dataclass
@@ -101,9 +105,8 @@ def serve_each(policies, upstream, *flags, env=None, edit=None, workers=2):
     So are the stats and the clusters. `edit` changes the configuration before Envoy reads it.
     """
     env = dict(env or {})
-    if flags:
-        flag, env["TOOLRAIL_PRINCIPAL_HEADER"] = flags
-        assert flag == "--principal-header", f"Envoy has nothing like {flag}"
+    for flag, header in zip(flags[::2], flags[1::2], strict=True):
+        env[_VARIABLE_OF_FLAG[flag]] = header
     config = configure(policies, upstream, env)
     if edit:
         edit(config)
@@ -123,7 +126,7 @@ def serve_each(policies, upstream, *flags, env=None, edit=None, workers=2):
 
 @contextmanager
 def serve(policy_text, upstream, *flags, **options):
-    """Like `support.process.serve`. The policy must hold its lists. The one flag is `--principal-header`.
+    """Like `support.process.serve`. The policy must hold its lists. The flags are those that name a header.
 
     If Envoy exits, the `TimeoutError` has its log.
     """

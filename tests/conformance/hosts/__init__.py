@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from conformance.hosts import component, gateways, lines, python
+from conformance.chains import chained_trials_of
+from conformance.hosts import chained, component, gateways, lines, python
+from conformance.trials import trials_of
 
 
 @dataclass(frozen=True)
@@ -11,6 +13,10 @@ class Host:
     name: str
     run: Callable
     takes: Callable = lambda trial: True
+    trials_of: Callable = trials_of
+
+    def trials(self, case):
+        return list(filter(self.takes, self.trials_of(case)))
 
 
 HOSTS = [
@@ -21,4 +27,9 @@ HOSTS = [
     Host("serve", gateways.serve, gateways.is_live_http),
     Host("envoy", gateways.envoy, gateways.is_live_http),
     Host("smg", gateways.smg, gateways.fits_smg),
+]
+CHAINED_HOSTS = [
+    Host("serve", chained.serve, trials_of=chained_trials_of),
+    Host("replicas", chained.replicas_on_valkey, trials_of=chained_trials_of),
+    Host("envoy", chained.envoy, trials_of=chained_trials_of),
 ]

@@ -47,9 +47,9 @@ def request(scenario, streamed=False):
     return dumps(body | ({"stream": True} if streamed else {}))
 
 
-def _message(content, stop_reason):
+def _message(scenario, content, stop_reason):
     return {
-        "id": "msg_1",
+        "id": scenario.reply_id or "msg_1",
         "type": "message",
         "role": "assistant",
         "model": MODEL,
@@ -61,15 +61,17 @@ def _message(content, stop_reason):
 
 
 def _stop(scenario):
+    if scenario.is_paused:
+        return "pause_turn"
     return "tool_use" if scenario.calls else PLAIN_STOP
 
 
 def response(scenario):
-    return dumps(_message(_blocks(scenario.text, scenario.calls), _stop(scenario)))
+    return dumps(_message(scenario, _blocks(scenario.text, scenario.calls), _stop(scenario)))
 
 
 def stream(scenario):
-    events = [("message_start", {"message": _message([], None)})]
+    events = [("message_start", {"message": _message(scenario, [], None)})]
     for index, block in enumerate(_blocks(scenario.text, scenario.calls)):
         if block["type"] == "text":
             empty, deltas = (
@@ -101,7 +103,7 @@ def read_response(text):
     body = loads(text)
     if body.get("type") == "error":
         return Answer(error=body["error"]["message"])
-    return _read_blocks(body["content"], body["stop_reason"])
+    return _read_blocks(body["content"], body.get("stop_reason"))
 
 
 def read_stream(text):

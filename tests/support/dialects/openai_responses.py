@@ -66,9 +66,9 @@ def _output(scenario):
     return ([message] if scenario.text else []) + calls
 
 
-def _envelope(status, output):
+def _envelope(scenario, status, output):
     return {
-        "id": "resp_1",
+        "id": scenario.reply_id or "resp_1",
         "object": "response",
         "created_at": 1700000000,
         "model": MODEL,
@@ -79,11 +79,11 @@ def _envelope(status, output):
         "tool_choice": "auto",
         "tools": [],
         "usage": _USAGE if status == "completed" else None,
-    }
+    } | ({"conversation": {"id": scenario.conversation}} if scenario.conversation else {})
 
 
 def response(scenario):
-    return dumps(_envelope("completed", _output(scenario)))
+    return dumps(_envelope(scenario, "completed", _output(scenario)))
 
 
 def _item_events(index, item):
@@ -106,9 +106,10 @@ def _item_events(index, item):
 
 def stream(scenario):
     output = _output(scenario)
-    events = [(kind, {"response": _envelope("in_progress", [])}) for kind in ("created", "in_progress")]
+    begun = {"response": _envelope(scenario, "in_progress", [])}
+    events = [("created", begun), ("in_progress", begun)]
     events += [event for index, item in enumerate(output) for event in _item_events(index, item)]
-    events.append(("completed", {"response": _envelope("completed", output)}))
+    events.append(("completed", {"response": _envelope(scenario, "completed", output)}))
     return [
         sse({"type": f"response.{kind}", "sequence_number": number} | fields, f"response.{kind}")
         for number, (kind, fields) in enumerate(events)

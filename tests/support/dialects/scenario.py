@@ -56,6 +56,11 @@ class Scenario:
     text: str = ""
     calls: list[Call] = field(default_factory=list)
     """`text` and `calls` are the model's reply."""
+    reply_id: str | None = None
+    """By which a later request can continue from the reply, in the APIs that keep replies."""
+    conversation: str | None = None
+    is_paused: bool = False
+    """The model stops for now, and goes on after a request that adds nothing."""
 
 
 @dataclass

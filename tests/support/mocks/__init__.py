@@ -8,8 +8,9 @@ with Provider(strict=True) as provider:
 Model Armor is in `support.mocks.model_armor`, because Google's message types are slow to import.
 """
 
+from support.mocks.chains import ChainingProvider
 from support.mocks.judge import Judge
 from support.mocks.provider import Provider
 from support.mocks.server import HANG_UP, MockServer, Reply, Request
 
-__all__ = ["HANG_UP", "Judge", "MockServer", "Provider", "Reply", "Request"]
+__all__ = ["HANG_UP", "ChainingProvider", "Judge", "MockServer", "Provider", "Reply", "Request"]

@@ -7,7 +7,7 @@ use crate::Seen;
 use crate::traffic::{Reply, Traffic};
 
 /// From the weakest to the strongest.
-const OUTCOMES: [&str; 5] = ["allow", "redact", "review", "deny", "error"];
+pub const OUTCOMES: [&str; 5] = ["allow", "redact", "review", "deny", "error"];
 
 /// The error says what is wrong.
 type Checked = Result<(), String>;

@@ -1,12 +1,16 @@
 //! Runs the YAML cases of `tests/cases` through the engine, with no WebAssembly and no Python.
 //!
+//! Each runs whole, and again as a chain whose history is in a session.
+//!
 //! This is the quick check of a verdict. `pytest tests/conformance` runs the same cases through every host,
 //! and also reads the replies as each API's clients do.
 
 #![cfg(test)]
 
 mod case;
+mod chains;
 mod expectations;
+mod store;
 mod traffic;
 
 use std::cell::RefCell;
@@ -18,6 +22,7 @@ use serde_json::Value;
 use toolrail_engine::{Action, Context, Exchange, Guard, Next, Source, Step};
 
 use self::case::{Case, FOLDER};
+use self::store::Store;
 use self::traffic::{Reply, Traffic};
 
 /// What a host would do with one exchange.
@@ -58,10 +63,11 @@ fn finish(step: Step, original: &str, report: &mut Value) -> Result<String, Stri
     }
 }
 
-fn stream(exchange: &mut Exchange, chunks: &[String], report: &mut Value) -> String {
+fn stream(exchange: &mut Exchange, store: &mut Store, chunks: &[String], report: &mut Value) -> String {
     let mut emitted = String::new();
     for (index, chunk) in chunks.iter().enumerate() {
         let step = exchange.post_call_chunk(chunk, index + 1 == chunks.len());
+        let step = store.settle(exchange, step);
         emitted.push_str(str::from_utf8(&step.emit).unwrap());
         if let Next::Done(verdict) = step.next {
             *report = serde_json::from_str(&verdict.report).unwrap();
@@ -71,17 +77,19 @@ fn stream(exchange: &mut Exchange, chunks: &[String], report: &mut Value) -> Str
     panic!("the stream has no verdict")
 }
 
-fn run(guard: &Guard, traffic: &Traffic) -> Seen {
+fn run(guard: &Guard, store: &mut Store, traffic: &Traffic) -> Seen {
     // No policy here names a service, so one that needs a judge or a person can only be replayed.
     let is_live = guard.check_services(&[]).is_ok();
     let is_monitor = serde_json::from_str::<Value>(&guard.describe()).unwrap()["mode"] == "monitor";
     let mut exchange = guard.begin(Context {
         request_id: "case".to_owned(),
+        services: vec!["store".to_owned()],
         live: is_live,
         ..Context::new(traffic.dialect)
     });
     let mut report = Value::Null;
     let step = exchange.pre_call(traffic.request.clone());
+    let step = store.settle(&mut exchange, step);
     let passed_on = match finish(step, traffic.payload(), &mut report) {
         Ok(text) => text,
         Err(reply) => return Seen { report, passed_on: None, reply, is_live, is_monitor },
@@ -89,11 +97,50 @@ fn run(guard: &Guard, traffic: &Traffic) -> Seen {
     let reply = match &traffic.reply {
         Reply::None => String::new(),
         Reply::Whole(body) => {
-            finish(exchange.post_call(body.clone()), body, &mut report).unwrap_or_else(|refusal| refusal)
+            let step = exchange.post_call(body.clone());
+            finish(store.settle(&mut exchange, step), body, &mut report).unwrap_or_else(|refusal| refusal)
         }
-        Reply::Streamed(chunks) => stream(&mut exchange, chunks, &mut report),
+        Reply::Streamed(chunks) => stream(&mut exchange, store, chunks, &mut report),
     };
     Seen { report, passed_on: Some(passed_on), reply, is_live, is_monitor }
+}
+
+/// Runs the turns until one is refused, and gives them as one exchange.
+fn run_chain(guard: &Guard, turns: &[Traffic]) -> Result<Seen, String> {
+    let (mut store, mut earlier) = (Store::default(), None);
+    for (number, turn) in turns.iter().enumerate() {
+        let mut seen = run(guard, &mut store, turn);
+        let known_turns = seen.report["earlier_turns"].as_u64().unwrap_or(0);
+        if known_turns != number as u64 || seen.report.get("history").is_some() {
+            return Err(format!("turn {number} lacks its history: {}", seen.report));
+        }
+        let (is_refused, is_last) = (seen.passed_on.is_none(), number + 1 == turns.len());
+        if !is_refused && !is_last && !matches!(&turn.reply, Reply::Whole(reply) if *reply == seen.reply) {
+            return Err(format!("a past call was stopped, so the case needs `past_call`: {}", seen.report));
+        }
+        if let Some(earlier) = earlier.take() {
+            chains::add_earlier(&mut seen, &earlier);
+        }
+        if is_refused || is_last {
+            return Ok(seen);
+        }
+        earlier = Some(seen);
+    }
+    Err("the chain has no turns".to_owned())
+}
+
+fn check_form(guard: &Guard, case: &Value, sent: &Traffic, expected: &Traffic) -> Result<(), String> {
+    let compare = |expected: &Traffic, seen: Seen| {
+        expectations::check(case, expected, &seen)
+            .map_err(|fault| format!("{fault}\nreport: {:.2000}", seen.report.to_string()))
+    };
+    compare(expected, run(guard, &mut Store::default(), sent))?;
+    for (sent, expected) in chains::forms(case, sent).into_iter().zip(chains::forms(case, expected)) {
+        run_chain(guard, &sent)
+            .and_then(|seen| compare(&chains::as_one(&expected), seen))
+            .map_err(|fault| format!("as a chain of {} turns, {fault}", sent.len()))?;
+    }
+    Ok(())
 }
 
 fn check(case: &Case) -> Result<(), Failed> {
@@ -101,15 +148,14 @@ fn check(case: &Case) -> Result<(), Failed> {
     let policy = given["policy"].as_str().unwrap();
     let forms: Vec<_> = traffic::forms(&given).into_iter().zip(traffic::forms(&edited)).collect();
     assert!(!forms.is_empty(), "no dialect can express the case");
-    for (sent, expected) in forms {
-        let seen = GUARDS.with_borrow_mut(|guards| {
-            run(guards.entry(policy.to_owned()).or_insert_with(|| load(policy)), &sent)
-        });
-        expectations::check(&given, &expected, &seen).map_err(|fault| {
-            format!("in {:?}, {fault}\nreport: {:.2000}", sent.dialect, seen.report.to_string())
-        })?;
-    }
-    Ok(())
+    GUARDS.with_borrow_mut(|guards| {
+        let guard = guards.entry(policy.to_owned()).or_insert_with(|| load(policy));
+        for (sent, expected) in forms {
+            check_form(guard, &given, &sent, &expected)
+                .map_err(|fault| format!("in {:?}, {fault}", sent.dialect))?;
+        }
+        Ok(())
+    })
 }
 
 fn main() {

@@ -16,6 +16,7 @@ pub struct Traffic {
     pub reply: Reply,
 }
 
+#[derive(Clone)]
 pub enum Reply {
     None,
     Whole(String),
