@@ -126,7 +126,7 @@ bench: build peers
 	cargo build $(CARGO_FLAGS) --example speed
 	sh .ci/programs $(CACHE) wrk ip
 	$(PYTHON) tests/bench/speed.py --corpus $(NEEDS_CORPUS)
-	for script in litellm_hook streams envoy smg soak; do $(PYTHON) tests/bench/$$script.py || exit; done
+	for script in litellm_hook streams chained envoy smg soak; do $(PYTHON) tests/bench/$$script.py || exit; done
 
 trainer:
 	cargo build $(CARGO_FLAGS) --bin toolrail-trainer
