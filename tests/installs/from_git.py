@@ -57,4 +57,4 @@ def test_a_crate_depends_on_toolrail(tmp_path, url):
     run("cargo", "add", "anyhow", "serde_json", cwd=tmp_path)
     shutil.copy(ROOT / "host/runtime/examples/check.rs", tmp_path / "src/main.rs")
     said = run("cargo", "run", cwd=tmp_path)
-    assert said.startswith("Deny: ") and PLACEHOLDER in said
+    assert said.startswith("Outcome::Deny: ") and PLACEHOLDER in said
