@@ -14,7 +14,7 @@ use super::origin::Origins;
 use super::outgoing::OutgoingScan;
 use super::report::Report;
 use super::scan::Scanner;
-use super::screening::Screening;
+use super::screening::{Digest, PieceAnswer, Screening};
 use crate::facts::{Excerpt, Fact, Gap, History, PastCall, Prompt, Subject, tool_label};
 use crate::policy::rules::Scans;
 
@@ -89,7 +89,7 @@ enum Use {
 pub(crate) struct BodyCheck {
     findings: Findings,
     /// Where Model Armor is to be asked.
-    pub screening: Option<Screening>,
+    screening: Option<Screening>,
     /// The items that wait for its answers.
     undecided: Vec<Scanned>,
     usage: Use,
@@ -113,7 +113,7 @@ impl BodyCheck {
         }
     }
 
-    /// Reads and scans a body. With `is_screened`, the questions for Model Armor are then in `screening`.
+    /// Reads and scans a body. With `is_screened`, its items then wait for Model Armor.
     pub fn start(
         scanner: &mut Scanner<'_>,
         history: &mut History,
@@ -133,6 +133,19 @@ impl BodyCheck {
         }
         reader.take(Scanned::EndOfCalls);
         Ok(check)
+    }
+
+    /// `None` where Model Armor is not to be asked.
+    pub fn take_questions(&mut self) -> Option<Vec<(Digest, String)>> {
+        self.screening.as_mut().map(Screening::take_questions)
+    }
+
+    pub fn add_answers(&mut self, answers: Vec<(Digest, PieceAnswer)>) {
+        if let Some(screening) = &mut self.screening {
+            for (digest, answer) in answers {
+                screening.answer(digest, answer);
+            }
+        }
     }
 
     /// Decides what was waiting for Model Armor.

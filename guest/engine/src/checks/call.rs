@@ -205,7 +205,7 @@ mod tests {
         let call = Event::read(toolrail_json::parse(&event).unwrap()).unwrap().call;
         ScannedCall::new(&mut scanner, call, None).check(
             &mut scanner,
-            &History::unknown(),
+            &History::default(),
             &mut Origins::default(),
             None,
         )

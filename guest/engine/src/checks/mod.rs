@@ -21,4 +21,4 @@ pub(crate) use self::memo::Memo;
 pub(crate) use self::origin::SUSPECT_ORIGIN;
 pub(crate) use self::report::{Decision, Report};
 pub(crate) use self::scan::{ScanCache, Scanner};
-pub(crate) use self::screening::{Digest, PieceAnswer, Screening};
+pub(crate) use self::screening::{Digest, PieceAnswer};

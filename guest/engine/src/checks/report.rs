@@ -82,11 +82,11 @@ pub(crate) struct Report {
     listed_of_others: Listed,
 }
 
-/// How many findings of one kind a report has, and of which severities.
+/// How many findings of one kind a report has, and the gravest of them.
 #[derive(Debug, Default)]
 struct Listed {
     count: usize,
-    severities: BTreeSet<Severity>,
+    strongest: Option<Severity>,
 }
 
 fn is_zero(count: &usize) -> bool {
@@ -103,12 +103,13 @@ fn extend_bounded<T>(list: &mut Vec<T>, limit: usize, entries: Vec<T>) -> usize 
 
 impl Report {
     /// Calls have room of their own, so that a flood in a result can't crowd out what was stopped. A full
-    /// report still takes the first finding of each severity.
+    /// report still takes a finding that is graver than those it has.
     pub fn add(&mut self, finding: Finding) {
         let is_of_call = matches!(finding.subject.stage, EventKind::ToolCall | EventKind::MemoryWrite);
         let listed = if is_of_call { &mut self.listed_of_calls } else { &mut self.listed_of_others };
-        let is_new_severity = listed.severities.insert(finding.action);
-        if listed.count < MAX_ENTRIES || is_new_severity {
+        let is_stronger = Some(finding.action) > listed.strongest;
+        listed.strongest = listed.strongest.max(Some(finding.action));
+        if listed.count < MAX_ENTRIES || is_stronger {
             listed.count += 1;
             self.findings.push(finding);
         } else {
@@ -151,8 +152,19 @@ impl Report {
         }
     }
 
+    /// Nearly all reports have none.
+    fn has_entries(&self) -> bool {
+        let Self { skipped, findings, decisions, fired, fields, checks, omitted, error, .. } = self;
+        let listed =
+            skipped.len() + findings.len() + decisions.len() + fired.len() + fields.len() + checks.len();
+        listed + omitted > 0 || error.is_some()
+    }
+
     pub fn merge(&mut self, other: Self) {
         self.fields_scanned += other.fields_scanned;
+        if !other.has_entries() {
+            return;
+        }
         self.decisions.extend(other.decisions);
         self.fired.extend(other.fired);
         self.error = self.error.take().or(other.error);

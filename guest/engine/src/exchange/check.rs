@@ -6,10 +6,8 @@ use super::Exchange;
 use super::failure::Failure;
 use super::guard::Workspace;
 use super::refusal::refusal;
-use crate::checks::{
-    BodyCheck, BodyError, Findings, Outcome, Phase, Report, Scanner, Screening, keep_for_later,
-};
-use crate::facts::{Excerpt, Gap, History};
+use crate::checks::{BodyCheck, BodyError, Findings, Outcome, Phase, Report, Scanner, keep_for_later};
+use crate::facts::{Excerpt, Gap};
 use crate::policy::MODEL_ARMOR;
 use crate::services::{Answers, Approver, Armor, Case, Judge, Load, Need, Save, Service, Session};
 
@@ -21,47 +19,54 @@ pub(super) enum Ruling {
 }
 
 pub(super) enum Progress {
-    Wait(Box<Check>, Vec<Need>),
+    Wait(Box<Paused>, Vec<Need>),
     /// With the body that it is about, if that could be parsed.
     Ruled(Excerpt, Ruling),
 }
 
-pub(super) struct Check {
+struct Check {
     phase: Phase,
     body: Excerpt,
     /// The whole reply as its provider keeps it. A stream's body has only the calls.
     reply: Option<Excerpt>,
     findings: Findings,
-    stage: Stage,
 }
 
-/// Each stage talks to one service, and a check goes through them in this order.
+/// Each stage talks to one service. A check goes through them in this order, and leaves out those that have
+/// nothing to do.
 enum Stage {
-    /// Only a request has earlier turns to load.
-    Loading(Option<Load>),
-    Screening(Armor, Box<BodyCheck>),
+    Loading(Load),
+    Screening(Box<Armor>, Box<BodyCheck>),
     Judging(Judge),
     Approving(Approver),
-    Saving(Option<Save>, Ruling),
+    Saving(Box<Save>, Ruling),
+    Done(Ruling),
 }
 
 impl Stage {
     fn service(&mut self) -> Option<&mut dyn Service> {
-        Some(match self {
-            Self::Loading(load) => load.as_mut()?,
-            Self::Screening(armor, _) => armor,
-            Self::Judging(judge) => judge,
-            Self::Approving(approver) => approver,
-            Self::Saving(save, _) => save.as_mut()?,
-        })
+        match self {
+            Self::Loading(load) => Some(load),
+            Self::Screening(armor, _) => Some(&mut **armor),
+            Self::Judging(judge) => Some(judge),
+            Self::Approving(approver) => Some(approver),
+            Self::Saving(save, _) => Some(&mut **save),
+            Self::Done(_) => None,
+        }
     }
 }
 
-impl Check {
+/// A check that waits for a service.
+pub(super) struct Paused {
+    check: Check,
+    stage: Stage,
+}
+
+impl Paused {
     /// What was found so far, with the reviews that are still open.
     pub fn into_report(mut self) -> Report {
-        self.findings.close_reviews();
-        self.findings.report
+        self.check.findings.close_reviews();
+        self.check.findings.report
     }
 }
 
@@ -77,156 +82,143 @@ impl Exchange {
 
     /// `transcript` is all of a streamed reply, of which `text` has the calls.
     pub(super) fn start_check(&mut self, phase: Phase, text: String, transcript: Option<String>) -> Progress {
-        match self.new_check(phase, text, transcript) {
-            Ok(check) => self.advance(Box::new(check), None),
-            Err(cause) => self.unreadable(phase, Excerpt::default(), cause),
-        }
-    }
-
-    fn new_check(
-        &mut self,
-        phase: Phase,
-        text: String,
-        transcript: Option<String>,
-    ) -> Result<Check, BodyError> {
         // MCP opens a stream with an empty request, and accepts a notification with an empty response.
         let is_empty = self.dialect() == Dialect::Mcp && text.trim_ascii().is_empty();
-        let body = if is_empty { Excerpt::default() } else { Excerpt::parse(text)? };
+        let body = match Excerpt::parse(text) {
+            Ok(body) => body,
+            Err(_) if is_empty => Excerpt::default(),
+            Err(cause) => return Progress::Ruled(Excerpt::default(), self.unreadable(phase, cause.into())),
+        };
         let reply = match transcript {
             Some(transcript) => Excerpt::parse(transcript).ok(),
             None => Some(body.clone()),
         };
-        let mut check =
-            Check { phase, body, reply, findings: Findings::default(), stage: Stage::Loading(None) };
-        if phase != Phase::Response {
-            check.stage = Stage::Loading(Some(self.open_session(&mut check)?));
-        }
-        Ok(check)
-    }
-
-    fn open_session(&mut self, check: &mut Check) -> Result<Load, BodyError> {
-        let (dialect, request) = (self.dialect(), check.body.value());
-        let mcp_session = self.head.mcp_session.as_deref().filter(|_| dialect == Dialect::Mcp);
-        self.session = Session::new(&self.context, dialect.link(request)?, mcp_session);
-        (self.request, self.history) = (check.body.clone(), History::default());
-        let wants_history =
-            dialect != Dialect::Mcp || (self.session.is_kept() && mcp_uses_history(&check.body));
+        let mut check = Check { phase, body, reply, findings: Findings::default() };
         let mut workspace = self.shared.take_workspace();
-        let load =
-            Load::start(&mut self.case(check.phase, &mut check.findings, &mut workspace), wants_history);
-        self.shared.return_workspace(workspace);
-        Ok(load)
+        let stage = match phase {
+            Phase::Response => self.scan(&mut check, &mut workspace),
+            Phase::Request | Phase::Conversation => self.open_session(&mut check, &mut workspace),
+        };
+        self.run(check, stage, workspace)
     }
 
-    fn case<'a>(
-        &'a mut self,
-        phase: Phase,
-        findings: &'a mut Findings,
-        workspace: &'a mut Workspace,
-    ) -> Case<'a> {
+    pub(super) fn resume_check(&mut self, paused: Paused, answers: Answers) -> Progress {
+        let Paused { mut check, mut stage } = paused;
+        let mut workspace = self.shared.take_workspace();
+        if let Some(service) = stage.service() {
+            service.resume(answers, &mut self.case(&mut check, &mut workspace));
+        }
+        self.run(check, Ok(stage), workspace)
+    }
+
+    /// Goes from stage to stage until one has to wait, or there is a ruling.
+    fn run(
+        &mut self,
+        mut check: Check,
+        mut next: Result<Stage, BodyError>,
+        mut workspace: Box<Workspace>,
+    ) -> Progress {
+        let progress = loop {
+            let mut stage = next.unwrap_or_else(|cause| Stage::Done(self.unreadable(check.phase, cause)));
+            if let Some(service) = stage.service() {
+                let needs = service.needs(&mut self.case(&mut check, &mut workspace));
+                if !needs.is_empty() {
+                    break Progress::Wait(Box::new(Paused { check, stage }), needs);
+                }
+            }
+            next = match stage {
+                Stage::Loading(_) => self.scan(&mut check, &mut workspace),
+                Stage::Screening(armor, mut scanned) => {
+                    scanned.add_answers(armor.answers);
+                    self.decide(&mut check, *scanned, &mut workspace)
+                }
+                Stage::Judging(_) => Ok(Stage::Approving(Approver::default())),
+                Stage::Approving(_) => self.conclude(&mut check, &mut workspace),
+                Stage::Saving(save, Ruling::Pass | Ruling::Edited(_)) if save.has_lost_evidence() => {
+                    Ok(Stage::Done(Ruling::Refused(self.fail(&Failure::Unsaved(self.noun(check.phase))))))
+                }
+                Stage::Saving(_, ruling) | Stage::Done(ruling) => break Progress::Ruled(check.body, ruling),
+            };
+        };
+        self.shared.return_workspace(workspace);
+        progress
+    }
+
+    fn case<'a>(&'a mut self, check: &'a mut Check, workspace: &'a mut Workspace) -> Case<'a> {
         Case {
             policy: &self.shared.policy,
             context: &self.context,
             history: &mut self.history,
             session: &mut self.session,
-            findings,
+            findings: &mut check.findings,
             memory: &mut workspace.services,
-            is_one_turn: phase != Phase::Conversation,
+            is_one_turn: check.phase != Phase::Conversation,
         }
     }
 
-    /// Runs a check until it has to wait, or has its ruling.
-    pub(super) fn advance(&mut self, check: Box<Check>, answers: Option<Answers>) -> Progress {
-        let mut workspace = self.shared.take_workspace();
-        let progress = self.run_stages(check, answers, &mut workspace);
-        self.shared.return_workspace(workspace);
-        progress
-    }
-
-    fn run_stages(
-        &mut self,
-        mut check: Box<Check>,
-        mut answers: Option<Answers>,
-        workspace: &mut Workspace,
-    ) -> Progress {
-        loop {
-            if let Some(service) = check.stage.service() {
-                let mut case = self.case(check.phase, &mut check.findings, workspace);
-                if let Some(answers) = answers.take() {
-                    service.resume(answers, &mut case);
-                }
-                let needs = service.needs(&mut case);
-                if !needs.is_empty() {
-                    return Progress::Wait(check, needs);
-                }
-            }
-            check.stage = match std::mem::replace(&mut check.stage, Stage::Loading(None)) {
-                Stage::Loading(_) => match self.read(&mut check, workspace) {
-                    Ok(stage) => stage,
-                    Err(cause) => return self.unreadable(check.phase, check.body, cause),
-                },
-                Stage::Screening(armor, scanned) => {
-                    check.findings = self.decide(*scanned, armor, workspace);
-                    Stage::Judging(Judge::default())
-                }
-                Stage::Judging(_) => Stage::Approving(Approver::default()),
-                Stage::Approving(_) => match self.rule(&mut check) {
-                    Ok(ruling) => Stage::Saving(self.start_saving(&mut check, &ruling, workspace), ruling),
-                    Err(cause) => return self.unreadable(check.phase, check.body, cause),
-                },
-                Stage::Saving(save, mut ruling) => {
-                    if save.is_some_and(|save| save.has_lost_evidence())
-                        && !matches!(ruling, Ruling::Refused(_))
-                    {
-                        ruling = Ruling::Refused(self.fail(&Failure::Unsaved(self.noun(check.phase))));
-                    }
-                    return Progress::Ruled(check.body, ruling);
-                }
-            };
-        }
-    }
-
-    fn unreadable(&mut self, phase: Phase, body: Excerpt, cause: BodyError) -> Progress {
+    fn unreadable(&mut self, phase: Phase, cause: BodyError) -> Ruling {
         // Monitor mode goes on to the response.
         if phase != Phase::Response {
             self.history.note_gap(Gap::Partial);
         }
-        Progress::Ruled(body, Ruling::Refused(self.fail(&Failure::Unreadable(self.noun(phase), cause))))
+        Ruling::Refused(self.fail(&Failure::Unreadable(self.noun(phase), cause)))
     }
 
-    fn read(&mut self, check: &mut Check, workspace: &mut Workspace) -> Result<Stage, BodyError> {
+    fn open_session(&mut self, check: &mut Check, workspace: &mut Workspace) -> Result<Stage, BodyError> {
+        let dialect = self.dialect();
+        let mcp_session = self.head.mcp_session.as_deref().filter(|_| dialect == Dialect::Mcp);
+        self.request = check.body.clone();
+        self.session = Session::new(&self.context, dialect.link(check.body.value())?, mcp_session);
+        if !self.session.is_kept() && !self.session.is_continued() {
+            return self.scan(check, workspace);
+        }
+        let wants_history = dialect != Dialect::Mcp || mcp_uses_history(&check.body);
+        Ok(Stage::Loading(Load::start(&mut self.case(check, workspace), wants_history)))
+    }
+
+    fn scan(&mut self, check: &mut Check, workspace: &mut Workspace) -> Result<Stage, BodyError> {
         if check.body.whole_text().is_empty() {
-            return Ok(Stage::Judging(Judge::default()));
+            return self.conclude(check, workspace);
         }
         let (policy, dialect) = (&self.shared.policy, self.dialect());
         let is_screened = policy.services.model_armor.is_configured && self.context.has_service(MODEL_ARMOR);
         let mut scanner = Scanner { policy, cache: &mut workspace.scans, explain: self.context.explain };
-        let mut scanned = BodyCheck::start(
-            &mut scanner,
-            &mut self.history,
-            dialect,
-            check.phase,
-            &check.body,
-            is_screened,
-        )?;
-        let questions = scanned.screening.as_mut().map(Screening::take_questions).unwrap_or_default();
-        Ok(Stage::Screening(Armor::new(questions, &mut workspace.services), Box::new(scanned)))
+        let (history, Check { phase, body, .. }) = (&mut self.history, &*check);
+        let mut scanned = BodyCheck::start(&mut scanner, history, dialect, *phase, body, is_screened)?;
+        match scanned.take_questions() {
+            Some(questions) => {
+                let armor = Armor::new(questions, &mut workspace.services);
+                Ok(Stage::Screening(Box::new(armor), Box::new(scanned)))
+            }
+            None => self.decide(check, scanned, workspace),
+        }
     }
 
-    fn decide(&mut self, mut scanned: BodyCheck, armor: Armor, workspace: &mut Workspace) -> Findings {
+    fn decide(
+        &mut self,
+        check: &mut Check,
+        scanned: BodyCheck,
+        workspace: &mut Workspace,
+    ) -> Result<Stage, BodyError> {
         let policy = &self.shared.policy;
-        let is_screened = scanned.screening.is_some();
-        if let Some(screening) = &mut scanned.screening {
-            for (digest, answer) in armor.answers {
-                screening.answer(digest, answer);
-            }
-        }
         let mut scanner = Scanner { policy, cache: &mut workspace.scans, explain: self.context.explain };
-        let mut findings = scanned.finish(&mut scanner, &mut self.history);
-        if policy.services.model_armor.is_configured && !is_screened {
-            findings.report.skip(MODEL_ARMOR, None);
+        check.findings = scanned.finish(&mut scanner, &mut self.history);
+        if policy.services.model_armor.is_configured && !self.context.has_service(MODEL_ARMOR) {
+            check.findings.report.skip(MODEL_ARMOR, None);
         }
-        findings
+        if check.findings.held.is_empty() {
+            self.conclude(check, workspace)
+        } else {
+            Ok(Stage::Judging(Judge::default()))
+        }
+    }
+
+    fn conclude(&mut self, check: &mut Check, workspace: &mut Workspace) -> Result<Stage, BodyError> {
+        let ruling = self.rule(check)?;
+        Ok(match self.start_saving(check, &ruling, workspace) {
+            Some(save) => Stage::Saving(Box::new(save), ruling),
+            None => Stage::Done(ruling),
+        })
     }
 
     fn rule(&mut self, check: &mut Check) -> Result<Ruling, BodyError> {
@@ -275,11 +267,7 @@ impl Exchange {
                 self.history.journal.as_mut()?.take_new();
                 return None;
             }
-            return Some(Save::start(
-                &mut self.case(check.phase, &mut check.findings, workspace),
-                None,
-                Vec::new(),
-            ));
+            return Some(Save::start(&mut self.case(check, workspace), None, Vec::new()));
         }
         // The provider keeps a request only together with its reply, and whatever the guard does with that.
         let reply = check.reply.take().filter(|_| check.phase == Phase::Response)?;
@@ -293,7 +281,7 @@ impl Exchange {
             }
         }
         let refused = if is_withheld { dialect.refused_calls(reply.value()) } else { Vec::new() };
-        Some(Save::start(&mut self.case(check.phase, &mut check.findings, workspace), Some(id), refused))
+        Some(Save::start(&mut self.case(check, workspace), Some(id), refused))
     }
 }
 

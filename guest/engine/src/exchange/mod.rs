@@ -19,7 +19,7 @@ use serde::Serialize;
 use toolrail_wire::{Dialect, Refusal, Reply, is_event_stream, is_foreign_failure};
 
 pub use self::cancellation::{McpCalls, RequestKey};
-use self::check::{Check, Progress, Ruling};
+use self::check::{Paused, Progress, Ruling};
 use self::failure::Failure;
 use self::guard::Shared;
 pub use self::guard::{Guard, Route};
@@ -38,10 +38,10 @@ enum State {
     /// The response has an error's status, and a body that the model may get to read.
     ReadingFailure,
     /// The check of a whole body waits for a service.
-    Waiting(Box<Check>),
+    Waiting(Box<Paused>),
     Streaming(Box<Stream>),
     /// The check of what a stream has held back waits for a service.
-    StreamWaiting(Box<Stream>, Box<Check>),
+    StreamWaiting(Box<Stream>, Box<Paused>),
     /// Monitor mode has nothing more to check in a stream, and passes the rest on.
     Echoing,
     /// A stream has had its last event, or its error.
@@ -111,14 +111,14 @@ impl Exchange {
     }
 
     pub fn resume(&mut self, answers: Vec<Answer>) -> Step {
-        let answers = Some(Answers::new(answers));
+        let answers = Answers::new(answers);
         match std::mem::take(&mut self.state) {
             State::Waiting(check) => {
-                let progress = self.advance(check, answers);
+                let progress = self.resume_check(*check, answers);
                 self.step(progress)
             }
             State::StreamWaiting(stream, check) => {
-                let progress = self.advance(check, answers);
+                let progress = self.resume_check(*check, answers);
                 self.flow(stream, Some(progress), String::new())
             }
             state => {
@@ -180,13 +180,17 @@ impl Exchange {
             _ => return self.out_of_order("a body came in the middle of another"),
         };
         (self.state, self.outcome) = (State::Idle, Outcome::Allow);
-        if phase != Phase::Response {
-            (self.request, self.history, self.session) =
-                (Excerpt::default(), History::unknown(), Session::default());
+        // A host may check a second request in one exchange, as when it retries.
+        if phase != Phase::Response && !self.request.whole_text().is_empty() {
+            (self.request, self.history, self.session) = Default::default();
         }
         let text = match http::into_text(self.noun(phase), body) {
             Ok(text) => text,
-            Err(failure) => return Next::Done(self.stop(&failure)).into(),
+            Err(failure) => {
+                // Monitor mode goes on to the response.
+                self.history.note_gap(Gap::Partial);
+                return Next::Done(self.stop(&failure)).into();
+            }
         };
         if is_failure && is_foreign_failure(&text) {
             return Next::Done(self.verdict(Action::Forward)).into();

@@ -44,7 +44,7 @@ pub(super) fn refusal(report: &Report, history: &History, on_deny: OnDeny, may_e
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::facts::Subject;
+    use crate::facts::{Gap, Subject};
 
     #[test]
     fn the_user_is_told_how_to_clear_a_hold_only_where_their_words_count() {
@@ -53,6 +53,8 @@ mod tests {
         report.add(Finding::new(&subject, Severity::Review, SUSPECT_ORIGIN, "to", "why".to_owned()));
         let message = |history| refusal(&report, &history, OnDeny::Error, true).message;
         assert!(message(History::default()).ends_with(HOW_TO_CLEAR));
-        assert_eq!(message(History::unknown()), "Toolrail held the call to `send`: why.");
+        let mut of_mcp = History::default();
+        of_mcp.note_gap(Gap::Partial);
+        assert_eq!(message(of_mcp), "Toolrail held the call to `send`: why.");
     }
 }

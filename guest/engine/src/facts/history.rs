@@ -64,11 +64,6 @@ pub(crate) struct History {
 }
 
 impl History {
-    /// For traffic that comes with no conversation.
-    pub fn unknown() -> Self {
-        Self { gap: Some(Gap::Partial), is_partial: true, ..Self::default() }
-    }
-
     /// Adds something that the exchange itself carries.
     pub fn add(&mut self, fact: Fact) {
         let is_new = self.add_to_journal(&fact);
@@ -207,6 +202,8 @@ mod tests {
     #[test]
     fn a_gap_counts_as_outside_text() {
         assert_eq!(History::default().outside_text(), None);
-        assert!(History::unknown().outside_text().is_some());
+        let mut history = History::default();
+        history.note_gap(Gap::Partial);
+        assert!(history.outside_text().is_some());
     }
 }

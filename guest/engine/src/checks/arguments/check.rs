@@ -348,7 +348,7 @@ mod tests {
         let mut scanner = Scanner { policy: &policy, cache: &mut ScanCache::default(), explain: false };
         let (subject, entries) =
             (Subject::new(EventKind::ToolCall, "send", ""), policy.tools.for_call("send", "send"));
-        let (history, mut origins) = (History::unknown(), Origins::default());
+        let (history, mut origins) = (History::default(), Origins::default());
         let mut check = ArgumentCheck::new(&mut scanner, &subject, &entries, &history, &mut origins);
         check.apply_rules(toolrail_json::parse(arguments).unwrap());
         check.apply_conditions(toolrail_json::parse(arguments).unwrap());

@@ -90,7 +90,7 @@ impl Session {
     }
 
     /// Whether the request leaves earlier turns to the provider.
-    fn is_continued(&self) -> bool {
+    pub fn is_continued(&self) -> bool {
         self.link.previous.is_some() || self.link.conversation.is_some()
     }
 
