@@ -43,38 +43,31 @@ pub(crate) fn read(root: Value<'_>) -> Vec<Found> {
     }
 }
 
+/// The members that tell one kind of record from another, and then those of a [`Caller`].
+const MEMBERS: [&str; 16] = [
+    "id",
+    "event",
+    "messages",
+    "contents",
+    "input",
+    "request",
+    "call_type",
+    "model_parameters",
+    "log",
+    "resourceSpans",
+    "resource_spans",
+    "events",
+    "principal",
+    "claims",
+    "session",
+    "time",
+];
+
 fn read_record(record: Value<'_>) -> Vec<Found> {
-    let [
-        id,
-        event,
-        messages,
-        contents,
-        input,
-        request,
-        call_type,
-        parameters,
-        log,
-        spans,
-        proto_spans,
-        events,
-    ] = pick(
-        record,
-        [
-            "id",
-            "event",
-            "messages",
-            "contents",
-            "input",
-            "request",
-            "call_type",
-            "model_parameters",
-            "log",
-            "resourceSpans",
-            "resource_spans",
-            "events",
-        ],
-    );
-    let one = |body| vec![Found { caller: native::caller(record), ..Found::new(id, body) }];
+    let [id, event, messages, contents, input, request, call_type, parameters, others @ ..] =
+        pick(record, MEMBERS);
+    let [log, spans, proto_spans, events, caller @ ..] = others;
+    let one = |body| vec![Found { caller: native::caller(caller), ..Found::new(id, body) }];
     let is_list = |value: Value<'_>| value.kind() == Kind::Array;
     let whole_event = || Ok(Body::Event(record.raw().to_owned()));
 

@@ -3,11 +3,10 @@
 use toolrail_json::{Json, Kind, Value, parse};
 use toolrail_wire::Dialect;
 
-use crate::json::{body_text, member, pick};
+use crate::json::{body_text, member};
 use crate::{Body, Caller, dialect};
 
-pub(super) fn caller(record: Value<'_>) -> Caller {
-    let [principal, claims, session, time] = pick(record, ["principal", "claims", "session", "time"]);
+pub(super) fn caller([principal, claims, session, time]: [Value<'_>; 4]) -> Caller {
     let text = |value: Value<'_>| (value.kind() == Kind::String).then(|| value.text().into_owned());
     Caller {
         principal: text(principal),
