@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 use wasmtime::Store;
 use wasmtime::component::ResourceAny;
 
@@ -18,6 +19,14 @@ pub struct Guard {
     /// Those that the policy refers to, whether or not they have a file.
     list_names: Arc<[String]>,
     description: Arc<Value>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+enum Event<'a> {
+    ToolCall { tool: &'a str, arguments: &'a str },
+    ToolResult { tool: &'a str, content: &'a Value },
+    MemoryWrite { content: &'a Value },
 }
 
 impl Guard {
@@ -93,21 +102,21 @@ impl Guard {
 
     /// Checks one call, whose `arguments` are JSON text. A call that needs a review is withheld.
     pub fn check_call(&self, tool: &str, arguments: &str) -> Verdict {
-        self.event(&json!({"event": "tool_call", "tool": tool, "arguments": arguments}))
+        self.event(&Event::ToolCall { tool, arguments })
     }
 
     /// Scans one result. [`crate::Action::Replace`] holds the redacted content, as JSON.
     pub fn scan_result(&self, tool: &str, content: &Value) -> Verdict {
-        self.event(&json!({"event": "tool_result", "tool": tool, "content": content}))
+        self.event(&Event::ToolResult { tool, content })
     }
 
     pub fn check_memory_write(&self, content: &Value) -> Verdict {
-        self.event(&json!({"event": "memory_write", "content": content}))
+        self.event(&Event::MemoryWrite { content })
     }
 
-    fn event(&self, event: &Value) -> Verdict {
+    fn event(&self, event: &Event<'_>) -> Verdict {
         let mut exchange = self.begin(Context::new(Dialect::Event, ""));
-        let step = exchange.pre_call(event.to_string());
+        let step = exchange.pre_call(serde_json::to_vec(event).unwrap_or_default());
         exchange.finish(step, |_| Vec::new())
     }
 }

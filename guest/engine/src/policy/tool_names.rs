@@ -50,10 +50,12 @@ const JOINTS: [&str; 6] = ["__", ".", "_", "-", "/", ":"];
 /// Some frameworks repair a name's case or drop a `functions.` prefix before they run the tool, so a name
 /// that is only nearly right gets the rules too.
 pub(super) fn readings(name: &str, bare: &str) -> Vec<String> {
-    let (name, bare) = (name.trim().to_lowercase(), bare.trim().to_lowercase());
+    let has_namespace = name != bare;
+    let name = name.trim().to_lowercase();
     let repaired = name.strip_prefix("functions.").or_else(|| name.strip_prefix("default_api."));
     let mut readings: Vec<_> = repaired.map(str::to_owned).into_iter().collect();
-    if name != bare {
+    if has_namespace {
+        let bare = bare.trim().to_lowercase();
         let namespace = name.strip_suffix(&bare).unwrap_or_default().trim_end_matches(['_', '-', '.', ' ']);
         readings.extend(JOINTS.map(|joint| format!("{namespace}{joint}{bare}")));
         readings.push(bare);

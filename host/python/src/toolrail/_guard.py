@@ -7,7 +7,7 @@ import os
 import secrets
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from . import _events, _native
 from ._exchange import Exchange
@@ -15,6 +15,14 @@ from ._types import Approver, Check, Dialect
 from ._waits import APPROVER, this_process
 
 _log = logging.getLogger("toolrail")
+
+
+class Caller(TypedDict, total=False):
+    """The keywords of `Guard.exchange` that a single check takes too."""
+
+    principal: str | None
+    claims: Mapping[str, object] | None
+    session: str | None
 
 
 class Guard:
@@ -103,10 +111,8 @@ class Guard:
         call_id: str = "",
         request: object = None,
         dialect: Dialect = "openai-chat",
-        principal: str | None = None,
-        claims: Mapping[str, object] | None = None,
-        session: str | None = None,
         approver: Approver | None = None,
+        **caller: Unpack[Caller],
     ) -> Check:
         """Checks a call before it runs. `arguments` is a dict, or JSON text.
 
@@ -115,10 +121,7 @@ class Guard:
         or toolset that the tool belongs to.
         """
         event = _events.call(tool, arguments, call_id, request, dialect, namespace)
-        exchange = self.exchange(
-            "event", principal=principal, claims=claims, session=session, approver=approver
-        )
-        return self._check(event, exchange)
+        return self._check(event, self.exchange("event", approver=approver, **caller))
 
     async def acheck_call(
         self,
@@ -129,16 +132,11 @@ class Guard:
         call_id: str = "",
         request: object = None,
         dialect: Dialect = "openai-chat",
-        principal: str | None = None,
-        claims: Mapping[str, object] | None = None,
-        session: str | None = None,
         approver: Approver | None = None,
+        **caller: Unpack[Caller],
     ) -> Check:
         event = _events.call(tool, arguments, call_id, request, dialect, namespace)
-        exchange = self.exchange(
-            "event", principal=principal, claims=claims, session=session, approver=approver
-        )
-        return await self._acheck(event, exchange)
+        return await self._acheck(event, self.exchange("event", approver=approver, **caller))
 
     def scan_result(
         self,
@@ -147,17 +145,15 @@ class Guard:
         *,
         call_id: str = "",
         arguments: object = None,
-        principal: str | None = None,
-        claims: Mapping[str, object] | None = None,
-        session: str | None = None,
+        **caller: Unpack[Caller],
     ) -> Check:
         """Scans a tool's result before the model reads it.
 
         A `session` remembers the result, and checks its later calls against it. `arguments` are those of
         the call that gave the result, so that an echo of them is not taken for their source.
         """
-        exchange = self.exchange("event", principal=principal, claims=claims, session=session)
-        return self._check(_events.result(tool, content, call_id, arguments), exchange)
+        event = _events.result(tool, content, call_id, arguments)
+        return self._check(event, self.exchange("event", **caller))
 
     async def ascan_result(
         self,
@@ -166,12 +162,10 @@ class Guard:
         *,
         call_id: str = "",
         arguments: object = None,
-        principal: str | None = None,
-        claims: Mapping[str, object] | None = None,
-        session: str | None = None,
+        **caller: Unpack[Caller],
     ) -> Check:
-        exchange = self.exchange("event", principal=principal, claims=claims, session=session)
-        return await self._acheck(_events.result(tool, content, call_id, arguments), exchange)
+        event = _events.result(tool, content, call_id, arguments)
+        return await self._acheck(event, self.exchange("event", **caller))
 
     def scan_description(self, tool: str, definition: object) -> Check:
         """Scans a tool's description, or its whole definition."""
