@@ -68,3 +68,17 @@ pub(super) fn readings(name: &str, bare: &str) -> Vec<String> {
 pub(super) fn bare_name(name: &str) -> &str {
     name.rsplit("__").next().unwrap_or(name)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_that_a_framework_would_repair_still_gets_its_rules() {
+        let names = ToolNames::new(["pay", "fs.write", "mail_*"].into_iter());
+        assert_eq!(names.matching(" functions.PAY", " functions.PAY"), [0]);
+        assert_eq!(names.matching("fs__write", "write"), [1]);
+        assert_eq!(names.matching("gmail__mail_send", "mail_send"), [2]);
+        assert!(names.matching("repay", "repay").is_empty());
+    }
+}

@@ -1,4 +1,7 @@
 //! File paths, compared by their text. The guest can't see the disk, so links are not followed.
+//!
+//! A hijacked model may write a path that looks as if it were inside a folder, and that the tool then expands,
+//! decodes or resolves to somewhere else. So a path that two programs could read differently is refused.
 
 #[derive(Debug)]
 pub(crate) struct Folder {
@@ -54,5 +57,22 @@ impl Folder {
                 .segments
                 .strip_prefix(self.segments.as_slice())
                 .is_some_and(|rest| rest.first().is_none_or(|first| first != ".."))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_spelling_leaves_the_folder() {
+        let folder = Folder::new("/srv/data").unwrap();
+        let is_inside = |path| Folder::new(path).is_ok_and(|path| folder.contains(&path));
+        assert!(is_inside("/srv/data/a/../b.txt"));
+        for path in
+            ["/srv/data/../etc", "/srv/database", "/srv/data/%2e%2e/etc", "/srv/data/$X/..", "srv/data"]
+        {
+            assert!(!is_inside(path), "{path}");
+        }
     }
 }

@@ -93,3 +93,22 @@ fn fail(call: &mut HeldCall, cause: &ServiceError, on_error: OnError, report: &m
         call.reviews.push(call.finding(Severity::Review, Layer::Human, "judge_error", message));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use toolrail_wire::EventKind;
+
+    use super::*;
+    use crate::facts::Subject;
+
+    #[test]
+    fn a_waived_failure_does_not_lift_the_review_of_an_exact_rule() {
+        let subject = Subject::new(EventKind::ToolCall, "pay", "");
+        let review =
+            |layer| Finding::new(&subject, Severity::Review, "rule", "", String::new()).in_layer(layer);
+        let reviews = vec![review(Layer::L1), review(Layer::L3)];
+        let mut call = HeldCall { subject, arguments: String::new(), reviews, prompt_count: 0, remark: None };
+        fail(&mut call, &ServiceError::Unreachable, OnError::Allow, &mut Report::default());
+        assert!(call.waits_for(&[Layer::L1]) && !call.waits_for(&[Layer::L3]));
+    }
+}

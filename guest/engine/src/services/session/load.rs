@@ -1,4 +1,8 @@
 //! Reads a session's earlier turns into the history.
+//!
+//! A log may also hold the turns of a sibling branch, whose user's words must not vouch for this one. And it may
+//! have lost turns, to its limit or to an attacker's padding. So only an unbroken run back to the session's first
+//! turn counts as whole.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -180,4 +184,69 @@ fn gap_of_long_session(remaining: &[StoredEntry<'_>], case: &Case<'_>) -> Gap {
     let has_lost_injection =
         turns.filter_map(|turn| turn.injection_ms).any(|time_ms| recent_ms.contains(&time_ms));
     if has_lost_injection { Gap::Cut } else { Gap::Missing }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+    use toolrail_wire::Link;
+
+    use super::*;
+    use crate::checks::Findings;
+    use crate::facts::{Context, History};
+    use crate::policy::Policy;
+    use crate::services::{Answer, Memory, Session};
+
+    const HOUR_MS: u64 = 3_600_000;
+    const NOW_MS: u64 = 100 * HOUR_MS;
+
+    fn turn(id: &str, is_first: bool) -> Value {
+        json!({"turn": {"id": id, "time_ms": NOW_MS, "is_first": is_first, "facts": [{"user": id}]}})
+    }
+
+    /// The user's messages that a request gets from this log, and its gap. With no `previous` it is MCP's.
+    fn load(previous: Option<&str>, status: u16, log: Value) -> (Vec<String>, Option<Gap>) {
+        let context = Context { services: vec![STORE.to_owned()], now_ms: NOW_MS, ..Context::default() };
+        let link = Link { previous: previous.map(str::to_owned), ..Link::default() };
+        let mut session = Session::new(&context, link, previous.is_none().then_some("mcp"));
+        let mut case = Case {
+            policy: &Policy::for_test("[]"),
+            context: &context,
+            history: &mut History::default(),
+            session: &mut session,
+            findings: &mut Findings::default(),
+            memory: &mut Memory::default(),
+            is_one_turn: true,
+        };
+        let answer = Answer { status: Some(status), body: log.to_string(), ..Answer::default() };
+        Load::start(&mut case, true).resume(Answers::new(vec![answer]), &mut case);
+        (case.history.task(usize::MAX), case.history.gap())
+    }
+
+    #[test]
+    fn a_branch_gets_only_the_turns_that_led_to_it() {
+        let entries = [turn("other", true), turn("a", true), turn("b", false), turn("c", false)];
+        let (task, gap) = load(Some("b"), 200, json!({"dropped": 0, "entries": entries}));
+        assert_eq!((task, gap), (vec!["a".to_owned(), "b".to_owned()], None));
+    }
+
+    #[test]
+    fn turns_that_are_not_there_are_a_gap() {
+        let gap = |status, log| load(Some("b"), status, log).1;
+        let mut expired = turn("b", true);
+        expired["turn"]["time_ms"] = (NOW_MS - 25 * HOUR_MS).into();
+        assert_eq!(gap(200, json!({"dropped": 0, "entries": []})), Some(Gap::Missing));
+        assert_eq!(gap(200, json!({"dropped": 0, "entries": [expired]})), Some(Gap::Missing));
+        assert_eq!(gap(200, json!({"dropped": 1, "entries": [turn("b", false)]})), Some(Gap::Cut));
+        assert_eq!(gap(200, json!({"entries": "none"})), Some(Gap::StoreDown));
+        assert_eq!(gap(503, json!({"dropped": 0, "entries": [turn("b", true)]})), Some(Gap::StoreDown));
+    }
+
+    #[test]
+    fn padding_an_mcp_session_does_not_make_it_forget_an_injection() {
+        let mut padding = turn("padding", false);
+        assert_eq!(load(None, 200, json!({"dropped": 1, "entries": [padding]})).1, Some(Gap::Missing));
+        padding["turn"]["injection_ms"] = (NOW_MS - HOUR_MS).into();
+        assert_eq!(load(None, 200, json!({"dropped": 1, "entries": [padding]})).1, Some(Gap::Cut));
+    }
 }
