@@ -7,7 +7,11 @@ use crate::json::{body_text, member};
 use crate::{Body, Caller, dialect};
 
 pub(super) fn caller([principal, claims, session, time]: [Value<'_>; 4]) -> Caller {
-    let text = |value: Value<'_>| (value.kind() == Kind::String).then(|| value.text().into_owned());
+    let text = |value: Value<'_>| match value.kind() {
+        Kind::String => Some(value.text().into_owned()),
+        Kind::Number => Some(value.raw().to_owned()),
+        _ => None,
+    };
     Caller {
         principal: text(principal),
         claims: (claims.kind() == Kind::Object).then(|| claims.raw().to_owned()),
