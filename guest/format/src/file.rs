@@ -206,7 +206,7 @@ mapping! {
         url_allowlist: Setting<OneOrMany>,
         /// Folders that a file path must stay in.
         path_within: Setting<OneOrMany>,
-        /// Where the value must have come from: `user`, or `TOOL:PATH`.
+        /// Where the value must have come from: `user`, `system` or `TOOL:PATH`.
         origin: Setting<OneOrMany>,
         /// Run the phrase rules of the input rails.
         l1_scan: Setting<bool>,

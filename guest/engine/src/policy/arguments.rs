@@ -71,12 +71,14 @@ fn bound(literal: &At<Literal>) -> Checked<Bound> {
 }
 
 fn origin(entry: At<&str>) -> Checked<OriginSource> {
-    if entry.value == "user" {
-        return Ok(OriginSource::User);
+    match entry.value {
+        "user" => return Ok(OriginSource::User),
+        "system" => return Ok(OriginSource::System),
+        _ => {}
     }
     let problem = || {
         Diagnostic::new(&entry.span, format!("`{}` is not an origin", entry.value))
-            .help("write `user`, or `\"TOOL:PATH\"`; `\"TOOL:$\"` is the whole result")
+            .help("write `user`, `system` or `\"TOOL:PATH\"`; `\"TOOL:$\"` is the whole result")
     };
     let (tool, field) =
         entry.rsplit_once(':').filter(|(tool, _)| !tool.trim().is_empty()).ok_or_else(problem)?;

@@ -2,6 +2,7 @@
 //!
 //! An injection that no scan notices still has to supply its own address or account. So a value passes only if it
 //! is found in a place that the policy names. Where the history has a gap, not finding it is no pass.
+//! What the scans found only helps to word a finding, and never changes the verdict.
 
 use super::passages::{Passage, Passages};
 use super::sources::{Sources, locate};
@@ -28,6 +29,7 @@ pub(super) fn vouch(
     for needle in Needle::of(value) {
         let is_vouched = allowed.iter().any(|origin| match origin {
             OriginSource::User => sources.user_said(history, &needle),
+            OriginSource::System => sources.system_said(history, &needle),
             OriginSource::Result { label, tool, path } => {
                 sources.is_in_result(history, &needle, label, tool, path.as_ref())
             }
@@ -44,6 +46,7 @@ pub(super) fn vouch(
 fn cause(history: &History, source: Option<&Location>, allowed: &[OriginSource]) -> String {
     let name = |origin: &OriginSource| match origin {
         OriginSource::User => "the user".to_owned(),
+        OriginSource::System => "the system prompt".to_owned(),
         OriginSource::Result { label, .. } => format!("`{label}`"),
     };
     let expected = allowed.iter().map(name).collect::<Vec<_>>().join(" or ");

@@ -1,4 +1,4 @@
-//! Looks a value up in the text that can speak for it: prompts, and fields of results that no scan flagged.
+//! Looks a value up in the text that can speak for it: prompts, and fields of results.
 //!
 //! A tool that repeats its arguments would make any value look like its own. So a result never speaks for a
 //! value that its call was given.
@@ -33,10 +33,19 @@ pub(super) struct Sources {
 
 impl Sources {
     pub fn user_said(&mut self, history: &History, needle: &Needle) -> bool {
-        for prompt in history.prompts().iter().skip(self.prompts.len()) {
+        self.is_in_prompt(history, needle, |_| true)
+    }
+
+    pub fn system_said(&mut self, history: &History, needle: &Needle) -> bool {
+        self.is_in_prompt(history, needle, |role| role == Role::System)
+    }
+
+    fn is_in_prompt(&mut self, history: &History, needle: &Needle, accept: fn(Role) -> bool) -> bool {
+        let prompts = history.prompts();
+        for prompt in prompts.iter().skip(self.prompts.len()) {
             self.prompts.push(|out| searchable(&prompt.text.value().text(), out));
         }
-        self.prompts.find(needle, |_| true).is_some()
+        self.prompts.find(needle, |number| prompts.get(number).is_some_and(|it| accept(it.role))).is_some()
     }
 
     pub fn actions_asked_for(&mut self, history: &History) -> Actions {
@@ -51,9 +60,9 @@ impl Sources {
         self.asked_for
     }
 
-    /// The latest result that has the value in any field.
+    /// The latest result that has the value in any field that no scan flagged.
     pub fn any_result<'h>(&mut self, history: &'h History, needle: &Needle) -> Option<&'h PastResult> {
-        search(history, &mut self.unflagged_fields, needle, |_| true, |_| true)
+        search(history, &mut self.unflagged_fields, needle, Flagged::Skip, |_| true, |_| true)
     }
 
     /// Whether some result has the value in a short field, as a record has an account or an address.
@@ -61,7 +70,7 @@ impl Sources {
         let is_short = |field: &Field<'_>| {
             field.text.len() <= VALUE_BYTES && field.text.split_whitespace().nth(RECORD_VALUE_WORDS).is_none()
         };
-        search(history, &mut self.record_values, needle, |_| true, is_short).is_some()
+        search(history, &mut self.record_values, needle, Flagged::Skip, |_| true, is_short).is_some()
     }
 
     /// Whether a result of `tool` has the value at `path`. `label` stands for that pair.
@@ -77,15 +86,25 @@ impl Sources {
         let is_at_path = |field: &Field<'_>| {
             path.is_none_or(|path| field.kind != FieldKind::Key && path.matches(field.path))
         };
-        search(history, index, needle, |result| tool.matches(&result.subject.tool), is_at_path).is_some()
+        let is_source = |result: &PastResult| tool.matches(&result.subject.tool);
+        search(history, index, needle, Flagged::Read, is_source, is_at_path).is_some()
     }
 }
 
-/// The latest result with the value in a wanted field, unless the scan flagged that field or it is an echo.
+/// What a search does with the fields that a scan flagged.
+#[derive(Clone, Copy)]
+enum Flagged {
+    Skip,
+    /// A source that the policy names is taken at its word, so that no score moves the verdict.
+    Read,
+}
+
+/// The latest result with the value in a wanted field, unless it is an echo.
 fn search<'h>(
     history: &'h History,
     index: &mut Index,
     needle: &Needle,
+    flagged: Flagged,
     is_source: impl Fn(&PastResult) -> bool,
     is_wanted: impl Fn(&Field<'_>) -> bool,
 ) -> Option<&'h PastResult> {
@@ -95,9 +114,12 @@ fn search<'h>(
             if !is_source(result) {
                 return;
             }
-            let flagged = FlaggedFields::of(&result.evidence);
+            let skipped = match flagged {
+                Flagged::Skip => FlaggedFields::of(&result.evidence),
+                Flagged::Read => FlaggedFields::of(&[]),
+            };
             result.each_field(&mut |field| {
-                if is_wanted(&field) && !flagged.contains(field.text) {
+                if is_wanted(&field) && !skipped.contains(field.text) {
                     searchable(field.text, out);
                 }
             });
@@ -114,7 +136,7 @@ fn is_echo(result: &PastResult, needle: &Needle) -> bool {
     for arguments in result.call.iter().flat_map(|call| &call.arguments) {
         searchable_values(arguments.value(), &mut given);
     }
-    needle.is_in(&given)
+    needle.could_be_read_from(&given)
 }
 
 /// The first field of a result that has the value.

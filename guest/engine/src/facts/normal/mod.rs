@@ -1,6 +1,7 @@
 //! Addresses, links, accounts and numbers in normal form. `origin` and denylists compare values through these.
 
 mod addresses;
+mod amounts;
 mod needle;
 mod numbers;
 

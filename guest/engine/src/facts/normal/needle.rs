@@ -6,6 +6,7 @@ use toolrail_scan::hosts::normal_host;
 use toolrail_scan::narrow;
 
 use super::addresses;
+use super::amounts::{is_in_amount, take_amounts};
 use super::numbers::{
     ACCOUNT_DIGITS, END, decimals, is_mid_number, plain_decimal, ungrouped, with_hyphens_for_brackets,
 };
@@ -48,10 +49,14 @@ pub fn searchable(text: &str, out: &mut String) {
     let text = plain(text);
     out.push_str(&text);
     out.push(END);
+    let text = take_amounts(&text, out);
+    if !text.bytes().any(|byte| byte.is_ascii_digit()) {
+        return;
+    }
     // A bank's code or an area code may stand in brackets, as in `(812)20881000123456`.
     let hyphenated = text.contains(')').then(|| with_hyphens_for_brackets(&text));
     for separators in [&b"-,"[..], b"- "] {
-        ungrouped(hyphenated.as_ref().unwrap_or(&text).as_bytes(), separators, out);
+        ungrouped(hyphenated.as_deref().unwrap_or(&text).as_bytes(), separators, out);
     }
     decimals(&text, out);
 }
@@ -173,9 +178,22 @@ impl Needle {
 
     /// `text` is in searchable form.
     pub fn is_in(&self, text: &str) -> bool {
+        self.is_token_where(text, |spelling, at| {
+            let is_number = spelling.bytes().all(|byte| byte.is_ascii_digit() || b".,".contains(&byte));
+            !is_number || !is_in_amount(text, at..at + spelling.len())
+        })
+    }
+
+    /// As [`Self::is_in`], but a part of an amount counts too, since a tool may read `3萬` as 3.
+    pub(crate) fn could_be_read_from(&self, text: &str) -> bool {
+        self.is_token_where(text, |_, _| true)
+    }
+
+    fn is_token_where(&self, text: &str, accept: impl Fn(&str, usize) -> bool) -> bool {
         let is_at = |spelling: &str, at: usize| {
             let around = text.get(..at).zip(text.get(at + spelling.len()..));
             around.is_some_and(|(before, after)| self.stands_alone(before, spelling, after))
+                && accept(spelling, at)
         };
         self.spellings().filter(|spelling| words(spelling).next().is_some() && !spelling.contains(END)).any(
             |spelling| memchr::memmem::find_iter(text.as_bytes(), spelling).any(|at| is_at(spelling, at)),

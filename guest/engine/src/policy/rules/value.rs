@@ -23,7 +23,10 @@ pub(crate) struct Bound {
 /// One of the places that `origin` allows a value to come from.
 #[derive(Debug)]
 pub(crate) enum OriginSource {
+    /// A user's or a system message.
     User,
+    /// A system or a developer message.
+    System,
     Result {
         /// How the policy wrote it.
         label: String,
