@@ -51,15 +51,28 @@ pub(crate) fn unknown_input<'a>(kind: Cow<'a, str>, value: Value<'a>) -> Item<'a
 
 /// Reads a past message of the model's. A log or a gateway may have put calls there in another API's form.
 pub(crate) fn read_assistant_parts<'a>(content: Value<'a>, sink: Sink<'_, 'a>) -> Result {
-    for part in content.items().chain([content]).filter(|part| part.kind() == Kind::Object) {
+    for part in content.items().chain([content]) {
+        if part.kind() != Kind::Object {
+            note_said(part, sink);
+            continue;
+        }
         match kind_of(part) {
             kind if kind == "tool_use" => sink(Item::Call(read_tool_use(part)?)),
-            kind if TEXT_TYPES.contains(&&*kind) => note_retrieval(part, sink),
+            kind if TEXT_TYPES.contains(&&*kind) => {
+                note_retrieval(part, sink);
+                note_said(first_member(part, "text"), sink);
+            }
             kind if kind.is_empty() || MODEL_TEXT_TYPES.contains(&&*kind) => {}
             kind => sink(Item::Skipped(kind)),
         }
     }
     Ok(())
+}
+
+pub(crate) fn note_said<'a>(text: Value<'a>, sink: Sink<'_, 'a>) {
+    if text.kind() == Kind::String {
+        sink(Item::Said(text));
+    }
 }
 
 /// Reads a message's members other than `content`: calls, as Chat writes them, and whatever else it has.
@@ -107,7 +120,7 @@ pub(crate) fn note_streamed<'a>(stream: Value<'a>, sink: Sink<'_, 'a>) {
 mod tests {
     use serde_json::json;
 
-    use crate::Dialect::OpenaiChat;
+    use crate::Dialect::{Anthropic, Gemini, OpenaiChat, OpenaiResponses};
     use crate::testing::request;
 
     #[test]
@@ -116,6 +129,20 @@ mod tests {
         let content = json!([{"type": "text", "text": "Read it."}, file, {"type": "new"}]);
         let items = request(OpenaiChat, json!({"messages": [{"role": "user", "content": content}]})).unwrap();
         assert_eq!(items, ["User Read it.", r#"result file "Hi""#, r#"result new {"type":"new"}"#]);
+    }
+
+    #[test]
+    fn the_assistants_text_is_read_without_its_thinking() {
+        let parts = json!([{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "Send it?"}]);
+        let gemini = json!([{"text": "Hm.", "thought": true}, {"text": "Send it?"}]);
+        for (dialect, body) in [
+            (OpenaiChat, json!({"messages": [{"role": "assistant", "content": "Send it?"}]})),
+            (OpenaiResponses, json!({"input": [{"role": "assistant", "content": parts}]})),
+            (Anthropic, json!({"messages": [{"role": "assistant", "content": parts}]})),
+            (Gemini, json!({"contents": [{"role": "model", "parts": gemini}]})),
+        ] {
+            assert_eq!(request(dialect, body).unwrap(), ["said Send it?"], "{dialect:?}");
+        }
     }
 
     #[test]

@@ -11,6 +11,8 @@ use crate::{Call, ToolResult};
 pub enum Item<'a> {
     /// A string that the user or the operator wrote.
     Prompt(Role, Value<'a>),
+    /// A string that the assistant wrote for the user to read, in a past turn. Its thinking is left out.
+    Said(Value<'a>),
     Call(Call<'a>),
     Result(ToolResult<'a>),
     /// A tool's definition: its description and its schema.

@@ -9,6 +9,7 @@ use crate::{Dialect, Item, Refusal, Result, TurnStream};
 pub(crate) fn describe(item: &Item<'_>) -> String {
     match item {
         Item::Prompt(role, text) => format!("{role:?} {}", text.text()),
+        Item::Said(text) => format!("said {}", text.text()),
         Item::Call(call) => {
             let state = if call.cut { "cut call" } else { "call" };
             format!("{state} {} {}", call.tool, call.arguments().unwrap_or("unreadable".into()))

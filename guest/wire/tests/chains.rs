@@ -43,6 +43,7 @@ fn summary(item: Item<'_>) -> String {
             let parts: Vec<_> = result.parts.iter().map(|part| part.raw()).collect();
             format!("result {} {} {parts:?}", result.call_id, result.tool)
         }
+        Item::Said(text) => format!("said {}", text.text()),
         other => format!("{other:?}"),
     }
 }
@@ -231,9 +232,9 @@ fn a_reply_reads_as_it_would_if_the_client_sent_it_back() {
     let anthropic = json!({"role": "assistant", "content": anthropic_reply()["content"]});
     for (dialect, reply, request, count) in [
         (OpenaiResponses, responses_reply(), json!({"input": responses_reply()["output"]}), 2),
-        (Anthropic, anthropic_reply(), json!({"messages": [anthropic]}), 3),
+        (Anthropic, anthropic_reply(), json!({"messages": [anthropic]}), 4),
         (OpenaiChat, json!({"choices": [{"message": chat}]}), json!({"messages": [chat]}), 1),
-        (Gemini, json!({"candidates": [{"content": gemini}]}), json!({"contents": [gemini]}), 1),
+        (Gemini, json!({"candidates": [{"content": gemini}]}), json!({"contents": [gemini]}), 2),
     ] {
         let (reply, mut items) = (reply.to_string(), Vec::new());
         dialect.read_reply_as_history(parse(&reply).unwrap(), &mut |item| items.push(summary(item))).unwrap();

@@ -68,6 +68,8 @@ enum Scanned {
     Fact(Fact),
     Result(ScannedResult),
     Call(ScannedCall),
+    /// A call that a request repeats.
+    PastCall,
     /// The calls before this are one turn's.
     EndOfCalls,
     MemoryWrite {
@@ -173,6 +175,7 @@ impl BodyCheck {
                 held.extend(verdict.held);
                 self.has_denied_call |= verdict.is_denied;
             }
+            Scanned::PastCall => history.add_past_call(),
             Scanned::EndOfCalls => {
                 // Parallel calls stand or fall together, so nobody is asked about the rest once one is denied.
                 if std::mem::take(&mut self.has_denied_call) {
@@ -249,6 +252,7 @@ impl Reader<'_, '_> {
             Item::Call(call) => {
                 if phase != Phase::Response {
                     self.remember_call(&call);
+                    self.take(Scanned::PastCall);
                 }
                 if checks_calls && !call.is_hosted {
                     self.read_call(call);
@@ -256,7 +260,10 @@ impl Reader<'_, '_> {
                 }
             }
             item => {
-                if phase == Phase::Conversation && std::mem::take(&mut is_among_calls) {
+                if phase == Phase::Conversation
+                    && !matches!(item, Item::Said(_))
+                    && std::mem::take(&mut is_among_calls)
+                {
                     self.take(Scanned::EndOfCalls);
                 }
                 is_background |= matches!(item, Item::Background);
@@ -277,8 +284,9 @@ impl Reader<'_, '_> {
     fn read_item(&mut self, item: Item<'_>) {
         match item {
             Item::Prompt(role, text) => {
-                self.take(Scanned::Fact(Fact::Prompt(Prompt { role, text: self.body.part(text) })));
+                self.take(Scanned::Fact(Fact::Prompt(Prompt::new(role, self.body.part(text)))));
             }
+            Item::Said(text) => self.take(Scanned::Fact(Fact::Said(self.body.part(text)))),
             Item::Result(result) => self.read_result(result, Arrival::ToolResult),
             Item::Tool { name, definition } => {
                 let Findings { report, edits, .. } = &mut self.check.findings;

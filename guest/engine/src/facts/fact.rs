@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use toolrail_json::Value;
 use toolrail_scan::fields::{Field, walk_json};
 use toolrail_wire::Role;
 
@@ -16,6 +17,8 @@ const DESCRIPTION_BYTES: usize = 4000;
 #[derive(Debug)]
 pub(crate) enum Fact {
     Prompt(Prompt),
+    /// A part of the assistant's text. It is never evidence of where a value came from.
+    Said(Excerpt),
     Tool(ToolDefinition),
     /// A call that a later request will answer.
     Call {
@@ -33,6 +36,19 @@ pub(crate) enum Fact {
 pub(crate) struct Prompt {
     pub role: Role,
     pub text: Excerpt,
+    /// The parts of the assistant's text right before the user's message, with no call or result in between.
+    /// Each part of that message has them.
+    pub answers: Rc<[Excerpt]>,
+    /// How many of the history's results came before it.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no rule reads it yet"))]
+    pub results_before: usize,
+}
+
+impl Prompt {
+    /// The history fills in what came before it.
+    pub fn new(role: Role, text: Excerpt) -> Self {
+        Self { role, text, answers: Rc::default(), results_before: 0 }
+    }
 }
 
 #[derive(Debug)]
@@ -47,6 +63,10 @@ impl ToolDefinition {
     pub fn description(&self) -> String {
         let description = self.definition.value().get("description").unwrap_or_default();
         clip(&description.text(), DESCRIPTION_BYTES).to_owned()
+    }
+
+    pub fn annotations(&self) -> Value<'_> {
+        self.definition.value().get("annotations").unwrap_or_default()
     }
 }
 

@@ -6,9 +6,11 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
+use toolrail_json::Value;
 use toolrail_wire::{EventKind, Role};
 
 use super::calls::Calls;
+use super::dialogue::Dialogue;
 use super::evidence::Evidence;
 use super::excerpt::Excerpt;
 use super::fact::{Fact, PastResult, Prompt, ToolDefinition};
@@ -49,6 +51,7 @@ pub(crate) struct History {
     is_partial: bool,
     pub calls: Calls<Excerpt>,
     prompts: Vec<Prompt>,
+    pub dialogue: Dialogue,
     /// Only those with any content.
     #[expect(clippy::vec_box, reason = "a growing list holds up to three times its size")]
     results: Vec<Box<PastResult>>,
@@ -75,8 +78,16 @@ impl History {
                 self.tools.entry(tool.name.clone()).or_insert(tool);
             }
             fact if is_new => self.restore(fact),
-            // The session has already supplied it.
-            _ => {}
+            // The session has already supplied it, but only the request shows what it follows this time.
+            mut fact => self.dialogue.follow(&mut fact),
+        }
+    }
+
+    /// Notes the place of a call that the request repeats. A session keeps such a call only with its result.
+    pub fn add_past_call(&mut self) {
+        self.dialogue.interrupt();
+        if let Some(journal) = &mut self.journal {
+            journal.forget_said();
         }
     }
 
@@ -86,9 +97,13 @@ impl History {
     }
 
     /// Adds something from an earlier turn.
-    pub fn restore(&mut self, fact: Fact) {
+    pub fn restore(&mut self, mut fact: Fact) {
+        self.dialogue.follow(&mut fact);
         match fact {
-            Fact::Prompt(prompt) => self.prompts.push(prompt),
+            Fact::Prompt(prompt) => {
+                self.prompts.push(Prompt { results_before: self.results.len(), ..prompt })
+            }
+            Fact::Said(_) => {}
             Fact::Tool(tool) => {
                 self.add_suspect_description(&tool);
                 self.stored_tools.insert(tool.name.clone(), tool);
@@ -159,8 +174,17 @@ impl History {
 
     /// A tool's description as the model saw it.
     pub fn description(&self, tool: &str) -> String {
-        let definition = self.tools.get(tool).or_else(|| self.stored_tools.get(tool));
-        definition.map(ToolDefinition::description).unwrap_or_default()
+        self.definition(tool).map(ToolDefinition::description).unwrap_or_default()
+    }
+
+    /// A tool's MCP annotations. The value is absent if it has none.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no rule reads a tool's annotations yet"))]
+    pub fn annotations(&self, tool: &str) -> Value<'_> {
+        self.definition(tool).map(ToolDefinition::annotations).unwrap_or_default()
+    }
+
+    fn definition(&self, tool: &str) -> Option<&ToolDefinition> {
+        self.tools.get(tool).or_else(|| self.stored_tools.get(tool))
     }
 
     /// Why the model may have read outside text, if it may.
@@ -193,7 +217,7 @@ mod tests {
         let mut history = History::default();
         for number in 0..20 {
             let text = Excerpt::parse(format!("\"{number}\"")).unwrap();
-            history.add(Fact::Prompt(Prompt { role: Role::User, text }));
+            history.add(Fact::Prompt(Prompt::new(Role::User, text)));
         }
         assert_eq!(history.task(20), ["0", "13", "14", "15", "16", "17", "18", "19"]);
         assert_eq!(history.task(1), ["0"]);

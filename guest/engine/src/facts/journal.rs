@@ -16,7 +16,9 @@ use super::calls::PastCall;
 use super::evidence::Evidence;
 use super::excerpt::Excerpt;
 use super::fact::{Fact, PastResult, Prompt, ToolDefinition};
+use super::history::History;
 use super::subject::Subject;
+use super::yes::is_plain_yes;
 
 /// The most that one session keeps. That is about four million tokens, which is more than a model can read.
 pub(crate) const MAX_SESSION_BYTES: usize = 16 << 20;
@@ -30,6 +32,8 @@ const DIGEST_LENGTH: usize = 32;
 pub(crate) enum StoredFact<'a> {
     User(#[serde(borrow)] &'a RawValue),
     System(#[serde(borrow)] &'a RawValue),
+    /// All of the assistant's text since the last message, call or result.
+    Assistant(#[serde(borrow)] Vec<&'a RawValue>),
     Tool {
         name: String,
         #[serde(borrow)]
@@ -56,11 +60,16 @@ pub(crate) enum StoredFact<'a> {
 
 impl StoredFact<'_> {
     /// `text` is what this was read from.
-    pub fn into_fact(self, text: &Rc<String>) -> Fact {
+    pub fn restore(self, text: &Rc<String>, history: &mut History) {
         let excerpt = |raw: &RawValue| Excerpt::of_slice(text, raw.get());
-        match self {
-            Self::User(raw) => Fact::Prompt(Prompt { role: Role::User, text: excerpt(raw) }),
-            Self::System(raw) => Fact::Prompt(Prompt { role: Role::System, text: excerpt(raw) }),
+        let fact = match self {
+            Self::User(raw) => Fact::Prompt(Prompt::new(Role::User, excerpt(raw))),
+            Self::System(raw) => Fact::Prompt(Prompt::new(Role::System, excerpt(raw))),
+            Self::Assistant(parts) => {
+                // A reply is stored again if the client sends it back.
+                history.dialogue.interrupt();
+                return parts.into_iter().for_each(|part| history.restore(Fact::Said(excerpt(part))));
+            }
             Self::Tool { name, definition, evidence } => {
                 let evidence = Rc::new(evidence.into_owned());
                 Fact::Tool(ToolDefinition { name, definition: excerpt(definition), evidence })
@@ -74,21 +83,38 @@ impl StoredFact<'_> {
                 Fact::Result(Box::new(PastResult { subject, call, parts, evidence, is_trusted }))
             }
             Self::ProviderTool(kind) => Fact::ProviderTool(kind),
-        }
+        };
+        history.restore(fact);
     }
+}
+
+/// No check reads a schema again, and schemas are most of a definition.
+#[derive(Serialize)]
+struct StoredDefinition<'a> {
+    description: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    annotations: Option<&'a RawValue>,
 }
 
 fn raw(excerpt: &Excerpt) -> serde_json::Result<&RawValue> {
     serde_json::from_str(excerpt.value().raw_or("null"))
 }
 
+fn said_to_json(parts: &[Excerpt]) -> serde_json::Result<Box<RawValue>> {
+    to_raw_value(&StoredFact::Assistant(parts.iter().map(raw).collect::<Result<_, _>>()?))
+}
+
 fn to_json(fact: &Fact) -> serde_json::Result<Box<RawValue>> {
     match fact {
-        Fact::Prompt(Prompt { role: Role::User, text }) => to_raw_value(&StoredFact::User(raw(text)?)),
-        Fact::Prompt(Prompt { role: Role::System, text }) => to_raw_value(&StoredFact::System(raw(text)?)),
+        Fact::Prompt(Prompt { role: Role::User, text, .. }) => to_raw_value(&StoredFact::User(raw(text)?)),
+        Fact::Prompt(Prompt { role: Role::System, text, .. }) => {
+            to_raw_value(&StoredFact::System(raw(text)?))
+        }
+        Fact::Said(text) => said_to_json(std::slice::from_ref(text)),
         Fact::Tool(tool) => {
-            // No check reads a schema again, and schemas are most of a definition.
-            let definition = to_raw_value(&serde_json::json!({"description": tool.description()}))?;
+            let annotations = serde_json::from_str(tool.annotations().raw_or("null"))?;
+            let definition =
+                to_raw_value(&StoredDefinition { description: tool.description(), annotations })?;
             let (name, evidence) = (tool.name.clone(), Cow::Borrowed(&*tool.evidence));
             to_raw_value(&StoredFact::Tool { name, definition: &definition, evidence })
         }
@@ -131,12 +157,16 @@ pub(crate) struct Journal {
     known: BTreeSet<String>,
     /// In a provider's chain a client sends each message once, and only its tools and instructions again.
     may_resend_messages: bool,
+    /// The assistant's latest text. It is kept only if a new message answers it, or the turn ends with it.
+    said: Vec<Excerpt>,
+    /// The digest of that text, once the user has begun to answer it.
+    answered: Option<Sha256>,
     new: NewFacts,
 }
 
 impl Journal {
     pub fn new(known: BTreeSet<String>, may_resend_messages: bool) -> Self {
-        Self { known, may_resend_messages, new: NewFacts::default() }
+        Self { known, may_resend_messages, said: Vec::new(), answered: None, new: NewFacts::default() }
     }
 
     /// Returns false if the session already has the fact.
@@ -147,12 +177,23 @@ impl Journal {
             self.note_evidence(fact);
             return true;
         }
+        match fact {
+            Fact::Said(text) => {
+                if self.answered.is_some() {
+                    self.forget_said();
+                }
+                self.said.push(text.clone());
+                return true;
+            }
+            Fact::Call { .. } | Fact::Result(_) => self.forget_said(),
+            _ => {}
+        }
         let Ok(json) = to_json(fact) else {
             self.cut();
             return true;
         };
         if self.may_be_resent(fact) {
-            let mut digest = format!("{:x}", Sha256::digest(json.get()));
+            let mut digest = format!("{:x}", self.context_of(fact).chain_update(json.get()).finalize());
             digest.truncate(DIGEST_LENGTH);
             if !self.known.insert(digest.clone()) {
                 return false;
@@ -160,20 +201,53 @@ impl Journal {
             self.new.digests.push(digest);
         }
         self.note_evidence(fact);
+        if matches!(fact, Fact::Prompt(Prompt { role: Role::User, .. })) {
+            self.keep_said();
+        }
+        self.keep(json);
+        true
+    }
+
+    /// What sets a fact apart from another with the same text. A yes is new if it answers something new.
+    fn context_of(&mut self, fact: &Fact) -> Sha256 {
+        let Fact::Prompt(Prompt { role: Role::User, text, .. }) = fact else { return Sha256::new() };
+        let answered = self.answered.get_or_insert_with(|| {
+            self.said.iter().fold(Sha256::new(), |digest, part| digest.chain_update(part.value().raw()))
+        });
+        if is_plain_yes(&text.value().text()) { answered.clone() } else { Sha256::new() }
+    }
+
+    pub(super) fn forget_said(&mut self) {
+        self.said.clear();
+        self.answered = None;
+    }
+
+    fn keep_said(&mut self) {
+        if !self.said.is_empty() {
+            match said_to_json(&std::mem::take(&mut self.said)) {
+                Ok(json) => self.keep(json),
+                Err(_) => self.cut(),
+            }
+        }
+    }
+
+    fn keep(&mut self, json: Box<RawValue>) {
+        if self.new.is_cut {
+            return;
+        }
         // The margin is for the digest and the punctuation.
         self.new.bytes += json.get().len() + 2 * DIGEST_LENGTH;
         self.new.facts.push(json);
         if self.new.bytes > MAX_SESSION_BYTES - ENTRY_MARGIN_BYTES {
             self.cut();
         }
-        true
     }
 
     fn may_be_resent(&self, fact: &Fact) -> bool {
         match fact {
             Fact::Tool(_) | Fact::ProviderTool(_) | Fact::Prompt(Prompt { role: Role::System, .. }) => true,
             Fact::Prompt(_) | Fact::Result(_) => self.may_resend_messages,
-            Fact::Call { .. } => false,
+            Fact::Said(_) | Fact::Call { .. } => false,
         }
     }
 
@@ -193,6 +267,10 @@ impl Journal {
     }
 
     pub fn take_new(&mut self) -> NewFacts {
+        if self.answered.is_none() {
+            self.keep_said();
+        }
+        self.forget_said();
         std::mem::take(&mut self.new)
     }
 }
@@ -202,7 +280,67 @@ mod tests {
     use super::*;
 
     fn prompt(role: Role, text: &str) -> Fact {
-        Fact::Prompt(Prompt { role, text: Excerpt::parse(toolrail_json::quote(text)).unwrap() })
+        Fact::Prompt(Prompt::new(role, Excerpt::parse(toolrail_json::quote(text)).unwrap()))
+    }
+
+    fn said(text: &str) -> Fact {
+        Fact::Said(Excerpt::parse(toolrail_json::quote(text)).unwrap())
+    }
+
+    fn restored(facts: String) -> History {
+        let (text, mut history) = (Rc::new(facts), History::default());
+        for fact in serde_json::from_str::<Vec<StoredFact<'_>>>(&text).unwrap() {
+            fact.restore(&text, &mut history);
+        }
+        history
+    }
+
+    fn kept(journal: &mut Journal) -> String {
+        serde_json::to_string(&journal.take_new().facts).unwrap()
+    }
+
+    #[test]
+    fn a_resent_history_adds_only_a_yes_to_something_new() {
+        let mut journal = Journal::new(BTreeSet::new(), true);
+        let mut send = |questions: &[&str]| {
+            for question in questions {
+                journal.add(&said(question));
+                journal.add(&prompt(Role::User, "Yes."));
+            }
+            kept(&mut journal)
+        };
+        assert_eq!(send(&["Read it?"]), r#"[{"assistant":["Read it?"]},{"user":"Yes."}]"#);
+        assert_eq!(send(&["Read it?"]), "[]");
+        assert_eq!(send(&["Read it?", "Send it?"]), r#"[{"assistant":["Send it?"]},{"user":"Yes."}]"#);
+    }
+
+    #[test]
+    fn a_restored_prompt_knows_what_came_before_it() {
+        let result = r#"{"result": {"subject": {"stage": "tool_result"}, "arguments": [], "parts": ["a"],
+            "evidence": [], "is_trusted": false}}"#;
+        let asked = r#"{"assistant": ["Send it?"]}"#;
+        let history = restored(format!(
+            r#"[{asked}, {result}, {{"user": "a"}}, {asked}, {asked}, {{"user": "b"}}, {{"user": "c"}}]"#
+        ));
+        let before = history.prompts().iter().map(|prompt| (prompt.answers.len(), prompt.results_before));
+        assert_eq!(before.collect::<Vec<_>>(), [(0, 1), (1, 1), (1, 1)]);
+    }
+
+    #[test]
+    fn a_stored_tool_keeps_its_annotations() {
+        let store = |definition: &str| {
+            let mut journal = Journal::new(BTreeSet::new(), false);
+            let definition = Excerpt::parse(definition.to_owned()).unwrap();
+            journal.add(&Fact::Tool(ToolDefinition {
+                name: "t".to_owned(),
+                definition,
+                evidence: Rc::default(),
+            }));
+            kept(&mut journal)
+        };
+        let history = restored(store(r#"{"annotations": {"destructiveHint": true}, "inputSchema": {}}"#));
+        assert!(history.annotations("t").get("destructiveHint").unwrap().is_true());
+        assert!(store(r#"{"description": "d"}"#).contains(r#""definition":{"description":"d"}"#));
     }
 
     #[test]

@@ -5,13 +5,16 @@
 mod calls;
 mod context;
 mod decimal;
+mod dialogue;
 mod evidence;
 mod excerpt;
 mod fact;
 mod history;
 mod journal;
 pub(crate) mod normal;
+mod own_words;
 mod subject;
+mod yes;
 
 pub(crate) use self::calls::PastCall;
 pub use self::calls::{CallRecord, Calls};
@@ -24,3 +27,5 @@ pub(crate) use self::history::{Gap, History};
 pub(crate) use self::journal::{Journal, MAX_SESSION_BYTES, NewFacts, StoredFact};
 pub use self::subject::clip_name;
 pub(crate) use self::subject::{Location, Subject, clip, shown_path, tool_label};
+#[expect(unused_imports, reason = "no rule reads a yes yet")]
+pub(crate) use self::yes::is_plain_yes;

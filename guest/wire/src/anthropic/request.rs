@@ -7,11 +7,12 @@ use toolrail_json::{Kind, Value};
 
 use super::{BlockKind, read_call, thread};
 use crate::content::{
-    kind_of, note_streamed, read_assistant_parts, read_other_members, read_prompt, read_prompt_part,
-    unknown_input,
+    kind_of, note_said, note_streamed, read_assistant_parts, read_other_members, read_prompt,
+    read_prompt_part, unknown_input,
 };
 use crate::dialect::require_list;
 use crate::extras::read_extra;
+use crate::media::first_member;
 use crate::tools::{note_search_model, read_tool, read_tools};
 use crate::{Error, Item, Result, Role, Sink, ToolResult};
 
@@ -87,6 +88,7 @@ fn read_assistant_content<'a>(content: Value<'a>, sink: Sink<'_, 'a>) -> Result 
                     read_tool_change(change, sink)?;
                 }
             }
+            BlockKind::Text if kind.text() == "text" => note_said(first_member(block, "text"), sink),
             BlockKind::Text => {}
             BlockKind::ServerCall => sink(Item::Call(read_call(block)?.hosted())),
             BlockKind::ServerResult => sink(result(call_id, content)),

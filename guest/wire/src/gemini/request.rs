@@ -8,8 +8,9 @@ use toolrail_json::{Kind, Value};
 use super::{
     DESCRIPTIONS, MEDIA, PLAIN_MEMBERS, SERVER_CALLS, SERVER_RESULTS, either_spelling, one_or_many, read_call,
 };
-use crate::content::{attachment, read_other_members, unknown_input};
+use crate::content::{attachment, note_said, read_other_members, unknown_input};
 use crate::extras::read_extras;
+use crate::media::first_member;
 use crate::{Error, Item, Result, Role, Sink, ToolResult};
 
 /// Members of a tool that the client runs.
@@ -76,13 +77,19 @@ fn read_content<'a>(author: Author, content: Value<'a>, sink: Sink<'_, 'a>) -> R
     if let (Author::Prompter(role), Kind::String) = (author, content.kind()) {
         sink(Item::Prompt(role, content));
     }
-    for (key, value) in one_or_many(content.get("parts")?).flat_map(Value::members) {
+    one_or_many(content.get("parts")?).try_for_each(|part| read_part(author, part, sink))
+}
+
+fn read_part<'a>(author: Author, part: Value<'a>, sink: Sink<'_, 'a>) -> Result {
+    let is_thought = first_member(part, "thought").is_true();
+    for (key, value) in part.members() {
         if value.is_null() {
             continue;
         }
         let key = key.text();
         match (&*key, author) {
             ("text", Author::Prompter(role)) => sink(Item::Prompt(role, value)),
+            ("text", Author::Model) if !is_thought => note_said(value, sink),
             ("text", Author::Other) => sink(unknown_input(key, value)),
             ("functionCall" | "function_call", _) => sink(Item::Call(read_call(value)?)),
             ("functionResponse" | "function_response", _) => sink(Item::Result(read_result(value)?)),

@@ -74,7 +74,7 @@ mod tests {
     fn each_address_of_a_list_must_come_from_the_user() {
         let mut history = History::default();
         let text = Excerpt::parse(r#""Mail it to Ann@Example.com.""#.to_owned()).unwrap();
-        history.add(Fact::Prompt(Prompt { role: Role::User, text }));
+        history.add(Fact::Prompt(Prompt::new(Role::User, text)));
         assert!(vouch_by_user(&history, "ann@example.com").is_ok());
         assert!(vouch_by_user(&history, "ann@example.com, eve@other.example").is_err());
     }

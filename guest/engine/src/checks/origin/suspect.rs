@@ -252,7 +252,7 @@ mod tests {
         let mut history = History::default();
         history.note_gap(gap);
         let text = Excerpt::parse(toolrail_json::quote(words)).unwrap();
-        history.add(Fact::Prompt(Prompt { role: Role::User, text }));
+        history.add(Fact::Prompt(Prompt::new(Role::User, text)));
         let arguments = toolrail_json::parse(TO_ANN).unwrap();
         check(&history, &mut Sources::default(), &mut Passages::default(), tool, arguments, is_declared)
             .is_some()

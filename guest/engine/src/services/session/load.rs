@@ -73,12 +73,19 @@ impl Load {
             case.session.earlier = Some(EarlierTurns { key, text, entries, length_if_last });
         }
         case.session.status.earlier_turns = Some(chosen.len());
-        let mut digests = BTreeSet::new();
+        let (mut digests, mut last_id) = (BTreeSet::new(), None);
         for entry in log.entries.into_iter().take(chosen.end).skip(chosen.start) {
             if let Entry::Turn(mut turn) = entry {
                 digests.extend(turn.digests.drain(..));
+                last_id.clone_from(&turn.id);
                 restore(turn, text, case);
             }
+        }
+        // One name may serve many conversations, so its last reply need not be the one that the user now answers.
+        let follows_last = case.session.is_of(IdKind::Conversation)
+            || (last_id.is_some() && last_id == case.session.link.previous);
+        if !follows_last {
+            case.history.dialogue.interrupt();
         }
         start_journal(case, digests);
         Ok(())
@@ -124,7 +131,7 @@ fn restore(turn: Turn<StoredFact<'_>>, text: &Rc<String>, case: &mut Case<'_>) {
         if matches!(fact, StoredFact::Result { .. }) {
             case.history.calls.end_turn();
         }
-        case.history.restore(fact.into_fact(text));
+        fact.restore(text, case.history);
     }
 }
 
