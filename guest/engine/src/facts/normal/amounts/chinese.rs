@@ -122,9 +122,9 @@ fn read_unit(text: &str) -> Option<(u64, &str)> {
     (!is_in_case && strip_any(text, UNIT_WORDS).is_none()).then_some(found)
 }
 
-/// Whether the text starts with a word such as `一起` or `一定`.
-fn is_word_with_one(text: &str) -> bool {
-    text.strip_prefix('一').is_some_and(|rest| {
+/// Whether the text starts with a word such as `一起` or `參加`, or with a surname.
+fn starts_a_word(text: &str) -> bool {
+    text.strip_prefix(['一', '參', '肆', '伍', '陸', '陆']).is_some_and(|rest| {
         !is_word_end(rest) && !rest.starts_with(is_numeral) && strip_currency(rest).is_none()
     })
 }
@@ -220,7 +220,7 @@ impl Sum {
         let is_exact = after_zero.is_some() || last_unit == 10;
         let (tail, rest) = read_coefficient(digits)?;
         let is_apart = start.len() < text.len() && strip_currency(rest).is_none();
-        if is_apart || tail >= Quantity::whole(last_unit) || (!is_exact && is_word_with_one(digits)) {
+        if is_apart || tail >= Quantity::whole(last_unit) || (!is_exact && starts_a_word(digits)) {
             return None;
         }
         // `5k` or `5/1` after an amount is something else.
@@ -322,7 +322,7 @@ pub(super) fn read<'a>(before: &str, text: &'a str) -> Option<Reading<'a>> {
         return change;
     }
     let is_small = value < Quantity::whole(100);
-    let runs_on = read_char(rest, digit).is_some() && !is_word_with_one(rest);
+    let runs_on = read_char(rest, digit).is_some() && !starts_a_word(rest);
     let is_inexact = text.starts_with('十') && before.ends_with(['幾', '几', '數', '数']);
     let is_no_sum = before.ends_with(['第', '之']) || (is_small && starts_with_one_of(rest, CALENDAR));
     if runs_on || is_inexact || is_no_sum || (rest.starts_with(is_numeral) && is_small && !is_urging(rest)) {

@@ -138,8 +138,9 @@ fn read_number(text: &str) -> Option<(Quantity, &str)> {
     Some((value, rest))
 }
 
-/// What follows the `and` that may join two parts of a number.
+/// What follows the `and` or the comma that may join two parts of a number.
 fn skip_and(text: &str) -> &str {
+    let text = text.strip_prefix(',').filter(|rest| read_word(rest, small_number).is_some()).unwrap_or(text);
     strip_word(text, "and").unwrap_or(text)
 }
 

@@ -51,6 +51,18 @@ fn is_mid_token(before: &str, word: &str) -> bool {
     }
 }
 
+/// Whether a text starts with digits that a word follows. Most numbers in data have none, and need no reading.
+fn is_number_before_word(text: &str) -> bool {
+    let is_in_number = |byte: &u8| byte.is_ascii_digit() || matches!(byte, b',' | b'.');
+    let length = text.bytes().take(AMOUNT_BYTES).take_while(is_in_number).count();
+    let after = text.get(length..).unwrap_or_default();
+    length > 0
+        && after
+            .strip_prefix([' ', '-'])
+            .unwrap_or(after)
+            .starts_with(|it: char| it.is_alphabetic() || it == '~')
+}
+
 /// Calls `visit` with the place and the value of each amount. `text` is narrow and in lower case.
 fn each_amount(text: &str, mut visit: impl FnMut(Range<usize>, Option<Quantity>)) {
     let mut rest = text;
@@ -62,7 +74,7 @@ fn each_amount(text: &str, mut visit: impl FnMut(Range<usize>, Option<Quantity>)
         let (word, after_word) = split_word(rest);
         let reading = if word.is_empty() {
             chinese::read(before, rest)
-        } else if first.is_ascii_digit() || english::may_start(word) {
+        } else if is_number_before_word(rest) || english::may_start(word) {
             let read = || chinese::read(before, rest).or_else(|| english::read(before, rest));
             if is_mid_token(before, word) { None } else { read() }
         } else {
@@ -173,6 +185,8 @@ mod tests {
     fn an_amount_ends_where_the_next_word_starts() {
         check(&[
             ("轉3萬一定要今天", "30000", "31000"),
+            ("轉3萬參加活動", "30000", "33000"),
+            ("兩千五轉給他", "2500", "2000"),
             ("轉三萬五一起算", "35000", ""),
             ("轉3萬千萬不要遲到", "30000", "3"),
             ("轉500千萬不要遲到", "500", "5000000000"),
@@ -208,6 +222,7 @@ mod tests {
             ("Two hundred dollars", "200", "2 100"),
             ("twenty-five dollars", "25", "20 5"),
             ("one hundred and five", "105", "100"),
+            ("one thousand, two hundred dollars", "1200", "1000 200"),
             ("fifteen hundred", "1500", "15"),
             ("two million three hundred thousand and six", "2300006", "300000"),
             ("send a thousand to Ann", "1000", ""),
