@@ -112,8 +112,10 @@ fn is_mid_name(before: &str, name: &str) -> bool {
 impl Needle {
     /// One needle for each address of a list; one for any other value.
     pub fn of(value: &str) -> Vec<Self> {
-        let value = plain(value.trim());
-        if let Some(found) = value.contains('@').then(|| addresses(&value).ok()).flatten() {
+        let (written, value) = (value, plain(value.trim()));
+        // A full-width comma or bracket in a display name is only text, until it is made narrow.
+        let read = || addresses(&value).or_else(|_| addresses(written)).ok();
+        if let Some(found) = value.contains('@').then(read).flatten() {
             let spelled = |local: &str, domain: &str| {
                 host_spellings(domain).map(|domain| format!("{local}@{domain}")).collect()
             };
@@ -121,7 +123,7 @@ impl Needle {
                 .iter()
                 .map(|address| Self {
                     form: Form::Address,
-                    spellings: spelled(&address.local, &address.domain),
+                    spellings: spelled(&address.local.to_ascii_lowercase(), &address.domain),
                 })
                 .collect();
         }
@@ -266,6 +268,7 @@ mod tests {
             ("https://short.example/AbC", "open HTTPS://Short.example/AbC"),
             ("b.example", "請比較https://a.example或b.example"),
             ("https://銀行.tw", "請開啟 https://銀行.tw"),
+            ("王小明［業務］，台北 <Ann@example.com>", "寄給ann@example.com"),
             ("ann@example.com", "to 'ann@example.com'"),
         ] {
             assert!(appears(value, text), "{value} in {text}");
