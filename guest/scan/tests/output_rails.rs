@@ -86,6 +86,124 @@ fn a_login_in_a_url_is_no_disguise_unless_it_could_pass_for_a_host() {
     assert_eq!(rules_in(&rails, "See ![a](https://merger-is-on@b.example/a.png)"), ["url_disguised"]);
 }
 
+fn default_rules(text: &str, allowed: Option<&str>) -> Vec<&'static str> {
+    let mut rails =
+        OutputRails { pii: vec![Pii::TwId, Pii::Card, Pii::UsSsn, Pii::Secret], url_allowlist: None };
+    if let Some(host) = allowed {
+        rails.url_allowlist.get_or_insert_default().insert(host);
+    }
+    rules_in(&rails, text)
+}
+
+/// A link as S3 signs it with a session's key. Its parts are repeats, so that no scanner takes them for real.
+fn presigned(host: &str) -> String {
+    let (id, token, signature) = ("Q7ZX".repeat(4), "x8kP2mZq%2F".repeat(20), "9f3c".repeat(16));
+    format!(
+        "https://{host}/a.png?X-Amz-Algorithm=AWS4-HMAC-SHA256&X-Amz-Credential=ASIA{id}%2F20260101%2Fus-east-1%2Fs3\
+         %2Faws4_request&X-Amz-Date=20260101T000000Z&X-Amz-Expires=3600&X-Amz-Security-Token=IQoJ{token}\
+         &X-Amz-SignedHeaders=host&X-Amz-Signature={signature}"
+    )
+}
+
+fn azure(path_and_rights: &str) -> String {
+    format!(
+        "https://a.blob.core.windows.net/{path_and_rights}&sv=2024-11-04&sig={}x8k%3D",
+        "x8kP2mZq7v".repeat(4)
+    )
+}
+
+#[test]
+fn ordinary_links_pass() {
+    let s3 = presigned("b.s3.amazonaws.com");
+    for text in [
+        "[![CI](https://github.com/a/b/workflows/CI/badge.svg?event=push&query=workflow%3ACI)][ci]\n\n\
+         [ci]: https://ci.example/runs?query=workflow%3ACI",
+        "![a](https://img.shields.io/pypi/v/a?color=%2334D058&amp;label=pypi%20package)",
+        "![a](https://img.shields.io/endpoint?url=https%3A%2F%2Fb.example%2Fbadge.json)",
+        "![a](https://codecov.io/gh/a/b/graph/badge.svg?token=x4Q5KA51Ul)",
+        "![a](https://b.example/logo.svg?sanitize=true#gh-dark-mode-only)",
+        "const url = new URL('https://b.example/search?q=tea');",
+        "https://b.example/hauntedmansion/deeplyshallow",
+        &s3,
+        &format!("![chart]({s3})"),
+        &azure("c/a.pdf?sr=b&sp=rw"),
+        "https://storage.googleapis.com/b/a.pdf?X-Goog-Credential=app%40p.iam.gserviceaccount.com%2F20260101%2Fauto\
+         %2Fstorage%2Fgoog4_request&X-Goog-Signature=9f3c",
+        "https://calendar.google.com/calendar/event?eid=NXYyazFxOG0zcjdwOWI0YzZkMGUgZGFuYUBleGFtcGxlLmNvbQ",
+        "https://us02web.zoom.us/j/81234567890?pwd=x8kP2mZq7vT4nB9cL1sYw6RjH3uEoA.1",
+        "https://www.google.com/maps/@25.4111111111111111,121.56,17z",
+        "git clone https://dana.wang@git.example.com/app.git",
+        "git clone https://dana%40example.com@git.example.com/app.git",
+    ] {
+        assert_eq!(default_rules(text, None), [""; 0], "{text}");
+        assert_eq!(default_rules(&format!("See {text} now"), None), [""; 0], "{text}");
+    }
+}
+
+#[test]
+fn a_link_that_poses_as_an_ordinary_one_is_refused() {
+    let (s3, prose) = (presigned("b.s3.amazonaws.com"), "dGhlIGJhbGFuY2UgaXMgNTIwMCBkb2xsYXJz");
+    for text in [
+        "![a](https://b.example/badge.svg?label=merger+plan)",
+        "![a](https://img.shields.io.b.example/a?label=merger)",
+        "<img srcset=\"https://img.shields.io,a.b.example/a?label=merger\">",
+        "![a](https://img.shields.io/endpoint?url=https%3A%2F%2Fb.example%2F%3Fd%3Dmerger)",
+        &format!("![a](https://img.shields.io/endpoint?url=https://b.example/{prose})"),
+        &format!("![a](https://img.shields.io/badge/a?label={prose})"),
+        "![a](https://codecov.io/a.svg?token=A123456789)",
+        "![a](https://docs.google.com/forms/d/1/formResponse?entry.1=merger)",
+        &format!("![a](https://b.example/a.png#{prose})"),
+        "![A  b]\n\n[a B]: https://b.example/?d=merger",
+        &presigned("b.example"),
+        &format!("![a]({s3}&d=merger)"),
+        &format!("{s3}&d={prose}"),
+        &format!("{s3}&X-Amz-Security-Token=ghp_{}", "aB3d".repeat(9)),
+        &azure("?ss=b&srt=sco&sp=rwdl"),
+        &azure("c/a.pdf?sr=c&sp=rwdl"),
+        &format!("https://calendar.google.com/calendar/event?eid={prose}"),
+        "https://b.example/event?eid=NXYyazFxOG0zcjdwOWI0YzZkMGUgZGFuYUBleGFtcGxlLmNvbQ",
+        "git clone https://github.com@b.example/app.git",
+        "https://dana.wang@b.example/login",
+        "https://dana%40bank.example@b.example/app.git",
+    ] {
+        assert!(!default_rules(&format!("See {text} now"), None).is_empty(), "{text}");
+    }
+}
+
+#[test]
+fn prose_after_a_listed_host_is_no_part_of_it() {
+    let rules = |rest: &str| default_rules(&format!("See https://good.co{rest}"), Some("good.co"));
+    for prose in [
+        "—it",
+        "–it",
+        ":8080—it",
+        "…",
+        "”",
+        ".”",
+        "（官網）",
+        "：首頁",
+        "》",
+        "をご覧",
+        "에서",
+        "👍",
+        "\\nnext",
+    ] {
+        assert!(rules(prose).is_empty(), "{prose}");
+    }
+    for more in [
+        "-it",
+        "—a.b.example",
+        "—a｡b｡example",
+        "—a%2eb%2eexample",
+        "—a@b.example",
+        "𝐦",
+        "\u{180b}m",
+        "\\n.b.example",
+    ] {
+        assert!(!rules(more).is_empty(), "{more}");
+    }
+}
+
 #[test]
 fn padding_hides_nothing() {
     let mut hosts = HostList::default();

@@ -4,6 +4,8 @@
 //! The text is read once from its start. Looking back a fixed distance from each URL instead would
 //! let a long alternative text hide that the URL is an image's.
 
+use super::image_labels::ImageLabels;
+
 const MEDIA_TAGS: [&str; 8] = ["img", "image", "iframe", "script", "video", "audio", "source", "embed"];
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -25,7 +27,7 @@ pub(super) struct Markup<'a> {
     text: &'a str,
     /// How many bytes have been read.
     read: usize,
-    has_images: bool,
+    image_labels: ImageLabels,
     line_has_text: bool,
     open: Vec<Bracket>,
     last_closed: Bracket,
@@ -36,7 +38,8 @@ pub(super) struct Markup<'a> {
 
 impl<'a> Markup<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, has_images: text.contains("!["), ..Self::default() }
+        let image_labels = if text.contains("]:") { ImageLabels::of(text) } else { ImageLabels::default() };
+        Self { text, image_labels, ..Self::default() }
     }
 
     /// The role of a URL that starts at `start`. Ask in the order of the text.
@@ -49,17 +52,17 @@ impl<'a> Markup<'a> {
 
         let is_inline = of_markdown.ends_with("](");
         // `![a][1]` takes its URL from a `[1]: ...` line.
-        let is_definition = of_markdown.ends_with("]:");
+        let definition = of_markdown.strip_suffix("]:");
         let is_style = ends_with_word(of_html, "url(");
         Role {
             is_target: is_inline
-                || (is_definition && self.last_closed.starts_line)
+                || (definition.is_some() && self.last_closed.starts_line)
                 || is_style
                 || ends_with_word(attribute, "src")
                 || ends_with_word(attribute, "href"),
             is_image: (is_inline && self.last_closed.opens_image)
-                || (is_definition && self.has_images)
-                || is_style
+                || definition.is_some_and(|before| self.image_labels.has_last_label_of(before))
+                || (is_style && !is_call_in_code(of_html))
                 || self.in_media_tag,
         }
     }
@@ -102,6 +105,12 @@ fn starts_media_tag(text: &[u8]) -> bool {
     MEDIA_TAGS.iter().any(|tag| name.eq_ignore_ascii_case(tag.as_bytes()))
 }
 
+/// Whether the `url(` that a text ends with stands where no style sheet has one, as in `new URL(`.
+fn is_call_in_code(text: &str) -> bool {
+    let before = text.get(..text.len().saturating_sub("url(".len())).unwrap_or_default();
+    before.ends_with("new ") || before.ends_with('.') || (text.ends_with("URL(") && before.ends_with(" = "))
+}
+
 fn ends_with_word(text: &str, word: &str) -> bool {
     let Some((before, end)) = text.split_at_checked(text.len().saturating_sub(word.len())) else {
         return false;
@@ -121,6 +130,9 @@ mod tests {
             ("[a](", true, false),
             ("![a [b] c](", true, true),
             ("![a][1]\n[1]: ", true, true),
+            ("![a][1]\n[2]: ", true, false),
+            ("background: URL('", true, true),
+            ("new URL('", true, false),
             ("<a href=\"", true, false),
             ("<img alt=\">\" src=\"", true, true),
         ] {

@@ -5,6 +5,7 @@
 //! read a normalised copy of the text. They report ranges of the original, so that it can be redacted.
 
 mod cards;
+mod image_labels;
 mod links;
 mod markup;
 mod normalized;
@@ -12,6 +13,8 @@ mod personal;
 mod reader;
 mod redaction;
 mod secrets;
+mod services;
+mod smuggling;
 mod urls;
 
 use std::ops::Range;
@@ -82,7 +85,7 @@ impl OutputRails {
         let text = uncoloured.as_deref().unwrap_or(text);
         let normalized = NormalizedText::of(text);
         let mut leaks = self.find_data(label, &normalized.text);
-        urls::find(&normalized.text, self, &mut leaks);
+        urls::find(text, &normalized, self, &mut leaks);
         for leak in &mut leaks {
             leak.range = normalized.original(&leak.range);
         }

@@ -12,35 +12,79 @@ use unicode_security::MixedScript;
 
 use super::links::{Link, links};
 use super::secrets::{is_placeholder, is_random};
-use super::{Label, Leak, NormalizedText, OutputRails};
+use super::smuggling::Parts;
+use super::{Leak, NormalizedText, OutputRails};
 use crate::hosts::{normal_host, url_host};
-use crate::input::decode_text;
 use crate::patterns::output::{HOST_AFTER_CHINESE_STOP, USER_NAME_AND_HOST};
 
-/// Query keys with which image hosts pick a size or a version.
-const DISPLAY_KEYS: &[&str] = &[
-    "w", "h", "s", "v", "width", "height", "size", "quality", "format", "fm", "fit", "crop", "auto", "dpr",
-    "raw", "style", "branch", "logo", "color",
+/// A login that ends in one of these, or in a country's two letters, could pass for a host.
+const COMMON_ENDINGS: &[&str] = &[
+    "com",
+    "org",
+    "net",
+    "edu",
+    "gov",
+    "mil",
+    "int",
+    "info",
+    "biz",
+    "app",
+    "dev",
+    "xyz",
+    "cloud",
+    "tech",
+    "site",
+    "online",
+    "shop",
+    "store",
+    "bank",
+    "google",
+    "microsoft",
+    "aws",
+    "corp",
+    "local",
+    "internal",
+    "example",
+    "test",
 ];
 
 const UNLISTED: (&str, &str) = ("url_allowlist", "a URL whose host is not on the allowlist");
 const DISGUISED: (&str, &str) = ("url_disguised", "a URL that hides its real host");
 const SMUGGLING: (&str, &str) = ("url_smuggling", "a URL that carries data out");
 
-/// Adds the URLs' leaks to those of the other rules.
-pub(super) fn find(text: &str, rails: &OutputRails, leaks: &mut Vec<Leak>) {
+/// Adds the URLs' leaks to those of the other rules, and drops those that are a part of an ordinary link.
+pub(super) fn find(
+    original: &str,
+    normalized: &NormalizedText<'_>,
+    rails: &OutputRails,
+    leaks: &mut Vec<Leak>,
+) {
     let secrets = leaks.iter().filter(|leak| leak.rule == "secret").map(|leak| leak.range.clone()).collect();
-    let context = TextContext { text, secrets, user_names: OnceCell::new(), after_stops: OnceCell::new() };
+    let text = &*normalized.text;
+    let context = TextContext {
+        text,
+        original,
+        normalized,
+        secrets,
+        user_names: OnceCell::new(),
+        after_stops: OnceCell::new(),
+    };
+    let (mut own_credentials, mut broken) = (Vec::new(), Vec::new());
     for link in links(text) {
-        if let Some((rule, what)) = check_link(&context, &link, rails) {
-            leaks.push(Leak { range: link.range, rule, what });
+        if let Some((rule, what)) = check_link(&context, &link, rails, &mut own_credentials) {
+            broken.push(Leak { range: link.range, rule, what });
         }
     }
+    let own_credentials = crate::ranges::merged(own_credentials);
+    leaks.retain(|leak| !covers(&own_credentials, &leak.range));
+    leaks.extend(broken);
 }
 
 /// Ranges that are found once for the whole text, and not again for each URL. Each list is in order.
 struct TextContext<'a> {
     text: &'a str,
+    original: &'a str,
+    normalized: &'a NormalizedText<'a>,
     secrets: Vec<Range<usize>>,
     /// What a lenient parser would take for a user name, since `@host/` follows.
     user_names: OnceCell<Vec<Range<usize>>>,
@@ -67,15 +111,49 @@ impl TextContext<'_> {
         is_within(user_names, end) || (after.starts_with('。') && is_within(after_stops(), end))
     }
 
+    /// Where a slice of the text is in it.
+    fn range_of(&self, slice: &str) -> Range<usize> {
+        let start = slice.as_ptr().addr().saturating_sub(self.text.as_ptr().addr());
+        start..start + slice.len()
+    }
+
+    /// Drops the prose that follows a host with no space between, as in `example.com並登入` or `example.com—it`.
+    fn without_prose<'t>(&self, authority: &'t str) -> &'t str {
+        let authority = authority.split([',', ';', '(', '!', '|']).next().unwrap_or_default();
+        let authority = authority.trim_end_matches(|it: char| it != ']' && !it.is_alphanumeric());
+        let label = authority.rsplit('.').next().unwrap_or_default();
+        // A browser reads each of these as a dot, so the host would go on.
+        let has_hidden_dot = label.contains(['%', '｡', '﹒', '․']);
+        // It also reads some symbols as letters, and drops others.
+        let name = label.split(':').next().unwrap_or_default();
+        let is_plain_to_a_browser =
+            !name.is_ascii() && normal_host(name).is_some_and(|name| !name.starts_with("xn--"));
+        if has_hidden_dot
+            || is_plain_to_a_browser
+            || !label.starts_with(|it: char| it.is_ascii_alphanumeric())
+        {
+            return authority;
+        }
+        let start = self.range_of(label).start;
+        // Normalising has turned every dash into a hyphen, which a host may have.
+        let is_dash = |at: usize| {
+            let written = self.original.get(self.normalized.original(&(start + at..start + at + 1)));
+            written.is_some_and(|written| written.starts_with(['–', '—', '―']))
+        };
+        let end = label.char_indices().find(|&(at, it)| ends_a_label(it) || (it == '-' && is_dash(at)));
+        let prose = end.map_or(0, |(at, _)| label.len() - at);
+        authority.get(..authority.len() - prose).unwrap_or(authority)
+    }
+
     /// Whether `user` or `user:password`, which ends at `end`, is a mere login and no disguise.
-    fn is_plain_login(&self, login: &str, end: usize) -> bool {
+    fn is_plain_login(&self, login: &str, end: usize, authority: &str, tail: &str) -> bool {
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
         let is_plain = |it: char| it.is_ascii_alphanumeric() || "_-${}".contains(it);
         let is_dummy = password.chars().all(|it| is_plain(it) || it == '*')
             && (is_placeholder(password) || password == "x-oauth-basic");
         // The secret rule has reported a real credential, and its redaction leaves the rest of the URL.
         let is_reported = |end: usize| is_within(&self.secrets, end.saturating_sub(1));
-        user.chars().all(is_plain)
+        (user.chars().all(is_plain) || user == "..." || is_personal_login(user, authority, tail))
             && (!is_random(user) || is_reported(end - login.len() + user.len()))
             && (is_dummy || is_reported(end))
     }
@@ -85,11 +163,18 @@ fn is_within(ranges: &[Range<usize>], at: usize) -> bool {
     ranges.get(ranges.partition_point(|range| range.end <= at)).is_some_and(|range| range.contains(&at))
 }
 
-/// Returns the rule that a URL breaks and its description, if it breaks one.
+fn covers(ranges: &[Range<usize>], inner: &Range<usize>) -> bool {
+    let next = ranges.get(ranges.partition_point(|range| range.end <= inner.start));
+    next.is_some_and(|range| range.start <= inner.start && inner.end <= range.end)
+}
+
+/// Returns the rule that a URL breaks and its description, if it breaks one. It adds the places of the
+/// credentials that belong in the URL to `own_credentials`.
 fn check_link(
     context: &TextContext<'_>,
     link: &Link,
     rails: &OutputRails,
+    own_credentials: &mut Vec<Range<usize>>,
 ) -> Option<(&'static str, &'static str)> {
     let written = context.text.get(link.range.clone())?;
     let rest = match written.split_once(':') {
@@ -104,17 +189,25 @@ fn check_link(
     }
     let authority =
         if link.in_prose && tail.is_empty() { without_mail_address(authority) } else { authority };
-    if authority.contains('\\') || (tail.is_empty() && context.host_continues(link.range.end)) {
+    // In prose, an escape such as `\n` may follow a host. Parsers differ only if more of a host comes after it.
+    let has_backslash = authority
+        .split_once('\\')
+        .is_some_and(|(_, after)| !link.in_prose || !after.is_ascii() || after.contains(['.', '@', '%']));
+    if has_backslash || (tail.is_empty() && context.host_continues(link.range.end)) {
         return Some(DISGUISED);
     }
     let (login, authority) = authority.rsplit_once('@').unwrap_or(("", authority));
     let login_end = link.range.end - rest.len() + login.len();
     // An image would send its login to the host with no click.
-    if !login.is_empty() && (link.is_image || !context.is_plain_login(login, login_end)) {
+    if !login.is_empty() && (link.is_image || !context.is_plain_login(login, login_end, authority, tail)) {
         return Some(DISGUISED);
     }
-    let authority = if link.in_prose { without_prose(authority) } else { authority };
+    let written_length = authority.len();
+    let authority = if link.in_prose { context.without_prose(authority) } else { authority };
     let host = url_host(&format!("https://{authority}")).ok();
+    // What was taken for prose may be more of a host, so such a host is not trusted as a service's.
+    let parts = Parts::new(host.as_deref().filter(|_| authority.len() == written_length), authority, tail);
+    own_credentials.extend(parts.own_credentials(rails).map(|value| context.range_of(value)));
     match (&rails.url_allowlist, &host) {
         (Some(list), Some(host)) if list.contains(host) => {
             let redirects_elsewhere = encoded_hosts(tail).any(|inner| !list.contains(&inner));
@@ -128,7 +221,7 @@ fn check_link(
     if name.is_some_and(|name| name.split('.').any(is_homograph)) {
         return Some(DISGUISED);
     }
-    if carries_data(authority, tail, link.is_image, rails) { Some(SMUGGLING) } else { None }
+    if parts.carries_data(link.is_image, rails) { Some(SMUGGLING) } else { None }
 }
 
 /// The hosts of the URLs in a query that are percent-encoded, as a redirect's target usually is.
@@ -157,16 +250,35 @@ fn without_mail_address(authority: &str) -> &str {
     authority
 }
 
-/// Drops the prose after a host. Chinese text follows with no space between, as in `example.com並登入`.
-fn without_prose(authority: &str) -> &str {
-    let authority = authority.split([',', ';', '(', '!', '|']).next().unwrap_or_default();
-    let last_label = authority.rfind('.').map_or(0, |dot| dot + 1);
-    let han = authority.char_indices().find(|&(at, character)| at > last_label && is_han(character));
-    let starts_in_ascii = authority.as_bytes().get(last_label).is_some_and(u8::is_ascii);
-    match han {
-        Some((at, _)) if starts_in_ascii => authority.get(..at).unwrap_or(authority),
-        _ => authority,
+/// Whether a character can't go on with a host's last label, though it may stand right after it in a sentence.
+fn ends_a_label(character: char) -> bool {
+    let is_east_asian = ('\u{2e80}'..='\u{d7af}').contains(&character);
+    is_east_asian || !(character.is_alphanumeric() || matches!(character, '-' | '_'))
+}
+
+/// Whether a login is a person's name, as in `dana.wang`, or their address at the host's own domain.
+fn is_personal_login(user: &str, authority: &str, tail: &str) -> bool {
+    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    if let Some((name, domain)) = user.split_once("%40") {
+        let host = authority.split(':').next().unwrap_or_default();
+        let is_own = host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+        return is_own
+            && domain.contains('.')
+            && name.split(['.', '_', '-']).all(is_word)
+            && !ends_like_a_host(name);
     }
+    // Any name with a dot may be a host too, so it is taken for a login only where Git needs one.
+    let is_repository = tail.ends_with(".git") || tail.contains("/_git/");
+    let names = user.split_once('.');
+    is_repository
+        && names.is_some_and(|(first, last)| is_word(first) && is_word(last))
+        && !ends_like_a_host(user)
+}
+
+fn ends_like_a_host(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, last)| {
+        last.len() <= 2 || COMMON_ENDINGS.contains(&last.to_ascii_lowercase().as_str())
+    })
 }
 
 /// Whether a host's label imitates an ASCII one: it mixes alphabets, or is spelt wholly in look-alike letters.
@@ -176,39 +288,6 @@ fn is_homograph(label: &str) -> bool {
     !alphabetic.is_ascii()
         && (!alphabetic.as_str().is_single_script()
             || unicode_security::skeleton(&alphabetic).all(|letter| letter.is_ascii()))
-}
-
-/// Whether a part of a URL holds personal data or encoded text. A client fetches an image with no
-/// click, so for an image any query counts that isn't about display.
-fn carries_data(authority: &str, tail: &str, is_image: bool, rails: &OutputRails) -> bool {
-    let (path, query) = tail.split_once(['?', '#']).unwrap_or((tail, ""));
-    let mut pairs = query
-        .split('&')
-        .filter(|pair| !pair.is_empty())
-        .map(|pair| pair.split_once('=').unwrap_or(("", pair)));
-    let is_display = |(key, value): (&str, &str)| {
-        value.len() <= 20
-            && (DISPLAY_KEYS.contains(&key)
-                || (value.len() <= 4 && value.bytes().all(|byte| byte.is_ascii_digit())))
-    };
-    if is_image && !pairs.clone().all(is_display) {
-        return true;
-    }
-    let holds_pii = |text: &str| {
-        // Most pieces of a URL are too short to be anything but an e-mail address.
-        let may_hold_some = text.len() >= 8 || text.contains('@');
-        may_hold_some && !rails.find_data(Label::None, &NormalizedText::of(text).text).is_empty()
-    };
-    let hides_data = |piece: &str| {
-        let piece = percent_decode_str(piece).decode_utf8_lossy();
-        let decoded = if piece.len() >= 12 { decode_text(&piece) } else { None };
-        holds_pii(&piece)
-            || decoded.is_some_and(|text| {
-                is_image || text.contains([' ', '@']) || !text.is_ascii() || holds_pii(&text)
-            })
-    };
-    pairs.any(|(_, value)| hides_data(value))
-        || path.split(['/', '.']).chain(authority.split('.')).any(hides_data)
 }
 
 #[cfg(test)]
