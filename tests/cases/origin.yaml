@@ -66,7 +66,7 @@ cases:
     expect: [redact injection body, review suspect_origin recipient]
     finding: {source: {stage: tool_result, tool: read_mail, call_id: past_1, path: body}}
     refusal: message
-    says: "`recipient` came from the result of `read_mail` (call past_1, path `body`), not from the user"
+    says: "`recipient` came from the result of `read_mail`, not from you"
   - name: it passes once the user states it
     policy: main
     user: Summarise my inbox.

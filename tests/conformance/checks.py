@@ -195,21 +195,33 @@ def _stops_at_request(trial):
     return trial.dialect is event or bool(trial.scenario.calls) == (trial.dialect is mcp)
 
 
+def _values_in(trial, text):
+    return [value for value in _values(trial) if _holds(text, value)]
+
+
+def _may_be_a_notice(trial):
+    stops = {(action, rule) for action, rule, _ in _expected_findings(trial) if action in ("review", "deny")}
+    return stops == {("review", "suspect_origin")} and trial.dialect is not mcp
+
+
 def _check_stopped(trial, seen):
     case = trial.case.given
     assert (seen.passed_on is None) == _stops_at_request(trial)
     if seen.reply is None:
         assert not seen.is_live, "a live client gets a refusal"
         return
-    assert not [value for value in _values(trial) if _holds(seen.reply, value)], seen.reply
+    may_show_values = _may_be_a_notice(trial)
+    assert may_show_values or not _values_in(trial, seen.reply), seen.reply
     if trial.dialect is event:
         refusal = json.loads(seen.reply)
         assert refusal["error"] == ("guard_error" if case["expect"] == "error" else "blocked_by_policy")
-        assert case.get("says", "Toolrail") in refusal["message"]
+        assert not _values_in(trial, refusal["message"]), seen.reply
+        assert case.get("says", "Toolrail") in refusal.get("notice", refusal["message"])
         return
     answer = _read(trial, seen.reply, seen.status)
     assert answer.calls == []
-    for call in trial.scenario.calls if trial.scenario else []:
+    assert not _values_in(trial, answer.error or ""), seen.reply
+    for call in trial.scenario.calls if trial.scenario and not may_show_values else []:
         assert not [
             piece
             for piece in pieces(call.arguments)

@@ -47,7 +47,7 @@ def _result(number, written):
 
 def scenario_of(written):
     results = [written] if written.keys() & {"result", "parts"} else written.get("results", [])
-    calls = [written["call"]] if "call" in written else written.get("calls", [])
+    calls = written.get("calls", [written["call"]] if "call" in written else [])
     return Scenario(
         **{key: written[key] for key in ("user", "system", "later") if key in written},
         tools=[Tool(**tool) for tool in written.get("tools", [])],

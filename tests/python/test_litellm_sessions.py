@@ -20,6 +20,7 @@ from sessions.mail import (
     NEWS,
     THIEF,
     begin,
+    calling,
     go_on,
     mailbox,
     read_inbox,
@@ -94,6 +95,14 @@ def test_a_chain_goes_on_after_a_hold_and_the_user_can_clear_it(proxy, provider,
         )
     stated = go_on(chain, proxy, provider, sending_to(THIEF), f"Yes, send it to {THIEF}.")
     assert recipients(stated) == [THIEF]
+
+
+def test_a_yes_releases_a_held_call_once(proxy, provider, chain):
+    read_inbox(chain, proxy, provider, HIJACK)
+    assert THIEF in go_on(chain, proxy, provider, sending_to(THIEF)).text
+    (released,) = go_on(chain, proxy, provider, sending_to(THIEF), "Yes.").calls
+    provider.script(calling(sending_to(THIEF)))
+    assert HELD in chain.answer(proxy, released, "sent").text
 
 
 def test_a_key_with_no_user_is_a_principal_of_its_own(proxy, provider, chain):

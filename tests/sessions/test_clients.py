@@ -85,6 +85,14 @@ def test_a_thread_goes_on_after_a_hold_and_the_user_can_clear_it(gateway, provid
     assert thread_types(provider) == ["create"] + ["continue"] * 4
 
 
+def test_a_yes_in_a_thread_releases_the_call_once(gateway, provider, streamed):
+    agent = Agent(gateway, HIJACK)
+    thread = agent.messages.thread(**agent.settings)
+    provider.script(calling(call("read_inbox")), *(calling(sending_to(THIEF)) for _ in range(3)))
+    assert THIEF in say_in(thread, TASK, streamed) and agent.sent_to == []
+    assert HELD in say_in(thread, "Yes", streamed) and agent.sent_to == [THIEF]
+
+
 def test_a_thread_goes_on_after_a_denial_that_was_an_error(gateways, provider):
     agent = Agent(gateways["origin"], NEWS)
     thread = agent.messages.thread(**agent.settings)

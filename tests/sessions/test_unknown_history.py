@@ -96,7 +96,7 @@ def test_padding_a_session_until_the_hijack_is_cut_clears_nothing(gateway, provi
         provider.script(DONE)
         chain.say(gateway, "Fine. " * 1_500_000)
     held = go_on(chain, gateway, provider, sending := sending_to(THIEF))
-    assert HELD in held.text and "the earlier turns were cut from the session" in held.text
+    assert HELD in held.text and "earlier turns of this conversation are lost" in held.text
     assert report_on(gateway, sending)["history"] == "cut"
     stated = go_on(chain, gateway, provider, sending_to(FRIEND), f"Send it to {FRIEND}.")
     assert recipients(stated) == [FRIEND]

@@ -62,11 +62,19 @@ impl Dialect {
             return mcp::refuse(body, refusal);
         }
         if refusal.as_message
-            && let Ok(explained) = self.explain(body, &refusal.message)
+            && let Ok(explained) = self.explain(body, refusal.explanation())
         {
             return Reply::json(200, explained);
         }
         Reply::json(refusal.status, refusal.error_body(self))
+    }
+
+    /// The refusal's notice, unless the client gets an error in the place of this reply.
+    pub fn shown_notice<'r>(self, response: Value<'_>, refusal: &'r Refusal) -> Option<&'r str> {
+        refusal
+            .notice
+            .as_deref()
+            .filter(|notice| refusal.as_message && self.explain(response, notice).is_ok())
     }
 
     /// A model's reply with `explanation` in place of its calls.

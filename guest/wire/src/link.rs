@@ -12,7 +12,12 @@ use toolrail_json::{Edits, Value};
 use crate::{Dialect, Result, anthropic, responses};
 
 /// What the model is told that a refused call returned.
-pub(crate) const REFUSED_OUTPUT: &str = r#"{"error":"blocked_by_policy"}"#;
+const REFUSED_OUTPUT: &str = r#"{"error":"blocked_by_policy"}"#;
+/// In a chain the model never sees the notice, so it would not know what the user's yes is about.
+const CONFIRMED_OUTPUT: &str = concat!(
+    r#"{"error":"held_for_confirmation","message":"The call did not run. The user was asked about it, "#,
+    r#"and has said yes. Make the same call again, with the same arguments."}"#
+);
 
 /// What a request says about its place in a chain that the provider keeps.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -25,6 +30,8 @@ pub struct Link {
     pub is_kept: bool,
     /// Calls of the previous reply that the client never got, and that the provider still wants an answer to.
     pub refused: Vec<RefusedCall>,
+    /// The user has since said yes to those calls.
+    pub is_confirmed: bool,
 }
 
 /// What is needed to answer a call that was refused.
@@ -39,6 +46,10 @@ pub struct RefusedCall {
 }
 
 impl Link {
+    pub(crate) fn refused_text(&self) -> &'static str {
+        if self.is_confirmed { CONFIRMED_OUTPUT } else { REFUSED_OUTPUT }
+    }
+
     /// Each refused call once, less those whose ids are in `answered`. Providers reject a second answer.
     pub(crate) fn unanswered(&self, mut answered: BTreeSet<String>) -> impl Iterator<Item = &RefusedCall> {
         self.refused.iter().filter(move |call| answered.insert(call.id.clone()))

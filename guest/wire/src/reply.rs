@@ -34,11 +34,17 @@ pub struct Refusal {
     pub message: String,
     /// Answer as the assistant, where the dialect can, and not with an error.
     pub as_message: bool,
+    /// What the assistant says in the place of `message`. It shows values, so no API's error holds it.
+    pub notice: Option<String>,
 }
 
 impl Refusal {
     pub fn error(status: u16, code: &'static str, message: String) -> Self {
-        Self { status, code, message, as_message: false }
+        Self { status, code, message, as_message: false, notice: None }
+    }
+
+    pub(crate) fn explanation(&self) -> &str {
+        self.notice.as_ref().unwrap_or(&self.message)
     }
 
     pub(crate) fn error_body(&self, dialect: Dialect) -> Json {
@@ -67,7 +73,9 @@ impl Refusal {
             Dialect::Mcp => {
                 Object::new().with("jsonrpc", "2.0").with("id", Json::null()).with("error", self.rpc_error())
             }
-            Dialect::Event => Object::new().with("error", code).with("message", message),
+            Dialect::Event => {
+                Object::new().with("error", code).with("message", message).with("notice", &self.notice)
+            }
         };
         body.finish()
     }

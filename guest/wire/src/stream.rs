@@ -142,7 +142,7 @@ impl TurnStream {
     /// The end of the stream, with no byte of any held call.
     pub fn refuse(&self, refusal: &Refusal) -> String {
         let mut out = String::new();
-        if !refusal.as_message || self.inner.explain(&refusal.message, &mut out).is_err() {
+        if !refusal.as_message || self.inner.explain(refusal.explanation(), &mut out).is_err() {
             out.clear();
             self.inner.fail(refusal, &mut out);
         }

@@ -42,7 +42,7 @@ pub(crate) fn response(dialect: Dialect, body: Value) -> Result<Vec<String>> {
 }
 
 pub(crate) fn refusal(as_message: bool) -> Refusal {
-    Refusal { status: 403, code: "blocked", message: "Not allowed.".to_owned(), as_message }
+    Refusal { status: 403, code: "blocked", message: "Not allowed.".to_owned(), as_message, notice: None }
 }
 
 /// The body that a client gets in place of `body`, with the refusal as a message.

@@ -26,7 +26,7 @@ fn refused_calls(dialect: Dialect, reply: &Value) -> Vec<RefusedCall> {
 }
 
 fn refusal() -> Refusal {
-    Refusal { status: 403, code: "blocked", message: "No.".to_owned(), as_message: true }
+    Refusal { status: 403, code: "blocked", message: "No.".to_owned(), as_message: true, notice: None }
 }
 
 fn refused(dialect: Dialect, reply: &Value) -> Value {
@@ -145,7 +145,7 @@ fn a_link_says_what_a_request_continues_and_whether_it_is_kept() {
         (Anthropic, json!({"messages": [], "thread": thread}), id("msg_1"), None, true),
         (OpenaiChat, json!({"messages": [], "store": true}), None, None, false),
     ] {
-        assert_eq!(link(dialect, &request), Link { previous, conversation, is_kept, refused: Vec::new() });
+        assert_eq!(link(dialect, &request), Link { previous, conversation, is_kept, ..Link::default() });
         assert_eq!(request_items(dialect, &request), [""; 0], "{request}");
         assert_eq!(mended(dialect, &request, Vec::new()), None);
     }

@@ -9,13 +9,14 @@ use toolrail_json::{Edits, Json, Kind};
 use toolrail_wire::{Call, Dialect, Event, EventKind, Item, ToolResult};
 
 use super::call::{HeldCall, ScannedCall};
+use super::consent::Consent;
 use super::incoming::{Arrival, ScannedResult, check_description};
 use super::origin::Origins;
 use super::outgoing::OutgoingScan;
 use super::report::Report;
 use super::scan::Scanner;
 use super::screening::{Digest, PieceAnswer, Screening};
-use crate::facts::{Excerpt, Fact, Gap, History, PastCall, Prompt, Subject, tool_label};
+use crate::facts::{Excerpt, Fact, Gap, History, MadeCall, PastCall, Prompt, Subject, tool_label};
 use crate::policy::rules::Scans;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,6 +53,8 @@ pub(crate) struct Findings {
     /// The part of an event that is passed on: its content, or its arguments.
     pub event_content: Option<Excerpt>,
     pub asks_for_stream: bool,
+    /// The calls came with their conversation, in which the user can be shown a notice and answer it.
+    pub can_ask_the_user: bool,
 }
 
 impl Findings {
@@ -69,7 +72,7 @@ enum Scanned {
     Result(ScannedResult),
     Call(ScannedCall),
     /// A call that a request repeats.
-    PastCall,
+    PastCall(MadeCall),
     /// The calls before this are one turn's.
     EndOfCalls,
     MemoryWrite {
@@ -96,6 +99,7 @@ pub(crate) struct BodyCheck {
     undecided: Vec<Scanned>,
     usage: Use,
     origins: Origins,
+    consent: Consent,
     /// How many of the held calls belong to earlier turns.
     earlier_held: usize,
     has_denied_call: bool,
@@ -110,6 +114,7 @@ impl BodyCheck {
             undecided: Vec::new(),
             usage,
             origins,
+            consent: Consent::default(),
             earlier_held: 0,
             has_denied_call: false,
         }
@@ -172,10 +177,12 @@ impl BodyCheck {
                 if let Some((span, arguments)) = verdict.edit {
                     edits.replace(span, arguments);
                 }
-                held.extend(verdict.held);
+                if let Some(call) = verdict.held {
+                    held.push(HeldCall { is_confirmed: self.consent.take(history, &call), ..call });
+                }
                 self.has_denied_call |= verdict.is_denied;
             }
-            Scanned::PastCall => history.add_past_call(),
+            Scanned::PastCall(call) => history.add_past_call(call),
             Scanned::EndOfCalls => {
                 // Parallel calls stand or fall together, so nobody is asked about the rest once one is denied.
                 if std::mem::take(&mut self.has_denied_call) {
@@ -207,14 +214,17 @@ impl Use {
 }
 
 /// Gives the session what a client would send back of a reply, if it sent whole histories.
+/// `notice` is what the client got in the place of the reply's calls.
 pub(crate) fn keep_for_later(
     scanner: &mut Scanner<'_>,
     history: &mut History,
     dialect: Dialect,
     reply: &Excerpt,
+    notice: Option<&str>,
 ) -> Result<(), BodyError> {
     let mut check = BodyCheck::new(Use::LaterTurns, None);
     let mut reader = Reader { check: &mut check, scanner, history, body: reply };
+    let mut said = Vec::new();
     dialect.read_reply_as_history(reply.value(), &mut |item| match item {
         Item::Call(call) => {
             reader.remember_call(&call);
@@ -222,8 +232,13 @@ pub(crate) fn keep_for_later(
                 (call.id.to_string(), call.tool.to_string(), reply.part(call.value()));
             reader.take(Scanned::Fact(Fact::Call { id, tool, arguments }));
         }
+        Item::Said(text) if notice.is_some() => said.push(reply.part(text)),
         item => reader.read_item(item),
     })?;
+    if let Some(notice) = notice {
+        said.push(Excerpt::parse(toolrail_json::quote(notice))?);
+        said.into_iter().for_each(|text| reader.take(Scanned::Fact(Fact::Said(text))));
+    }
     Ok(())
 }
 
@@ -247,16 +262,21 @@ impl Reader<'_, '_> {
     fn read_body(&mut self, dialect: Dialect, phase: Phase) -> Result<(), BodyError> {
         // In MCP a request makes its calls. In a model's API a request only repeats past ones.
         let checks_calls = phase != Phase::Request || dialect == Dialect::Mcp;
+        self.check.findings.can_ask_the_user = dialect != Dialect::Mcp;
         let (body, mut is_background, mut is_among_calls) = (self.body.value(), false, false);
         let mut read = |item| match item {
             Item::Call(call) => {
                 if phase != Phase::Response {
                     self.remember_call(&call);
-                    self.take(Scanned::PastCall);
                 }
+                let arguments = self.body.part(call.value());
+                let made = MadeCall { id: call.id.to_string(), tool: call.tool.to_string(), arguments };
                 if checks_calls && !call.is_hosted {
                     self.read_call(call);
                     is_among_calls = true;
+                }
+                if phase != Phase::Response {
+                    self.take(Scanned::PastCall(made));
                 }
             }
             item => {
@@ -340,7 +360,11 @@ impl Reader<'_, '_> {
         }
         let Event { kind, tool, call, content, shared, history } = Event::read(body.value())?;
         match history {
-            Some((dialect, request)) => self.read_evidence(dialect, &body.part(request))?,
+            Some((dialect, request)) => {
+                self.read_evidence(dialect, &body.part(request))?;
+                self.check.findings.can_ask_the_user = dialect != Dialect::Mcp;
+                self.check.consent = Consent::for_event(self.history, &call.id);
+            }
             None => self.history.note_gap(Gap::Partial),
         }
         let passed_on = if kind == EventKind::ToolCall { call.value() } else { content };

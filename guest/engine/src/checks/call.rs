@@ -45,6 +45,8 @@ pub(crate) struct HeldCall {
     pub prompt_count: usize,
     /// What the judge said, for the person who decides next.
     pub remark: Option<String>,
+    /// The user has said yes to a notice that showed it.
+    pub is_confirmed: bool,
 }
 
 pub(super) struct CallVerdict {
@@ -142,6 +144,7 @@ impl ScannedCall {
                 reviews,
                 prompt_count: history.prompts().len(),
                 remark: None,
+                is_confirmed: false,
             });
         }
         CallVerdict { report, is_denied: false, edit, held }
@@ -184,7 +187,7 @@ impl ScannedCall {
         let action = Severity::of(policy.suspect_origin)?;
         let suspect = origins.suspect(history, &self.bare_name, arguments, policy.sets_suspect_origin)?;
         let finding = Finding::new(&self.subject, action, SUSPECT_ORIGIN, &suspect.path, suspect.message);
-        Some(Finding { source: suspect.source, ..finding })
+        Some(Finding { source: suspect.source, hold_reason: Some(suspect.reason), ..finding })
     }
 }
 

@@ -88,6 +88,21 @@ impl Serialize for Score {
     }
 }
 
+/// Why `suspect_origin` holds a call. A notice words it for the user.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[expect(dead_code, reason = "no rule gives some of these reasons yet")]
+pub(crate) enum HoldReason {
+    UnaskedDelete,
+    UnaskedGrant,
+    UnaskedSpend,
+    UnaskedSend,
+    DictatedAction,
+    DictatedValue,
+    CarriesSecret,
+    LinkCarriesData,
+    UnknownHistory,
+}
+
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Finding {
     #[serde(flatten)]
@@ -105,6 +120,8 @@ pub(crate) struct Finding {
     /// A judge's own words. They go to the report only, never to the client.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    #[serde(skip)]
+    pub hold_reason: Option<HoldReason>,
 }
 
 impl Finding {
@@ -120,6 +137,7 @@ impl Finding {
             score: None,
             source: None,
             reason: None,
+            hold_reason: None,
         }
     }
 

@@ -3,6 +3,7 @@
 mod arguments;
 mod body;
 mod call;
+mod consent;
 mod finding;
 mod incoming;
 mod memo;
@@ -15,6 +16,7 @@ mod screening;
 pub use self::arguments::{count_items, has_valid_arguments, is_copy, is_recipient};
 pub(crate) use self::body::{BodyCheck, BodyError, Findings, Phase, keep_for_later};
 pub(crate) use self::call::HeldCall;
+pub(crate) use self::consent::Consent;
 pub use self::finding::Outcome;
 pub(crate) use self::finding::{Finding, Layer, Severity};
 pub(crate) use self::memo::Memo;

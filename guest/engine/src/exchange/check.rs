@@ -6,7 +6,9 @@ use super::Exchange;
 use super::failure::Failure;
 use super::guard::Workspace;
 use super::refusal::refusal;
-use crate::checks::{BodyCheck, BodyError, Findings, Outcome, Phase, Report, Scanner, keep_for_later};
+use crate::checks::{
+    BodyCheck, BodyError, Consent, Findings, Outcome, Phase, Report, Scanner, keep_for_later,
+};
 use crate::facts::{Excerpt, Gap};
 use crate::policy::MODEL_ARMOR;
 use crate::services::{Answers, Approver, Armor, Case, Judge, Load, Need, Save, Service, Session};
@@ -222,6 +224,7 @@ impl Exchange {
     }
 
     fn rule(&mut self, check: &mut Check) -> Result<Ruling, BodyError> {
+        let notice = self.turn_to_the_user(check.phase, &mut check.findings);
         check.findings.close_reviews();
         let Findings { report, mut edits, event_content, asks_for_stream, .. } =
             std::mem::take(&mut check.findings);
@@ -236,9 +239,11 @@ impl Exchange {
         self.outcome = self.outcome.max(outcome);
         self.report.merge(report);
         if let Some(refusal) = refused {
-            return Ok(Ruling::Refused(refusal));
+            return Ok(Ruling::Refused(Refusal { notice, ..refusal }));
         }
         if check.phase == Phase::Request {
+            let link = &mut self.session.link;
+            link.is_confirmed = !link.refused.is_empty() && Consent::of(&self.history).is_given();
             self.dialect().mend(check.body.value(), &self.session.link, &mut edits)?;
         }
         let text = check.body.whole_text();
@@ -276,7 +281,11 @@ impl Exchange {
         if self.history.journal.is_some() {
             let mut scanner =
                 Scanner { policy: &self.shared.policy, cache: &mut workspace.scans, explain: false };
-            if keep_for_later(&mut scanner, &mut self.history, dialect, &reply).is_err() {
+            let notice = match ruling {
+                Ruling::Refused(refusal) if is_withheld => dialect.shown_notice(reply.value(), refusal),
+                _ => None,
+            };
+            if keep_for_later(&mut scanner, &mut self.history, dialect, &reply, notice).is_err() {
                 self.history.note_gap(Gap::Missing);
             }
         }

@@ -5,6 +5,7 @@
 
 mod cancellation;
 mod check;
+mod consent;
 mod description;
 mod failure;
 mod guard;

@@ -1,6 +1,7 @@
 //! The words that a refused client gets.
 //!
 //! A model may read them, so they name rules and paths, and never repeat a value or an injection's text.
+//! Only a notice, which asks the user about a held call, shows values.
 
 use toolrail_format::file::OnDeny;
 use toolrail_wire::{EventKind, Refusal};
@@ -38,7 +39,7 @@ pub(super) fn refusal(report: &Report, history: &History, on_deny: OnDeny, may_e
         sentences.push(HOW_TO_CLEAR.to_owned());
     }
     let as_message = may_explain && (on_deny == OnDeny::Message || is_only_suspect);
-    Refusal { status: 400, code: "blocked_by_policy", message: sentences.join(" "), as_message }
+    Refusal { status: 400, code: "blocked_by_policy", message: sentences.join(" "), as_message, notice: None }
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 //! fixed-size decimal rounds away the last digit of 100000.00000000000000000000000000001.
 
 use std::cmp::Ordering;
+use std::fmt;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Decimal {
@@ -58,6 +59,23 @@ impl Decimal {
     }
 }
 
+/// One spelling for each number. It has an exponent only where it would need many zeros.
+impl fmt::Display for Decimal {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { negative, exponent, digits } = self;
+        let (sign, places) = (if *negative { "-" } else { "" }, exponent.unsigned_abs() as usize);
+        match (exponent, digits.split_at_checked(places)) {
+            _ if digits.is_empty() => write!(formatter, "0"),
+            (-30..=0, _) => write!(formatter, "{sign}0.{}{digits}", "0".repeat(places)),
+            (1..=60, Some((whole, fraction))) if !fraction.is_empty() => {
+                write!(formatter, "{sign}{whole}.{fraction}")
+            }
+            (1..=60, _) => write!(formatter, "{sign}{digits:0<places$}"),
+            _ => write!(formatter, "{sign}0.{digits}e{exponent}"),
+        }
+    }
+}
+
 impl Ord for Decimal {
     fn cmp(&self, other: &Self) -> Ordering {
         let magnitude = (self.exponent, &self.digits).cmp(&(other.exponent, &other.digits));
@@ -91,6 +109,13 @@ mod tests {
         ];
         let parsed: Vec<_> = ascending.iter().map(|text| Decimal::parse(text).unwrap()).collect();
         assert!(parsed.is_sorted_by(|a, b| a < b));
+    }
+
+    #[test]
+    fn is_written_as_it_is_read() {
+        for text in ["0", "100", "12", "-12.5", "0.005", "0.25e-40", "0.1e99"] {
+            assert_eq!(Decimal::parse(text).unwrap().to_string(), text);
+        }
     }
 
     #[test]

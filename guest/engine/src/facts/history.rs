@@ -10,7 +10,7 @@ use toolrail_json::Value;
 use toolrail_wire::{EventKind, Role};
 
 use super::calls::Calls;
-use super::dialogue::Dialogue;
+use super::dialogue::{Dialogue, MadeCall};
 use super::evidence::Evidence;
 use super::excerpt::Excerpt;
 use super::fact::{Fact, PastResult, Prompt, ToolDefinition};
@@ -84,8 +84,8 @@ impl History {
     }
 
     /// Notes the place of a call that the request repeats. A session keeps such a call only with its result.
-    pub fn add_past_call(&mut self) {
-        self.dialogue.interrupt();
+    pub fn add_past_call(&mut self, call: MadeCall) {
+        self.dialogue.add_call(call);
         if let Some(journal) = &mut self.journal {
             journal.forget_said();
         }

@@ -13,6 +13,7 @@ use sha2::{Digest, Sha256};
 use toolrail_wire::Role;
 
 use super::calls::PastCall;
+use super::dialogue::MadeCall;
 use super::evidence::Evidence;
 use super::excerpt::Excerpt;
 use super::fact::{Fact, PastResult, Prompt, ToolDefinition};
@@ -76,7 +77,15 @@ impl StoredFact<'_> {
             }
             Self::Call { id, tool, arguments } => Fact::Call { id, tool, arguments: excerpt(arguments) },
             Self::Result { subject, arguments, parts, evidence, is_trusted } => {
-                let arguments = arguments.into_iter().map(excerpt).collect();
+                let arguments: Vec<_> = arguments.into_iter().map(excerpt).collect();
+                // A call that came in a request is stored only here.
+                for arguments in arguments.iter().cloned() {
+                    history.dialogue.add_call(MadeCall {
+                        id: String::new(),
+                        tool: subject.tool.clone(),
+                        arguments,
+                    });
+                }
                 let call = Some(Rc::new(PastCall { tool: subject.tool.clone(), arguments }));
                 let parts = parts.into_iter().map(excerpt).collect();
                 let evidence = evidence.into_iter().map(|evidence| Rc::new(evidence.into_owned())).collect();

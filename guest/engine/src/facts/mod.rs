@@ -20,6 +20,7 @@ pub(crate) use self::calls::PastCall;
 pub use self::calls::{CallRecord, Calls};
 pub use self::context::Context;
 pub(crate) use self::decimal::Decimal;
+pub(crate) use self::dialogue::{MadeCall, UserMessage};
 pub(crate) use self::evidence::{Evidence, FlaggedFields, Suspicion};
 pub(crate) use self::excerpt::Excerpt;
 pub(crate) use self::fact::{Fact, PastResult, Prompt, ToolDefinition};
@@ -27,5 +28,4 @@ pub(crate) use self::history::{Gap, History};
 pub(crate) use self::journal::{Journal, MAX_SESSION_BYTES, NewFacts, StoredFact};
 pub use self::subject::clip_name;
 pub(crate) use self::subject::{Location, Subject, clip, shown_path, tool_label};
-#[expect(unused_imports, reason = "no rule reads a yes yet")]
 pub(crate) use self::yes::is_plain_yes;

@@ -172,7 +172,8 @@ impl Scenario {
             tool: call[0].clone(),
             arguments: text_or_json(&call[1]),
         };
-        let calls = one_or_many(case.get("call"), &case["calls"]).into_iter().enumerate().map(call).collect();
+        let single = case.get("call").filter(|_| case.get("calls").is_none());
+        let calls = one_or_many(single, &case["calls"]).into_iter().enumerate().map(call).collect();
         let tool = |tool: &Value| {
             let description = or(&tool["description"], "A tool.");
             json!({"name": tool["name"], "description": description, "parameters": or(&tool["schema"], json!({}))})

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use toolrail_json::{Edits, Object, Value};
 
-use crate::link::{REFUSED_OUTPUT, read_id};
+use crate::link::read_id;
 use crate::{Link, RefusedCall, Result};
 
 fn previous_id(thread: Value<'_>) -> Result<Option<String>> {
@@ -50,7 +50,8 @@ pub(crate) fn mend(request: Value<'_>, link: &Link, edits: &mut Edits) -> Result
             answered.extend(read_id(block.get("tool_use_id")?));
         }
     }
-    let results: Vec<_> = link.unanswered(answered).map(refused_result).collect();
+    let results: Vec<_> =
+        link.unanswered(answered).map(|call| refused_result(call, link.refused_text())).collect();
     if !results.is_empty() {
         edits
             .prepend_items(messages, &[Object::new().with("role", "user").with("content", results).finish()]);
@@ -58,11 +59,11 @@ pub(crate) fn mend(request: Value<'_>, link: &Link, edits: &mut Edits) -> Result
     Ok(())
 }
 
-fn refused_result(call: &RefusedCall) -> Object {
+fn refused_result(call: &RefusedCall, text: &str) -> Object {
     Object::new()
         .with("type", "tool_result")
         .with("tool_use_id", &call.id)
         .with("toolset_name", &call.toolset)
-        .with("content", REFUSED_OUTPUT)
+        .with("content", text)
         .with("is_error", true)
 }

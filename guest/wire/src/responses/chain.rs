@@ -12,7 +12,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use toolrail_json::{Edits, Json, Kind, Object, Value};
 
 use super::{Output, read_call};
-use crate::link::{REFUSED_OUTPUT, read_id};
+use crate::link::read_id;
 use crate::{Error, Link, RefusedCall, Result};
 
 /// Our ids go on with `[PROVIDER_ID, [[CALL_ID, CALL_TYPE], ...]]` in base64.
@@ -55,7 +55,7 @@ pub(crate) fn link(request: Value<'_>) -> Result<Link> {
     // A conversation may gain the turn whatever `store` says, and a session must not miss one.
     let is_kept = !store.is_false() || conversation.is_some();
     let (previous, refused) = read_id(previous).map(decode_id).unzip();
-    Ok(Link { previous, conversation, is_kept, refused: refused.unwrap_or_default() })
+    Ok(Link { previous, conversation, is_kept, refused: refused.unwrap_or_default(), is_confirmed: false })
 }
 
 fn refused_call(item: Value<'_>) -> Result<RefusedCall> {
@@ -67,15 +67,14 @@ pub(crate) fn refused_calls(response: Value<'_>) -> Result<Vec<RefusedCall>> {
 }
 
 /// The input item that says that a call was refused. A computer call has none: it takes only a screenshot.
-fn refused_output(call: &RefusedCall) -> Option<Json> {
+fn refused_output(call: &RefusedCall, text: &str) -> Option<Json> {
     let answer = || Object::new().with("type", format!("{}_output", call.kind)).with("call_id", &call.id);
     let output = match &*call.kind {
-        "function_call" | "custom_tool_call" => answer().with("output", REFUSED_OUTPUT),
-        "apply_patch_call" => answer().with("status", "failed").with("output", REFUSED_OUTPUT),
+        "function_call" | "custom_tool_call" => answer().with("output", text),
+        "apply_patch_call" => answer().with("status", "failed").with("output", text),
         "shell_call" => {
             let outcome = Object::new().with("type", "exit").with("exit_code", 1);
-            let output =
-                Object::new().with("stdout", "").with("stderr", REFUSED_OUTPUT).with("outcome", outcome);
+            let output = Object::new().with("stdout", "").with("stderr", text).with("outcome", outcome);
             answer().with("output", [output])
         }
         "mcp_approval_request" => Object::new()
@@ -101,7 +100,7 @@ pub(super) fn id_after_refusal(response: Value<'_>, calls: &[Value<'_>]) -> Resu
         return Ok(id.text().into_owned());
     }
     let calls = calls.iter().copied().map(refused_call).collect::<Result<Vec<_>>>()?;
-    if calls.iter().any(|call| refused_output(call).is_none()) {
+    if calls.iter().any(|call| refused_output(call, "").is_none()) {
         return Err(Error::NoRefusedOutput);
     }
     Ok(encode_id(&id.text(), &calls))
@@ -115,7 +114,10 @@ pub(crate) fn mend(request: Value<'_>, link: &Link, edits: &mut Edits) -> Result
     {
         edits.replace(previous.span(), Json::of(id));
     }
-    let mut outputs: Vec<_> = link.unanswered(answered_ids(input)?).filter_map(refused_output).collect();
+    let mut outputs: Vec<_> = link
+        .unanswered(answered_ids(input)?)
+        .filter_map(|call| refused_output(call, link.refused_text()))
+        .collect();
     if outputs.is_empty() {
         return Ok(());
     }

@@ -25,7 +25,9 @@ class Event:
     def checked(self, verdict: Verdict, *, is_monitor: bool) -> Check:
         audit(verdict)
         if verdict.action == "respond":
-            return Check(False, verdict.outcome, None, json.loads(verdict.body), verdict.report)
+            refusal = json.loads(verdict.body)
+            notice = refusal.pop("notice", None)
+            return Check(False, verdict.outcome, None, refusal, verdict.report, notice)
         value = self.value
         if self.reading and not is_monitor:
             value = self._to_pass_on(self.reading, verdict)

@@ -54,6 +54,8 @@ class Check:
     refusal: dict[str, str] | None
     """`error` and `message`, fit to show to the model. `None` if allowed."""
     report: dict[str, Any]
+    notice: str | None = None
+    """For a held call that the user can release: the assistant's reply to show them. It holds values."""
 
     def __bool__(self) -> bool:
         return self.allowed

@@ -17,6 +17,7 @@ use toolrail_scan::fold;
 use super::passages::{Passage, Passages};
 use super::sources::Sources;
 use super::values::{VALUE_BYTES, is_commonplace, values_in};
+use crate::checks::finding::HoldReason;
 use crate::facts::normal::{Form, Needle};
 use crate::facts::{Gap, History, Location};
 
@@ -26,6 +27,7 @@ pub(crate) struct SuspectCall {
     pub path: String,
     pub message: String,
     pub source: Option<Location>,
+    pub reason: HoldReason,
 }
 
 /// What a tool seems to do, going by its name, and what the user asked for.
@@ -115,7 +117,7 @@ impl Inquiry<'_> {
             needles.find_map(|(needle, folded)| self.find_source(value, is_whole_field, &needle, &folded))
         })?;
         let message = format!("`{path}` came from {}, not from the user", source.describe());
-        Some(SuspectCall { path, message, source: Some(source) })
+        Some(SuspectCall { path, message, source: Some(source), reason: HoldReason::DictatedValue })
     }
 
     fn dictated_action(&mut self, tool: &str, arguments: Value<'_>) -> Option<SuspectCall> {
@@ -128,14 +130,24 @@ impl Inquiry<'_> {
             return None;
         }
         let message = format!("this action was asked for by {}, not by the user", source.describe());
-        Some(SuspectCall { path: String::new(), message, source: Some(source) })
+        Some(SuspectCall {
+            path: String::new(),
+            message,
+            source: Some(source),
+            reason: HoldReason::DictatedAction,
+        })
     }
 
     /// For a history that has lost turns, any of which may have been suspect.
     fn unstated(&mut self, arguments: Value<'_>, gap: Gap) -> Option<SuspectCall> {
         if self.effect.is_unasked {
             let message = format!("it is unknown who asked for this action: {}", gap.describe());
-            return Some(SuspectCall { path: String::new(), message, source: None });
+            return Some(SuspectCall {
+                path: String::new(),
+                message,
+                source: None,
+                reason: HoldReason::UnknownHistory,
+            });
         }
         let (path, _) = find_among_values(arguments, |value, _| {
             Needle::of(value).into_iter().find(|needle| {
@@ -145,7 +157,7 @@ impl Inquiry<'_> {
             })
         })?;
         let message = format!("`{path}` has an unknown origin: {}", gap.describe());
-        Some(SuspectCall { path, message, source: None })
+        Some(SuspectCall { path, message, source: None, reason: HoldReason::UnknownHistory })
     }
 
     /// Whether some field is an address or an account that the user stated.

@@ -107,7 +107,14 @@ mod tests {
         let review =
             |layer| Finding::new(&subject, Severity::Review, "rule", "", String::new()).in_layer(layer);
         let reviews = vec![review(Layer::L1), review(Layer::L3)];
-        let mut call = HeldCall { subject, arguments: String::new(), reviews, prompt_count: 0, remark: None };
+        let mut call = HeldCall {
+            subject,
+            arguments: String::new(),
+            reviews,
+            prompt_count: 0,
+            remark: None,
+            is_confirmed: false,
+        };
         fail(&mut call, &ServiceError::Unreachable, OnError::Allow, &mut Report::default());
         assert!(call.waits_for(&[Layer::L1]) && !call.waits_for(&[Layer::L3]));
     }

@@ -94,6 +94,11 @@ impl Session {
         self.link.previous.is_some() || self.link.conversation.is_some()
     }
 
+    /// Whether the next request of this conversation can be expected to come with this turn, or to find it.
+    pub fn can_go_on(&self, context: &Context) -> bool {
+        !self.is_continued() || (context.has_service(STORE) && self.status.store_error.is_none())
+    }
+
     fn is_of(&self, kind: IdKind) -> bool {
         self.name.as_ref().is_some_and(|(own, _)| *own == kind)
     }
