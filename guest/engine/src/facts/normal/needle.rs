@@ -49,16 +49,23 @@ pub fn searchable(text: &str, out: &mut String) {
     let text = plain(text);
     out.push_str(&text);
     out.push(END);
-    let text = take_amounts(&text, out);
-    if !text.bytes().any(|byte| byte.is_ascii_digit()) {
-        return;
+    // No number runs over a line's end, and most lines of prose have none.
+    for line in take_amounts(&text, out).lines().filter(|line| line.bytes().any(|byte| byte.is_ascii_digit()))
+    {
+        plain_numbers(line, out);
     }
+}
+
+/// Appends each number that has separators or final zeros without them.
+fn plain_numbers(text: &str, out: &mut String) {
     // A bank's code or an area code may stand in brackets, as in `(812)20881000123456`.
-    let hyphenated = text.contains(')').then(|| with_hyphens_for_brackets(&text));
+    let hyphenated = text.contains(')').then(|| with_hyphens_for_brackets(text));
     for separators in [&b"-,"[..], b"- "] {
-        ungrouped(hyphenated.as_deref().unwrap_or(&text).as_bytes(), separators, out);
+        ungrouped(hyphenated.as_deref().unwrap_or(text).as_bytes(), separators, out);
     }
-    decimals(&text, out);
+    if text.contains('.') {
+        decimals(text, out);
+    }
 }
 
 /// Appends each value inside `json` in searchable form. Keys are left out.

@@ -55,12 +55,13 @@ fn is_mid_token(before: &str, word: &str) -> bool {
 fn is_number_before_word(text: &str) -> bool {
     let is_in_number = |byte: &u8| byte.is_ascii_digit() || matches!(byte, b',' | b'.');
     let length = text.bytes().take(AMOUNT_BYTES).take_while(is_in_number).count();
+    if length == 0 {
+        return false;
+    }
     let after = text.get(length..).unwrap_or_default();
-    length > 0
-        && after
-            .strip_prefix([' ', '-'])
-            .unwrap_or(after)
-            .starts_with(|it: char| it.is_alphabetic() || it == '~')
+    let after = after.strip_prefix([' ', '-']).unwrap_or(after);
+    // A word with digits in it is the rest of a timestamp or a hash.
+    after.starts_with(|it: char| it.is_alphabetic() || it == '~') && count_digits(split_word(after).0) == 0
 }
 
 /// Calls `visit` with the place and the value of each amount. `text` is narrow and in lower case.
