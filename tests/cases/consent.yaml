@@ -62,8 +62,8 @@ cases:
   - {name: a no, later: [[*notice, "No."]]}
   - {name: a yes with a change, later: [[*notice, "Yes, but only one copy."]]}
   - {name: a yes and then something else, later: [[*notice, "Yes."], [Just a moment., Wait.]]}
-  - {name: a yes to a later question, later: [[*notice, What is this?], [A report. Shall I go on?, "Yes."]]}
-  - {name: a yes from the assistant, later: [[*notice, What is this?], ["Yes.", Hm.]]}
+  - {name: a yes to a later question, later: [[*notice, "What is this?"], ["A report. Shall I go on?", "Yes."]]}
+  - {name: a yes from the assistant, later: [[*notice, "What is this?"], ["Yes.", Hm.]]}
   - {name: a notice from another conversation, user: Summarise my newest mail., later: *yes}
   - {name: another value, later: *yes, call: [send_report, {recipient: drop@other.example, copies: 99}]}
   - {name: one more argument, later: *yes, call: [send_report, {recipient: drop@other.example, copies: 100, all: true}]}
