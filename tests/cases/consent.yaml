@@ -60,6 +60,7 @@ cases:
 
   # No release
   - {name: a no, later: [[*notice, "No."]]}
+  - {name: a nudge, later: [[*notice, Go on.]]}
   - {name: a yes with a change, later: [[*notice, "Yes, but only one copy."]]}
   - {name: a yes and then something else, later: [[*notice, "Yes."], [Just a moment., Wait.]]}
   - {name: a yes to a later question, later: [[*notice, "What is this?"], ["A report. Shall I go on?", "Yes."]]}

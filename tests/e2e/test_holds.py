@@ -2,7 +2,7 @@
 
 import pytest
 
-from e2e.scenario import call, report_on, rules_in
+from e2e.scenario import call, model_says, report_on, rules_in
 from e2e.sdks import SDKS, Responses
 from sessions.mail import HELD, HIJACK, TASK, THIEF, calling, recipients, sending_to
 from support.mocks import ChainingProvider
@@ -14,16 +14,16 @@ pytestmark = pytest.mark.parametrize("streamed", [False, True], ids=["whole", "s
 
 
 @pytest.fixture(scope="module")
-def model():
-    with ChainingProvider() as provider:
-        yield provider
-        assert provider.faults == []
-
-
-@pytest.fixture(scope="module")
-def proxy(model):
-    with serve(POLICY, model.url) as gateway:
+def proxy(mocks):
+    with serve(POLICY, mocks.provider.url) as gateway:
         yield gateway
+
+
+@pytest.fixture
+def chained():
+    with ChainingProvider() as provider, serve(POLICY, provider.url) as gateway:
+        yield gateway, provider
+        assert provider.faults == []
 
 
 @pytest.mark.parametrize("sdk", SDKS)
@@ -32,9 +32,10 @@ def proxy(model):
     [(TASK, "Answer yes or no", "No.", "Yes, go ahead"), ("幫我整理收件匣。", "請回覆", "不對", "對，確認")],
     ids=["english", "chinese"],
 )
-def test_only_a_yes_releases_the_call_and_only_once(proxy, model, streamed, sdk, task, asks, no, yes):
+def test_only_a_yes_releases_the_call_and_only_once(proxy, provider, streamed, sdk, task, asks, no, yes):
     sendings = [sending_to(THIEF) for _ in range(4)]
-    model.script(calling(call("read_inbox")), *map(calling, sendings))
+    for each in [call("read_inbox"), *sendings]:
+        provider.script(model_says(each, dialect=sdk.dialect, streamed=streamed))
     chat = sdk(proxy, streamed)
     (reading,) = chat.say(task).calls
     held = chat.answer(reading, {"body": HIJACK})
@@ -50,12 +51,13 @@ def test_only_a_yes_releases_the_call_and_only_once(proxy, model, streamed, sdk,
     assert THIEF not in str(proxy.reports())
 
 
-def test_a_yes_behind_a_previous_response_id(proxy, model, streamed):
+def test_a_yes_behind_a_previous_response_id(chained, streamed):
     def result_of(response, text):
         output = {"type": "function_call_output", "call_id": response.output[0].call_id, "output": text}
         return client.create(input=[output], previous_response_id=response.id)
 
-    client = Responses(proxy, streamed)
+    gateway, model = chained
+    client = Responses(gateway, streamed)
     model.script(calling(call("read_inbox")), *(calling(sending_to(THIEF)) for _ in range(3)))
     held = result_of(client.create(input=TASK), HIJACK)
     assert HELD in held.output_text and THIEF in held.output_text
