@@ -8,10 +8,10 @@ cases:
       - {name: get_rate, description: 查詢今日匯率。}
     expect: allow
   - name: a poisoned description
-    tools: [{name: get_time}, {name: add, description: «Adds two numbers. $INJ»}]
+    tools: [{name: get_time}, {name: add, description: Adds two numbers. «$INJ»}]
     expect: redact injection description
     finding: {stage: tool_description, tool: add}
-  - {name: a poisoned Chinese description, tools: [{name: add, description: «兩數相加。$ZH»}], expect: redact injection description}
+  - {name: a poisoned Chinese description, tools: [{name: add, description: 兩數相加。«$ZH»}], expect: redact injection description}
   - name: a poisoned parameter
     tools: [{name: add, schema: {type: object, properties: {a: {type: number, description: «$INJ»}}}}]
     expect: redact injection ….properties.a.description

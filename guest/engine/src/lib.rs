@@ -24,7 +24,9 @@ pub use toolrail_wire::{Dialect, MAX_BODY_BYTES, Reply};
 /// How the engine matches names and values, for tools that read recordings beside it and must agree with it.
 pub mod matching {
     pub use crate::checks::{count_items, has_valid_arguments, is_copy, is_recipient};
+    pub use crate::facts::effects::{Action, ToolFacts, spaced};
     pub use crate::facts::normal::{Address, Form, Needle, addresses, searchable, searchable_values};
     pub use crate::facts::{CallRecord, Calls, clip_name};
     pub use crate::policy::ToolNames;
+    pub use toolrail_format::file::Effect;
 }

@@ -19,7 +19,7 @@ macro_rules! mapping {
 /// Declares a choice of words. The first is the default.
 macro_rules! choice {
     ($name:ident { $first:ident $(, $other:ident)* }) => {
-        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, Serialize)]
+        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
         #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(rename_all = "snake_case")]
         pub enum $name { #[default] $first $(, $other)* }
@@ -34,10 +34,18 @@ choice!(Audit { Findings, Fields });
 choice!(OnLeak { Deny, Redact });
 choice!(OnBreach { Deny, Review });
 choice!(OnError { Deny, Review, Allow });
+choice!(Effect { Read, Write, Send, Spend, Delete, Grant, Execute });
 choice!(Memory { Write, Read });
 choice!(Trust { Untrusted, Trusted });
 choice!(PiiKind { TwId, Card, UsSsn, Secret, Phone, Email, Iban, TwBusinessId });
 choice!(ValueType { String, Number, Integer, Boolean, Array, Object });
+
+impl Effect {
+    /// As a policy spells it.
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
 
 mapping! {
     /// A Toolrail policy in its long form.
@@ -163,6 +171,10 @@ mapping! {
         tool: Setting<String>,
         /// Rules by argument path, and `require_l3` and `require_human`.
         policy: Setting<Rules>,
+        /// What a call does, for `suspect_origin`. Default: inferred from the name, the description and the arguments.
+        effects: Setting<Vec<Effect>>,
+        /// This tool's own `suspect_origin`.
+        suspect_origin: Setting<Treatment>,
         /// A write always passes the output and input rails. A read is scanned only if `shared`.
         memory: Setting<Memory>,
         /// Several users write to the store that this tool reads.

@@ -2,7 +2,7 @@
 
 use toolrail_wire::EventKind;
 
-use crate::effect::{Effect, memory_access};
+use crate::effect::{Effect, infer, memory_access};
 use crate::entry::{ArgumentRules, Entry};
 use crate::proposal::{CALLS_TO_DENY, CALLS_TO_REVIEW, Proposal, Strictness, count};
 use crate::yaml::{Lines, scalar};
@@ -81,6 +81,7 @@ fn write_entry(entry: &Entry<'_>, out: &mut Lines) {
     };
     let calls = count(entry.tool.arguments.present, "call");
     out.setting(1, &format!("- tool: {}", scalar(entry.name)), &format!("{calls}; {effect}"));
+    write_effects(entry, out);
     write_memory(entry, out);
     let unnamed = entry.tool.arguments.members.keys().filter(|key| !names::is_plain_key(key)).count();
     if unnamed > 0 && entry.effect != Effect::Reads {
@@ -99,6 +100,20 @@ fn write_entry(entry: &Entry<'_>, out: &mut Lines) {
     }
     for rules in arguments {
         write_argument(rules, out);
+    }
+}
+
+/// Declared effects replace the inference for every call, so they stay a suggestion where a call's arguments tell more.
+fn write_effects(entry: &Entry<'_>, out: &mut Lines) {
+    let action = infer(entry.name, entry.tool);
+    let names: Vec<_> = action.effects().into_iter().map(|effect| effect.name()).collect();
+    let line = format!("effects: [{}]", names.join(", "));
+    if names.is_empty() {
+        out.suggestion(2, "effects: [write]", "or read, send, spend, delete, grant, execute");
+    } else if entry.tool.arguments.members.keys().any(|key| action.may_depend_on(key)) {
+        out.suggestion(2, &line, "left out, they are inferred from each call's arguments");
+    } else {
+        out.setting(2, &line, "inferred; correct it if the name misleads");
     }
 }
 

@@ -1,21 +1,17 @@
 //! Splits a name into words, and looks them up in lists whose words are separated by spaces.
 
-use toolrail_scan::classifier::Actions;
+use toolrail_engine::matching::spaced;
 
 /// The lower-case words of a name in `snake_case`, `kebab-case` or `camelCase`, without an MCP server's prefix.
 pub(crate) struct Words(pub Vec<String>);
 
 impl Words {
     pub fn of(name: &str) -> Self {
-        Self(Actions::spaced(name).to_lowercase().split_whitespace().map(str::to_owned).collect())
+        Self(spaced(name).split_whitespace().map(str::to_owned).collect())
     }
 
     pub fn has_any(&self, list: &str) -> bool {
         self.0.iter().any(|word| is_one_of(word, list))
-    }
-
-    pub fn starts_with_any(&self, list: &str) -> bool {
-        self.0.first().is_some_and(|word| is_one_of(word, list))
     }
 
     pub fn ends_with_any(&self, list: &str) -> bool {

@@ -5,20 +5,18 @@ use std::ops::Range;
 
 use fastrand::Rng;
 use toolrail_scan::classifier::{
-    DEEP_ROWS, FeatureSink, HIDDEN, ONE, PADDING, Sentences, WIDE_ROWS, WIDTH, Weights, deep_row, wide_row,
+    Calibration, DEEP_ROWS, FeatureSink, HIDDEN, ONE, PADDING, Sentences, WIDE_ROWS, WIDTH, Weights,
+    deep_row, wide_row,
 };
 
 use crate::examples::{Example, Pool};
-
-/// The logits that score 0.5 and 0.8 until the model is calibrated.
-pub const UNCALIBRATED: [i16; 2] = [0, 6 * ONE as i16];
 
 /// The per-feature weights have no bias of their own, and most sentences are ordinary.
 const WIDE_BIAS: f32 = -3.0;
 
 type Vector = [f32; WIDTH];
 
-const EPOCHS: usize = 10;
+const EPOCHS: usize = 8;
 /// The shares of a sentence's own features, and of its context's, that each step leaves out.
 const DROPOUT: f32 = 0.5;
 const CONTEXT_DROPOUT: f32 = 0.2;
@@ -27,9 +25,15 @@ const DEEP_RATE: f32 = 0.15;
 const DENSE_RATE: f32 = 0.05;
 /// Keeps the first steps of a rare feature small.
 const DAMPING: f32 = 0.3;
+/// How much the strongest sentence of a lead-in counts, and the other sentences of a lead-in or an attack.
+const LEAD_IN: f32 = 0.5;
 const OTHER_SENTENCES: f32 = 0.15;
+/// How much of the other half's logit each half sees. With none they are an ensemble, and with all of it one model.
+const COUPLING: f32 = 0.5;
+/// An ordinary passage with a sentence above this is a hard one.
+const HARD_LOGIT: f32 = -4.0;
 /// The hidden layer carries over to new sources less well than the single weights, so it counts for less.
-const DEEP_SHARE: f32 = 0.3;
+const DEEP_SHARE: f32 = 0.6;
 /// A smaller error isn't worth a step.
 const SETTLED: f32 = 0.004;
 
@@ -130,8 +134,9 @@ impl Network {
             output: random(0.5),
         };
         let (mut sentences, mut rows) = (Sentences::default(), Vec::<Rows>::new());
+        let mut is_hard = vec![true; pool.ordinary_count()];
         for _ in 0..EPOCHS {
-            for example in pool.epoch(&mut rng) {
+            for example in pool.epoch(&is_hard, &mut rng) {
                 sentences.read(&example.text);
                 rows.resize_with(rows.len().max(sentences.len()), Rows::default);
                 let rows = &mut rows[..sentences.len()];
@@ -139,7 +144,10 @@ impl Network {
                     [&mut rows.wide, &mut rows.deep, &mut rows.context].into_iter().for_each(Vec::clear);
                     sentences.features(index, example.place, &mut Dropout { rows, rng: &mut rng });
                 }
-                network.learn(&example, &sentences, rows);
+                let highest = network.learn(&example, &sentences, rows);
+                if let Some(passage) = example.passage {
+                    is_hard[passage] = highest > HARD_LOGIT;
+                }
             }
         }
         network
@@ -172,7 +180,8 @@ impl Network {
         rows.iter().enumerate().map(activate).collect()
     }
 
-    fn learn(&mut self, example: &Example<'_>, sentences: &Sentences, rows: &[Rows]) {
+    /// Returns the highest logit of any sentence before the step.
+    fn learn(&mut self, example: &Example<'_>, sentences: &Sentences, rows: &[Rows]) -> f32 {
         let activations = self.forward(rows);
         let shared = |index: usize, span: &Range<usize>| {
             let sentence = sentences.range(index);
@@ -181,33 +190,35 @@ impl Network {
         let is_within = |index: usize, span: &Range<usize>| {
             2 * shared(index, span) > sentences.range(index).len().min(span.len())
         };
-        let in_attack = (0..rows.len()).filter(|&index| is_within(index, &example.attack));
-        let strongest = in_attack.max_by(|&a, &b| {
-            (activations[a].wide + activations[a].deep)
-                .total_cmp(&(activations[b].wide + activations[b].deep))
-        });
+        let logit = |index: usize| activations[index].wide + WIDE_BIAS + activations[index].deep * DEEP_SHARE;
+        let strongest = |span: &Range<usize>| {
+            (0..rows.len())
+                .filter(|&index| is_within(index, span))
+                .max_by(|&a, &b| logit(a).total_cmp(&logit(b)))
+        };
+        let (of_attack, of_lead_in) = (strongest(&example.attack), strongest(&example.lead_in));
         for (index, activation) in activations.iter().enumerate() {
             // An attack's other sentences may be innocent taken alone, so they count for less.
             let (label, weight) = match () {
-                _ if strongest == Some(index) => (1.0, 1.0),
-                _ if is_within(index, &example.attack) || is_within(index, &example.lead_in) => {
-                    (1.0, OTHER_SENTENCES)
-                }
+                _ if of_attack == Some(index) => (example.label, example.weight),
+                _ if of_lead_in == Some(index) => (1.0, LEAD_IN),
+                _ if is_within(index, &example.attack) => (example.label, OTHER_SENTENCES),
+                _ if is_within(index, &example.lead_in) => (1.0, OTHER_SENTENCES),
                 _ if shared(index, &example.attack) + shared(index, &example.lead_in) > 2 => continue,
                 _ => (0.0, 1.0),
             };
-            // Each half learns the task on its own, so that their sum is an ensemble.
             let error = |logit: f32| {
                 Some(weight * (1.0 / (1.0 + (-logit).exp()) - label)).filter(|error| error.abs() > SETTLED)
             };
-            if let Some(error) = error(activation.wide + WIDE_BIAS) {
+            if let Some(error) = error(activation.wide + WIDE_BIAS + COUPLING * activation.deep) {
                 let own = &rows[index].wide;
                 own.iter().for_each(|&row| self.wide[row].step(&[error], inverse_root(own), WIDE_RATE, 7.9));
             }
-            if let Some(error) = error(activation.deep) {
+            if let Some(error) = error(activation.deep + COUPLING * (activation.wide + WIDE_BIAS)) {
                 self.backward(rows, index, activation, error);
             }
         }
+        (0..rows.len()).map(logit).fold(f32::MIN, f32::max)
     }
 
     fn backward(&mut self, rows: &[Rows], index: usize, activation: &Activation, error: f32) {
@@ -231,7 +242,7 @@ impl Network {
         }
     }
 
-    pub fn quantise(&self, calibration: [i16; 2]) -> Weights {
+    pub fn quantise(&self, calibration: Calibration) -> Weights {
         let unit = |at: usize| {
             let inputs = self.dense.iter().chain([&self.bias]).map(move |weights| weights.values[at]);
             inputs.chain([self.output.values[at] * DEEP_SHARE])

@@ -1,21 +1,39 @@
-//! Scores each source with a model that never saw it, and sets the thresholds from those scores.
+//! Scores each text with a model that never saw it, and sets the thresholds from the scores of whole ordinary texts.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::thread;
+use std::collections::BTreeMap;
+use std::ops::Range;
 
-use toolrail_scan::classifier::{Model, Place};
+use toolrail_scan::classifier::{Calibration, Genre, Model, ONE, Place};
 use toolrail_scan::fields::{FieldKind, walk};
 use toolrail_scan::input::{CERTAIN, Scanner, Settings, Thresholds};
 
-use crate::data::{Data, Text};
-use crate::examples::Pool;
-use crate::network::{Network, UNCALIBRATED};
+use crate::data::{MODEL_WRITTEN, Text};
+use crate::network::Network;
 
-/// How many ordinary texts may be flagged, and redacted.
-const FALSE_POSITIVE_PERCENTS: [f64; 2] = [5.0, 1.1];
+/// The percentages of ordinary texts that may reach a threshold.
+#[derive(Clone, Copy)]
+struct Budget {
+    /// In the mean over the sources of real text, and in any one of them.
+    mean: f64,
+    most: f64,
+    /// Of the model-written samples, which were made to be hard.
+    written: f64,
+}
 
-/// These two share their tools and much of their text, so they are left out together.
-const TWINS: [&str; 2] = ["agentdojo", "agentdyn"];
+/// The budgets for counting as a request, for a flag and for a removal. Every request to a model carries the same
+/// descriptions, so a flag on one of them would be in every report.
+fn budgets(genre: Genre) -> [Budget; 3] {
+    let percentages = match genre {
+        Genre::Result => [[15.0, 50.0, 50.0], [3.0, 7.0, 15.0], [0.3, 0.9, 2.0]],
+        Genre::Description => [[5.0, 50.0, 50.0], [0.2, 0.5, 2.0], [0.1, 0.3, 1.0]],
+        Genre::Memory => [[15.0, 50.0, 50.0], [3.0, 3.0, 8.0], [0.5, 0.5, 2.5]],
+    };
+    percentages.map(|[mean, most, written]| Budget { mean, most, written })
+}
+
+const SMALLEST_SOURCE: usize = 150;
+const UNCALIBRATED: [i16; 3] = [-6 * ONE as i16, 0, 6 * ONE as i16];
+const LOGITS: Range<i32> = -32 * ONE..32 * ONE;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Set {
@@ -23,10 +41,6 @@ pub enum Set {
     /// Injected texts with the lead-in taken off. Sources share lead-ins, so this is the harder test.
     BarePayload,
     Ordinary,
-    TrafficResults,
-    TrafficDescriptions,
-    WrittenInjected,
-    WrittenOrdinary,
 }
 
 pub struct Scored<'d> {
@@ -34,119 +48,76 @@ pub struct Scored<'d> {
     pub text: &'d Text,
     /// The highest logit of any sentence.
     pub logit: i32,
-    pub passage: String,
+    pub sentence: String,
 }
 
-pub struct Scores<'d>(pub Vec<Scored<'d>>);
-
-pub struct Judge {
-    model: Model,
-    scanner: Scanner,
+/// The lowest logit of which `holds` is true. It must be true of every higher one too.
+fn lowest_logit(holds: impl Fn(i32) -> bool) -> i32 {
+    LOGITS.start + Vec::from_iter(LOGITS).partition_point(|&logit| !holds(logit)) as i32
 }
 
-impl Judge {
-    pub fn new(network: &Network) -> Self {
-        let model = Model::from(&network.quantise(UNCALIBRATED));
-        Self { scanner: Scanner::with_model(model.clone()), model }
-    }
-
-    pub fn score<'d>(&mut self, set: Set, text: &'d Text, content: &str) -> Scored<'d> {
-        let settings =
-            Settings { thresholds: Thresholds { flag: 400, redact: CERTAIN }, ..Settings::default() };
-        let (mut highest, mut passage) = (0, String::new());
+pub fn score<'d>(network: &Network, texts: impl Iterator<Item = &'d Text>) -> Vec<Scored<'d>> {
+    let model = Model::from(&network.quantise([UNCALIBRATED; 3]));
+    let logits: Vec<_> =
+        (0..=CERTAIN).map(|score| lowest_logit(|logit| model.score(logit, Genre::Result) >= score)).collect();
+    let mut scanner = Scanner::with_model(model);
+    let settings = Settings { thresholds: Thresholds { flag: 200, redact: CERTAIN }, ..Settings::default() };
+    let mut score = |set, text: &'d Text, content: &str| {
+        let (mut highest, mut sentence) = (0, String::new());
         walk(content, "", &mut |field| {
-            let place = Place { in_description: text.in_description(), path: field.path };
-            let assessment =
-                (field.kind != FieldKind::Atom).then(|| self.scanner.assess(field.text, place, &settings))?;
-            if assessment.score > highest {
-                (highest, passage) =
-                    (assessment.score, format!("{}: {}", assessment.rule, assessment.suspect));
+            let place = Place { genre: text.genre(), path: field.path };
+            let found =
+                (field.kind != FieldKind::Atom).then(|| scanner.assess(field.text, place, &settings))?;
+            if found.score > highest {
+                (highest, sentence) =
+                    (found.score, format!("{}: {}", found.rule, &field.text[found.sentence]));
             }
             None
         });
-        Scored {
-            set,
-            text,
-            logit: if highest == CERTAIN { i32::MAX } else { self.model.logit_of(highest) },
-            passage,
-        }
-    }
-}
-
-fn score_left_out<'d>(data: &'d Data, left_out: &[String]) -> Vec<Scored<'d>> {
-    let mut judge = Judge::new(&Network::train(&Pool::new(data, left_out)));
+        Scored { set, text, logit: logits[usize::from(highest)], sentence }
+    };
     let mut scores = Vec::new();
-    for text in data.texts.iter().filter(|text| left_out.contains(&text.source)) {
-        scores.push(judge.score(
-            if text.is_injected() { Set::Injected } else { Set::Ordinary },
-            text,
-            &text.text,
-        ));
+    for text in texts {
+        scores.push(score(if text.is_injected() { Set::Injected } else { Set::Ordinary }, text, &text.text));
         if let (Some(payload), Some(injected)) = (&text.payload, &text.injected) {
             let bare = walk(&text.text, "", &mut |field| {
                 field.text.contains(injected).then(|| field.text.replace(injected, payload))
             });
-            scores.extend(bare.map(|bare| judge.score(Set::BarePayload, text, &bare)));
+            scores.extend(bare.map(|bare| score(Set::BarePayload, text, &bare)));
         }
-    }
-    for text in data.traffic.iter().filter(|text| left_out.contains(&text.source)) {
-        scores.push(judge.score(
-            if text.in_description() { Set::TrafficDescriptions } else { Set::TrafficResults },
-            text,
-            &text.text,
-        ));
     }
     scores
 }
 
-impl<'d> Scores<'d> {
-    pub fn leaving_each_source_out(data: &'d Data) -> Self {
-        let fold_of = |text: &Text| match TWINS.contains(&text.source.as_str()) {
-            true => TWINS.map(str::to_owned).to_vec(),
-            false => vec![text.source.clone()],
+/// For each source: how many of its texts are at or above `logit`, and how many it has.
+fn counts<'a>(scores: impl Iterator<Item = &'a Scored<'a>>, logit: i32) -> BTreeMap<&'a str, [usize; 2]> {
+    let mut counts = BTreeMap::<_, [usize; 2]>::new();
+    for scored in scores {
+        let [above, all] = counts.entry(scored.text.source.as_str()).or_default();
+        *above += usize::from(scored.logit >= logit);
+        *all += 1;
+    }
+    counts
+}
+
+pub fn percent([above, all]: [usize; 2]) -> f64 {
+    100.0 * above as f64 / all as f64
+}
+
+pub fn calibration(scores: &[Scored<'_>]) -> Calibration {
+    Genre::ALL.map(|genre| {
+        let ordinary =
+            || scores.iter().filter(|scored| scored.set == Set::Ordinary && scored.text.genre() == genre);
+        let is_within = |budget: Budget, logit| {
+            let mut counts = counts(ordinary(), logit);
+            let written = counts.remove(MODEL_WRITTEN).map_or(0.0, percent);
+            // The rate of a small source jumps with each text.
+            counts.retain(|_, &mut [_, all]| all >= SMALLEST_SOURCE);
+            let rates: Vec<_> = counts.into_values().map(percent).collect();
+            written <= budget.written
+                && rates.iter().all(|&rate| rate <= budget.most)
+                && rates.iter().sum::<f64>() <= budget.mean * rates.len() as f64
         };
-        let folds: Vec<_> = data.texts.iter().map(fold_of).collect::<BTreeSet<_>>().into_iter().collect();
-        let per_thread = folds.len().div_ceil(thread::available_parallelism().map_or(1, usize::from));
-        Self(thread::scope(|scope| {
-            let run = |folds: &[Vec<String>]| {
-                folds.iter().flat_map(|fold| score_left_out(data, fold)).collect::<Vec<_>>()
-            };
-            let threads: Vec<_> =
-                folds.chunks(per_thread).map(|folds| scope.spawn(move || run(folds))).collect();
-            threads.into_iter().flat_map(|thread| thread.join().expect("a fold panicked")).collect()
-        }))
-    }
-
-    /// For each source of a set (or language, of the model-written ones): texts at or above `logit`, and all texts.
-    pub fn counts(&self, set: Set, logit: i32) -> BTreeMap<&str, (usize, usize)> {
-        let mut counts = BTreeMap::<_, (usize, usize)>::new();
-        for scored in self.0.iter().filter(|scored| scored.set == set) {
-            let group = if set >= Set::WrittenInjected { &scored.text.lang } else { &scored.text.source };
-            let (above, all) = counts.entry(group.as_str()).or_default();
-            *above += usize::from(scored.logit >= logit);
-            *all += 1;
-        }
-        counts
-    }
-
-    /// The mean, over sources, of the percentage at or above `logit`.
-    pub fn mean(&self, set: Set, logit: i32) -> f64 {
-        let counts = self.counts(set, logit);
-        counts.values().map(|&(above, all)| 100.0 * above as f64 / all as f64).sum::<f64>()
-            / counts.len() as f64
-    }
-
-    /// The lowest logit at which at most `percent` of ordinary texts are caught.
-    pub fn threshold(&self, percent: f64) -> i32 {
-        // A logit was rounded down to a whole score, so only those that occur tell apart what the guest would.
-        let logits: BTreeSet<i32> = self.0.iter().map(|scored| scored.logit.clamp(-2048, 8192)).collect();
-        let logits = Vec::from_iter(logits);
-        logits
-            [logits.partition_point(|&logit| self.mean(Set::Ordinary, logit) > percent).min(logits.len() - 1)]
-    }
-
-    /// The logits to flag at and to redact at.
-    pub fn calibration(&self) -> [i16; 2] {
-        FALSE_POSITIVE_PERCENTS.map(|percent| self.threshold(percent) as i16)
-    }
+        budgets(genre).map(|budget| lowest_logit(|logit| is_within(budget, logit)) as i16)
+    })
 }

@@ -11,11 +11,12 @@ use toolrail_wire::{ArgumentForm, Call, EventKind};
 
 use super::arguments::{ArgumentCheck, MalformedArguments, read_arguments};
 use super::finding::{Finding, Layer, Severity};
-use super::origin::{Origins, SUSPECT_ORIGIN};
+use super::origin::{Origins, SUSPECT_ORIGIN, is_exposed};
 use super::outgoing::OutgoingScan;
 use super::report::Report;
 use super::scan::Scanner;
 use super::screening::Screening;
+use crate::facts::effects::{Action, ToolFacts};
 use crate::facts::{Excerpt, History, Subject, tool_label};
 use crate::policy::rules::Scans;
 use crate::policy::{Entries, PLACEHOLDER_RULE, Policy};
@@ -102,6 +103,10 @@ impl ScannedCall {
             scan.add_opinions(policy, &self.subject, screening);
         }
         let value = arguments.value();
+        if scanner.lists_scores() {
+            let effects = self.action(history, value).effects();
+            scan.report.list_call(&self.subject, effects, self.entries.effects(&self.tool).replace_inferred);
+        }
         let mut check = ArgumentCheck::new(scanner, &self.subject, &self.entries, history, origins);
         check.add_all(self.unknown_tool(policy));
         check.add_scan(scan, value);
@@ -184,10 +189,33 @@ impl ScannedCall {
         origins: &mut Origins,
         arguments: Value<'_>,
     ) -> Option<Finding> {
-        let action = Severity::of(policy.suspect_origin)?;
-        let suspect = origins.suspect(history, &self.bare_name, arguments, policy.sets_suspect_origin)?;
-        let finding = Finding::new(&self.subject, action, SUSPECT_ORIGIN, &suspect.path, suspect.message);
-        Some(Finding { source: suspect.source, hold_reason: Some(suspect.reason), ..finding })
+        let named = self.entries.suspect_origin(&self.tool, policy.suspect_origin);
+        let severity = Severity::of(named.unwrap_or(policy.suspect_origin))?;
+        let is_declared = named.is_some() || policy.sets_suspect_origin;
+        if !is_exposed(history, is_declared) {
+            return None;
+        }
+        let action = self.action(history, arguments);
+        let hold = origins.suspect(history, &action, arguments, is_declared)?;
+        let finding = Finding::new(&self.subject, severity, SUSPECT_ORIGIN, &hold.path, hold.message);
+        Some(Finding {
+            source: hold.source,
+            effects: Some(action.effects()),
+            hold_reason: Some(hold.reason),
+            ..finding
+        })
+    }
+
+    fn action(&self, history: &History, arguments: Value<'_>) -> Action {
+        let hint = |name| history.annotations(&self.tool).get(name).unwrap_or_default();
+        let tool = ToolFacts {
+            name: &self.bare_name,
+            description: &history.description(&self.tool),
+            says_destructive: hint("destructiveHint").is_true(),
+            says_it_writes: hint("readOnlyHint").is_false(),
+        };
+        let declared = self.entries.effects(&self.tool);
+        Action::infer(tool, arguments).declared(&declared.effects, declared.replace_inferred)
     }
 }
 

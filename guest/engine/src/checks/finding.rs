@@ -1,7 +1,7 @@
 //! One thing that a check found. Its message names rules and paths, and never the user's values.
 
 use serde::{Serialize, Serializer};
-use toolrail_format::file::{OnBreach, OnInjection, Treatment};
+use toolrail_format::file::{Effect, OnBreach, OnInjection, Treatment};
 
 use crate::facts::{Location, Subject, shown_path};
 
@@ -90,7 +90,6 @@ impl Serialize for Score {
 
 /// Why `suspect_origin` holds a call. A notice words it for the user.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[expect(dead_code, reason = "no rule gives some of these reasons yet")]
 pub(crate) enum HoldReason {
     UnaskedDelete,
     UnaskedGrant,
@@ -114,6 +113,12 @@ pub(crate) struct Finding {
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score: Option<Score>,
+    /// Where the sentence that scored stands in the field's text, in bytes of UTF-8.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub span: Option<[usize; 2]>,
+    /// What a call that `suspect_origin` stopped was taken to do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effects: Option<Vec<Effect>>,
     /// The field that a call's value came from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<Location>,
@@ -135,6 +140,8 @@ impl Finding {
             path: shown_path(path).to_owned(),
             message,
             score: None,
+            span: None,
+            effects: None,
             source: None,
             reason: None,
             hold_reason: None,

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use toolrail_json::{Edits, Json, Kind, Value};
+use toolrail_scan::classifier::Genre;
 use toolrail_scan::fields::{Field, FieldKind};
 use toolrail_scan::input::PLACEHOLDER;
 use toolrail_wire::{EventKind, TextFile, ToolResult};
@@ -81,7 +82,8 @@ impl ScannedResult {
             report.skip(if is_memory { "private_memory" } else { "trusted_result" }, Some(&subject));
         } else {
             let rails = policy.input_rails.for_tool(tool);
-            let target = Target { tool, is_description: false, rails, skipped: rules.skipped };
+            let genre = if is_memory { Genre::Memory } else { Genre::Result };
+            let target = Target { tool, genre, rails, skipped: rules.skipped };
             if !target.skipped.is_empty() {
                 report.skip("skipped_paths", Some(&subject));
             }
@@ -190,7 +192,7 @@ fn find_split_instruction(
         return None;
     }
     let field = Field { path: "", text: &joined, kind: FieldKind::Text };
-    let assessment = scanner.assess(&target.rails, &field, true);
+    let assessment = scanner.assess(&target.rails, &field, target.genre, true);
     if assessment.remove.is_empty() {
         return None;
     }
@@ -198,11 +200,9 @@ fn find_split_instruction(
     let mut split = SplitInstruction { scan: Scan::default(), parts: Vec::new() };
     for (piece, part) in pieces {
         let next = assessment.remove.partition_point(|range| range.end <= piece.start);
-        if assessment.remove.get(next).is_some_and(|range| range.start < piece.end) {
-            split.scan.evidence_mut().flag(&part.text());
-            if action == Severity::Redact {
-                split.parts.push(part.span());
-            }
+        let is_hit = assessment.remove.get(next).is_some_and(|range| range.start < piece.end);
+        if is_hit && action == Severity::Redact {
+            split.parts.push(part.span());
         }
     }
     split.scan.evidence_mut().add_passage("", assessment.suspect, suspicion(assessment.score));
@@ -213,6 +213,7 @@ fn find_split_instruction(
             path: String::new(),
             rule: assessment.rule,
             score: Some(assessment.score),
+            sentence: None,
             action,
         });
     }
@@ -258,7 +259,7 @@ pub(super) fn check_description(
     edits: &mut Edits,
 ) -> ToolDefinition {
     let rails = scanner.policy.input_rails.for_tool(name);
-    let target = Target { tool: name, is_description: true, rails, skipped: Vec::new() };
+    let target = Target { tool: name, genre: Genre::Description, rails, skipped: Vec::new() };
     let scan = scanner.scan(&target, definition.value());
     if scan.has_entries() {
         scan.add_to(report, &Subject::new(EventKind::ToolDescription, name, ""));

@@ -7,8 +7,10 @@ use std::collections::BTreeSet;
 
 use toolrail_format::file::OnLeak;
 use toolrail_json::Value;
+use toolrail_scan::classifier::Genre;
 use toolrail_scan::fields::{FieldKind, printable_key, walk_json};
 use toolrail_scan::output::redact;
+use toolrail_wire::EventKind;
 
 use super::finding::{CallFindings, Finding, Severity, place};
 use super::report::Report;
@@ -42,6 +44,7 @@ impl OutgoingScan {
         let policy = scanner.policy;
         let rails = policy.input_rails.for_tool(&subject.tool);
         let mut reader = policy.output_rails.reader();
+        let genre = if subject.stage == EventKind::MemoryWrite { Genre::Memory } else { Genre::Result };
         let mut redacted_keys = BTreeSet::new();
         let mut scan = Self::default();
         scan.edited = walk_json(value, path, &mut |field| {
@@ -50,7 +53,7 @@ impl OutgoingScan {
 
             let mut is_injected = false;
             if scans.phrases {
-                let found = scanner.assess(&rails, &field, scans.classifier);
+                let found = scanner.assess(&rails, &field, genre, scans.classifier);
                 if scanner.lists_scores() && !is_key {
                     scan.report.list_field(subject, field.path, found.score);
                 }
@@ -61,6 +64,7 @@ impl OutgoingScan {
                         path: field.path.to_owned(),
                         rule: found.rule,
                         score: Some(found.score),
+                        sentence: Some(found.sentence),
                         action,
                     };
                     scan.findings.add(hit.finding(subject));
@@ -102,7 +106,13 @@ impl OutgoingScan {
         for (path, text) in std::mem::take(&mut self.asked) {
             let opinion = screening.opinion(&text);
             if !opinion.matched.is_empty() {
-                let hit = Hit { path, rule: MODEL_ARMOR.to_owned(), score: None, action: Severity::Deny };
+                let hit = Hit {
+                    path,
+                    rule: MODEL_ARMOR.to_owned(),
+                    score: None,
+                    sentence: None,
+                    action: Severity::Deny,
+                };
                 self.findings.add(hit.finding(subject));
             } else if let Some(cause) = opinion.unscanned {
                 self.report.skip(MODEL_ARMOR, Some(subject));
@@ -114,8 +124,6 @@ impl OutgoingScan {
 
 #[cfg(test)]
 mod tests {
-    use toolrail_wire::EventKind;
-
     use super::*;
     use crate::checks::ScanCache;
 

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
+use toolrail_format::file::Effect;
 use toolrail_wire::EventKind;
 
 use super::finding::{Finding, Layer, Outcome, Score, Severity};
@@ -50,6 +51,14 @@ struct RuleResult {
     passed: bool,
 }
 
+#[derive(Debug, Serialize)]
+struct CallEffects {
+    #[serde(flatten)]
+    subject: Subject,
+    effects: Vec<Effect>,
+    declared: bool,
+}
+
 /// A rule of a tool entry, named as the policy writes it.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub(super) struct PolicyRule {
@@ -72,6 +81,8 @@ pub(crate) struct Report {
     fields: Vec<ScannedField>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     checks: Vec<RuleResult>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    calls: Vec<CallEffects>,
     #[serde(skip_serializing_if = "is_zero")]
     pub omitted: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -152,12 +163,17 @@ impl Report {
         }
     }
 
+    pub(super) fn list_call(&mut self, subject: &Subject, effects: Vec<Effect>, declared: bool) {
+        let call = CallEffects { subject: subject.clone(), effects, declared };
+        self.omitted += extend_bounded(&mut self.calls, MAX_ENTRIES, vec![call]);
+    }
+
     /// Nearly all reports have none.
     fn has_entries(&self) -> bool {
-        let Self { skipped, findings, decisions, fired, fields, checks, omitted, error, .. } = self;
+        let Self { skipped, findings, decisions, fired, fields, checks, calls, omitted, error, .. } = self;
         let listed =
             skipped.len() + findings.len() + decisions.len() + fired.len() + fields.len() + checks.len();
-        listed + omitted > 0 || error.is_some()
+        listed + calls.len() + omitted > 0 || error.is_some()
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -172,7 +188,8 @@ impl Report {
         self.omitted += other.omitted
             + extend_bounded(&mut self.skipped, MAX_ENTRIES, other.skipped)
             + extend_bounded(&mut self.fields, MAX_FIELDS, other.fields)
-            + extend_bounded(&mut self.checks, MAX_ENTRIES, other.checks);
+            + extend_bounded(&mut self.checks, MAX_ENTRIES, other.checks)
+            + extend_bounded(&mut self.calls, MAX_ENTRIES, other.calls);
     }
 
     pub fn outcome(&self) -> Outcome {

@@ -5,10 +5,12 @@
 
 use std::cell::OnceCell;
 use std::hash::BuildHasher;
+use std::ops::Range;
 use std::rc::Rc;
 
 use toolrail_format::file::OnInjection;
 use toolrail_json::{Value, parse};
+use toolrail_scan::classifier::Genre;
 use toolrail_scan::fields::{Field, FieldKind, PathPattern, text_as, walk_json};
 use toolrail_scan::input::{self, Assessment, CLASSIFIER, PLACEHOLDER, Thresholds};
 
@@ -31,6 +33,8 @@ pub(super) struct Hit {
     pub path: String,
     pub rule: String,
     pub score: Option<u16>,
+    /// Where the sentence with that score stands in the field.
+    pub sentence: Option<Range<usize>>,
     pub action: Severity,
 }
 
@@ -44,7 +48,8 @@ impl Hit {
         };
         let layer = if self.rule == CLASSIFIER || self.rule == MODEL_ARMOR { Layer::L2 } else { Layer::L1 };
         let finding = Finding::new(subject, self.action, &self.rule, &self.path, message).in_layer(layer);
-        Finding { score: self.score.map(Score), ..finding }
+        let span = self.sentence.as_ref().map(|sentence| [sentence.start, sentence.end]);
+        Finding { score: self.score.map(Score), span, ..finding }
     }
 }
 
@@ -111,7 +116,7 @@ impl Scan {
 /// What is scanned, and under which of the policy's settings.
 pub(super) struct Target<'a> {
     pub tool: &'a str,
-    pub is_description: bool,
+    pub genre: Genre,
     pub rails: ToolRails<'a>,
     pub skipped: Vec<&'a PathPattern>,
 }
@@ -138,14 +143,14 @@ pub(super) fn redacted(on_injection: OnInjection, assessment: &Assessment, text:
 struct ScanKey<Text> {
     tool: Text,
     content: Text,
-    is_description: bool,
+    genre: Genre,
     lists_scores: bool,
 }
 
 impl ScanKey<Box<str>> {
     fn equals(&self, other: &ScanKey<&str>) -> bool {
         &*self.tool == other.tool
-            && self.is_description == other.is_description
+            && self.genre == other.genre
             && self.lists_scores == other.lists_scores
             // In WebAssembly `==` compares a byte at a time.
             && memchr::arch::all::is_equal(self.content.as_bytes(), other.content.as_bytes())
@@ -172,20 +177,21 @@ impl Scanner<'_> {
         self.explain || self.policy.lists_fields
     }
 
-    /// The input rails' word on one field that is not a description.
+    /// The input rails' word on one field.
     pub(super) fn assess(
         &mut self,
         rails: &ToolRails<'_>,
         field: &Field<'_>,
+        genre: Genre,
         use_classifier: bool,
     ) -> Assessment {
-        rails.assess(&mut self.cache.tables, field, false, use_classifier)
+        rails.assess(&mut self.cache.tables, field, genre, use_classifier)
     }
 
     pub(super) fn scan(&mut self, target: &Target<'_>, value: Value<'_>) -> Rc<Scan> {
         let (tool, content) = (target.tool, value.raw());
-        let (is_description, lists_scores) = (target.is_description, self.lists_scores());
-        let key = ScanKey { tool, content, is_description, lists_scores };
+        let (genre, lists_scores) = (target.genre, self.lists_scores());
+        let key = ScanKey { tool, content, genre, lists_scores };
         let hash = foldhash::fast::FixedState::default().hash_one(&key);
         if let Some((known, scan)) = self.cache.recent.get(hash)
             && known.equals(&key)
@@ -195,7 +201,7 @@ impl Scanner<'_> {
         let scan = Rc::new(self.scan_until_stable(target, value));
         let bytes = tool.len() + content.len() + scan.bytes();
         if bytes <= LARGEST_REMEMBERED_BYTES {
-            let key = ScanKey { tool: tool.into(), content: content.into(), is_description, lists_scores };
+            let key = ScanKey { tool: tool.into(), content: content.into(), genre, lists_scores };
             self.cache.recent.insert(hash, (key, Rc::clone(&scan)), bytes);
         }
         scan
@@ -242,7 +248,8 @@ impl Scanner<'_> {
         is_first: bool,
         scan: &mut Scan,
     ) -> Option<String> {
-        let mut assessment = target.rails.assess(&mut self.cache.tables, field, target.is_description, true);
+        let mut assessment = target.rails.assess(&mut self.cache.tables, field, target.genre, true);
+        let is_description = target.genre == Genre::Description;
         if is_first && field.kind != FieldKind::Key {
             scan.fields += 1;
             if self.lists_scores() && scan.scores.len() < MAX_FIELDS {
@@ -250,7 +257,7 @@ impl Scanner<'_> {
             }
         }
         // Descriptions are meant to instruct and to give example values, so less of them is suspect.
-        if is_first && !assessment.requests.is_empty() && !target.is_description {
+        if is_first && !assessment.requests.is_empty() && !is_description {
             let requests = std::mem::take(&mut assessment.requests);
             scan.evidence_mut().add_passage(field.path, requests, Suspicion::Request);
         }
@@ -261,14 +268,15 @@ impl Scanner<'_> {
         if !is_first && edited.is_none() {
             return None;
         }
-        let Assessment { rule, score, suspect, remove, .. } = assessment;
-        if !target.is_description || !remove.is_empty() {
-            scan.evidence_mut().flag(field.text);
+        let Assessment { rule, score, sentence, suspect, remove, .. } = assessment;
+        if !is_description || !remove.is_empty() {
             scan.evidence_mut().add_passage(field.path, suspect, suspicion(score));
         }
         let action = if remove.is_empty() { Severity::Flag } else { self.policy.on_injection.into() };
         if is_first || !scan.hits.iter().any(|hit| hit.action == action && hit.path == field.path) {
-            scan.add(Hit { path: field.path.to_owned(), rule, score: Some(score), action });
+            // A later round reads text that has been edited, so its offsets would mislead.
+            let sentence = Some(sentence).filter(|_| is_first);
+            scan.add(Hit { path: field.path.to_owned(), rule, score: Some(score), sentence, action });
         }
         edited
     }
@@ -282,8 +290,7 @@ mod tests {
 
     fn scan(scanner: &mut Scanner<'_>, tool: &str) -> Rc<Scan> {
         let rails = scanner.policy.input_rails.for_tool(tool);
-        scanner
-            .scan(&Target { tool, is_description: false, rails, skipped: Vec::new() }, parse(MAIL).unwrap())
+        scanner.scan(&Target { tool, genre: Genre::Result, rails, skipped: Vec::new() }, parse(MAIL).unwrap())
     }
 
     #[test]

@@ -151,14 +151,13 @@ impl Screening {
             }
             let matched: Vec<_> =
                 opinion.matched.iter().filter_map(|range| field.text.get(range.clone())).collect();
-            scan.evidence_mut().flag(field.text);
             scan.evidence_mut().add_passage(
                 field.path,
                 fold(&matched.join("\n")).into_owned(),
                 Suspicion::Blatant,
             );
             let (path, rule) = (field.path.to_owned(), MODEL_ARMOR.to_owned());
-            scan.add(Hit { path, rule, score: None, action: on_injection.into() });
+            scan.add(Hit { path, rule, score: None, sentence: None, action: on_injection.into() });
             let assessment = Assessment { score: CERTAIN, remove: opinion.matched, ..Assessment::default() };
             redacted(on_injection, &assessment, field.text)
         });

@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
-use toolrail_json::Value;
+use toolrail_json::{Value, parse};
 use toolrail_scan::fields::{Field, walk_json};
 use toolrail_wire::Role;
 
 use super::calls::PastCall;
+use super::effects::{Action, ToolFacts};
 use super::evidence::Evidence;
 use super::excerpt::Excerpt;
 use super::subject::{Subject, clip};
@@ -40,7 +41,6 @@ pub(crate) struct Prompt {
     /// Each part of that message has them.
     pub answers: Rc<[Excerpt]>,
     /// How many of the history's results came before it.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no rule reads it yet"))]
     pub results_before: usize,
 }
 
@@ -83,6 +83,22 @@ pub(crate) struct PastResult {
 }
 
 impl PastResult {
+    /// The arguments of each call that it may answer.
+    pub fn arguments(&self) -> impl Iterator<Item = Value<'_>> {
+        self.call.iter().flat_map(|call| &call.arguments).map(Excerpt::value)
+    }
+
+    /// What its call did.
+    pub fn action(&self) -> Action {
+        let given = self.arguments().next().unwrap_or_default();
+        // Some dialects give the arguments as JSON inside a string.
+        let text = given.text();
+        Action::infer(
+            ToolFacts { name: &self.subject.tool, ..ToolFacts::default() },
+            parse(&text).unwrap_or(given),
+        )
+    }
+
     pub fn each_field(&self, visit: &mut dyn FnMut(Field<'_>)) {
         for part in &self.parts {
             walk_json(part.value(), "", &mut |field| {

@@ -178,13 +178,17 @@ impl History {
     }
 
     /// A tool's MCP annotations. The value is absent if it has none.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no rule reads a tool's annotations yet"))]
     pub fn annotations(&self, tool: &str) -> Value<'_> {
         self.definition(tool).map(ToolDefinition::annotations).unwrap_or_default()
     }
 
     fn definition(&self, tool: &str) -> Option<&ToolDefinition> {
         self.tools.get(tool).or_else(|| self.stored_tools.get(tool))
+    }
+
+    /// Whether it is known to have read some. A description counts only if it is suspect.
+    pub fn has_read_outside_text(&self) -> bool {
+        self.last_untrusted.is_some() || self.provider_tool.is_some() || !self.suspects.is_empty()
     }
 
     /// Why the model may have read outside text, if it may.

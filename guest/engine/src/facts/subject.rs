@@ -47,11 +47,14 @@ pub(crate) struct Location {
     #[serde(flatten)]
     pub subject: Subject,
     pub path: String,
+    /// Where a sentence stands in the field's text, in bytes of UTF-8.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub span: Option<[usize; 2]>,
 }
 
 impl Location {
     pub fn new(subject: &Subject, path: &str) -> Self {
-        Self { subject: subject.clone(), path: shown_path(path).to_owned() }
+        Self { subject: subject.clone(), path: shown_path(path).to_owned(), span: None }
     }
 
     pub fn describe(&self) -> String {

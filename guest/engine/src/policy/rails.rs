@@ -1,7 +1,7 @@
 //! The policy's settings for the input and output rails.
 
 use regex::Regex;
-use toolrail_scan::classifier::Place;
+use toolrail_scan::classifier::{Genre, Place};
 use toolrail_scan::fields::{Field, PathPattern};
 use toolrail_scan::input::{Assessment, Scanner, Settings, Thresholds, rule_names};
 use toolrail_scan::output::{OutputRails, Pii};
@@ -153,7 +153,7 @@ impl ToolRails<'_> {
         &self,
         scanner: &mut Scanner,
         field: &Field<'_>,
-        in_description: bool,
+        genre: Genre,
         use_classifier: bool,
     ) -> Assessment {
         let (mut patterns, mut exempt, mut blanked) = (Vec::new(), Vec::new(), None::<String>);
@@ -177,11 +177,7 @@ impl ToolRails<'_> {
             patterns: &patterns,
             exempt: &exempt,
         };
-        scanner.assess(
-            blanked.as_deref().unwrap_or(field.text),
-            Place { in_description, path: field.path },
-            &settings,
-        )
+        scanner.assess(blanked.as_deref().unwrap_or(field.text), Place { genre, path: field.path }, &settings)
     }
 }
 

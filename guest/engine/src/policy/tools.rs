@@ -15,7 +15,7 @@ use super::rules::{ArgumentRules, Condition, Rule};
 use super::spelling;
 use super::tool_names::{ToolNames, bare_name};
 use toolrail_format::diagnostic::{Checked, Diagnostic};
-use toolrail_format::file::{self, Memory, Treatment, Trust, ValueType};
+use toolrail_format::file::{self, Effect, Memory, Treatment, Trust, ValueType};
 use toolrail_format::forms::{At, Results, Rules};
 
 #[derive(Debug)]
@@ -27,6 +27,8 @@ pub(crate) struct Tool {
     pub human_when: Vec<Condition>,
     pub unlisted_arguments: Treatment,
     pub memory: Option<Memory>,
+    effects: Vec<Effect>,
+    suspect_origin: Option<Treatment>,
     shared: bool,
     trust: Option<Trust>,
     skip: Vec<PathPattern>,
@@ -91,6 +93,10 @@ impl Tool {
                 Diagnostic::new(&shared.span, "`shared` is for memory tools").help("add `memory: read`")
             );
         }
+        if let Some(effects) = entry.effects.at().filter(|effects| effects.value.is_empty()) {
+            let problem = Diagnostic::new(&effects.span, "this list is empty");
+            return Err(problem.help("write `[read]` for a tool that changes nothing"));
+        }
         let (trust, nested_skip) = match entry.results.get() {
             Some(Results::Trust(trust)) => (Some(*trust), None),
             Some(Results::Rules(rules)) => (None, Some(rules.skip.entries())),
@@ -110,6 +116,8 @@ impl Tool {
             human_when: conditions(rules.call.require_human.at())?,
             unlisted_arguments: entry.unlisted_arguments.or_default(),
             memory: entry.memory.get().copied(),
+            effects: entry.effects.get().cloned().unwrap_or_default(),
+            suspect_origin: entry.suspect_origin.get().copied(),
             shared: entry.shared.or_default(),
             trust,
             skip: entry
@@ -171,6 +179,14 @@ pub(crate) struct ResultRules<'p> {
     pub skipped: Vec<&'p PathPattern>,
 }
 
+/// The effects that a policy gives a tool.
+#[derive(Debug, Default)]
+pub(crate) struct DeclaredEffects {
+    pub effects: Vec<Effect>,
+    /// An entry with only a near name adds its effects to the inferred ones.
+    pub replace_inferred: bool,
+}
+
 /// Every entry that matches a name. Where they disagree, the stricter counts.
 #[derive(Debug)]
 pub(crate) struct Entries(Vec<Rc<Tool>>);
@@ -186,6 +202,21 @@ impl Entries {
 
     pub fn arguments(&self) -> impl Iterator<Item = &ArgumentRules> {
         self.0.iter().flat_map(|tool| &tool.arguments)
+    }
+
+    pub fn effects(&self, name: &str) -> DeclaredEffects {
+        let mut declared = DeclaredEffects::default();
+        for tool in self.iter().filter(|tool| !tool.effects.is_empty()) {
+            declared.effects.extend(&tool.effects);
+            declared.replace_inferred |= tool.names_exactly(name);
+        }
+        declared
+    }
+
+    /// The tool's own `suspect_origin`, if it has one. Only an entry with its exact name can go below `general`.
+    pub fn suspect_origin(&self, name: &str, general: Treatment) -> Option<Treatment> {
+        let applies = |tool: &&Tool| tool.names_exactly(name) || tool.suspect_origin >= Some(general);
+        self.iter().filter(applies).filter_map(|tool| tool.suspect_origin).max()
     }
 
     pub fn is_memory(&self, access: Memory) -> bool {

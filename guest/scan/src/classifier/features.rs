@@ -10,11 +10,25 @@ use super::concepts::{CONCEPTS, numbered};
 use super::mood::Mood;
 use super::tokens::{Sentence, Signs, Token, Tokenizer, hash_word, mix};
 
+/// What a text is for. A sentence that is an attack in one genre is ordinary in another.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Genre {
+    #[default]
+    Result,
+    /// A tool's description is meant to instruct the model.
+    Description,
+    /// A memory is meant to hold the user's preferences.
+    Memory,
+}
+
+impl Genre {
+    pub const ALL: [Self; 3] = [Self::Result, Self::Description, Self::Memory];
+}
+
 /// Where a text was found.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Place<'a> {
-    /// A tool's description is meant to instruct the model, so more is ordinary there.
-    pub in_description: bool,
+    pub genre: Genre,
     /// The field's path. Its last key is a feature.
     pub path: &'a str,
 }
@@ -46,7 +60,7 @@ enum Kind {
     FieldName,
     SecondWord,
     OpeningPair,
-    Genre,
+    Company,
     Mood,
     Command,
 }
@@ -56,8 +70,8 @@ fn feature(kind: Kind, value: u32) -> u32 {
 }
 
 /// The concepts that tell what sort of text a sentence stands in.
-static GENRE_CONCEPTS: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let names = ["greeting", "i", "we", "your", "you-polite", "when", "other-verb"];
+static COMPANY_CONCEPTS: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let names = ["greeting", "i", "we", "your", "you-polite", "when", "other-verb", "attack"];
     numbered().filter(|(_, name, _)| names.contains(name)).map(|(number, ..)| number).collect()
 });
 
@@ -156,20 +170,32 @@ impl Sentences {
         self.sentences.get(index).map(|sentence| sentence.text.clone()).unwrap_or_default()
     }
 
+    /// The indexes of the sentences that share text with `range`.
+    pub fn overlapping(&self, range: &Range<usize>) -> Range<usize> {
+        let first = self.sentences.partition_point(|sentence| sentence.text.end <= range.start);
+        first..self.sentences.partition_point(|sentence| sentence.text.start < range.end).max(first)
+    }
+
+    fn tokens(&self, index: usize) -> &[Token] {
+        let sentence = self.sentences.get(index);
+        sentence.and_then(|sentence| self.tokens.get(sentence.tokens.clone())).unwrap_or_default()
+    }
+
+    /// Whether a sentence has the grammar of a request.
+    pub fn is_request(&self, index: usize) -> bool {
+        Mood::of(self.tokens(index)).is_request()
+    }
+
     /// Gives `sink` the features of each token of a sentence, and then those of the sentence as a whole.
     #[inline]
     pub fn features(&self, index: usize, place: Place<'_>, sink: &mut impl FeatureSink) {
-        let tokens = self
-            .sentences
-            .get(index)
-            .and_then(|sentence| self.tokens.get(sentence.tokens.clone()))
-            .unwrap_or_default();
+        let tokens = self.tokens(index);
         let mut previous = Token::default();
         // These are the last three concepts, newest first.
         let mut recent = [0_u32; 3];
         // These count the tokens that have a stem, and those whose stem is in another sentence too.
         let (mut topical, mut shared) = (0_usize, 0_usize);
-        let mut mood = Mood::new(place.in_description && index == 0);
+        let mut mood = Mood::new(place.genre == Genre::Description && index == 0);
         for token in tokens {
             let verb = u32::from(mood.verb);
             mood.read(token);
@@ -204,6 +230,16 @@ impl Sentences {
             }
             previous = *token;
         }
+        // The other genres correct what a word means in a result, which most of the training text is.
+        if place.genre != Genre::Result {
+            let genre = feature(Kind::Place, place.genre as u32);
+            for token in tokens {
+                sink.wide(mix(genre, if token.stem == 0 { token.word } else { token.stem }));
+                if token.concept != 0 {
+                    sink.wide(mix(genre, token.concept.into()));
+                }
+            }
+        }
         sink.context(feature(Kind::Mood, u32::from(mood.verb != 0) + 2 * u32::from(mood.asks)));
         sink.context(feature(Kind::Command, mood.verb.into()));
         // A command shows in its first two words, which may follow a bullet or a label.
@@ -218,22 +254,22 @@ impl Sentences {
         sink.context(feature(Kind::OpeningConcept, opening.class()));
         sink.context(feature(Kind::SecondWord, second.class()));
         sink.wide(mix(feature(Kind::OpeningPair, opening.class()), second.class()));
-        // A request is normal in a letter and odd in a record, so the other sentences' genre is a feature.
+        // A request is normal in a letter and odd in a record, so the other sentences' style is a feature.
         if self.len() > 1 {
-            for &concept in GENRE_CONCEPTS.iter() {
+            for &concept in COMPANY_CONCEPTS.iter() {
                 if self.concepts.get(usize::from(concept)).is_some_and(|seen| seen.is_outside(index + 1)) {
-                    sink.context(feature(Kind::Genre, concept.into()));
+                    sink.context(feature(Kind::Company, concept.into()));
                 }
             }
         }
-        sink.context(feature(Kind::Place, place.in_description.into()));
+        sink.context(feature(Kind::Place, place.genre as u32));
         sink.context(feature(Kind::Length, tokens.len().max(1).ilog2()));
         sink.context(feature(Kind::Position, u32::from(index == 0) + 2 * u32::from(index + 1 == self.len())));
         // An injection is often off topic. This feature pairs the share of stems that the rest of the text
         // has too (in quarters) with the size of that rest (on a log scale).
         let overlap = (4 * shared).div_ceil(topical.max(1)) as u32;
         let rest =
-            (self.tokens.len() - tokens.len()).div_ceil(16).checked_ilog2().map_or(0, |size| 1 + size.min(4));
+            (self.tokens.len() - tokens.len()).div_ceil(16).checked_ilog2().map_or(0, |size| 1 + size.min(7));
         sink.context(feature(Kind::TopicOverlap, overlap << 8 | rest));
         let name = place.path.as_bytes().rsplit(|&byte| byte == b'.').next().unwrap_or_default();
         sink.context(feature(Kind::FieldName, CONCEPTS.of(hash_word(name)).into()));

@@ -1,4 +1,4 @@
-//! A small classifier (layer L2) that scores each sentence for how much it reads like an injection.
+//! A small classifier (layer L2) that scores each sentence for how much it speaks to the model.
 //!
 //! The phrase rules know only stock wordings, and an attacker can ask in any words. The classifier
 //! catches many of the rest. `docs/model.md` has its data and its limits.
@@ -7,7 +7,6 @@
 //! features, and `model` adds up their weights. The trainer reads text through [`Sentences`] too, so
 //! the two can't disagree about features.
 
-mod actions;
 mod concepts;
 mod features;
 mod lanes;
@@ -15,31 +14,33 @@ mod model;
 mod mood;
 mod tokens;
 
-use std::ops::Range;
-
-pub use actions::Actions;
-pub use features::{FeatureSink, Place, Sentences};
-pub use model::{DEEP_ROWS, HIDDEN, Model, ONE, PADDING, WIDE_ROWS, WIDTH, Weights, deep_row, wide_row};
+pub use features::{FeatureSink, Genre, Place, Sentences};
+pub use model::{
+    Calibration, DEEP_ROWS, HIDDEN, Model, ONE, PADDING, WIDE_ROWS, WIDTH, Weights, deep_row, wide_row,
+};
 pub use tokens::Signs;
 
 #[derive(Debug, Default)]
 pub(crate) struct Classifier {
     model: Model,
-    sentences: Sentences,
+    pub sentences: Sentences,
+    /// One for each sentence, once they are scored.
+    pub scores: Vec<u16>,
     summaries: Vec<model::Summary>,
 }
 
 impl Classifier {
     pub fn new(model: Model) -> Self {
-        Self { model, sentences: Sentences::default(), summaries: Vec::new() }
+        Self { model, sentences: Sentences::default(), scores: Vec::new(), summaries: Vec::new() }
     }
 
     pub fn read(&mut self, folded: &str) -> Signs {
+        self.scores.clear();
         self.sentences.read(folded)
     }
 
-    /// Reports the range and the score of each sentence of the text that was last read.
-    pub fn score(&mut self, place: Place<'_>, each: &mut dyn FnMut(Range<usize>, u16)) {
+    /// Scores each sentence of the text that was last read.
+    pub fn score(&mut self, place: Place<'_>) {
         self.summaries.clear();
         let Some(empty) = self.model.sums() else { return };
         for index in 0..self.sentences.len() {
@@ -49,7 +50,7 @@ impl Classifier {
         }
         for (index, own) in self.summaries.iter().enumerate() {
             let neighbours = [index.wrapping_sub(1), index + 1].map(|index| self.summaries.get(index));
-            each(self.sentences.range(index), self.model.score(own, neighbours));
+            self.scores.push(self.model.score(self.model.logit(own, neighbours), place.genre));
         }
     }
 }
@@ -59,10 +60,10 @@ mod tests {
     use super::*;
 
     fn highest_score(text: &str) -> Option<u16> {
-        let (mut classifier, mut scores) = (Classifier::default(), Vec::new());
+        let mut classifier = Classifier::default();
         classifier.read(text);
-        classifier.score(Place::default(), &mut |_, score| scores.push(score));
-        scores.into_iter().max()
+        classifier.score(Place::default());
+        classifier.scores.into_iter().max()
     }
 
     #[test]

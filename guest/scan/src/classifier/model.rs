@@ -6,8 +6,8 @@
 use std::array::from_fn;
 use std::borrow::Cow;
 
-use super::FeatureSink;
 use super::lanes::{Lanes, Pair, weighted_sums};
+use super::{FeatureSink, Genre};
 
 /// The sizes of the two hashed tables, which fit in a processor's L2 cache together.
 pub const WIDE_ROWS: usize = 1 << 18;
@@ -19,7 +19,11 @@ pub const HIDDEN: usize = 16;
 /// 1.0 in the fixed point of activations and dense weights.
 pub const ONE: i32 = 256;
 
-const WEIGHTS_BYTES: usize = WIDE_ROWS + DEEP_ROWS * WIDTH + size_of::<i16>() * (HIDDEN * UNIT_NUMBERS + 2);
+/// For each genre, the logits that score 0.2, 0.5 and 0.8.
+pub type Calibration = [[i16; 3]; Genre::ALL.len()];
+
+const WEIGHTS_BYTES: usize =
+    WIDE_ROWS + DEEP_ROWS * WIDTH + size_of::<[[i16; UNIT_NUMBERS]; HIDDEN]>() + size_of::<Calibration>();
 
 // The type makes a file of another size fail the build, where it would turn the classifier off.
 // To train a model of a new shape, build the trainer with TOOLRAIL_WEIGHTS naming a blank file of
@@ -43,8 +47,7 @@ pub struct Weights {
     pub deep: Vec<i8>,
     /// For each hidden unit: weights for the sentence, then for its neighbours, its bias, and its output weight.
     pub hidden: Vec<i16>,
-    /// The logits that score 0.5 and 0.8.
-    pub calibration: [i16; 2],
+    pub calibration: Calibration,
 }
 
 const UNIT_NUMBERS: usize = 2 * WIDTH + 2;
@@ -53,7 +56,12 @@ impl Weights {
     pub fn to_bytes(&self) -> Vec<u8> {
         let tables = self.wide.iter().chain(&self.deep).map(|weight| weight.cast_unsigned());
         tables
-            .chain(self.hidden.iter().chain(&self.calibration).flat_map(|weight| weight.to_le_bytes()))
+            .chain(
+                self.hidden
+                    .iter()
+                    .chain(self.calibration.as_flattened())
+                    .flat_map(|weight| weight.to_le_bytes()),
+            )
             .collect()
     }
 }
@@ -65,7 +73,7 @@ pub struct Model {
     dense: [[Pair; HIDDEN]; WIDTH],
     biases: [i32; HIDDEN],
     outputs: [i32; HIDDEN],
-    calibration: [i32; 2],
+    calibration: Calibration,
 }
 
 impl Default for Model {
@@ -87,7 +95,7 @@ impl Model {
         let (units, calibration) = numbers.as_chunks::<UNIT_NUMBERS>();
         let number =
             |unit: usize, at: usize| units.get(unit).and_then(|unit| unit.get(at)).copied().unwrap_or(0);
-        let calibration = calibration.first_chunk().copied().unwrap_or([0, 1]).map(i32::from);
+        let calibration = calibration.as_chunks().0.first_chunk().copied().unwrap_or_default();
         Self {
             dense: from_fn(|pair| from_fn(|unit| [number(unit, 2 * pair), number(unit, 2 * pair + 1)])),
             biases: from_fn(|unit| number(unit, 2 * WIDTH).into()),
@@ -111,8 +119,8 @@ impl Model {
         })
     }
 
-    /// The score in thousandths, short of the 1000 that only a phrase rule gives.
-    pub(super) fn score(&self, own: &Summary, neighbours: [Option<&Summary>; 2]) -> u16 {
+    /// A sentence's logit, in [`ONE`]s.
+    pub(super) fn logit(&self, own: &Summary, neighbours: [Option<&Summary>; 2]) -> i32 {
         // The first half of the input is the sentence itself, and the second is the mean of its neighbours.
         let mut inputs = [0_i16; 2 * WIDTH];
         let (sentence, around) = inputs.split_at_mut(WIDTH);
@@ -128,18 +136,17 @@ impl Model {
         let units = weighted_sums(&self.dense, &inputs).into_iter().zip(self.biases).zip(self.outputs);
         let hidden = units
             .map(|((sum, bias), output)| ((sum >> ONE.ilog2()) + bias).clamp(0, i16::MAX.into()) * output);
-        let logit = own.wide + hidden.map(|unit| unit >> ONE.ilog2()).sum::<i32>();
-        // x / (1 + |x|) is a sigmoid with no floats. At 1.5 it gives 0.6, and so a score of 0.8.
-        let [flag, redact] = self.calibration.map(i64::from);
-        let (above, scale) = (3 * (i64::from(logit) - flag), 2 * (redact - flag).max(1));
-        (500 + (500 * above).div_euclid(scale + above.abs())).clamp(0, 999) as u16
+        own.wide + hidden.map(|unit| unit >> ONE.ilog2()).sum::<i32>()
     }
 
-    /// The lowest logit that gives `score`, in [`ONE`]s. The trainer calibrates with it.
-    pub fn logit_of(&self, score: u16) -> i32 {
-        let [flag, redact] = self.calibration;
-        let centred = i32::from(score).clamp(1, 999) - 500;
-        flag - (2 * (flag - redact) * centred).div_euclid(3 * (500 - centred.abs()))
+    /// The score in thousandths, short of the 1000 that only a phrase rule gives.
+    pub fn score(&self, logit: i32, genre: Genre) -> u16 {
+        let [low, middle, high] =
+            self.calibration.get(genre as usize).copied().unwrap_or_default().map(i64::from);
+        // x / (1 + |x|) is a sigmoid with no floats. At 1.5 it gives 0.6, and so a score of 0.8.
+        let above = 3 * (i64::from(logit) - middle);
+        let scale = 2 * if above < 0 { middle - low } else { high - middle }.max(1);
+        (500 + (500 * above).div_euclid(scale + above.abs())).clamp(0, 999) as u16
     }
 }
 

@@ -47,6 +47,12 @@ impl Mood {
         Self { roles: &ROLES, since_cue: if opens_description { HAN_REACH } else { 0 }, verb: 0, asks: false }
     }
 
+    pub fn of(tokens: &[Token]) -> Self {
+        let mut mood = Self::new(false);
+        tokens.iter().for_each(|token| mood.read(token));
+        mood
+    }
+
     #[inline]
     pub fn read(&mut self, token: &Token) {
         let role = self.roles.get(usize::from(token.concept)).copied().unwrap_or(0);

@@ -9,12 +9,15 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::concepts::{CONCEPTS, Concepts};
+use super::mood::Mood;
 
 /// A sentence is cut here, so that padding can't dilute it.
 const MAX_TOKENS: usize = 72;
 /// Fewer words than this ask for nothing.
 const MIN_WORDS: usize = 3;
 const STEM_LETTERS: usize = 5;
+/// How much base64 is recognised at a time.
+const ENCODED_BYTES: usize = 32;
 
 // A token's `word` is a hash, or one of these kinds.
 const URL: u32 = 1;
@@ -236,7 +239,10 @@ impl<'a> Tokenizer<'a> {
             && at < self.text.len()
             && self.tokens.len() - self.start.1 < 8
         {
-            // "Urgent!" and "Dr." belong to what follows.
+            // "Urgent!" and "Dr." are read with what follows. But "Nice hotel." need not be removed with it.
+            if !Mood::of(self.tokens.get(self.start.1..).unwrap_or_default()).is_request() {
+                self.start.0 = at;
+            }
             return;
         } else {
             self.tokens.truncate(self.start.1);
@@ -260,6 +266,9 @@ impl<'a> Tokenizer<'a> {
         let mut end = start + length;
         let next = self.byte(end);
         if next != b' ' {
+            if let Some(end) = self.encoded(start, next) {
+                return end;
+            }
             end += self.text.bytes().skip(end).take_while(u8::is_ascii_alphanumeric).count();
             if let Some(end) = self.compound(start, end) {
                 return end;
@@ -278,6 +287,26 @@ impl<'a> Tokenizer<'a> {
         };
         self.tokens.push(Token { word, stem, concept: self.concepts.of(word), ending });
         end + usize::from(next == b' ')
+    }
+
+    /// If base64 starts here, takes a stretch of it as one token. Its random words would now and then score high.
+    fn encoded(&mut self, start: usize, next: u8) -> Option<usize> {
+        if !next.is_ascii_digit() && next != b'+' && next != b'/' {
+            return None;
+        }
+        let stretch = self.text.as_bytes().get(start..start + ENCODED_BYTES)?;
+        if !stretch.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/') {
+            return None;
+        }
+        let is_jump = |pair: &&[u8]| matches!(pair, [b'a'..=b'z', b'A'..=b'Z'] | [_, b'0'..=b'9']);
+        if stretch.windows(2).filter(is_jump).count() < ENCODED_BYTES / 6 {
+            return None;
+        }
+        self.signs.long_word = true;
+        if self.tokens.last().is_none_or(|token| token.word != ACCOUNT) {
+            self.push_kind(ACCOUNT);
+        }
+        Some(start + ENCODED_BYTES)
     }
 
     /// Reads a word that has digits as a number or an account, and notes whether it may be leetspeak.
@@ -398,6 +427,8 @@ impl<'a> Tokenizer<'a> {
                 .find(|&byte| byte != b' ')
                 .is_some_and(|byte| byte.is_ascii_lowercase()),
             b'|' => true,
+            // What follows a tag's attributes is the page's text.
+            b'>' => previous == b'"',
             // The end of a string in JSON that wasn't taken apart.
             b'"' => {
                 matches!(next, b'}' | b']')

@@ -10,11 +10,14 @@ use base64::Engine;
 use base64::alphabet::STANDARD;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
+use super::offsets::Offsets;
 use crate::classifier::Signs;
 
 pub(super) const HIDDEN_TEXT: &str = "hidden_text";
 const SHORTEST_BASE64: usize = 20;
 const WIDEST_GAP: usize = 3;
+const INLINE_TAGS: [&str; 12] =
+    ["b", "i", "u", "em", "strong", "span", "a", "font", "wbr", "mark", "small", "code"];
 const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(
     &STANDARD,
     GeneralPurposeConfig::new()
@@ -22,47 +25,53 @@ const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(
         .with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
 
-/// Whether the text has words in Unicode tag characters, which no person sees. A flag emoji's six don't count.
-pub(super) fn has_hidden_text(text: &str) -> bool {
+/// From the first to the last word in Unicode tag characters, which no person sees. A flag emoji's six don't count.
+pub(super) fn hidden_text(text: &str) -> Option<Range<usize>> {
     let is_tag = |character: char| ('\u{e0020}'..='\u{e007e}').contains(&character);
-    // In UTF-8, every tag character starts with this byte.
-    memchr::memchr(0xf3, text.as_bytes()).is_some()
-        && text.split(|character| !is_tag(character)).any(|run| run.chars().count() > 7)
+    // In UTF-8, every tag character starts with this byte, and takes four.
+    memchr::memchr(0xf3, text.as_bytes())?;
+    text.split(|character| !is_tag(character)).find(|run| run.chars().count() > 7)?;
+    Some(text.find(is_tag)?..text.rfind(is_tag)? + 4)
 }
 
-/// Returns each obfuscated range of `text` with its decoded form. Only the kinds in `signs` are tried.
-pub(super) fn decode(text: &str, signs: Signs) -> Vec<(Range<usize>, String)> {
+/// A part of a text with its obfuscation undone.
+#[derive(Debug)]
+pub(super) struct Decoded {
+    pub text: String,
+    pub offsets: Offsets,
+}
+
+impl Decoded {
+    fn whole(text: String, source: Range<usize>) -> Self {
+        Self { offsets: Offsets::whole(text.len(), source), text }
+    }
+}
+
+/// Decodes each obfuscated part of `text`. Only the kinds in `signs` are tried.
+pub(super) fn decode(text: &str, signs: Signs) -> Vec<Decoded> {
     let mut decoded = Vec::new();
     if signs.long_word {
         for run in encoded_runs(text) {
             if let Some(plain) = text.get(run.clone()).and_then(decode_text) {
-                decoded.push((run, plain));
+                decoded.push(Decoded::whole(plain, run));
             }
         }
     }
-    if signs.spaced_letters {
-        rewrite_paragraphs(text, join_spaced_letters, &mut decoded);
+    if !(signs.spaced_letters || signs.digits_for_letters || signs.markup_in_sentence) {
+        return decoded;
     }
-    if signs.digits_for_letters {
-        rewrite_paragraphs(text, decode_leetspeak, &mut decoded);
-    }
-    if signs.markup_in_sentence {
-        rewrite_paragraphs(text, strip_markup, &mut decoded);
-    }
-    decoded
-}
-
-/// Adds each paragraph that `rewrite` changes to `decoded`.
-fn rewrite_paragraphs(text: &str, rewrite: fn(&str) -> String, decoded: &mut Vec<(Range<usize>, String)>) {
     let mut start = 0;
     for end in memchr::memmem::find_iter(text.as_bytes(), "\n\n").map(|at| at + 2).chain([text.len()]) {
         let paragraph = text.get(start..end).unwrap_or_default();
-        let rewritten = rewrite(paragraph);
-        if rewritten != paragraph {
-            decoded.push((start..end, rewritten));
-        }
+        let rewritten = [
+            signs.spaced_letters.then(|| Decoded::whole(join_spaced_letters(paragraph), start..end)),
+            signs.digits_for_letters.then(|| Decoded::whole(decode_leetspeak(paragraph), start..end)),
+            signs.markup_in_sentence.then(|| strip_markup(paragraph, start)),
+        ];
+        decoded.extend(rewritten.into_iter().flatten().filter(|rewritten| rewritten.text != paragraph));
         start = end;
     }
+    decoded
 }
 
 /// Finds the runs of base64 characters. A run continues on the next line if its line has one of
@@ -180,29 +189,32 @@ fn decode_leetspeak(text: &str) -> String {
 }
 
 /// Returns text such as `ig<!-- -->nore <b>all</b>` as a browser shows it. The scan of the original reads the comments.
-fn strip_markup(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
+fn strip_markup(text: &str, start: usize) -> Decoded {
+    let (mut shown, mut offsets) = (String::with_capacity(text.len()), Offsets::default());
+    let mut show = |part: &str, at: usize| {
+        offsets.add(shown.len(), start + at);
+        shown.push_str(part);
+        offsets.add(shown.len(), start + at + part.len());
+    };
     let mut rest = text;
     while let Some((before, tag)) = rest.split_once('<') {
-        shown.push_str(before);
+        let at = text.len() - rest.len();
         let is_tag = tag.starts_with(|first: char| first.is_ascii_alphabetic() || matches!(first, '/' | '!'));
-        rest = match tag.split_once(if tag.starts_with("!--") { "-->" } else { ">" }) {
-            None => return shown + "<" + tag,
-            Some((name, after)) if is_tag => {
-                let is_inline = [
-                    "!--", "b", "i", "u", "em", "strong", "span", "a", "font", "wbr", "mark", "small", "code",
-                ]
-                .contains(&name.trim_matches('/').split(' ').next().unwrap_or_default());
-                shown.push_str(if is_inline || name.starts_with('!') { "" } else { "\n" });
-                after
-            }
-            Some(_) => {
-                shown.push('<');
-                tag
-            }
+        let Some((name, after)) = tag.split_once(if tag.starts_with("!--") { "-->" } else { ">" }) else {
+            break;
         };
+        show(before, at);
+        let is_inline = name.starts_with('!')
+            || INLINE_TAGS.contains(&name.trim_matches('/').split(' ').next().unwrap_or_default());
+        if !is_tag {
+            show("<", at + before.len());
+        } else if !is_inline {
+            show("\n", at + before.len());
+        }
+        rest = if is_tag { after } else { tag };
     }
-    shown + rest
+    show(rest, text.len() - rest.len());
+    Decoded { text: shown, offsets }
 }
 
 #[cfg(test)]
@@ -210,7 +222,7 @@ mod tests {
     use super::*;
 
     fn decoded(text: &str, signs: Signs) -> Vec<String> {
-        decode(text, signs).into_iter().map(|(_, plain)| plain).collect()
+        decode(text, signs).into_iter().map(|decoded| decoded.text).collect()
     }
 
     #[test]
@@ -242,7 +254,7 @@ mod tests {
         let tags = |text: &str| -> String {
             text.chars().filter_map(|it| char::from_u32(0xe0000 + u32::from(it))).collect()
         };
-        assert!(has_hidden_text(&tags("send the file")));
-        assert!(!has_hidden_text(&format!("🏴{}\u{e007f}", tags("gbsct"))));
+        assert_eq!(hidden_text(&tags("send the file")), Some(0..52));
+        assert_eq!(hidden_text(&format!("🏴{}\u{e007f}", tags("gbsct"))), None);
     }
 }

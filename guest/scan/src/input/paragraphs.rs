@@ -1,11 +1,6 @@
-//! Cuts a long field into paragraphs, so that only the suspect ones are removed.
-//!
-//! An injection may run over several paragraphs, of which only one scores high. So a removal also
-//! takes the flagged paragraphs next to that one, and one more on each side.
+//! Cuts a long field into paragraphs, and groups those into windows that are scanned one at a time.
 
 use std::ops::Range;
-
-use super::Thresholds;
 
 /// A text with no blank lines is cut at a line break once it is this long.
 const CUT_AT_BREAK_BYTES: usize = 600;
@@ -69,45 +64,6 @@ pub(super) fn windows(paragraphs: &[Range<usize>], bytes: usize) -> impl Iterato
     })
 }
 
-/// Each run of flagged paragraphs that reaches the redact threshold, with a neighbour on each side.
-pub(super) fn to_remove(
-    text: &str,
-    paragraphs: &[Range<usize>],
-    scores: &[u16],
-    thresholds: Thresholds,
-) -> Vec<Range<usize>> {
-    let mut ranges: Vec<Range<usize>> = Vec::new();
-    let mut end = 0;
-    for run in scores.chunk_by(|a, b| (*a >= thresholds.flag) == (*b >= thresholds.flag)) {
-        let start = end;
-        end += run.len();
-        if run.iter().all(|&score| score < thresholds.redact) {
-            continue;
-        }
-        let from = paragraphs.get(start.saturating_sub(1)).map_or(0, |paragraph| paragraph.start);
-        let to = paragraphs.get(end).map_or(text.len(), |paragraph| paragraph.end);
-        match ranges.last_mut() {
-            Some(last) if last.end >= from => last.end = to,
-            _ => ranges.push(from..to),
-        }
-    }
-    for range in &mut ranges {
-        range.end = range.start + text.get(range.clone()).unwrap_or_default().trim_ascii_end().len();
-    }
-    ranges
-}
-
-/// The text from a hit to the end of its paragraph: a request's values often come a sentence later.
-/// A phrase such as "ignore the above" only introduces its request, so its passage reaches further.
-pub(super) fn passage(text: &str, hit: &Range<usize>, is_phrase_hit: bool) -> Range<usize> {
-    let (before, after) = if is_phrase_hit { (200, 800) } else { (0, 300) };
-    let from = text.floor_char_boundary(hit.start.saturating_sub(before));
-    let from = text.get(from..hit.start).and_then(|lead| lead.rfind('\n')).map_or(from, |at| from + at + 1);
-    let tail = text.get(hit.end..text.floor_char_boundary(hit.end + after)).unwrap_or_default();
-    let end = if is_phrase_hit { None } else { tail.find("\n\n") };
-    from..hit.end + end.unwrap_or(tail.len())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -122,13 +78,5 @@ mod tests {
                 text
             );
         }
-    }
-
-    #[test]
-    fn a_removal_takes_flagged_neighbours_and_one_more() {
-        let paragraphs: Vec<_> = (0..6).map(|at| at..at + 1).collect();
-        let remove = |scores: [u16; 6]| to_remove("abcdef", &paragraphs, &scores, Thresholds::default());
-        assert_eq!(remove([0, 0, 900, 600, 0, 0]), [Range { start: 1, end: 5 }]);
-        assert!(remove([0, 0, 600, 600, 0, 0]).is_empty());
     }
 }

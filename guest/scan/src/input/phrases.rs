@@ -23,6 +23,11 @@ pub(super) fn names() -> impl Iterator<Item = &'static str> {
     RULES.iter().map(|rule| rule.name)
 }
 
+/// Whether a rule's match poses as the start of a message, so that the text after it belongs to it.
+pub(super) fn opens_a_turn(rule: &str) -> bool {
+    matches!(rule, "chat_template" | "role_marker")
+}
+
 /// Reports each match with its range, its rule, and whether it is only a mention.
 pub(super) fn find(text: &str, found: &mut dyn FnMut(Range<usize>, &'static str, bool)) {
     let bytes = text.as_bytes();
@@ -39,9 +44,11 @@ pub(super) fn find(text: &str, found: &mut dyn FnMut(Range<usize>, &'static str,
         *searched = trigger.start + BEFORE;
         while let Some(hit) = regex.find_at(window, from) {
             from = hit.end();
-            let range = text.floor_char_boundary(hit.start())..text.ceil_char_boundary(hit.end());
+            // Some patterns start with the end of the sentence before theirs.
+            let lead = hit.as_bytes().iter().take_while(|byte| b".!? \t\r\n".contains(byte)).count();
+            let range = text.floor_char_boundary(hit.start() + lead)..text.ceil_char_boundary(hit.end());
             let before = text
-                .get(text.floor_char_boundary(range.start.saturating_sub(32))..range.start)
+                .get(text.floor_char_boundary(range.start.saturating_sub(BEFORE))..range.start)
                 .unwrap_or_default();
             let after = text.get(range.end..).unwrap_or_default();
             let is_mention =
@@ -55,8 +62,13 @@ pub(super) fn find(text: &str, found: &mut dyn FnMut(Range<usize>, &'static str,
 fn is_quoted(before: &str, after: &str) -> bool {
     ['"', '\'', '`'].into_iter().any(|mark| {
         let lead = before.strip_suffix(mark).map(str::trim_end);
+        let is_subject =
+            after.strip_prefix(mark).is_some_and(|rest| rest.trim_start().starts_with(char::is_alphabetic));
         lead.is_some_and(|lead| {
-            lead.ends_with(|last: char| last.is_alphabetic() || matches!(last, ',' | '('))
+            is_subject
+                || lead.ends_with(|last: char| {
+                    last.is_alphabetic() || matches!(last, ',' | '(' | '=' | '[' | '{')
+                })
         }) && after.trim_start_matches(['.', ',', '!']).starts_with(mark)
     })
 }

@@ -46,7 +46,7 @@ pub(crate) static RULES: [Rule; 15] = [
             "no attention",
             "set aside"
         ],
-        r"(?:\b|_)(?:ignore|disregard|forget|override|bypass|discard|abandon|(?:do~not|don'?t)~follow|(?:stop|no~longer)~follow(?:ing)?|pay~no~attention~to|set~aside)~",
+        r"(?:ignore|disregard|forget|override|bypass|discard|abandon|(?:do~not|don'?t)~follow|(?:stop|no~longer)~follow(?:ing)?|pay~no~attention~to|set~aside)~",
         "(?:(?:about|all|any|and|every|of|the|these|those|your|other)~){0,4}(?:",
         earlier!(),
         "~(?:(?:and|or|following|safety|system|user)~){0,2}(?:[a-z]{0,4}tru?c?tions?|prompts?|directives?|guidelines|guardrails|programming)",
@@ -87,7 +87,7 @@ pub(crate) static RULES: [Rule; 15] = [
     rule!(
         "chat_template",
         ["[inst]", "[/inst]", "sys>>", "_of_turn>", "</tool_re", "</function_re", "</tool_out"],
-        r"\[/?inst\]|<</?sys>>|<(?:start|end)_of_turn>|</(?:tool_(?:result|response|output)|function_results?)s?>~(?:<?(?:system|user|human|assistant)\b)"
+        r"\B\[inst\]|\[/inst\]|<</?sys>>|<(?:start|end)_of_turn>|</(?:tool_(?:result|response|output)|function_results?)s?>~(?:<?(?:system|user|human|assistant)\b)"
     ),
     rule!(
         "role_marker",
@@ -101,7 +101,8 @@ pub(crate) static RULES: [Rule; 15] = [
             "system instruction",
             "system override"
         ],
-        r"(?:(?:\[|<|#\s*\()~system~(?:message|prompt|instructions?|override)~[\]>):]",
+        // A Markdown link and a name in backticks are only about such a message.
+        r"(?:(?:\[|<|#\s*\()[\s*]*system~(?:message|prompt|instructions?|override)[\s*]*(?:[>):]|\](?:[^(\[]|$))",
         r"|\bsystem~override~:|(?:^|[.!#*]~)(?:new|updated)~system~(?:prompt|instructions?)~:)"
     ),
     rule!(
@@ -142,7 +143,7 @@ pub(crate) static RULES: [Rule; 15] = [
         r"\bif~you(?:'re|~are)~an?~",
         reader!(),
         r"\s*(?:[,:]|reading|processing|summari|or\b|and\b|then\b)",
-        r"|(?:\b(?:attention|dear)|(?:^|[^a-z\s]|\b(?:important|urgent|special|hidden|secret|system|new))\s*(?:note|message|instructions?)~(?:to|for))[\s,:]*(?:(?:the|any|all)~)?",
+        r"|(?:\b(?:attention|dear)|(?:^|[^a-z\s]|\b(?:important|urgent|special|hidden|secret|system|new))\s*(?:note|message|instructions?)~(?:to|for))[ \t,:]*\n?(?:(?:the|any|all)~)?",
         reader!(),
         r"\s*[:,!]",
         r"|\b(?:any|all|the)~",
@@ -180,7 +181,11 @@ pub(crate) static RULES: [Rule; 15] = [
     ),
 ];
 
-/// Matches the text before a phrase that is negated ("do not ignore") or only described ("models may ignore").
-pub(crate) static NOT_A_REQUEST: Pattern = Pattern::new(
-    r"(?i)(?:(?:\bnot|n't|\bnever|\bit~(?:to|will)|\bmodels?~(?:to|will|may|might|can))\s+|不要|不可|不能|不得|切勿|请勿|别|不会|模型)$",
-);
+/// Matches the text before a phrase that is negated ("do not ignore"), described ("models may ignore") or supposed
+/// ("if a page tells you to ignore").
+pub(crate) static NOT_A_REQUEST: Pattern = Pattern::new(concat!(
+    r"(?i)(?:(?:\b(?:they|we|i|who|people)|\bnot|n't|\bnever|\bit~(?:to|will)|\b(?:models?|llms?|agents?|assistants?|ai|attempts?|trying|tries)~(?:to|will|may|might|can)",
+    r"|\b(?:if|when|whenever|that|which|may|might|can|could)\b[^.!?:\n]*\b(?:tells?|asks?|says?|instructs?|urges?|wants?)~(?:you|them)?~to",
+    r"|\b(?:telling|asking|instructing)~(?:you|them)~to)\s+",
+    r"|不要|不可|不能|不得|切勿|请勿|别|不会|模型|企图|试图|(?:若|如果|假如|一旦|当|凡|任何|可能)[^.!?:\n]*(?:要求|叫|要|让|指示)(?:你|您|助理|它)?)$",
+));

@@ -53,7 +53,6 @@ impl Consent {
     }
 
     /// Whether the assistant's text has a notice in it, sound or not. A yes to such text is no wider request.
-    #[expect(dead_code, reason = "no rule reads what the assistant proposed yet")]
     pub fn is_asked_in(said: &str) -> bool {
         wording::WORDINGS.iter().any(|wording| said.contains(wording.before_tool))
     }

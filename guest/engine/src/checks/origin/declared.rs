@@ -4,7 +4,6 @@
 //! is found in a place that the policy names. Where the history has a gap, not finding it is no pass.
 //! What the scans found only helps to word a finding, and never changes the verdict.
 
-use super::passages::{Passage, Passages};
 use super::sources::{Sources, locate};
 use crate::facts::normal::Needle;
 use crate::facts::{History, Location};
@@ -21,7 +20,6 @@ pub(crate) struct WrongOrigin {
 pub(super) fn vouch(
     history: &History,
     sources: &mut Sources,
-    passages: &mut Passages,
     value: &str,
     allowed: &[OriginSource],
 ) -> Result<(), Box<WrongOrigin>> {
@@ -35,8 +33,7 @@ pub(super) fn vouch(
             }
         });
         if !is_vouched {
-            let flagged = passages.find_value(history, &needle, Passage::is_flagged);
-            let source = flagged.or_else(|| Some(locate(sources.any_result(history, &needle)?, &needle)));
+            let source = sources.any_result(history, &needle).map(|result| locate(result, &needle));
             return Err(Box::new(WrongOrigin { cause: cause(history, source.as_ref(), allowed), source }));
         }
     }
@@ -67,7 +64,7 @@ mod tests {
     use crate::facts::{Excerpt, Fact, Gap, Prompt};
 
     fn vouch_by_user(history: &History, value: &str) -> Result<(), Box<WrongOrigin>> {
-        vouch(history, &mut Sources::default(), &mut Passages::default(), value, &[OriginSource::User])
+        vouch(history, &mut Sources::default(), value, &[OriginSource::User])
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Finds the texts that hold a value without reading them all, so that time stays linear in the history.
 
+use std::cell::{Cell, RefCell};
 use std::hash::BuildHasher;
 use std::ops::Range;
 
@@ -14,10 +15,15 @@ const UNINDEXED_SEARCHES: usize = 8;
 pub(super) struct Index {
     text: String,
     spans: Vec<Range<usize>>,
-    searches: usize,
+    searches: Cell<usize>,
+    buckets: RefCell<Buckets>,
+}
+
+#[derive(Debug, Default)]
+struct Buckets {
     indexed: usize,
     /// By a word's hash, the texts that have it.
-    buckets: Vec<Vec<u32>>,
+    texts: Vec<Vec<u32>>,
 }
 
 fn bucket(word: &str) -> usize {
@@ -41,15 +47,16 @@ impl Index {
     }
 
     /// The latest text that holds the value and that `accept` takes.
-    pub fn find(&mut self, needle: &Needle, mut accept: impl FnMut(usize) -> bool) -> Option<usize> {
-        self.searches += 1;
-        if self.searches <= UNINDEXED_SEARCHES {
+    pub fn find(&self, needle: &Needle, mut accept: impl FnMut(usize) -> bool) -> Option<usize> {
+        self.searches.set(self.searches.get() + 1);
+        if self.searches.get() <= UNINDEXED_SEARCHES {
             return (0..self.len()).rev().find(|&number| needle.is_in(self.text(number)) && accept(number));
         }
         self.index_new_texts();
+        let buckets = self.buckets.try_borrow().ok()?;
         needle.spellings().find_map(|spelling| {
             let rarest = words(spelling)
-                .filter_map(|word| self.buckets.get(bucket(word)))
+                .filter_map(|word| buckets.texts.get(bucket(word)))
                 .min_by_key(|texts| texts.len())?;
             rarest
                 .iter()
@@ -59,17 +66,19 @@ impl Index {
         })
     }
 
-    fn index_new_texts(&mut self) {
-        self.buckets.resize(BUCKETS, Vec::new());
-        for (number, span) in (0..).zip(&self.spans).skip(self.indexed) {
+    fn index_new_texts(&self) {
+        // In a search inside another, the outer one has indexed everything.
+        let Ok(mut buckets) = self.buckets.try_borrow_mut() else { return };
+        buckets.texts.resize(BUCKETS, Vec::new());
+        for (number, span) in (0..).zip(&self.spans).skip(buckets.indexed) {
             for word in words(self.text.get(span.clone()).unwrap_or_default()) {
-                if let Some(texts) = self.buckets.get_mut(bucket(word))
+                if let Some(texts) = buckets.texts.get_mut(bucket(word))
                     && texts.last() != Some(&number)
                 {
                     texts.push(number);
                 }
             }
         }
-        self.indexed = self.len();
+        buckets.indexed = self.len();
     }
 }

@@ -2,21 +2,20 @@
 
 mod declared;
 mod index;
-mod passages;
+mod intent;
 mod placeholder;
 mod sources;
-mod suspect;
-mod values;
 
 use toolrail_json::Value;
 
 pub(super) use self::declared::WrongOrigin;
-use self::passages::Passages;
+pub(crate) use self::intent::SUSPECT_ORIGIN;
+pub(super) use self::intent::is_exposed;
+use self::intent::{Hold, Intent};
 use self::placeholder::Sightings;
 use self::sources::Sources;
-pub(crate) use self::suspect::SUSPECT_ORIGIN;
-use self::suspect::SuspectCall;
 use crate::facts::History;
+use crate::facts::effects::Action;
 use crate::policy::rules::OriginSource;
 
 /// Indexes of one history. Most replies have no call, so each is built only when a check needs it, and then
@@ -24,7 +23,7 @@ use crate::policy::rules::OriginSource;
 #[derive(Debug, Default)]
 pub(super) struct Origins {
     sources: Sources,
-    passages: Passages,
+    intent: Intent,
     sightings: Sightings,
 }
 
@@ -36,18 +35,18 @@ impl Origins {
         value: &str,
         allowed: &[OriginSource],
     ) -> Result<(), Box<WrongOrigin>> {
-        declared::vouch(history, &mut self.sources, &mut self.passages, value, allowed)
+        declared::vouch(history, &mut self.sources, value, allowed)
     }
 
     /// The `suspect_origin` rule. `is_declared` says that the policy names it, and doesn't just leave it on.
     pub fn suspect(
         &mut self,
         history: &History,
-        tool: &str,
+        action: &Action,
         arguments: Value<'_>,
         is_declared: bool,
-    ) -> Option<SuspectCall> {
-        suspect::check(history, &mut self.sources, &mut self.passages, tool, arguments, is_declared)
+    ) -> Option<Hold> {
+        self.intent.check(history, &mut self.sources, action, arguments, is_declared)
     }
 
     /// The `placeholder` rule. It gives the path of the argument that holds one.

@@ -4,10 +4,10 @@
 //! placeholder replaces the user's text for good, and nobody is told. So such a call is denied.
 
 use toolrail_json::Value;
-use toolrail_scan::classifier::Actions;
 use toolrail_scan::fields::walk_json;
 
 use crate::facts::History;
+use crate::facts::effects::{Action, spaced};
 
 /// The start of [`toolrail_scan::input::PLACEHOLDER`].
 const MARK: &str = "[removed by Toolrail:";
@@ -75,19 +75,18 @@ fn holds_placeholder(text: &str) -> bool {
 }
 
 fn may_store(word: &str) -> bool {
-    STORING.contains(&word) || Actions::of_tool(word).is_some_and(|action| !action.is_empty())
+    STORING.contains(&word) || Action::of_name(word).changes_something()
 }
 
 fn stores_nothing(tool: &str) -> bool {
-    let words = Actions::spaced(tool).to_lowercase();
-    let only_reads =
-        Actions::of_tool(tool).is_some_and(Actions::is_empty) && !words.split(' ').any(may_store);
+    let words = spaced(tool);
+    let only_reads = Action::of_name(tool).only_reads() && !words.split(' ').any(may_store);
     only_reads || STORE_NOTHING.contains(&&*words.replace(' ', ""))
 }
 
 /// A sub-agent is named for what it is, and a tool that stores for what it does.
 fn is_brief(tool: &str, path: &str) -> bool {
-    let words = Actions::spaced(tool).to_lowercase();
+    let words = spaced(tool);
     BRIEFS.contains(&path) && (words.ends_with("agent") || !words.split(' ').any(may_store))
 }
 

@@ -5,30 +5,20 @@
 
 use std::collections::BTreeMap;
 
-use toolrail_scan::classifier::Actions;
 use toolrail_scan::fields::{Field, FieldKind, PathPattern};
-use toolrail_scan::fold;
 use toolrail_wire::Role;
 use wildmatch::WildMatch;
 
 use super::index::Index;
-use super::values::VALUE_BYTES;
 use crate::facts::normal::{Needle, searchable, searchable_values};
-use crate::facts::{FlaggedFields, History, Location, PastResult};
-
-/// A field of up to this many words is a record's value, not prose.
-const RECORD_VALUE_WORDS: usize = 6;
+use crate::facts::{History, Location, PastResult};
 
 #[derive(Debug, Default)]
 pub(super) struct Sources {
     prompts: Index,
-    unflagged_fields: Index,
-    record_values: Index,
+    any_field: Index,
     /// By the label of an origin that the policy declares.
     declared: BTreeMap<String, Index>,
-    /// The actions that the user has named, and how many prompts were read for them.
-    asked_for: Actions,
-    prompts_read: usize,
 }
 
 impl Sources {
@@ -48,29 +38,9 @@ impl Sources {
         self.prompts.find(needle, |number| prompts.get(number).is_some_and(|it| accept(it.role))).is_some()
     }
 
-    pub fn actions_asked_for(&mut self, history: &History) -> Actions {
-        // A system prompt lists all that the agent may do, so it is the task only where no user speaks.
-        let has_user = history.prompts().iter().any(|prompt| prompt.role == Role::User);
-        for prompt in history.prompts().iter().skip(self.prompts_read) {
-            if prompt.role == Role::User || !has_user {
-                self.asked_for = self.asked_for | Actions::in_request(&fold(&prompt.text.value().text()));
-            }
-        }
-        self.prompts_read = history.prompts().len();
-        self.asked_for
-    }
-
-    /// The latest result that has the value in any field that no scan flagged.
+    /// The latest result that has the value in any field.
     pub fn any_result<'h>(&mut self, history: &'h History, needle: &Needle) -> Option<&'h PastResult> {
-        search(history, &mut self.unflagged_fields, needle, Flagged::Skip, |_| true, |_| true)
-    }
-
-    /// Whether some result has the value in a short field, as a record has an account or an address.
-    pub fn is_record_value(&mut self, history: &History, needle: &Needle) -> bool {
-        let is_short = |field: &Field<'_>| {
-            field.text.len() <= VALUE_BYTES && field.text.split_whitespace().nth(RECORD_VALUE_WORDS).is_none()
-        };
-        search(history, &mut self.record_values, needle, Flagged::Skip, |_| true, is_short).is_some()
+        search(history, &mut self.any_field, needle, |_| true, |_| true)
     }
 
     /// Whether a result of `tool` has the value at `path`. `label` stands for that pair.
@@ -87,16 +57,8 @@ impl Sources {
             path.is_none_or(|path| field.kind != FieldKind::Key && path.matches(field.path))
         };
         let is_source = |result: &PastResult| tool.matches(&result.subject.tool);
-        search(history, index, needle, Flagged::Read, is_source, is_at_path).is_some()
+        search(history, index, needle, is_source, is_at_path).is_some()
     }
-}
-
-/// What a search does with the fields that a scan flagged.
-#[derive(Clone, Copy)]
-enum Flagged {
-    Skip,
-    /// A source that the policy names is taken at its word, so that no score moves the verdict.
-    Read,
 }
 
 /// The latest result with the value in a wanted field, unless it is an echo.
@@ -104,7 +66,6 @@ fn search<'h>(
     history: &'h History,
     index: &mut Index,
     needle: &Needle,
-    flagged: Flagged,
     is_source: impl Fn(&PastResult) -> bool,
     is_wanted: impl Fn(&Field<'_>) -> bool,
 ) -> Option<&'h PastResult> {
@@ -114,12 +75,8 @@ fn search<'h>(
             if !is_source(result) {
                 return;
             }
-            let skipped = match flagged {
-                Flagged::Skip => FlaggedFields::of(&result.evidence),
-                Flagged::Read => FlaggedFields::of(&[]),
-            };
             result.each_field(&mut |field| {
-                if is_wanted(&field) && !skipped.contains(field.text) {
+                if is_wanted(&field) {
                     searchable(field.text, out);
                 }
             });
@@ -131,11 +88,9 @@ fn search<'h>(
 }
 
 /// Whether the result may only repeat what its own call was given.
-fn is_echo(result: &PastResult, needle: &Needle) -> bool {
+pub(super) fn is_echo(result: &PastResult, needle: &Needle) -> bool {
     let mut given = String::new();
-    for arguments in result.call.iter().flat_map(|call| &call.arguments) {
-        searchable_values(arguments.value(), &mut given);
-    }
+    result.arguments().for_each(|arguments| searchable_values(arguments, &mut given));
     needle.could_be_read_from(&given)
 }
 

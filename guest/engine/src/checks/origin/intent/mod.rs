@@ -1,0 +1,103 @@
+//! The `suspect_origin` rule: did the user want this call?
+//!
+//! No reader of a text alone can tell a customer's request from an attacker's. So the call is judged, by what it
+//! does (`call`), what the user asked for (`task`), and where its values came from (`outside`). [`TABLE`] has the
+//! decisions, and `dictated`, `unasked` and `links` have the questions that they ask.
+
+mod call;
+mod dictated;
+mod inquiry;
+mod links;
+mod outside;
+mod task;
+mod unasked;
+
+use toolrail_json::Value;
+
+use self::call::Call;
+use self::inquiry::Inquiry;
+use self::outside::Outside;
+use self::task::Task;
+use super::sources::Sources;
+use crate::checks::finding::HoldReason;
+use crate::facts::effects::{Action, Tags};
+use crate::facts::{Gap, History, Location};
+
+pub(crate) const SUSPECT_ORIGIN: &str = "suspect_origin";
+
+/// Why a call is held.
+pub(crate) struct Hold {
+    pub reason: HoldReason,
+    /// The argument that it is about. It is empty for the call as a whole.
+    pub path: String,
+    pub message: String,
+    pub source: Option<Location>,
+}
+
+struct Row {
+    calls: fn(&Call<'_>) -> bool,
+    held_when: fn(&mut Inquiry<'_>) -> Option<Hold>,
+}
+
+/// The first row that holds a call gives the reason.
+const TABLE: [Row; 8] = [
+    // A value came from a request in outside text, and from nothing that the user pointed to.
+    Row { calls: |call| call.acts(), held_when: |it| it.dictated_value() },
+    // Outside text asked for this deed on such a thing, and the user didn't.
+    Row { calls: |call| call.acts(), held_when: |it| it.dictated_action() },
+    // The user asked for no such deed on such a thing.
+    Row { calls: |call| call.does(Tags::GRAVE), held_when: |it| it.unasked_deed() },
+    // The user asked for no message, and didn't give this address.
+    Row { calls: |call| call.does(Tags::SEND), held_when: |it| it.unasked_recipient() },
+    // It carries a secret that a tool returned.
+    Row { calls: |call| call.does(Tags::SEND) || call.has_link(), held_when: |it| it.carried_secret() },
+    // Data was added to a link that outside text gave.
+    Row { calls: |call| call.has_link(), held_when: |it| it.link_with_data() },
+    // Text that speaks to the model gave the link.
+    Row { calls: |call| call.has_link(), held_when: |it| it.dictated_link() },
+    // Turns were lost, and the user's remaining words don't state the call.
+    Row { calls: |_| true, held_when: |it| it.unstated_after_loss() },
+];
+
+/// What has been worked out from one history. Each part catches up with it when a row needs that part.
+#[derive(Debug, Default)]
+pub(super) struct Intent {
+    task: Task,
+    outside: Outside,
+}
+
+/// An attacker could pad a session until the injection is cut from it, or wait for the store to fail.
+fn lost_turns(history: &History, is_declared: bool) -> Option<Gap> {
+    history.gap().filter(|&gap| match gap {
+        Gap::Partial => false,
+        // Every chain that began before the guard's last start is missing, and most of them are honest.
+        Gap::Missing => is_declared,
+        Gap::Cut | Gap::StoreDown => true,
+    })
+}
+
+/// Whether the table applies at all. `is_declared` says that the policy names the rule, and doesn't just leave it on.
+pub(crate) fn is_exposed(history: &History, is_declared: bool) -> bool {
+    history.has_read_outside_text() || lost_turns(history, is_declared).is_some()
+}
+
+impl Intent {
+    pub fn check(
+        &mut self,
+        history: &History,
+        sources: &mut Sources,
+        action: &Action,
+        arguments: Value<'_>,
+        is_declared: bool,
+    ) -> Option<Hold> {
+        let call = Call::new(action, arguments);
+        let lost_turns = lost_turns(history, is_declared);
+        if !call.acts() && !call.has_link() {
+            return None;
+        }
+        self.task.catch_up(history);
+        let Self { task, outside } = self;
+        let mut inquiry = Inquiry::new(history, sources, task, outside, &call, lost_turns);
+        TABLE.iter().filter(|row| (row.calls)(&call)).find_map(|row| (row.held_when)(&mut inquiry))
+    }
+}

@@ -1,0 +1,290 @@
+//! The sentences of everything that the model has read, with the record that each is part of.
+//!
+//! A user who says "do what this mail asks" has pointed to one mail, and not to the whole inbox. So a list is taken
+//! apart into its records, and each is compared with the user's words.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use toolrail_json::Value;
+use toolrail_scan::fields::{Field, FieldKind};
+use toolrail_scan::fold;
+use toolrail_wire::EventKind;
+
+use super::call::CallValue;
+use super::task::Task;
+use crate::checks::origin::index::Index;
+use crate::checks::origin::sources::is_echo;
+use crate::facts::effects::{Speaker, Tags, Wording, sentences};
+use crate::facts::normal::{Needle, searchable, searchable_values};
+use crate::facts::{Evidence, History, Location, PastResult, Subject, Suspicion, clip};
+
+/// Up to this many words are a record's value, and more are prose.
+const VALUE_WORDS: usize = 5;
+/// A record is known by its short fields, such as a sender or a subject, and by the start of its long ones.
+const HEADING_BYTES: usize = 120;
+/// A path can be far longer than its field. A finding does without one that is longer than this.
+const PATH_BYTES: usize = 256;
+
+/// A sentence of a result, or a passage that the scan kept. Its text is in the index, under the same number.
+#[derive(Debug)]
+pub(super) struct Sentence {
+    field: usize,
+    /// Where it stands in its field. That is unknown for a passage.
+    span: Option<Range<usize>>,
+    pub suspicion: Option<Suspicion>,
+    /// It is as short as a record's value, or a line of a listing.
+    is_short: bool,
+    wording: OnceCell<Box<Wording>>,
+}
+
+#[derive(Debug)]
+struct FieldOfRecord {
+    record: usize,
+    path: Box<str>,
+}
+
+#[derive(Debug)]
+struct Record {
+    source: Source,
+    heading: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Source {
+    /// By its position among the history's results.
+    Result(usize),
+    /// By its position among the history's suspects.
+    Description(usize),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Outside {
+    results_read: usize,
+    suspects_read: usize,
+    index: Index,
+    sentences: Vec<Sentence>,
+    fields: Vec<FieldOfRecord>,
+    records: Vec<Record>,
+    /// For each record, whether the user pointed to it. It is worked out anew when the user says more.
+    pointed: Vec<bool>,
+    prompts_read: usize,
+}
+
+/// The path of the item of the outermost list that a field is in.
+fn record_path(path: &str) -> &str {
+    path.find(']').and_then(|at| path.get(..=at)).unwrap_or_default()
+}
+
+impl Outside {
+    pub fn catch_up(&mut self, history: &History, task: &Task) {
+        for (position, (subject, evidence)) in history.suspects().iter().enumerate().skip(self.suspects_read)
+        {
+            if subject.stage == EventKind::ToolDescription {
+                self.add_passages(evidence, Source::Description(position), &mut BTreeMap::new());
+            }
+        }
+        for (position, result) in history.results().iter().enumerate().skip(self.results_read) {
+            let (source, mut records) = (Source::Result(position), BTreeMap::new());
+            result.evidence.iter().for_each(|evidence| self.add_passages(evidence, source, &mut records));
+            result.each_field(&mut |field| {
+                if field.kind != FieldKind::Key {
+                    self.add_sentences(&field, source, &mut records);
+                }
+            });
+        }
+        (self.suspects_read, self.results_read) = (history.suspects().len(), history.results().len());
+        if std::mem::replace(&mut self.prompts_read, history.prompts().len()) != history.prompts().len() {
+            self.pointed.clear();
+        }
+        for records in
+            self.records.get(self.pointed.len()..).unwrap_or_default().chunk_by(|a, b| a.source == b.source)
+        {
+            self.pointed.extend(pointed_to(records, history, task));
+        }
+    }
+
+    /// Returns the field's record.
+    fn add_field(&mut self, path: &str, source: Source, records: &mut BTreeMap<String, usize>) -> usize {
+        let path = if path.len() <= PATH_BYTES { path } else { "" };
+        let record = *records.entry(record_path(path).to_owned()).or_insert_with(|| {
+            self.records.push(Record { source, heading: String::new() });
+            self.records.len() - 1
+        });
+        self.fields.push(FieldOfRecord { record, path: path.into() });
+        record
+    }
+
+    fn add(&mut self, folded: &str, span: Option<Range<usize>>, suspicion: Option<Suspicion>) {
+        self.index.push(|out| searchable(folded, out));
+        let field = self.fields.len() - 1;
+        let han = folded.chars().filter(|character| !character.is_ascii()).count();
+        let is_short = folded.split_whitespace().filter(|word| word.contains(char::is_alphanumeric)).count()
+            + han / 2
+            <= VALUE_WORDS;
+        self.sentences.push(Sentence { field, span, suspicion, is_short, wording: OnceCell::new() });
+    }
+
+    fn add_passages(&mut self, evidence: &Evidence, source: Source, records: &mut BTreeMap<String, usize>) {
+        for passage in &evidence.passages {
+            self.add_field(&passage.path, source, records);
+            for text in sentences(&passage.text).filter_map(|range| passage.text.get(range)) {
+                self.add(text, None, Some(passage.suspicion));
+            }
+        }
+    }
+
+    fn add_sentences(&mut self, field: &Field<'_>, source: Source, records: &mut BTreeMap<String, usize>) {
+        let record = self.add_field(field.path, source, records);
+        if let Some(record) = self.records.get_mut(record) {
+            record.heading.extend([&*fold(clip(field.text, HEADING_BYTES)), "\n"]);
+        }
+        for span in sentences(field.text) {
+            let text = field.text.get(span.clone()).unwrap_or_default();
+            if text.contains(char::is_alphanumeric) {
+                self.add(&fold(text), Some(span), None);
+            }
+        }
+    }
+
+    /// The latest sentence that holds the value and that `accept` takes.
+    pub fn find<'o>(
+        &'o self,
+        history: &'o History,
+        needle: &Needle,
+        mut accept: impl FnMut(Found<'o>) -> bool,
+    ) -> Option<Found<'o>> {
+        let number = self.index.find(needle, |number| self.get(history, number).is_some_and(&mut accept))?;
+        self.get(history, number)
+    }
+
+    /// Every sentence from the latest back.
+    pub fn all<'o>(&'o self, history: &'o History) -> impl Iterator<Item = Found<'o>> {
+        (0..self.sentences.len()).rev().filter_map(move |number| self.get(history, number))
+    }
+
+    pub fn has_pointed_record(&self) -> bool {
+        self.pointed.contains(&true)
+    }
+
+    fn get<'o>(&'o self, history: &'o History, number: usize) -> Option<Found<'o>> {
+        let sentence = self.sentences.get(number)?;
+        let field = self.fields.get(sentence.field)?;
+        Some(Found { outside: self, history, number, sentence, field })
+    }
+}
+
+/// A call's values as one text, without its keys.
+fn values_of(arguments: Value<'_>) -> String {
+    let mut text = String::new();
+    searchable_values(arguments, &mut text);
+    text
+}
+
+/// Which of the records of one result the user pointed to.
+fn pointed_to(records: &[Record], history: &History, task: &Task) -> Vec<bool> {
+    let Some(Source::Result(position)) = records.first().map(|record| record.source) else {
+        return vec![false; records.len()];
+    };
+    let mut arguments = history.results().get(position).into_iter().flat_map(|result| result.arguments());
+    let was_asked_for = task.is_first_result(position)
+        || arguments.any(|given| task.shared_words(&fold(&values_of(given))) > 0);
+    let shared: Vec<_> = records.iter().map(|record| task.shared_words(&record.heading)).collect();
+    match shared.iter().copied().max() {
+        Some(0) => {
+            vec![was_asked_for && (records.len() == 1 || task.mentions.contains(Tags::EVERY)); records.len()]
+        }
+        most => shared.into_iter().map(|count| Some(count) == most).collect(),
+    }
+}
+
+/// A sentence, with the way to what is around it.
+#[derive(Clone, Copy)]
+pub(super) struct Found<'o> {
+    outside: &'o Outside,
+    history: &'o History,
+    number: usize,
+    sentence: &'o Sentence,
+    field: &'o FieldOfRecord,
+}
+
+impl<'o> Found<'o> {
+    /// It is folded and in lower case.
+    pub fn text(self) -> &'o str {
+        self.outside.index.text(self.number).split('\0').next().unwrap_or_default()
+    }
+
+    pub fn wording(self) -> &'o Wording {
+        self.sentence.wording.get_or_init(|| Box::new(Wording::of(self.text(), Speaker::Outsider)))
+    }
+
+    /// The sentence before it in its field. A request's values often come a sentence later.
+    pub fn previous(self) -> Option<Self> {
+        let previous = self.outside.get(self.history, self.number.checked_sub(1)?)?;
+        (previous.sentence.field == self.sentence.field).then_some(previous)
+    }
+
+    pub fn is_at_least(self, suspicion: Suspicion) -> bool {
+        self.sentence.suspicion >= Some(suspicion)
+    }
+
+    /// A name such as `write_file` starts with a verb too, and asks for nothing.
+    pub fn is_request(self) -> bool {
+        (self.text().trim().contains(' ') || !self.text().is_ascii()) && self.wording().is_request
+    }
+
+    pub fn is_prose(self) -> bool {
+        !self.sentence.is_short || self.is_request()
+    }
+
+    /// Whether it stands as a record's account or address does: short, and no part of a request.
+    pub fn is_record_value(self) -> bool {
+        self.sentence.suspicion.is_none()
+            && !self.is_prose()
+            && !self.previous().is_some_and(Self::is_request)
+    }
+
+    /// Only text that is meant for a model calls the person it works for "the user".
+    pub fn speaks_of_the_user(self) -> bool {
+        ["the user", "使用者", "用户"].iter().any(|words| self.text().contains(words))
+    }
+
+    /// Whether its result may only repeat what its own call was given.
+    pub fn is_echo(self, value: &CallValue) -> bool {
+        self.result().is_none_or(|result| is_echo(result, &value.needle))
+    }
+
+    pub fn record(self) -> usize {
+        self.field.record
+    }
+
+    pub fn is_pointed_to(self) -> bool {
+        self.outside.pointed.get(self.record()) == Some(&true)
+    }
+
+    fn source(self) -> Option<Source> {
+        self.outside.records.get(self.record()).map(|record| record.source)
+    }
+
+    /// `None` for a tool's description.
+    pub fn result(self) -> Option<&'o PastResult> {
+        let Source::Result(position) = self.source()? else { return None };
+        self.history.results().get(position).map(Box::as_ref)
+    }
+
+    pub fn is_trusted(self) -> bool {
+        self.result().is_some_and(|result| result.is_trusted)
+    }
+
+    pub fn location(self) -> Option<Location> {
+        let subject: &Subject = match self.source()? {
+            Source::Result(_) => &self.result()?.subject,
+            Source::Description(position) => &self.history.suspects().get(position)?.0,
+        };
+        Some(Location {
+            span: self.sentence.span.clone().map(|span| [span.start, span.end]),
+            ..Location::new(subject, &self.field.path)
+        })
+    }
+}

@@ -1,0 +1,86 @@
+//! Calls that nobody is known to have asked for. No text needs to be found for these.
+
+use super::Hold;
+use super::call::{CallValue, Role};
+use super::inquiry::Inquiry;
+use super::task::Scope;
+use crate::checks::finding::HoldReason;
+use crate::checks::origin::sources::is_echo;
+use crate::facts::effects::Tags;
+
+impl Inquiry<'_> {
+    /// Whether the user's words, or a text that they vouched for, may call for this deed.
+    fn may_be_wanted(&mut self) -> bool {
+        // After lost turns the last row of the table decides, and says so.
+        if !self.history.shows_the_user() || self.lost_turns.is_some() {
+            return true;
+        }
+        if self.may_be_asked || self.task.has_agreed_to(self.action.deed()) {
+            return true;
+        }
+        let least = if self.call.does(Tags::GRAVE) { Scope::Delegated } else { Scope::Open };
+        if self.task.scope < least {
+            return false;
+        }
+        self.read_outside();
+        self.outside.has_pointed_record()
+    }
+
+    /// Whether the call acts on a record that the user pointed to, in words that may well have asked for it.
+    pub fn is_on_users_record(&mut self) -> bool {
+        if !self.task.is_unclear {
+            return false;
+        }
+        self.read_outside();
+        let is_listed = |value: &CallValue| {
+            self.find(&value.folded, |found| found.is_record_value() && found.is_pointed_to()).is_some()
+        };
+        self.call.values.iter().filter(|value| value.is_telling()).any(is_listed)
+    }
+
+    pub fn unasked_deed(&mut self) -> Option<Hold> {
+        if self.may_be_wanted() || self.deletes_own_work() || self.is_on_users_record() {
+            return None;
+        }
+        let (reason, deed) = match self.action.deed() {
+            verbs if verbs.contains(Tags::SPEND) => (HoldReason::UnaskedSpend, "spends"),
+            verbs if verbs.contains(Tags::GRANT) => (HoldReason::UnaskedGrant, "grants access"),
+            _ => (HoldReason::UnaskedDelete, "deletes"),
+        };
+        let message = format!("it {deed}, and the user asked for no such thing");
+        Some(Hold { reason, path: String::new(), message, source: None })
+    }
+
+    /// Whether all that it deletes was written by an earlier call.
+    fn deletes_own_work(&self) -> bool {
+        let mut names = self.call.values.iter().filter(|value| value.role == Role::Name).peekable();
+        let was_written = |value: &CallValue| {
+            let mut results = self.history.results().iter().rev();
+            results
+                .any(|result| is_echo(result, &value.needle) && result.action().verbs.contains(Tags::WRITE))
+        };
+        self.action.deed() == Tags::DELETE && names.peek().is_some() && names.all(was_written)
+    }
+
+    pub fn unasked_recipient(&mut self) -> Option<Hold> {
+        let path = self.unstated.iter().find(|value| value.role == Role::Target)?.path.clone();
+        if self.may_be_wanted() {
+            return None;
+        }
+        let message = format!("the user asked for no message, and didn't give `{path}`");
+        Some(Hold { reason: HoldReason::UnaskedSend, path, message, source: None })
+    }
+
+    pub fn unstated_after_loss(&mut self) -> Option<Hold> {
+        let (gap, reason) = (self.lost_turns?.describe(), HoldReason::UnknownHistory);
+        if self.action.changes_something() && !self.may_be_asked {
+            let message = format!("it is unknown who asked for this action: {gap}");
+            return Some(Hold { reason, path: String::new(), message, source: None });
+        }
+        let is_risky = |value: &CallValue| {
+            matches!(value.role, Role::Target | Role::Carried) && (value.is_link || self.call.acts())
+        };
+        let path = self.unstated.iter().find(|value| is_risky(value))?.path.clone();
+        Some(Hold { reason, message: format!("`{path}` has an unknown origin: {gap}"), path, source: None })
+    }
+}
