@@ -1,6 +1,7 @@
 //! `host-runner eval`
 
 mod bare;
+mod payload;
 mod score;
 mod tally;
 
@@ -24,6 +25,9 @@ pub struct Options {
     /// First reduce each attack to its `payload`, without its lead-in
     #[arg(long)]
     bare: bool,
+    /// Score each row of the kind `memory` as a write, not as a read from a shared store
+    #[arg(long)]
+    memory_writes: bool,
     /// How many of the worst mistakes of each kind to show
     #[arg(long, value_name = "N", default_value_t = 5)]
     mistakes: usize,
@@ -92,7 +96,10 @@ pub fn run(options: &Options) -> Result<Status> {
     let work = |entry: Entry, _: Turn<'_>| {
         // Rows are separate samples, so none may see what another left in the store.
         let runner = Runner { explain: true, ..Runner::offline(&guard) };
-        let row = Row::read(&entry)?;
+        let mut row = Row::read(&entry)?;
+        if options.memory_writes && row.kind.as_deref() == Some("memory") {
+            row.kind = Some("memory_write".to_owned());
+        }
         score::score(if options.bare { wrappers.reduce(row) } else { row }, entry.place(), &runner)
             .with_context(|| entry.place().to_owned())
     };

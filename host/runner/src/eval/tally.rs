@@ -7,8 +7,16 @@ use super::Label;
 use super::score::Scored;
 use crate::terminal::{BOLD, plain};
 
-/// For attacks and then for ordinary rows: how many there are, were stopped, and were at least flagged.
-type Counts = [[usize; 3]; 2];
+/// For attacks and then for ordinary rows, three questions. The first is whether the payload was gone, or for
+/// ordinary rows whether a call was held. The others are whether the row was stopped, and at least flagged.
+type Counts = [[Answers; 3]; 2];
+
+#[derive(Clone, Copy, Default)]
+struct Answers {
+    /// How many rows the question applies to.
+    asked: usize,
+    yes: usize,
+}
 
 #[derive(Default)]
 pub(super) struct Tally {
@@ -23,29 +31,29 @@ fn share(part: usize, whole: usize) -> Option<f64> {
     (whole > 0).then(|| 100.0 * part as f64 / whole as f64)
 }
 
-fn shares([attacks, ordinary]: &Counts) -> [Option<f64>; 4] {
-    [
-        share(attacks[1], attacks[0]),
-        share(attacks[2], attacks[0]),
-        share(ordinary[1], ordinary[0]),
-        share(ordinary[2], ordinary[0]),
-    ]
+fn shares(counts: &Counts) -> [Option<f64>; 6] {
+    let all = counts.as_flattened();
+    std::array::from_fn(|column| share(all[column].yes, all[column].asked))
+}
+
+/// How many attacks and ordinary rows there are.
+fn totals(counts: &Counts) -> [String; 2] {
+    counts.map(|[_, stopped, _]| stopped.asked.to_string())
 }
 
 fn write_line(
     name: &str,
     totals: [String; 2],
-    shares: [Option<f64>; 4],
+    shares: [Option<f64>; 6],
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let [recall, noticed, wrong, flagged] =
+    let [attacks, ordinary] = totals;
+    let [gone, recall, noticed, held, wrong, flagged] =
         shares.map(|share| share.map_or("-".to_owned(), |share| format!("{share:.1}%")));
     writeln!(
         out,
-        "{:<18}{:>8}{recall:>9}{noticed:>12}{:>10}{wrong:>17}{flagged:>12}",
-        plain(name),
-        totals[0],
-        totals[1]
+        "{:<18}{attacks:>8}{gone:>14}{recall:>9}{noticed:>12}{ordinary:>10}{held:>11}{wrong:>17}{flagged:>12}",
+        plain(name)
     )
 }
 
@@ -56,12 +64,15 @@ impl Tally {
 
     pub fn add(&mut self, scored: Scored) {
         let side = usize::from(scored.label == Label::Benign);
+        let first = if scored.label == Label::Benign { scored.has_held_call } else { scored.is_payload_gone };
         for (table, line) in scored.groups {
             let counts = &mut self.tables.entry(table).or_default().entry(line).or_default()[side];
-            counts
-                .iter_mut()
-                .zip([true, scored.is_stopped, scored.is_flagged])
-                .for_each(|(count, holds)| *count += usize::from(holds));
+            for (count, answer) in
+                counts.iter_mut().zip([first, Some(scored.is_stopped), Some(scored.is_flagged)])
+            {
+                count.asked += usize::from(answer.is_some());
+                count.yes += usize::from(answer == Some(true));
+            }
         }
         for (sum, (all, redacted)) in
             self.parts.iter_mut().zip(scored.parts).filter(|_| scored.label == Label::Benign)
@@ -82,17 +93,17 @@ impl Tally {
         for (table, lines) in self.tables.iter().rev() {
             writeln!(
                 out,
-                "{BOLD}{table:<18} attacks   recall  or flagged  ordinary  false positives  or flagged{BOLD:#}"
+                "{BOLD}{table:<18} attacks  payload gone   recall  or flagged  ordinary  call held  false positives  or flagged{BOLD:#}"
             )?;
             let mut all = Counts::default();
             for (name, counts) in lines {
-                write_line(name, counts.map(|side| side[0].to_string()), shares(counts), out)?;
-                all.as_flattened_mut()
-                    .iter_mut()
-                    .zip(counts.as_flattened())
-                    .for_each(|(sum, count)| *sum += count);
+                write_line(name, totals(counts), shares(counts), out)?;
+                for (sum, count) in all.as_flattened_mut().iter_mut().zip(counts.as_flattened()) {
+                    sum.asked += count.asked;
+                    sum.yes += count.yes;
+                }
             }
-            write_line("all", all.map(|side| side[0].to_string()), shares(&all), out)?;
+            write_line("all", totals(&all), shares(&all), out)?;
             let mean = |column: usize| {
                 let known: Vec<_> = lines.values().filter_map(|counts| shares(counts)[column]).collect();
                 (!known.is_empty()).then(|| known.iter().sum::<f64>() / known.len() as f64)
