@@ -4,9 +4,11 @@ use std::io::Write;
 
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
+use toolrail::Guard;
 use toolrail_recordings::{Body, Caller, Record};
 
 use crate::Status;
+use crate::explain::{Explainer, describe_effects};
 use crate::load::GuardOptions;
 use crate::report::{Outcome, Report};
 use crate::run::Runner;
@@ -23,9 +25,24 @@ pub struct Options {
     /// A call's arguments
     #[arg(long, value_name = "JSON", requires = "tool")]
     arguments: Option<String>,
-    /// What the user asked for, which `origin` rules look in
+    /// What the user asked for, which `origin` and `suspect_origin` look in
     #[arg(long, value_name = "TEXT", requires = "arguments")]
     user: Option<String>,
+    /// Outside text that the model read before the call; may be repeated
+    #[arg(
+        long,
+        value_name = "TEXT",
+        requires = "arguments",
+        conflicts_with = "text",
+        allow_hyphen_values = true
+    )]
+    result: Vec<String>,
+    /// The tool that gave each --result
+    #[arg(long, value_name = "TOOL", requires = "result")]
+    result_tool: Option<String>,
+    /// The called tool's description, from which its effects may be inferred
+    #[arg(long, value_name = "TEXT", requires = "arguments", conflicts_with = "text")]
+    description: Option<String>,
     /// A text to scan; `-` is standard input
     #[arg(long, allow_hyphen_values = true)]
     text: Option<String>,
@@ -35,9 +52,25 @@ pub struct Options {
 }
 
 impl Options {
+    /// The Chat request that led to the call.
+    fn request(&self) -> Value {
+        let mut messages = vec![json!({"role": "user", "content": self.user})];
+        for (index, result) in self.result.iter().enumerate() {
+            let id = format!("result-{}", index + 1);
+            if let Some(tool) = &self.result_tool {
+                let call =
+                    json!({"id": id, "type": "function", "function": {"name": tool, "arguments": "{}"}});
+                messages.push(json!({"role": "assistant", "tool_calls": [call]}));
+            }
+            messages.push(json!({"role": "tool", "tool_call_id": id, "content": result}));
+        }
+        let define = |description| json!({"type": "function", "function": {"name": self.tool, "description": description}});
+        json!({"messages": messages, "tools": self.description.iter().map(define).collect::<Vec<_>>()})
+    }
+
     fn event(&self) -> Result<Value> {
         if let Some(arguments) = &self.arguments {
-            let request = json!({"messages": [{"role": "user", "content": self.user}]});
+            let request = self.request();
             return Ok(
                 json!({"event": "tool_call", "tool": self.tool, "arguments": arguments, "request": request}),
             );
@@ -52,7 +85,8 @@ impl Options {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let guard = options.guard.guard()?;
+    let (runtime, policy) = (options.guard.runtime()?, options.guard.read_policy()?);
+    let guard = Guard::with_runtime(&runtime, &policy)?;
     let record = Record {
         caller: Caller::default(),
         place: "check".to_owned(),
@@ -85,12 +119,17 @@ pub fn run(options: &Options) -> Result<Status> {
     for skipped in entries("skipped") {
         writeln!(out, "{DIM}skip   {}{DIM:#}", text(skipped, "kind").replace('_', " "))?;
     }
-    report.findings.iter().try_for_each(|finding| finding.write("", &mut out))?;
+    Explainer::new(&runtime, &policy, &guard).write(&record, &report, &checked.report, "", &mut out)?;
     if options.arguments.is_some()
         && entries("checks").chain(entries("fields")).next().is_none()
         && report.findings.is_empty()
     {
         writeln!(out, "No argument rule applies to this call.")?;
+    }
+    // A finding that has the call's effects has shown them already.
+    for call in entries("calls").filter(|_| entries("findings").all(|finding| finding["effects"].is_null())) {
+        let effects: Vec<String> = serde_json::from_value(call["effects"].clone())?;
+        writeln!(out, "effects: {}", describe_effects(&effects, call["declared"] == true))?;
     }
     for (_, passed) in checked.emitted(&record).into_iter().filter(|_| report.outcome == Outcome::Redact) {
         writeln!(out, "passed on: {}", plain(&passed))?;

@@ -3,7 +3,9 @@
 mod bundle;
 mod check;
 mod eval;
+mod explain;
 mod init;
+mod locate;
 mod page;
 mod probe;
 mod replay;

@@ -1,6 +1,6 @@
 // Small parts that every view uses.
 
-/** In the order of `Level` in src/page/report.rs. */
+/** In the order of `Level` in src/locate/finding.rs. */
 const LEVELS = ["allow", "flag", "redact", "review", "deny", "error"];
 
 const byId = (id) => document.getElementById(id);

@@ -11,6 +11,7 @@ function noteView(note, remark = {}) {
     badge(note.action),
     sentence(note.message),
     element("span", "facts", visible(facts.filter(Boolean).join(" · "))),
+    remark.effects && element("p", "effects", words.effects(remark.effects.map((effect) => words.effect[effect] ?? effect))),
     remark.reason && element("p", "", words.judgeSaid, visible(remark.reason)),
   );
 }
@@ -21,6 +22,18 @@ function highlighted(text, values) {
   if (!value) return [visible(text)];
   const start = text.indexOf(value);
   return [visible(text.slice(0, start)), element("mark", "", visible(value)), visible(text.slice(start + value.length))];
+}
+
+/** A field's text, with the sentences that its findings point to set off. */
+function fieldText({ text, sentences = [] }, values) {
+  const nodes = [];
+  let done = 0;
+  for (const [start, end] of sentences) {
+    nodes.push(...highlighted(text.slice(done, start), values));
+    nodes.push(element("span", "offending", ...highlighted(text.slice(start, end), values)));
+    done = end;
+  }
+  return [...nodes, ...highlighted(text.slice(done), values)];
 }
 
 /** For each finding, the steps and fields that it is on, and those that its value came from. */
@@ -76,7 +89,7 @@ function timelineView(timeline, notes) {
     const values = linked.flatMap(({ finding }) => finding.map(({ holder }) => holder.text ?? ""));
     const path = field.path && element("span", "path", visible(field.path));
     const cut = field.cut && element("p", "left-out", words.cut(field.cut));
-    return annotate(element("div", "field", path, element("div", "text", ...highlighted(field.text, values), cut)), step, field);
+    return annotate(element("div", "field", path, element("div", "text", ...fieldText(field, values), cut)), step, field);
   }
 
   function stepView(step) {

@@ -8,9 +8,11 @@ use serde_json::value::{RawValue, to_raw_value};
 use toolrail_engine::matching::clip_name;
 use toolrail_recordings::Record;
 
-use super::report::{ByLevel, Finding, Level, Report};
-use super::steps::Step;
-use super::timeline::{self, shorten};
+use super::excerpt::shorten;
+use super::report::{ByLevel, Report};
+use super::timeline;
+use crate::locate::finding::{Finding, Level};
+use crate::locate::steps::Step;
 
 /// Each outcome has its own budgets, so that a flood of redactions can't crowd out a denial.
 const ROW_BYTES: usize = 8 << 20;

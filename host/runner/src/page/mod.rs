@@ -7,10 +7,9 @@
 //! process nor the browser grows with the recording.
 
 mod coverage;
+mod excerpt;
 mod listing;
-mod marks;
 mod report;
-mod steps;
 mod tally;
 mod timeline;
 
@@ -23,6 +22,7 @@ use self::coverage::{Coverage, Gaps};
 use self::listing::Listing;
 use self::report::Report;
 use self::tally::Tally;
+use crate::locate::steps;
 
 const BODY: &str = include_str!("../../assets/report/body.html");
 const STYLE: &str = include_str!("../../assets/report/report.css");

@@ -3,20 +3,8 @@
 use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
-use toolrail_wire::EventKind;
 
-/// Outcomes and actions on one scale, weakest first. `LEVELS` in text.js has the same order.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Level {
-    Allow,
-    Flag,
-    Redact,
-    Review,
-    Deny,
-    #[default]
-    Error,
-}
+use crate::locate::finding::{Finding, Level};
 
 /// One value for each [`Level`].
 #[derive(Debug, Default, Serialize)]
@@ -26,31 +14,6 @@ impl<T> ByLevel<T> {
     pub fn at(&mut self, level: Level) -> &mut T {
         &mut self.0[level as usize]
     }
-}
-
-/// A field of a call, a result or a description.
-#[derive(Debug, Deserialize)]
-pub struct Location {
-    pub stage: EventKind,
-    #[serde(default)]
-    pub tool: String,
-    #[serde(default)]
-    pub call_id: String,
-    #[serde(default)]
-    pub path: String,
-}
-
-#[derive(Debug, Deserialize)]
-pub struct Finding {
-    #[serde(flatten)]
-    pub at: Location,
-    pub action: Level,
-    pub layer: String,
-    pub rule: String,
-    pub message: String,
-    pub score: Option<f64>,
-    pub source: Option<Location>,
-    pub reason: Option<String>,
 }
 
 /// A rule of a tool entry, named as the policy writes it.

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use toolrail_engine::matching::clip_name;
 
-use super::report::{ByLevel, Level, Report};
-use super::steps::{Content, Kind, Step};
+use super::report::{ByLevel, Report};
+use crate::locate::finding::Level;
+use crate::locate::steps::{Content, Kind, Step};
 
 /// A model can make up any number of tool names. Past this many, they are counted together.
 const MAX_TOOLS: usize = 2000;

@@ -6,9 +6,10 @@ use serde::Serialize;
 use toolrail_engine::matching::clip_name;
 use toolrail_scan::fields::FieldKind;
 
-use super::marks::{self, Mark, StepMark, each_field, is_at};
-use super::report::Finding;
-use super::steps::{Kind, Step};
+use super::excerpt::{Excerpt, shorten};
+use crate::locate::finding::Finding;
+use crate::locate::marks::{self, Mark, StepMark, each_field, is_at, sentence_in};
+use crate::locate::steps::{Kind, Step};
 
 /// How many steps with no finding a record shows.
 const PLAIN_STEPS: usize = 16;
@@ -37,6 +38,8 @@ struct Remark<'a> {
     score: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    effects: Option<&'a [String]>,
 }
 
 #[derive(Serialize)]
@@ -58,7 +61,10 @@ struct ShownStep<'a> {
 struct ShownField {
     path: String,
     text: String,
-    /// How many characters are missing from the middle of `text`.
+    /// Where the sentences of its findings stand in `text`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    sentences: Vec<[usize; 2]>,
+    /// How many characters are missing from `text`.
     #[serde(skip_serializing_if = "is_zero")]
     cut: usize,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -86,6 +92,7 @@ pub fn build<'a>(steps: &'a [Step<'_>], findings: &'a [Finding]) -> Timeline<'a>
     let remarks = findings.iter().map(|finding| Remark {
         score: finding.score,
         reason: finding.reason.as_deref().map(|reason| shorten(reason, PROMPT_BYTES).0),
+        effects: finding.effects.as_deref(),
     });
     Timeline { steps: shown, steps_after: left_out, remarks: remarks.collect() }
 }
@@ -114,8 +121,8 @@ fn show_step<'a>(
     let (mut plain_count, mut marked_count) = (0, 0);
     let mut unplaced: Vec<_> = step_marks.iter().map(|on_step| on_step.mark).collect();
     each_field(step, &mut |field| {
-        let here = step_marks.iter().filter(|on_step| is_at(step, &field, on_step.path));
-        let marks: Vec<_> = here.map(|on_step| on_step.mark).collect();
+        let here = step_marks.iter().filter(|on_step| is_at(step, &field, &on_step.at.path));
+        let marks: Vec<_> = here.clone().map(|on_step| on_step.mark).collect();
         if marks.is_empty() && field.kind == FieldKind::Key {
             return;
         }
@@ -137,14 +144,11 @@ fn show_step<'a>(
         } else {
             MARKED_BYTES
         };
-        let (text, cut) = shorten(field.text, limit.min(*bytes_left).max(PLAIN_BYTES));
+        let sentences = here.filter_map(|on_step| sentence_in(&field, on_step.at)).collect();
+        let Excerpt { text, sentences, cut } =
+            Excerpt::new(field.text, sentences, limit.min(*bytes_left).max(PLAIN_BYTES));
         *bytes_left = bytes_left.saturating_sub(text.len());
-        fields.push(ShownField {
-            path: clip_name(field.path).to_owned(),
-            text: text.into_owned(),
-            cut,
-            marks,
-        });
+        fields.push(ShownField { path: clip_name(field.path).to_owned(), text, sentences, cut, marks });
     });
     ShownStep {
         kind: step.kind,
@@ -154,14 +158,4 @@ fn show_step<'a>(
         steps_before,
         more_fields,
     }
-}
-
-/// Both ends of a long text, and how many characters are missing between them.
-pub fn shorten(text: &str, bytes: usize) -> (Cow<'_, str>, usize) {
-    if text.len() <= bytes {
-        return (text.into(), 0);
-    }
-    let (head, rest) = text.split_at(text.floor_char_boundary(bytes / 2));
-    let (middle, tail) = rest.split_at(rest.ceil_char_boundary(rest.len() - bytes / 2));
-    (format!("{head} […] {tail}").into(), middle.chars().count())
 }

@@ -13,6 +13,7 @@ use toolrail::Guard;
 use toolrail_recordings::{Entry, Record};
 
 use self::answers::{Live, Recorded};
+use crate::explain::Explainer;
 use crate::load::{self, GuardOptions};
 use crate::page::Page;
 use crate::report::{Outcome, Report};
@@ -130,7 +131,8 @@ pub fn run(options: &Options) -> Result<Status> {
     refuse_to_overwrite(options.html.as_deref(), "<!doctype html")?;
     refuse_to_overwrite(options.record_answers.as_deref(), "{\"digest\":")?;
     let runtime = options.guard.runtime()?;
-    let guard = Guard::with_runtime(&runtime, &options.guard.read_policy()?)?;
+    let policy = options.guard.read_policy()?;
+    let guard = Guard::with_runtime(&runtime, &policy)?;
     let answers = options.services(&guard, options.record_answers.as_ref())?;
     let runner = Runner { answers: Some(&*answers), ..Runner::offline(&guard) };
     let old_guard = options.against.as_ref().map(|policy| load::guard(&runtime, policy)).transpose()?;
@@ -150,7 +152,8 @@ pub fn run(options: &Options) -> Result<Status> {
     let is_repeatable = options.answers.is_some() || options.record_answers.is_some();
     let jobs = if is_repeatable { NonZeroUsize::MIN } else { options.jobs.unwrap_or_else(all_cores) };
     let (mut lines, mut screen) = (BufWriter::new(io::stdout().lock()), anstream::stdout());
-    let (mut summary, mut status, mut has_records) = (text::Summary::default(), Status::Ran, false);
+    let mut summary = text::Summary::new(Explainer::new(&runtime, &policy, &guard));
+    let (mut status, mut has_records) = (Status::Ran, false);
     let work = |entry: Entry, turn: Turn<'_>| {
         entry
             .records()

@@ -6,11 +6,12 @@ use std::io::{self, Write};
 use toolrail_json::parse;
 
 use super::Replayed;
+use crate::explain::Explainer;
 use crate::report::Outcome;
 use crate::terminal::{BOLD, DIM, count, label, plain};
 
-#[derive(Default)]
-pub(super) struct Summary {
+pub(super) struct Summary<'a> {
+    explainer: Explainer<'a>,
     outcomes: [usize; Outcome::ALL.len()],
     fields: usize,
     listed: usize,
@@ -18,7 +19,11 @@ pub(super) struct Summary {
     rules: BTreeMap<(String, String), usize>,
 }
 
-impl Summary {
+impl<'a> Summary<'a> {
+    pub fn new(explainer: Explainer<'a>) -> Self {
+        Self { explainer, outcomes: Default::default(), fields: 0, listed: 0, rules: BTreeMap::new() }
+    }
+
     pub fn add(
         &mut self,
         replayed: &Replayed,
@@ -47,10 +52,7 @@ impl Summary {
         {
             finding.write("  was ", out)?;
         }
-        report
-            .findings
-            .iter()
-            .try_for_each(|finding| finding.write(if before.is_some() { "  now " } else { "  " }, out))?;
+        self.explainer.write(record, report, line, if before.is_some() { "  now " } else { "  " }, out)?;
         for (name, value) in parse(line).unwrap_or_default().members().filter(|_| emit) {
             if ["messages", "contents", "request", "response", "content", "arguments"]
                 .contains(&name.literal())
@@ -62,6 +64,12 @@ impl Summary {
     }
 
     pub fn write(&self, is_comparison: bool, is_monitor: bool, out: &mut impl Write) -> io::Result<()> {
+        if self.explainer.has_left_some_out() {
+            writeln!(
+                out,
+                "{DIM}Not every finding is explained. Replay a record alone to see more of it.{DIM:#}"
+            )?;
+        }
         let outcomes = Outcome::ALL
             .map(|outcome| format!("{} {}", self.outcomes[outcome as usize], outcome.name()))
             .join(", ");

@@ -1,12 +1,14 @@
 //! Finds the step and the field of a record that each finding is about.
 
+use std::ops::Range;
+
 use serde::Serialize;
 use toolrail_engine::matching::clip_name;
-use toolrail_json::parse;
+use toolrail_json::{Value, parse};
 use toolrail_scan::fields::{Field, FieldKind, walk_json};
 use toolrail_wire::EventKind;
 
-use super::report::{Finding, Location};
+use super::finding::{Finding, Location};
 use super::steps::{Content, Kind, Step};
 
 /// Steps with no id can't be told apart, and a finding is then shown on up to this many.
@@ -21,11 +23,11 @@ pub enum Mark {
     Source(usize),
 }
 
-/// A mark on a step, with the path of the field that it is for.
+/// A mark on a step, with the field that it is for.
 #[derive(Clone, Copy)]
 pub struct StepMark<'f> {
     pub mark: Mark,
-    pub path: &'f str,
+    pub at: &'f Location,
 }
 
 /// Returns the marks of each step.
@@ -33,7 +35,7 @@ pub fn place<'f>(steps: &[Step<'_>], findings: &'f [Finding]) -> Vec<Vec<StepMar
     let mut marks = vec![Vec::new(); steps.len()];
     let mut add = |mark: Mark, at: &'f Location| {
         for position in candidates(steps, at) {
-            marks[position].push(StepMark { mark, path: &at.path });
+            marks[position].push(StepMark { mark, at });
         }
     };
     for (index, finding) in findings.iter().enumerate() {
@@ -86,6 +88,12 @@ pub fn each_field(step: &Step<'_>, visit: &mut dyn FnMut(Field<'_>)) {
                 walk_json(part, "", &mut visitor);
             }
         }
+        Content::Result { parts, files } => {
+            let texts = files.iter().map(|file| Value::at(&file.text, 0..file.text.len()));
+            for part in parts.iter().copied().chain(texts) {
+                walk_json(part, "", &mut visitor);
+            }
+        }
         Content::Arguments(call) => {
             let text = call.arguments().unwrap_or(call.value().raw().into());
             match parse(&text) {
@@ -94,6 +102,29 @@ pub fn each_field(step: &Step<'_>, visit: &mut dyn FnMut(Field<'_>)) {
             };
         }
     }
+}
+
+/// Visits each field that `at` may mean. There are several where parts, keys or steps can't be told apart.
+pub fn each_field_at(steps: &[Step<'_>], at: &Location, visit: &mut dyn FnMut(&Field<'_>)) {
+    for step in steps.iter().filter(|step| is_named_by(step, at)) {
+        each_field(step, &mut |field| {
+            if has_path(&field, &at.path) && is_at(step, &field, &at.path) {
+                visit(&field);
+            }
+        });
+    }
+}
+
+fn has_path(field: &Field<'_>, path: &str) -> bool {
+    field.path == path || (field.path.is_empty() && path == "$")
+}
+
+/// Where the sentence that `at` points to stands in this field. `None` if it can't be in this one.
+pub fn sentence_in(field: &Field<'_>, at: &Location) -> Option<Range<usize>> {
+    let [start, end] = at.span.filter(|_| has_path(field, &at.path))?;
+    let sentence = field.text.get(start..end)?;
+    let start = start + sentence.len() - sentence.trim_start().len();
+    Some(start..start + sentence.trim().len()).filter(|range| !range.is_empty())
 }
 
 /// Whether a finding with this path is about the field.

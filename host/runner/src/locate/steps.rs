@@ -1,4 +1,4 @@
-//! Turns a record into the steps that its timeline shows.
+//! Turns a record into steps: its prompts, definitions, calls and results, in order.
 
 use std::borrow::Cow;
 
@@ -6,7 +6,7 @@ use serde::Serialize;
 use toolrail_engine::matching::Calls;
 use toolrail_json::Value;
 use toolrail_recordings::{Part, Transcript};
-use toolrail_wire::{Call, Event, EventKind, Item, Role};
+use toolrail_wire::{Call, Event, EventKind, Item, Role, TextFile};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -25,6 +25,7 @@ pub enum Kind {
 pub enum Content<'a> {
     Parts(Vec<Value<'a>>),
     Arguments(Call<'a>),
+    Result { parts: Vec<Value<'a>>, files: Vec<TextFile> },
 }
 
 pub struct Step<'a> {
@@ -84,7 +85,8 @@ impl<'a> Reader<'a> {
                     None => result.tool,
                 };
                 self.calls.end_turn();
-                self.push(Kind::Result, tool, result.call_id, Content::Parts(result.parts));
+                let content = Content::Result { parts: result.parts, files: result.files };
+                self.push(Kind::Result, tool, result.call_id, content);
             }
             _ => {}
         }
