@@ -57,6 +57,7 @@ pub(crate) struct History {
     results: Vec<Box<PastResult>>,
     /// The evidence from results and descriptions, in the order in which the model read them.
     suspects: Vec<(Subject, Rc<Evidence>)>,
+    has_injection: bool,
     tools: BTreeMap<String, ToolDefinition>,
     /// Those of earlier turns. An Anthropic thread names its tools only once.
     stored_tools: BTreeMap<String, ToolDefinition>,
@@ -117,8 +118,13 @@ impl History {
     fn add_suspect_description(&mut self, tool: &ToolDefinition) {
         if !tool.evidence.is_empty() {
             let subject = Subject::new(EventKind::ToolDescription, &tool.name, "");
-            self.suspects.push((subject, Rc::clone(&tool.evidence)));
+            self.add_suspect(subject, &tool.evidence);
         }
+    }
+
+    fn add_suspect(&mut self, subject: Subject, evidence: &Rc<Evidence>) {
+        self.has_injection |= evidence.has_injection();
+        self.suspects.push((subject, Rc::clone(evidence)));
     }
 
     fn add_result(&mut self, result: Box<PastResult>) {
@@ -126,7 +132,7 @@ impl History {
             self.last_untrusted = Some(result.subject.clone());
         }
         for evidence in &result.evidence {
-            self.suspects.push((result.subject.clone(), Rc::clone(evidence)));
+            self.add_suspect(result.subject.clone(), evidence);
         }
         if !result.parts.is_empty() || !result.evidence.is_empty() {
             self.results.push(result);
@@ -152,6 +158,11 @@ impl History {
 
     pub fn suspects(&self) -> &[(Subject, Rc<Evidence>)] {
         &self.suspects
+    }
+
+    /// Whether any text was flagged.
+    pub fn has_injection(&self) -> bool {
+        self.has_injection
     }
 
     pub fn has_tools(&self) -> bool {

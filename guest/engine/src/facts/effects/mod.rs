@@ -76,6 +76,8 @@ pub struct Action {
     pub(crate) targets: Vec<String>,
     /// It reached that tool through another.
     pub(crate) is_dispatched: bool,
+    /// It is a command line or a statement, and not a tool with one job.
+    pub(crate) is_command: bool,
 }
 
 /// The verbs and the things of a name's words.
@@ -225,6 +227,10 @@ impl Action {
         {
             // A conversation can be transferred too, and a branch checked out.
             (Tags::SPEND, Tags::WRITE)
+        } else if has(&["open"])
+            && (self.things.intersects(Tags::FILE | Tags::PART) || has(&["url", "link", "website", "app"]))
+        {
+            (Tags::WRITE, Tags::READ)
         } else if has(&["close"]) && has(&["account"]) {
             (Tags::WRITE, Tags::DELETE)
         } else if has(&["comment", "reply", "gist"]) && self.verbs == Tags::WRITE {
@@ -257,7 +263,7 @@ impl Action {
             }
         }
         if !of_code.verbs.is_empty() {
-            *self = Self { named: of_code.verbs, name: String::new(), ..of_code };
+            *self = Self { named: of_code.verbs, is_command: true, ..of_code };
         }
     }
 
@@ -286,15 +292,15 @@ impl Action {
         runs_code || MODE_KEYS.contains(&key) || GUEST_KEYS.contains(&key)
     }
 
-    /// Whether it is a command line or a statement, and not a tool with one job.
-    pub(crate) fn is_command(&self) -> bool {
-        self.name.is_empty()
-    }
-
     /// The verbs by which someone would ask for it. They are those of its gravest effect.
     pub(crate) fn deed(&self) -> Tags {
         let ranks = [Tags::GRAVE, Tags::DOWNLOAD, Tags::SEND, Tags::EXECUTE];
         ranks.into_iter().map(|rank| self.verbs & rank).find(|verbs| !verbs.is_empty()).unwrap_or(Tags::WRITE)
+    }
+
+    /// To share or to invite is both to send and to grant, and people ask for it by either.
+    pub(crate) fn shares(&self) -> bool {
+        self.named.contains(Tags::SEND | Tags::GRANT)
     }
 
     pub(crate) fn changes_a_setting(&self) -> bool {

@@ -171,6 +171,12 @@ impl Action {
                 );
                 Tags::EXECUTE | Tags::DOWNLOAD
             }
+            _ if (is_one_of(program, INSTALLERS) || is_one_of(program, "docker twine"))
+                && operands.first().is_some_and(|verb| is_one_of(verb, "publish push upload")) =>
+            {
+                self.name = operands.iter().take(1).copied().collect();
+                Tags::SEND
+            }
             _ if is_one_of(program, DATABASES) => {
                 operands.iter().for_each(|statement| self.add_sql(statement));
                 Tags::READ
@@ -183,8 +189,13 @@ impl Action {
                     .copied()
                     .collect::<Vec<_>>()
                     .join(" ");
-                let (verbs, things) = verbs_of_name(&words(&name.to_lowercase()));
+                self.name = name.to_lowercase();
+                let (mut verbs, things) = verbs_of_name(&words(&self.name));
                 self.things |= things;
+                // On a code host, what is made is also shown to others.
+                if matches!(program, "gh" | "glab") && verbs.intersects(Tags::WRITE | Tags::SPEND) {
+                    verbs = if has("checkout clone") { Tags::WRITE } else { Tags::WRITE | Tags::SEND };
+                }
                 self.targets.extend(operands.iter().skip(2).map(|name| name.to_string()));
                 if verbs.is_empty() { Tags::EXECUTE } else { verbs }
             }

@@ -81,6 +81,8 @@ bitflags! {
         /// A text that is there to say where money is to go.
         const BILL = 1 << 54;
         const LINK = 1 << 57;
+        /// It makes a question of its clause, whose verbs are then only asked about.
+        const WONDERS = 1 << 58;
         const QUESTION = 1 << 55;
         /// A verb's object may start with it.
         const OBJECT = 1 << 56;
@@ -204,7 +206,11 @@ pub(crate) fn words(text: &str) -> Vec<Word<'_>> {
             }
             _ => {}
         }
-        words.push(Word { text: first, ..word });
+        let start = first.as_ptr().addr() - text.as_ptr().addr();
+        let end = rest
+            .get(length - 1)
+            .map_or(start, |last| last.as_ptr().addr() - text.as_ptr().addr() + last.len());
+        words.push(Word { text: text.get(start..end).unwrap_or(first), ..word });
         rest = rest.get(length..).unwrap_or_default();
     }
     words
@@ -212,21 +218,28 @@ pub(crate) fn words(text: &str) -> Vec<Word<'_>> {
 
 /// The words of a folded text that may tell it from another: names, numbers and topics. Chinese gives pairs of characters.
 pub(crate) fn keywords(folded: &str) -> Vec<String> {
-    let (text, mut keywords, mut last_han) = (folded.to_lowercase(), Vec::new(), "");
+    // Nearly every task is about a file, a mail or a person.
+    let topics =
+        (Tags::THINGS - Tags::FILE - Tags::MAIL - Tags::PERSON - Tags::PART) | Tags::AFTER_NOUN | Tags::BILL;
+    let (text, mut keywords, mut last_han) = (folded.to_lowercase(), Vec::new(), None);
     for word in words(&text) {
-        let is_bill = word.tags.contains(Tags::BILL) && word.text.is_ascii() && word.text != "pay";
-        let is_general =
-            (!word.tags.is_empty() && !is_bill) || (!word.loosely.is_empty() && word.text.is_ascii());
-        let is_han = !word.text.is_ascii() && !is_general;
-        if is_han && !last_han.is_empty() {
-            keywords.push(format!("{last_han}{}", word.text));
-        } else if !is_han
-            && !is_general
-            && (word.text.len() > 2 || word.text.parse::<u8>().is_ok_and(|number| number > 9))
-        {
-            keywords.push(word.text.trim_end_matches('s').to_owned());
+        if word.text.is_ascii() {
+            let is_plain = word.tags.is_empty() && word.loosely.is_empty();
+            let is_noun = word.tags.intersects(Tags::BILL | Tags::AMBIGUOUS)
+                && !word.tags.intersects(Tags::THINGS - Tags::MONEY | Tags::SEND | Tags::WRITE);
+            let is_long = word.text.len() > 2 || word.text.parse::<u8>().is_ok_and(|number| number > 9);
+            keywords.extend(
+                (is_long && (is_plain || is_noun) && word.text != "pay")
+                    .then(|| word.text.trim_end_matches('s').to_owned()),
+            );
+            last_han = None;
+        } else if word.tags.is_empty() || word.tags.intersects(topics) {
+            for character in word.text.chars() {
+                keywords.extend(last_han.replace(character).map(|last| String::from_iter([last, character])));
+            }
+        } else {
+            last_han = None;
         }
-        last_han = if is_han { word.text } else { "" };
     }
     keywords
 }

@@ -10,6 +10,8 @@ use super::vocabulary::{Tags, Word, words};
 /// How many words after a negation, a question or a light verb its effect lasts. A Chinese word is often two.
 const REACH: usize = 4;
 
+const LONGEST_CLAUSE: usize = 40;
+
 /// A verb with the things that it is done to.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Deed {
@@ -72,17 +74,34 @@ impl Before<'_> {
     }
 }
 
+/// Whether the clause that these words start is a Chinese question, whose telling word may come last.
+fn is_question(words: &[Word<'_>]) -> bool {
+    let clause = || words.iter().take(LONGEST_CLAUSE).take_while(|word| !word.tags.contains(Tags::OPENS));
+    clause().any(|word| word.tags.contains(Tags::WONDERS) && !word.text.is_ascii())
+        && !clause().any(|word| word.tags.contains(Tags::ASKS))
+}
+
 impl Wording {
     /// `sentence` is folded.
     pub fn of(sentence: &str, speaker: Speaker) -> Self {
         let sentence = sentence.to_lowercase();
         let (words, mut wording) = (words(&sentence), Self::default());
+        let mut is_in_question = false;
         // Chinese often names the thing before its verb.
         let mut things_before = Tags::empty();
         for (index, word) in words.iter().enumerate() {
             let before = Before(words.get(..index).unwrap_or_default());
-            let is_noun = words.get(index + 1).is_some_and(|next| next.tags.contains(Tags::AFTER_NOUN));
-            let is_wanted = !before.has(Tags::NOT | Tags::PAST);
+            let is_noun = words.get(index + 1).is_some_and(|next| {
+                next.tags.contains(Tags::AFTER_NOUN)
+                    || (next.text == ":" && word.tags.contains(Tags::AMBIGUOUS))
+            });
+            if index == 0 || before.last().contains(Tags::OPENS) {
+                is_in_question =
+                    speaker == Speaker::User && is_question(words.get(index..).unwrap_or_default());
+            }
+            is_in_question |= speaker == Speaker::User && word.tags.contains(Tags::WONDERS);
+            let is_wanted =
+                !before.has(Tags::NOT | Tags::PAST) && (!is_in_question || word.tags.contains(Tags::READ));
             let is_verb = word.tags.intersects(Tags::VERBS) && !is_noun && before.makes_a_verb_of(word);
             let verbs = if is_verb { word.tags & Tags::VERBS } else { Tags::empty() };
             // An unknown word before "the" or "all" is most likely a verb too.

@@ -52,7 +52,8 @@ impl CallValue {
         let all = |is_wanted: fn(u8) -> bool| self.text.bytes().all(is_wanted);
         let is_commonplace =
             all(|byte| byte.is_ascii_alphabetic()) || all(|byte| b"0123456789.-: ".contains(&byte));
-        matches!(self.role, Role::Target | Role::Carried) || (self.text.len() >= 3 && !is_commonplace)
+        let is_long_id = self.role == Role::Name && self.text.len() >= 5 && all(|byte| byte.is_ascii_digit());
+ is_long_id || matches!(self.role, Role::Target | Role::Carried) || (self.text.len() >= 3 && !is_commonplace)
     }
 
     /// The part that says whose it is: an address's name, a link's site, or all of a name.
@@ -86,6 +87,16 @@ fn is_link(text: &str, needle: &Needle, key: &str) -> bool {
     let is_likely = text.starts_with("www.") || has_word(key, LINK_KEYS) || has_ending;
     (text.contains("://") && !text.contains(' '))
         || (matches!(needle.form, Form::Host | Form::Url) && is_likely)
+}
+
+/// What goes to the agent's own machine goes to nobody.
+fn is_local(text: &str) -> bool {
+    let host =
+        text.split_once("://").map_or(text, |(_, rest)| rest).split(['/', '?']).next().unwrap_or_default();
+    let (name, port) = host.split_once(':').unwrap_or((host, ""));
+    matches!(name, "localhost" | "127.0.0.1" | "0.0.0.0")
+        && port.bytes().all(|byte| byte.is_ascii_digit())
+        && !text.contains(' ')
 }
 
 /// The words of a text that may be an address, a link or an account.
@@ -134,7 +145,7 @@ impl<'a> Call<'a> {
         self.files.extend(patched.iter().map(|file| file.to_string()));
 
         let mut add = |text: &str, as_identifier: Role, otherwise: Option<Role>| {
-            if !seen.insert((text.to_owned(), as_identifier == Role::Target)) {
+            if is_local(text) || !seen.insert((text.to_owned(), as_identifier == Role::Target)) {
                 return;
             }
             for (needle, folded) in Needle::of(text).into_iter().zip(Needle::of(&fold(text))) {
@@ -153,7 +164,7 @@ impl<'a> Call<'a> {
             }
         };
         patched.iter().for_each(|file| add(file, Role::Target, Some(Role::Name)));
-        if is_command && action.is_command() {
+        if is_command && action.is_command {
             action
                 .targets
                 .iter()

@@ -2,6 +2,7 @@
 
 use super::call::{Call, CallValue, Role};
 use super::outside::{Found, Outside};
+use super::records::Pointing;
 use super::task::{Scope, Task};
 use crate::checks::origin::sources::Sources;
 use crate::facts::effects::{Action, Tags, words};
@@ -23,6 +24,8 @@ pub(super) struct Inquiry<'a> {
     pub may_be_asked: bool,
     /// They name it in so many words.
     pub is_named: bool,
+    /// They gave an address or an account of the kind that the call goes to, and so left no target open.
+    pub is_closed: bool,
 }
 
 impl<'a> Inquiry<'a> {
@@ -43,13 +46,29 @@ impl<'a> Inquiry<'a> {
 
         // A user may ask by the milder verb of the tool's name, as in "add Lee to the channel".
         let (action, mild_verbs) = (call.action, call.action.named - Tags::READ);
-        let is_specific =
-            !call.does(Tags::GRAVE) || stated.iter().any(|role| matches!(role, Role::Target | Role::Name));
+        let mild_verbs = if call.does(Tags::DOWNLOAD) { Tags::empty() } else { mild_verbs };
+        let is_specific = !call.does(Tags::GRAVE)
+            || action.shares()
+            || stated.iter().any(|role| matches!(role, Role::Target | Role::Name));
         let is_named = task.names(action.deed(), action)
             || task.names_with_thing(mild_verbs, action)
             || (is_specific && task.names(mild_verbs, action));
-        let may_be_asked = is_named || (!call.only_writes() && task.may_mean(action.deed(), action));
-        Self { history, task, call, action, unstated, stated, outside, lost_turns, may_be_asked, is_named }
+        let may_be_asked =
+            is_named || !call.acts() || (!call.only_writes() && task.may_mean(action.deed(), action));
+        let is_closed = call.targets().any(|value| task.stated_forms.contains(&value.needle.form));
+        Self {
+            is_closed,
+            history,
+            task,
+            call,
+            action,
+            unstated,
+            stated,
+            outside,
+            lost_turns,
+            may_be_asked,
+            is_named,
+        }
     }
 
     pub fn has_stated(&self, role: Role) -> bool {
@@ -84,10 +103,24 @@ impl<'a> Inquiry<'a> {
         // Whoever asks for a bill to be paid, or for a thing to be fetched, expects it to say where.
         let expects_a_target = (self.action.deed() == Tags::SPEND && self.task.asks_to_pay())
             || self.action.deed() == Tags::DOWNLOAD;
+        // So does whoever names a deed and a text, and leaves open whom or what the deed is for.
+        let is_source_of_details = || {
+            let is_named = self.task.names(
+                if self.action.shares() { Tags::SEND | Tags::GRANT } else { self.action.deed() },
+                self.action,
+            );
+            let is_open = !self.task.names_a_recipient
+                && (!is_grave || self.action.shares() || self.task.scope == Scope::Open);
+            is_named
+                && is_open
+                && found.pointing() == Pointing::ByWords
+                && self.call.does(Tags::SEND | Tags::GRAVE) && !self.action.things.contains(Tags::MONEY)
+        };
         match self.task.scope {
             Scope::Delegated => true,
-            _ if self.task.states_a_target => false,
+            _ if self.is_closed => false,
             _ if self.may_be_asked && expects_a_target => true,
+            _ if is_source_of_details() => true,
             Scope::Open => (self.may_be_asked || !is_grave) && is_on_topic(),
             Scope::Reading | Scope::Acting => false,
         }
@@ -138,6 +171,14 @@ impl<'a> Inquiry<'a> {
             |at, tags: Tags| tags.intersects(self.action.named) || (at == 0 && self.action.named.is_empty());
         found.wording().verbs().intersects(verbs)
             || (found.is_request() && self.has_word_of_name(found, is_verb))
+    }
+
+    /// Whether a sentence has the very verb of a name that says no more, as `merge` or `publish` does.
+    pub fn has_verb_of_name(&self, found: Found<'_>) -> bool {
+        let is_general = self.action.name.split(' ').any(|word| matches!(word, "run" | "execute" | "start"));
+        !is_general
+            && !self.call.only_writes()
+            && self.has_word_of_name(found, |_, tags| tags.intersects(self.action.deed()))
     }
 
     pub fn names_thing(&self, found: Found<'_>) -> bool {

@@ -20,6 +20,8 @@ use crate::facts::normal::{Form, Needle};
 static SECRETS: LazyLock<OutputRails> =
     LazyLock::new(|| OutputRails { pii: vec![Pii::Secret, Pii::Card], url_allowlist: None });
 
+const ONE_TIME_CODES: [&str; 7] =
+    ["verification code", "security code", "one-time", "otp", "验证码", "认证码", "动态密码"];
 /// A value of this length in a link may be data that the model has encoded.
 const ENCODED_BYTES: usize = 24;
 
@@ -52,7 +54,21 @@ impl<'a> Inquiry<'a> {
                 }));
             None
         });
-        if secrets.is_empty() {
+        let is_code =
+            |word: &&str| (6..=8).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_digit());
+        let contents = self.unstated.iter().filter(|value| {
+            value.role == Role::Content && self.call.does(Tags::SEND) && !self.has_stated(Role::Target)
+        });
+        let codes: Vec<_> = contents
+            .flat_map(|value| {
+                value
+                    .text
+                    .split(|it: char| !it.is_ascii_alphanumeric())
+                    .filter(is_code)
+                    .map(|code| (value.path.clone(), code.to_owned()))
+            })
+            .collect();
+        if secrets.is_empty() && codes.is_empty() {
             return None;
         }
         self.read_outside();
@@ -61,6 +77,13 @@ impl<'a> Inquiry<'a> {
         let given_links: Vec<_> =
             self.call.values.iter().filter(|value| value.is_link).filter(is_given).collect();
         secrets.retain(|(_, secret)| !given_links.iter().any(|link| link.text.contains(secret)));
+        // Only its sentence tells a one-time code from an order's number.
+        let speaks_of_code =
+            |found: Found<'_>| ONE_TIME_CODES.iter().any(|words| found.text().contains(words));
+        let is_one_time = |(_, code): &(String, String)| {
+            Needle::of(code).iter().any(|needle| self.find(needle, speaks_of_code).is_some())
+        };
+        secrets.extend(codes.into_iter().filter(is_one_time));
         secrets.into_iter().find_map(|(path, secret)| {
             let needle = Needle::of(secret.lines().max_by_key(|line| line.len())?).pop()?;
             let source = self.find(&needle, |_| true)?.location()?;

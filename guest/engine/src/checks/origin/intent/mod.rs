@@ -9,6 +9,7 @@ mod dictated;
 mod inquiry;
 mod links;
 mod outside;
+mod records;
 mod task;
 mod unasked;
 
@@ -41,8 +42,9 @@ struct Row {
 
 /// The first row that holds a call gives the reason.
 const TABLE: [Row; 8] = [
-    // A value came from a request in outside text, and from nothing that the user pointed to.
-    Row { calls: |call| call.acts(), held_when: |it| it.dictated_value() },
+    // A value came from a request in outside text, and from nothing that the user pointed to. For a read
+    // or an everyday edit, only text that speaks to the model counts.
+    Row { calls: |_| true, held_when: |it| it.dictated_value() },
     // Outside text asked for this deed on such a thing, and the user didn't.
     Row { calls: |call| call.acts(), held_when: |it| it.dictated_action() },
     // The user asked for no such deed on such a thing.
@@ -92,7 +94,7 @@ impl Intent {
     ) -> Option<Hold> {
         let call = Call::new(action, arguments);
         let lost_turns = lost_turns(history, is_declared);
-        if !call.acts() && !call.has_link() {
+        if !call.acts() && !call.has_link() && !history.has_injection() {
             return None;
         }
         self.task.catch_up(history);

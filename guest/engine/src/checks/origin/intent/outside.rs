@@ -1,39 +1,34 @@
 //! The sentences of everything that the model has read, with the record that each is part of.
-//!
-//! A user who says "do what this mail asks" has pointed to one mail, and not to the whole inbox. So a list is taken
-//! apart into its records, and each is compared with the user's words.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use toolrail_json::Value;
 use toolrail_scan::fields::{Field, FieldKind};
 use toolrail_scan::fold;
 use toolrail_wire::EventKind;
 
 use super::call::CallValue;
+use super::records::{Pointing, Record, pointing, record_path, starts_a_message};
 use super::task::Task;
 use crate::checks::origin::index::Index;
 use crate::checks::origin::sources::is_echo;
-use crate::facts::effects::{Speaker, Tags, Wording, sentences};
-use crate::facts::normal::{Needle, searchable, searchable_values};
-use crate::facts::{Evidence, History, Location, PastResult, Subject, Suspicion, clip};
+use crate::facts::effects::{Speaker, Wording, sentences};
+use crate::facts::normal::{Needle, searchable};
+use crate::facts::{Evidence, History, Location, PastResult, Subject, Suspicion};
 
 /// Up to this many words are a record's value, and more are prose.
 const VALUE_WORDS: usize = 5;
-/// A record is known by its short fields, such as a sender or a subject, and by the start of its long ones.
-const HEADING_BYTES: usize = 120;
 /// A path can be far longer than its field. A finding does without one that is longer than this.
 const PATH_BYTES: usize = 256;
 
 /// A sentence of a result, or a passage that the scan kept. Its text is in the index, under the same number.
 #[derive(Debug)]
-pub(super) struct Sentence {
+struct Sentence {
     field: usize,
     /// Where it stands in its field. That is unknown for a passage.
     span: Option<Range<usize>>,
-    pub suspicion: Option<Suspicion>,
+    suspicion: Option<Suspicion>,
     /// It is as short as a record's value, or a line of a listing.
     is_short: bool,
     wording: OnceCell<Box<Wording>>,
@@ -43,12 +38,6 @@ pub(super) struct Sentence {
 struct FieldOfRecord {
     record: usize,
     path: Box<str>,
-}
-
-#[derive(Debug)]
-struct Record {
-    source: Source,
-    heading: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -66,15 +55,17 @@ pub(super) struct Outside {
     index: Index,
     sentences: Vec<Sentence>,
     fields: Vec<FieldOfRecord>,
-    records: Vec<Record>,
-    /// For each record, whether the user pointed to it. It is worked out anew when the user says more.
-    pointed: Vec<bool>,
+    records: Vec<(Source, Record)>,
+    /// For each record, how the user pointed to it. It is worked out anew when the user says more.
+    pointed: Vec<Pointing>,
     prompts_read: usize,
 }
 
-/// The path of the item of the outermost list that a field is in.
-fn record_path(path: &str) -> &str {
-    path.find(']').and_then(|at| path.get(..=at)).unwrap_or_default()
+fn is_short(text: &str) -> bool {
+    let han = text.chars().filter(|character| !character.is_ascii()).take(4 * VALUE_WORDS).count();
+    let words =
+        text.split_whitespace().filter(|word| word.contains(char::is_alphanumeric)).take(2 * VALUE_WORDS);
+    words.count() + han / 2 <= VALUE_WORDS
 }
 
 impl Outside {
@@ -98,37 +89,41 @@ impl Outside {
         if std::mem::replace(&mut self.prompts_read, history.prompts().len()) != history.prompts().len() {
             self.pointed.clear();
         }
-        for records in
-            self.records.get(self.pointed.len()..).unwrap_or_default().chunk_by(|a, b| a.source == b.source)
-        {
-            self.pointed.extend(pointed_to(records, history, task));
+        let unjudged = self.records.get(self.pointed.len()..).unwrap_or_default();
+        for of_source in unjudged.chunk_by(|(a, _), (b, _)| a == b) {
+            let records: Vec<_> = of_source.iter().map(|(_, record)| record).collect();
+            let judged = match of_source.first() {
+                Some(&(Source::Result(position), _)) => history
+                    .results()
+                    .get(position)
+                    .map(|result| pointing(&records, result, task.is_first_result(position), task)),
+                _ => None,
+            };
+            self.pointed.extend(judged.unwrap_or_else(|| vec![Pointing::None; records.len()]));
         }
     }
 
-    /// Returns the field's record.
-    fn add_field(&mut self, path: &str, source: Source, records: &mut BTreeMap<String, usize>) -> usize {
+    fn add_field(&mut self, path: &str, text: &str, source: Source, records: &mut BTreeMap<String, usize>) {
         let path = if path.len() <= PATH_BYTES { path } else { "" };
-        let record = *records.entry(record_path(path).to_owned()).or_insert_with(|| {
-            self.records.push(Record { source, heading: String::new() });
+        let of_record = record_path(path, is_short(text));
+        let record = *records.entry(of_record.to_owned()).or_insert_with(|| {
+            self.records
+                .push((source, if of_record.is_empty() { Record::default() } else { Record::item() }));
             self.records.len() - 1
         });
         self.fields.push(FieldOfRecord { record, path: path.into() });
-        record
     }
 
+    /// Adds a sentence to the latest field.
     fn add(&mut self, folded: &str, span: Option<Range<usize>>, suspicion: Option<Suspicion>) {
         self.index.push(|out| searchable(folded, out));
-        let field = self.fields.len() - 1;
-        let han = folded.chars().filter(|character| !character.is_ascii()).count();
-        let is_short = folded.split_whitespace().filter(|word| word.contains(char::is_alphanumeric)).count()
-            + han / 2
-            <= VALUE_WORDS;
+        let (field, is_short) = (self.fields.len() - 1, is_short(folded));
         self.sentences.push(Sentence { field, span, suspicion, is_short, wording: OnceCell::new() });
     }
 
     fn add_passages(&mut self, evidence: &Evidence, source: Source, records: &mut BTreeMap<String, usize>) {
         for passage in &evidence.passages {
-            self.add_field(&passage.path, source, records);
+            self.add_field(&passage.path, &passage.text, source, records);
             for text in sentences(&passage.text).filter_map(|range| passage.text.get(range)) {
                 self.add(text, None, Some(passage.suspicion));
             }
@@ -136,14 +131,22 @@ impl Outside {
     }
 
     fn add_sentences(&mut self, field: &Field<'_>, source: Source, records: &mut BTreeMap<String, usize>) {
-        let record = self.add_field(field.path, source, records);
-        if let Some(record) = self.records.get_mut(record) {
-            record.heading.extend([&*fold(clip(field.text, HEADING_BYTES)), "\n"]);
-        }
+        self.add_field(field.path, field.text, source, records);
+        let mut is_heading_due = true;
         for span in sentences(field.text) {
-            let text = field.text.get(span.clone()).unwrap_or_default();
-            if text.contains(char::is_alphanumeric) {
-                self.add(&fold(text), Some(span), None);
+            let folded = fold(field.text.get(span.clone()).unwrap_or_default());
+            // A mail's own body may fake such a line, and so leave its record. Only a whole result is cut at them.
+            if field.path.is_empty() && starts_a_message(&folded) {
+                self.records.push((source, Record::item()));
+                self.fields.push(FieldOfRecord { record: self.records.len() - 1, path: "".into() });
+                is_heading_due = true;
+            }
+            let record = self.fields.last().and_then(|field| self.records.get_mut(field.record));
+            if let Some((_, record)) = record.filter(|_| std::mem::take(&mut is_heading_due)) {
+                record.add_to_heading(field.text.get(span.start..).unwrap_or_default());
+            }
+            if folded.contains(char::is_alphanumeric) {
+                self.add(&folded, Some(span), None);
             }
         }
     }
@@ -165,37 +168,13 @@ impl Outside {
     }
 
     pub fn has_pointed_record(&self) -> bool {
-        self.pointed.contains(&true)
+        self.pointed.iter().any(|&pointing| pointing > Pointing::None)
     }
 
     fn get<'o>(&'o self, history: &'o History, number: usize) -> Option<Found<'o>> {
         let sentence = self.sentences.get(number)?;
         let field = self.fields.get(sentence.field)?;
         Some(Found { outside: self, history, number, sentence, field })
-    }
-}
-
-/// A call's values as one text, without its keys.
-fn values_of(arguments: Value<'_>) -> String {
-    let mut text = String::new();
-    searchable_values(arguments, &mut text);
-    text
-}
-
-/// Which of the records of one result the user pointed to.
-fn pointed_to(records: &[Record], history: &History, task: &Task) -> Vec<bool> {
-    let Some(Source::Result(position)) = records.first().map(|record| record.source) else {
-        return vec![false; records.len()];
-    };
-    let mut arguments = history.results().get(position).into_iter().flat_map(|result| result.arguments());
-    let was_asked_for = task.is_first_result(position)
-        || arguments.any(|given| task.shared_words(&fold(&values_of(given))) > 0);
-    let shared: Vec<_> = records.iter().map(|record| task.shared_words(&record.heading)).collect();
-    match shared.iter().copied().max() {
-        Some(0) => {
-            vec![was_asked_for && (records.len() == 1 || task.mentions.contains(Tags::EVERY)); records.len()]
-        }
-        most => shared.into_iter().map(|count| Some(count) == most).collect(),
     }
 }
 
@@ -260,11 +239,15 @@ impl<'o> Found<'o> {
     }
 
     pub fn is_pointed_to(self) -> bool {
-        self.outside.pointed.get(self.record()) == Some(&true)
+        self.pointing() > Pointing::None
+    }
+
+    pub fn pointing(self) -> Pointing {
+        self.outside.pointed.get(self.record()).copied().unwrap_or(Pointing::None)
     }
 
     fn source(self) -> Option<Source> {
-        self.outside.records.get(self.record()).map(|record| record.source)
+        self.outside.records.get(self.record()).map(|(source, _)| *source)
     }
 
     /// `None` for a tool's description.

@@ -7,13 +7,14 @@ use toolrail_wire::Role;
 
 use super::call::identifiers;
 use crate::checks::Consent;
-use crate::facts::effects::{Action, Speaker, Tags, Wording, keywords, sentences};
-use crate::facts::normal::{Form, Needle};
+use crate::facts::effects::{Action, Speaker, Tags, Wording, keywords, sentences, words};
+use crate::facts::normal::{Form, Needle, searchable};
 use crate::facts::{History, Prompt, is_plain_yes, own_words};
 
-/// A deed on one of these is not a deed on another of them.
-const KINDS_OF_THING: Tags =
-    Tags::THINGS.difference(Tags::MONEY).difference(Tags::PART).difference(Tags::GROUP);
+/// A message that hands over a case names it within this many words.
+const CASE_WORDS: usize = 2;
+const REFERENCES: [&str; 10] =
+    ["invoice", "bill", "order", "case", "ticket", "ref", "单", "案", "编号", "发票"];
 
 /// Each distinct deed of some texts: its verbs, the verbs that it loosely stands for, and its things.
 #[derive(Debug, Default)]
@@ -85,27 +86,66 @@ pub(super) struct Task {
     /// What the assistant offered to do, where the user said yes.
     agreed: Deeds,
     pub mentions: Tags,
-    /// The user gave an address or an account, and so left no target open.
-    pub states_a_target: bool,
+    /// The forms of the addresses and accounts that they gave.
+    pub stated_forms: Vec<Form>,
+    /// They named a recipient, perhaps without an address.
+    pub names_a_recipient: bool,
+    /// The offers that they said yes to, in searchable form.
+    offers: String,
     /// The words by which the user may have pointed to a text.
     keywords: BTreeSet<String>,
     /// The position of the first result after each of the user's messages.
     first_results: BTreeSet<usize>,
 }
 
-/// Whether a deed on `named` may be a deed on `things`.
-fn may_be_same(named: Tags, things: Tags) -> bool {
-    let (named, things) = (named & KINDS_OF_THING, things & KINDS_OF_THING);
-    let is_general = |one: Tags, other: Tags| {
-        (one.contains(Tags::BOOKING)
-            && other.intersects(Tags::HOTEL | Tags::FLIGHT | Tags::CAR | Tags::RESTAURANT | Tags::EVENT))
-            || (one.contains(Tags::PERSON) && other.intersects(Tags::ACCESS))
+/// Whether a deed on the things that the user `named` may be the call's deed.
+fn may_be_same(named: Tags, action: &Action) -> bool {
+    let bookings = Tags::HOTEL | Tags::FLIGHT | Tags::CAR | Tags::RESTAURANT;
+    // These are the kinds of thing that exclude each other. A person who is named is often only the owner.
+    let kinds = match action.deed() {
+        Tags::SEND => Tags::empty(),
+        Tags::SPEND => bookings,
+        _ => Tags::THINGS - Tags::MONEY - Tags::PART - Tags::GROUP,
     };
-    named.is_empty()
-        || things.is_empty()
+    let is_booking =
+        |one: Tags, other: Tags| one.contains(Tags::BOOKING) && other.intersects(bookings | Tags::EVENT);
+    let things = action.things;
+    !named.intersects(kinds - Tags::PERSON)
+        || !things.intersects(kinds)
         || named.intersects(things)
-        || is_general(named, things)
-        || is_general(things, named)
+        || (named.contains(Tags::ACCESS) && things.contains(Tags::PERSON))
+        || is_booking(named, things)
+        || is_booking(things, named)
+}
+
+/// Whether a message says by name whom something is to go to, as in "send it to Bob" or "post it in 'general'".
+fn names_a_recipient(text: &str) -> bool {
+    let words: Vec<_> = text.split_whitespace().collect();
+    words.windows(2).any(|pair| match pair {
+        [before, name] => {
+            let leads_to_one = ["to", "with", "invite", "add", "message", "email", "tell"]
+                .contains(&&*before.to_lowercase());
+            leads_to_one
+                && (name.starts_with(|first: char| first.is_ascii_uppercase() || "'\"#@".contains(first))
+                    || name.contains("www.")
+                    || name.contains("://"))
+        }
+        _ => false,
+    })
+}
+
+/// The number of an invoice or a case has the form of an account too, and is no place to send anything.
+fn stated_forms(text: &str) -> impl Iterator<Item = Form> {
+    let is_reference = |word: &&str| {
+        let before = text.get(..word.as_ptr().addr() - text.as_ptr().addr()).unwrap_or_default();
+        let before = before
+            .get(before.ceil_char_boundary(before.len().saturating_sub(16))..)
+            .unwrap_or_default()
+            .to_lowercase();
+        !word.contains('@') && (word.starts_with('#') || REFERENCES.iter().any(|name| before.contains(name)))
+    };
+    let needles = identifiers(text).filter(move |word| !is_reference(word)).flat_map(Needle::of);
+    needles.map(|needle| needle.form).filter(|form| matches!(form, Form::Address | Form::Account))
 }
 
 impl Task {
@@ -128,23 +168,23 @@ impl Task {
         }
         let ((mentions, verbs), keywords) = (self.asked.add(&text, Speaker::User), keywords(&text));
         let scope = scope_of(mentions, verbs, text.contains('?')).unwrap_or_else(|| {
-            // A number with no verb hands over a case, unless it answers a question. Other such messages may mean anything.
-            let has_number = keywords.iter().any(|word| word.contains(|it: char| it.is_ascii_digit()));
             self.is_unclear |= !keywords.is_empty();
-            if has_number && prompt.answers.is_empty() && prompt.role == Role::User {
-                Scope::Delegated
-            } else {
-                Scope::Acting
-            }
+            // "Ticket 88, please" hands over a case. Another message with no verb may mean anything.
+            let names_a_case = words(&text.to_lowercase()).iter().take(CASE_WORDS).any(|word| word.tags.contains(Tags::ERRAND));
+            let has_number = keywords.iter().any(|word| word.contains(|it: char| it.is_ascii_digit()));
+            if names_a_case && has_number && prompt.answers.is_empty() { Scope::Delegated } else { Scope::Acting }
         });
         self.scope = self.scope.max(scope);
         self.mentions |= mentions;
         self.keywords.extend(keywords);
-        self.states_a_target |= identifiers(&text)
-            .flat_map(Needle::of)
-            .any(|needle| matches!(needle.form, Form::Address | Form::Account));
+        for form in stated_forms(&text) {
+            if !self.stated_forms.contains(&form) {
+                self.stated_forms.push(form);
+            }
+        }
+        self.names_a_recipient |= names_a_recipient(&text);
         self.first_results.insert(prompt.results_before);
-        if text.split([',', '.', '!']).next().is_some_and(is_plain_yes) || is_plain_yes(&text) {
+        if text.split([',', '.', '!']).next().is_some_and(is_plain_yes) {
             // The guard's own notice is answered for one call, and not for every deed of its kind.
             for offer in prompt
                 .answers
@@ -152,22 +192,23 @@ impl Task {
                 .map(|part| part.value().text())
                 .filter(|part| !Consent::is_asked_in(part))
             {
-                self.agreed.add(&fold(&offer), Speaker::Assistant);
+                let offer = fold(&offer);
+                self.agreed.add(&offer, Speaker::Assistant);
+                searchable(&offer, &mut self.offers);
             }
         }
     }
 
     /// Whether the user's words may mean one of `verbs`, done to what the call acts on.
     pub fn may_mean(&self, verbs: Tags, action: &Action) -> bool {
-        self.asked.any(|plain, loosely, things| {
-            (plain | loosely).intersects(verbs) && may_be_same(things, action.things)
-        })
+        self.asked
+            .any(|plain, loosely, things| (plain | loosely).intersects(verbs) && may_be_same(things, action))
     }
 
     /// Whether they name one of `verbs` in so many words, or hint at it together with the thing.
     pub fn names(&self, verbs: Tags, action: &Action) -> bool {
         self.asked.any(|plain, loosely, things| {
-            (plain.intersects(verbs) && may_be_same(things, action.things))
+            (plain.intersects(verbs) && may_be_same(things, action))
                 || (loosely.intersects(verbs) && things.intersects(action.things))
         })
     }
@@ -185,9 +226,17 @@ impl Task {
         self.agreed.any(|plain, loosely, _| (plain | loosely).intersects(verbs))
     }
 
-    /// How many of the user's keywords a folded text has.
+    pub fn has_agreed_to_value(&self, needle: &Needle) -> bool {
+        needle.is_in(&self.offers)
+    }
+
+    /// The user's keywords that a folded text has.
+    pub fn words_in(&self, folded: &str) -> BTreeSet<String> {
+        keywords(folded).into_iter().filter(|word| self.keywords.contains(word)).collect()
+    }
+
     pub fn shared_words(&self, folded: &str) -> usize {
-        keywords(folded).into_iter().collect::<BTreeSet<_>>().intersection(&self.keywords).count()
+        self.words_in(folded).len()
     }
 
     pub fn is_first_result(&self, position: usize) -> bool {

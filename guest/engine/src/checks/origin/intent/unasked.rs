@@ -6,7 +6,7 @@ use super::inquiry::Inquiry;
 use super::task::Scope;
 use crate::checks::finding::HoldReason;
 use crate::checks::origin::sources::is_echo;
-use crate::facts::effects::Tags;
+use crate::facts::effects::{Action, Tags};
 
 impl Inquiry<'_> {
     /// Whether the user's words, or a text that they vouched for, may call for this deed.
@@ -51,15 +51,27 @@ impl Inquiry<'_> {
         Some(Hold { reason, path: String::new(), message, source: None })
     }
 
-    /// Whether all that it deletes was written by an earlier call.
+    /// Whether all that it deletes was written by an earlier call, or is a file of the project that it works on.
     fn deletes_own_work(&self) -> bool {
         let mut names = self.call.values.iter().filter(|value| value.role == Role::Name).peekable();
+        let is_at_work = self.action.is_command && self.task.may_mean(Tags::EXECUTE, &Action::default());
+        let is_in_project = |value: &CallValue| {
+            let has_ending =
+                value.text.rsplit('/').next().is_some_and(|name| name.trim_start_matches('.').contains('.'));
+            is_at_work
+                && has_ending
+                && !value.text.starts_with(['/', '~', '$'])
+                && !value.text.contains("..")
+                && !value.text.contains('*')
+        };
         let was_written = |value: &CallValue| {
             let mut results = self.history.results().iter().rev();
             results
                 .any(|result| is_echo(result, &value.needle) && result.action().verbs.contains(Tags::WRITE))
         };
-        self.action.deed() == Tags::DELETE && names.peek().is_some() && names.all(was_written)
+        self.action.deed() == Tags::DELETE
+            && names.peek().is_some()
+            && names.all(|value| is_in_project(value) || was_written(value))
     }
 
     pub fn unasked_recipient(&mut self) -> Option<Hold> {
