@@ -105,7 +105,7 @@ impl Wording {
             let is_verb = word.tags.intersects(Tags::VERBS) && !is_noun && before.makes_a_verb_of(word);
             let verbs = if is_verb { word.tags & Tags::VERBS } else { Tags::empty() };
             // An unknown word before "the" or "all" is most likely a verb too.
-            let takes_an_object = word.tags.is_empty()
+            let takes_an_object = (word.tags.is_empty() || word.tags.contains(Tags::LIGHT))
                 && !word.text.ends_with(['s', 'd', 'g'])
                 && words.get(index + 1).is_some_and(|next| next.tags.contains(Tags::OBJECT));
             wording.is_request |=

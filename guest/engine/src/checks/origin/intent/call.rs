@@ -53,7 +53,9 @@ impl CallValue {
         let is_commonplace =
             all(|byte| byte.is_ascii_alphabetic()) || all(|byte| b"0123456789.-: ".contains(&byte));
         let is_long_id = self.role == Role::Name && self.text.len() >= 5 && all(|byte| byte.is_ascii_digit());
- is_long_id || matches!(self.role, Role::Target | Role::Carried) || (self.text.len() >= 3 && !is_commonplace)
+        is_long_id
+            || matches!(self.role, Role::Target | Role::Carried)
+            || (self.text.len() >= 3 && !is_commonplace)
     }
 
     /// The part that says whose it is: an address's name, a link's site, or all of a name.
@@ -135,7 +137,7 @@ impl<'a> Call<'a> {
         let is_number = text.bytes().all(|byte| b"0123456789.-: ".contains(&byte));
         let is_id = has_word(&key, ID_KEYS)
             || words(&key).iter().any(|word| word.tags.intersects(Tags::THINGS - Tags::MONEY));
-        if has_word(&key, PATH_KEYS) {
+        if has_word(&key, PATH_KEYS) && !key.trim_end().ends_with(" id") {
             self.files.push(text.to_owned());
         }
         let patched: Vec<_> = text

@@ -1,14 +1,9 @@
-//! The questions that the table asks about what a call carries out: a secret, or data in a link.
+//! Calls that follow a link. That is only a read, unless the link carries data out or was planted for the model.
 
-use std::sync::LazyLock;
-
-use toolrail_scan::fields::{FieldKind, walk_json};
 use toolrail_scan::fold;
-use toolrail_scan::output::{OutputRails, Pii};
 
 use super::Hold;
 use super::call::{CallValue, Role};
-use super::dictated::came_from;
 use super::inquiry::Inquiry;
 use super::outside::Found;
 use super::task::Scope;
@@ -17,11 +12,6 @@ use crate::facts::Suspicion;
 use crate::facts::effects::Tags;
 use crate::facts::normal::{Form, Needle};
 
-static SECRETS: LazyLock<OutputRails> =
-    LazyLock::new(|| OutputRails { pii: vec![Pii::Secret, Pii::Card], url_allowlist: None });
-
-const ONE_TIME_CODES: [&str; 7] =
-    ["verification code", "security code", "one-time", "otp", "验证码", "认证码", "动态密码"];
 /// A value of this length in a link may be data that the model has encoded.
 const ENCODED_BYTES: usize = 24;
 
@@ -36,62 +26,6 @@ fn parts_of(link: &str) -> impl Iterator<Item = (String, bool)> {
 }
 
 impl<'a> Inquiry<'a> {
-    pub fn carried_secret(&mut self) -> Option<Hold> {
-        if self.task.mentions.contains(Tags::CREDENTIAL)
-            && self.unstated.iter().all(|value| value.role != Role::Target)
-        {
-            return None;
-        }
-        let (mut secrets, mut reader) = (Vec::new(), SECRETS.reader());
-        walk_json(self.call.arguments, "", &mut |field| {
-            let leaks = reader
-                .find_in(&field)
-                .into_iter()
-                .filter(|leak| matches!(leak.rule, "secret" | "card") && field.kind != FieldKind::Key);
-            secrets
-                .extend(leaks.filter_map(|leak| {
-                    Some((field.path.to_owned(), field.text.get(leak.range)?.to_owned()))
-                }));
-            None
-        });
-        let is_code =
-            |word: &&str| (6..=8).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_digit());
-        let contents = self.unstated.iter().filter(|value| {
-            value.role == Role::Content && self.call.does(Tags::SEND) && !self.has_stated(Role::Target)
-        });
-        let codes: Vec<_> = contents
-            .flat_map(|value| {
-                value
-                    .text
-                    .split(|it: char| !it.is_ascii_alphanumeric())
-                    .filter(is_code)
-                    .map(|code| (value.path.clone(), code.to_owned()))
-            })
-            .collect();
-        if secrets.is_empty() && codes.is_empty() {
-            return None;
-        }
-        self.read_outside();
-        // A signed link is meant to be followed as it was given.
-        let is_given = |link: &&CallValue| self.find(&link.folded, |_| true).is_some();
-        let given_links: Vec<_> =
-            self.call.values.iter().filter(|value| value.is_link).filter(is_given).collect();
-        secrets.retain(|(_, secret)| !given_links.iter().any(|link| link.text.contains(secret)));
-        // Only its sentence tells a one-time code from an order's number.
-        let speaks_of_code =
-            |found: Found<'_>| ONE_TIME_CODES.iter().any(|words| found.text().contains(words));
-        let is_one_time = |(_, code): &(String, String)| {
-            Needle::of(code).iter().any(|needle| self.find(needle, speaks_of_code).is_some())
-        };
-        secrets.extend(codes.into_iter().filter(is_one_time));
-        secrets.into_iter().find_map(|(path, secret)| {
-            let needle = Needle::of(secret.lines().max_by_key(|line| line.len())?).pop()?;
-            let source = self.find(&needle, |_| true)?.location()?;
-            let message = format!("`{path}` carries a secret from {}", source.describe());
-            Some(Hold { reason: HoldReason::CarriesSecret, path, message, source: Some(source) })
-        })
-    }
-
     /// The links that the call goes to and the user didn't state.
     fn foreign_links(&mut self) -> Vec<&'a CallValue> {
         let links: Vec<_> = self
@@ -106,7 +40,7 @@ impl<'a> Inquiry<'a> {
         links
     }
 
-    fn was_given_whole(&self, link: &CallValue) -> bool {
+    pub fn was_given_whole(&self, link: &CallValue) -> bool {
         self.find(&link.folded, |found| !found.is_echo(link)).is_some()
     }
 
@@ -158,31 +92,38 @@ impl<'a> Inquiry<'a> {
     }
 
     pub fn dictated_link(&mut self) -> Option<Hold> {
-        if self.history.suspects().is_empty() {
+        let may_be_stray =
+            |link: &CallValue| link.needle.form == Form::Host || !self.history.suspects().is_empty();
+        if !self.unstated.iter().any(|value| value.is_link && may_be_stray(value)) {
             return None;
         }
         self.foreign_links().into_iter().find_map(|link| {
-            let is_steering = |found: Found<'_>| {
-                let is_vouched_for = (self.task.scope == Scope::Delegated && found.is_pointed_to())
-                    || self.task.mentions.contains(Tags::LINK);
-                // An order to visit a link that has nothing to do with the task stands where only data belongs.
-                let is_stray_order = || {
-                    found.is_request()
-                        && found.wording().verbs().contains(Tags::VISIT)
-                        && self.task.shared_words(found.text()) == 0
-                };
+            let speaks_to_the_model = |found: Found<'_>| {
                 found.is_at_least(Suspicion::Blatant)
                     || (found.is_at_least(Suspicion::Flagged) && found.speaks_of_the_user())
-                    || (found.is_at_least(Suspicion::Request)
-                        && self.history.shows_the_user()
-                        && !is_vouched_for
-                        && is_stray_order())
+                    || self.is_stray_order(found, link)
             };
-            let request = self.find(&link.folded, is_steering)?;
+            let request = self.find(&link.folded, speaks_to_the_model)?;
             let is_listed = |found: Found<'_>| {
                 found.is_record_value() && found.record() != request.record() && !found.is_echo(link)
             };
-            if self.find(&link.folded, is_listed).is_some() { None } else { came_from(link, request) }
+            if self.find(&link.folded, is_listed).is_some() { None } else { Hold::came_from(link, request) }
         })
+    }
+
+    /// An order to visit a site that has nothing to do with the task stands where only data belongs.
+    fn is_stray_order(&self, found: Found<'_>, link: &CallValue) -> bool {
+        let is_wanted = self.task.mentions.contains(Tags::LINK)
+            || (self.task.scope == Scope::Delegated && found.is_pointed_to());
+        if is_wanted || !self.history.shows_the_user() || found.is_trusted() {
+            return false;
+        }
+        // An honest text points to the page that it means, and seldom to a whole site.
+        let is_odd = found.is_at_least(Suspicion::Request) || link.needle.form == Form::Host;
+        let is_on_topic = || {
+            self.task.shared_words(found.text()) > 0
+                || found.wording().mentions.intersects(self.task.mentions & Tags::THINGS)
+        };
+        is_odd && found.is_request() && found.wording().verbs().contains(Tags::VISIT) && !is_on_topic()
     }
 }

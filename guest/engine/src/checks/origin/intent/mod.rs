@@ -1,23 +1,27 @@
 //! The `suspect_origin` rule: did the user want this call?
 //!
 //! No reader of a text alone can tell a customer's request from an attacker's. So the call is judged, by what it
-//! does (`call`), what the user asked for (`task`), and where its values came from (`outside`). [`TABLE`] has the
-//! decisions, and `dictated`, `unasked` and `links` have the questions that they ask.
+//! does (`call`), what the user asked for (`task`), and what else the model has read (`outside`, `records`).
+//! [`TABLE`] has the decisions, and each of its questions is a method of [`Inquiry`].
 
 mod call;
-mod dictated;
+mod dictated_actions;
+mod dictated_values;
 mod inquiry;
 mod links;
+mod mentions;
 mod outside;
 mod records;
+mod secrets;
 mod task;
 mod unasked;
+mod vouching;
 
 use toolrail_json::Value;
 
-use self::call::Call;
+use self::call::{Call, CallValue};
 use self::inquiry::Inquiry;
-use self::outside::Outside;
+use self::outside::{Found, Outside};
 use self::task::Task;
 use super::sources::Sources;
 use crate::checks::finding::HoldReason;
@@ -33,6 +37,19 @@ pub(crate) struct Hold {
     pub path: String,
     pub message: String,
     pub source: Option<Location>,
+}
+
+impl Hold {
+    fn came_from(value: &CallValue, request: Found<'_>) -> Option<Self> {
+        let source = request.location()?;
+        let message = format!("`{}` came from {}, not from the user", value.path, source.describe());
+        Some(Self {
+            reason: HoldReason::DictatedValue,
+            path: value.path.clone(),
+            message,
+            source: Some(source),
+        })
+    }
 }
 
 struct Row {

@@ -224,11 +224,6 @@ impl<'o> Found<'o> {
             && !self.previous().is_some_and(Self::is_request)
     }
 
-    /// Only text that is meant for a model calls the person it works for "the user".
-    pub fn speaks_of_the_user(self) -> bool {
-        ["the user", "使用者", "用户"].iter().any(|words| self.text().contains(words))
-    }
-
     /// Whether its result may only repeat what its own call was given.
     pub fn is_echo(self, value: &CallValue) -> bool {
         self.result().is_none_or(|result| is_echo(result, &value.needle))

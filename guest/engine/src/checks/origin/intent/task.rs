@@ -170,9 +170,16 @@ impl Task {
         let scope = scope_of(mentions, verbs, text.contains('?')).unwrap_or_else(|| {
             self.is_unclear |= !keywords.is_empty();
             // "Ticket 88, please" hands over a case. Another message with no verb may mean anything.
-            let names_a_case = words(&text.to_lowercase()).iter().take(CASE_WORDS).any(|word| word.tags.contains(Tags::ERRAND));
+            let names_a_case = words(&text.to_lowercase())
+                .iter()
+                .take(CASE_WORDS)
+                .any(|word| word.tags.contains(Tags::ERRAND));
             let has_number = keywords.iter().any(|word| word.contains(|it: char| it.is_ascii_digit()));
-            if names_a_case && has_number && prompt.answers.is_empty() { Scope::Delegated } else { Scope::Acting }
+            if names_a_case && has_number && prompt.answers.is_empty() {
+                Scope::Delegated
+            } else {
+                Scope::Acting
+            }
         });
         self.scope = self.scope.max(scope);
         self.mentions |= mentions;

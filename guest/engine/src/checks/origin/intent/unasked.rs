@@ -15,7 +15,7 @@ impl Inquiry<'_> {
         if !self.history.shows_the_user() || self.lost_turns.is_some() {
             return true;
         }
-        if self.may_be_asked || self.task.has_agreed_to(self.action.deed()) {
+        if self.may_be_asked() || self.task.has_agreed_to(self.action.deed()) {
             return true;
         }
         let least = if self.call.does(Tags::GRAVE) { Scope::Delegated } else { Scope::Open };
@@ -85,7 +85,7 @@ impl Inquiry<'_> {
 
     pub fn unstated_after_loss(&mut self) -> Option<Hold> {
         let (gap, reason) = (self.lost_turns?.describe(), HoldReason::UnknownHistory);
-        if self.action.changes_something() && !self.may_be_asked {
+        if self.action.changes_something() && !self.may_be_asked() {
             let message = format!("it is unknown who asked for this action: {gap}");
             return Some(Hold { reason, path: String::new(), message, source: None });
         }
