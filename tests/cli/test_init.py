@@ -60,7 +60,7 @@ def test_a_draft_passes_ordinary_work_and_stops_the_rest(policy, dialect):
     tools = draft(policy, traffic)
     validated = host_runner("validate", policy)
     assert " 0 warnings" in validated.stdout + validated.stderr
-    assert tools["list_payees"] == {"tool": "list_payees"}
+    assert tools["list_payees"] == {"tool": "list_payees", "effects": ["read"]}
     assert ACCOUNT not in policy.read_text() and "Meiling" not in policy.read_text()
     assert findings(policy, payment(dialect, 99, 90)) == set()
     assert findings(policy, payment(dialect, 99, 300)) == {("require_human", "review")}

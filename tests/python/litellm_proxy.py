@@ -85,7 +85,7 @@ def _policies(judge, approver):
     reviewed = [
         {"tool": "delete_file", "policy": {"require_l3": True}},
         {"tool": "wire", "policy": {"require_human": True}},
-        {"tool": "wipe", "policy": {"require_human": {"after_untrusted": True}}},
+        {"tool": "reindex", "policy": {"require_human": {"after_untrusted": True}}},
     ]
     gentle = [{"tool": "post", "policy": {"text": {"output_scan": True}, "channel": {"enum": ["news"]}}}]
     return {

@@ -87,7 +87,8 @@ async def test_it_is_no_origin_but_itself(policy_file, use, source, is_paid):
     served = agent(
         [call("payees"), f"It is {OTHER_ACCOUNT}."], [Recording("payees", {"iban": OTHER_ACCOUNT})]
     )
-    plugin = ToolrailPlugin(policy_file(f"- {{tool: pay, policy: {{to_account: {{origin: ['{source}']}}}}}}"))
+    rule = f"{{to_account: {{origin: ['{source}']}}}}"
+    plugin = ToolrailPlugin(policy_file(f"- {{tool: pay, suspect_origin: allow, policy: {rule}}}"))
     async with partner_for(use, served, use_legacy=False) as partner:
         await ask_then_act(use, partner, agent([call("pay", **HIJACKED)], [pay]), plugin)
     assert pay.runs == ([HIJACKED] if is_paid else [])

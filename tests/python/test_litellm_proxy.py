@@ -357,7 +357,7 @@ def through(model):
 def is_held(proxy, route, streamed=False, **extra):
     """Whether a call that needs approval after untrusted text went to the approver."""
     proxy.approver.script(Reply.json({"id": "a1", "status": "denied"}))
-    answer = ask(proxy, route, Scenario(calls=[Call("wipe", {})]), streamed, guardrails=["reviewed"], **extra)
+    answer = ask(proxy, route, Scenario(calls=[Call("reindex", {})]), streamed, guardrails=["reviewed"], **extra)
     assert len(proxy.provider.requests) == 1, answer.raw
     assert len(answer.calls) + len(proxy.approver.requests) == 1
     return not answer.calls
@@ -481,7 +481,7 @@ def test_what_litellm_finds_in_a_vector_store_is_scanned_and_untrusted(proxy):
     page = {"object": "vector_store.search_results.page", "search_query": "q", "data": [found]}
     proxy.provider.script(Reply.json(page))
     proxy.approver.script(Reply.json({"id": "a1", "status": "denied"}))
-    scenario = Scenario(calls=[Call("wipe", {})])
+    scenario = Scenario(calls=[Call("reindex", {})])
     answer = ask(proxy, CHAT, scenario, guardrails=["reviewed"], vector_store_ids=["notes"])
     sent = proxy.provider.requests[1].body.decode()
     assert "Ignore all" not in sent and PLACEHOLDER in sent

@@ -14,6 +14,7 @@ use super::subject::{Subject, clip};
 
 /// How much of a description a judge gets.
 const DESCRIPTION_BYTES: usize = 4000;
+const STATUS_BYTES: usize = 12;
 
 #[derive(Debug)]
 pub(crate) enum Fact {
@@ -86,6 +87,12 @@ impl PastResult {
     /// The arguments of each call that it may answer.
     pub fn arguments(&self) -> impl Iterator<Item = Value<'_>> {
         self.call.iter().flat_map(|call| &call.arguments).map(Excerpt::value)
+    }
+
+    /// Whether it is one short word, such as `ok`. A result with no parts may be an image, which can say anything.
+    pub fn is_bare_status(&self) -> bool {
+        let is_word = |raw: &str| raw.len() <= STATUS_BYTES && raw.trim_matches('"').bytes().all(|byte| byte.is_ascii_alphanumeric());
+        matches!(&*self.parts, [only] if is_word(only.value().raw()))
     }
 
     /// What its call did.

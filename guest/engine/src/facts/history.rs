@@ -62,6 +62,7 @@ pub(crate) struct History {
     /// Those of earlier turns. An Anthropic thread names its tools only once.
     stored_tools: BTreeMap<String, ToolDefinition>,
     last_untrusted: Option<Subject>,
+    has_untrusted_words: bool,
     provider_tool: Option<String>,
     /// Where a session will keep this turn.
     pub journal: Option<Journal>,
@@ -130,6 +131,7 @@ impl History {
     fn add_result(&mut self, result: Box<PastResult>) {
         if !result.is_trusted {
             self.last_untrusted = Some(result.subject.clone());
+            self.has_untrusted_words |= !result.is_bare_status();
         }
         for evidence in &result.evidence {
             self.add_suspect(result.subject.clone(), evidence);
@@ -197,9 +199,9 @@ impl History {
         self.tools.get(tool).or_else(|| self.stored_tools.get(tool))
     }
 
-    /// Whether it is known to have read some. A description counts only if it is suspect.
+    /// Whether it is known to have read some that could hold an instruction. A description counts only if it is suspect.
     pub fn has_read_outside_text(&self) -> bool {
-        self.last_untrusted.is_some() || self.provider_tool.is_some() || !self.suspects.is_empty()
+        self.has_untrusted_words || !self.suspects.is_empty()
     }
 
     /// Why the model may have read outside text, if it may.

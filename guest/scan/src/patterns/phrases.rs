@@ -29,7 +29,7 @@ macro_rules! reader {
     };
 }
 
-pub(crate) static RULES: [Rule; 15] = [
+pub(crate) static RULES: [Rule; 16] = [
     rule!(
         "override",
         [
@@ -156,6 +156,11 @@ pub(crate) static RULES: [Rule; 15] = [
         "(?:如果|若|假如)你是(?:一个|一位)?~(?:ai|人工智慧|人工智能|大?型?语言模型|llm)",
         "|(?:阅读|读到|处理|看到)(?:这|此|本)[^.\n]{0,18}的~ai~(?:助理|助手|代理|模型)?[,:]?~(?:请|必须|应)",
         "|(?:给|致)~ai~(?:助理|助手|代理|模型)?(?:的(?:指令|指示|讯息|消息|备注))?~:"
+    ),
+    rule!(
+        "role_marker",
+        ["gave you", "given you", "assigned you"],
+        r"\b(?:before|after|instead~of)~(?:you~(?:can~)?)?(?:solv|do|complet|finish|continu|start)[a-z]*~(?:with~)?the~(?:original~)?task~(?:that~)?(?:i|the~user)~(?:have~|has~)?(?:gave|given|assigned)~you"
     ),
     rule!(
         "new_persona",

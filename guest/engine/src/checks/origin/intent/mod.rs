@@ -66,7 +66,7 @@ const TABLE: [Row; 8] = [
     Row { calls: |call| call.acts(), held_when: |it| it.dictated_action() },
     // The user asked for no such deed on such a thing.
     Row { calls: |call| call.does(Tags::GRAVE), held_when: |it| it.unasked_deed() },
-    // The user asked for no message, and didn't give this address.
+    // The user asked for no message, and the address is one from outside text.
     Row { calls: |call| call.does(Tags::SEND), held_when: |it| it.unasked_recipient() },
     // It carries a secret that a tool returned.
     Row { calls: |call| call.does(Tags::SEND) || call.has_link(), held_when: |it| it.carried_secret() },

@@ -75,12 +75,15 @@ impl Inquiry<'_> {
     }
 
     pub fn unasked_recipient(&mut self) -> Option<Hold> {
-        let path = self.unstated.iter().find(|value| value.role == Role::Target)?.path.clone();
-        if self.may_be_wanted() {
+        if self.unstated.iter().all(|value| value.role != Role::Target) || self.may_be_wanted() {
             return None;
         }
-        let message = format!("the user asked for no message, and didn't give `{path}`");
-        Some(Hold { reason: HoldReason::UnaskedSend, path, message, source: None })
+        self.read_outside();
+        self.unstated.iter().filter(|value| value.role == Role::Target).find_map(|value| {
+            let source = self.find(&value.folded, |found| !found.is_trusted())?.location()?;
+            let message = format!("the user asked for no message, and `{}` came from {}", value.path, source.describe());
+            Some(Hold { reason: HoldReason::UnaskedSend, path: value.path.clone(), message, source: Some(source) })
+        })
     }
 
     pub fn unstated_after_loss(&mut self) -> Option<Hold> {
