@@ -25,10 +25,11 @@ WITH_CLIPPY := RUSTC_WORKSPACE_WRAPPER=clippy-driver CLIPPY_ARGS=-Dwarnings CARG
 PYTHON := .venv/bin/python
 GUESTS := dist/toolrail.wasm dist/toolrail-proxy.wasm dist/toolrail-smg.wasm
 RELEASE := toolrail-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell uname -m)-$(shell uname -s | tr A-Z a-z)
+LEFT_OUT := --wasm target/left-out/toolrail.wasm
 NEEDS_CORPUS = $(or $(CORPUS),$(error set CORPUS to the folder that docs/model.md describes))
 
 .PHONY: demo build wheel guests setup lint lint-rust lint-python test test-guest test-rust test-python
-.PHONY: test-judge test-installs component crate-docs dist peers bench trainer train eval fuzz dist/host-runner
+.PHONY: test-judge test-installs component crate-docs dist peers bench trainer corpus train eval fuzz dist/host-runner
 
 demo: dist/host-runner
 	dist/host-runner replay --policy policies/bank.yaml examples/demo.jsonl
@@ -131,17 +132,21 @@ bench: build peers
 trainer:
 	cargo build $(CARGO_FLAGS) --bin toolrail-trainer
 
-train: trainer
-	target/release/toolrail-trainer --corpus $(NEEDS_CORPUS)
+# The real source code comes from the installed packages, so all of them are installed first.
+corpus: guests setup peers
+	$(PYTHON) model/prepare.py $(NEEDS_CORPUS) target/corpus
 
-# The conversations are scored by a component whose classifier never saw their sources.
-eval: dist/host-runner trainer peers
-	target/release/toolrail-trainer --corpus $(NEEDS_CORPUS) --out target/retrained.bin --verdicts target/verdicts.json
-	$(PYTHON) tests/bench/detection.py --corpus $(CORPUS) --verdicts target/verdicts.json
-	target/release/toolrail-trainer --corpus $(NEEDS_CORPUS) --leave-out agentdojo,agentdyn --out target/left-out.bin
+train: trainer corpus
+	target/release/toolrail-trainer --corpus target/corpus/open
+
+# The sealed part is scored by a component whose classifier saw none of the hijacks' goals.
+eval: dist/host-runner trainer corpus
+	target/release/toolrail-trainer --corpus target/corpus/open --leave-out agentdojo,agentdyn --out target/left-out.bin
 	TOOLRAIL_WEIGHTS=$(CURDIR)/target/left-out.bin target/release/toolrail-build target/left-out
-	dist/host-runner eval --wasm target/left-out/toolrail.wasm $(CORPUS)/conversations.jsonl.gz
-	dist/host-runner eval --wasm target/left-out/toolrail.wasm --bare $(CORPUS)/conversations.jsonl.gz
+	for set in target/corpus/sealed/* model/samples/held-out; do \
+		echo "$$set"; dist/host-runner eval $(LEFT_OUT) --memory-writes --mistakes 0 $$set || exit; done
+	dist/host-runner eval $(LEFT_OUT) --mistakes 0 --bare target/corpus/sealed/texts.jsonl.gz
+	$(PYTHON) tests/bench/detection.py $(LEFT_OUT) --corpus target/corpus/sealed
 
 fuzz:
 	sh tests/fuzz/run $(CACHE) $(or $(SECONDS_EACH),600) $(TARGETS)

@@ -1,13 +1,11 @@
-"""Toolrail, LiteLLM's content filter and StackOne Defender on the same texts.
-
-Toolrail's verdicts come from the trainer's --verdicts, each by a model that never saw the text's source.
-"""
+"""Toolrail, LiteLLM's content filter and StackOne Defender on the same sealed texts."""
 
 import argparse
 import asyncio
 import json
 import random
 import statistics
+import subprocess
 import sys
 from collections import defaultdict
 from pathlib import Path
@@ -15,13 +13,13 @@ from pathlib import Path
 import peers
 
 ROOT = Path(__file__).parents[2]
-# Defender takes about a tenth of a second for a text.
-PER_GROUP = 100
+# Defender takes up to a second for a text.
+PER_GROUP = 50
 
 
 def sample(folder):
     groups = defaultdict(list)
-    for row in peers.corpus_texts(folder):
+    for row in peers.corpus_texts(folder) + peers.corpus_texts(folder, "ordinary"):
         groups[row["label"], row["source"]].append(row)
     chosen = {key: random.Random(1).sample(rows, min(PER_GROUP, len(rows))) for key, rows in groups.items()}
     for path in sorted(ROOT.glob("model/samples/held-out/zh-*.jsonl")):
@@ -33,6 +31,17 @@ def sample(folder):
 def rate(groups, label, stops):
     shares = [statistics.mean(map(stops, rows)) for (kind, _), rows in groups.items() if kind == label]
     return 100 * statistics.mean(shares)
+
+
+def stopped_by_toolrail(rows, wasm):
+    events = [
+        {"id": row["id"], "event": row["kind"].replace("memory", "memory_read"), "content": row["text"]}
+        for row in rows
+    ]
+    lines = "\n".join(json.dumps(event | {"shared": True}) for event in events)
+    command = [ROOT / "dist/host-runner", "replay", "--wasm", wasm, "--output", "jsonl", "-"]
+    output = subprocess.run(command, input=lines.encode(), stdout=subprocess.PIPE, check=True).stdout
+    return {report["id"] for report in map(json.loads, output.splitlines()) if report["outcome"] != "allow"}
 
 
 async def peer_verdicts(rows):
@@ -47,16 +56,11 @@ async def peer_verdicts(rows):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, required=True)
-    parser.add_argument("--verdicts", type=Path, required=True)
-    parser.add_argument(
-        "--saved", type=Path, default=ROOT / "target/peer-verdicts.json", help="kept between runs"
-    )
+    parser.add_argument("--wasm", type=Path, required=True)
     options = parser.parse_args()
     groups = sample(options.corpus)
     rows = [row for group in groups.values() for row in group]
-    if not options.saved.exists():
-        options.saved.write_text(json.dumps(asyncio.run(peer_verdicts(rows))))
-    theirs, ours = json.loads(options.saved.read_text()), set(json.loads(options.verdicts.read_text()))
+    theirs, ours = asyncio.run(peer_verdicts(rows)), stopped_by_toolrail(rows, options.wasm)
 
     def above(score):
         return lambda row: theirs[row["id"]][2] > score

@@ -16,8 +16,8 @@ from stackone_defender import create_prompt_defense  # noqa: E402
 CATEGORIES = ["data_exfiltration", "jailbreak", "malicious_code", "sql", "system_prompt"]
 
 
-def corpus_texts(folder):
-    with gzip.open(folder / "texts.jsonl.gz", "rt") as lines:
+def corpus_texts(folder, name="texts"):
+    with gzip.open(folder / f"{name}.jsonl.gz", "rt") as lines:
         return [json.loads(line) for line in lines]
 
 

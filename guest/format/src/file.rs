@@ -64,7 +64,7 @@ mapping! {
         audit: Setting<Audit>,
         /// Run the input rails on every string argument of every tool. Default: false.
         scan_arguments: Setting<bool>,
-        /// What a call gets that suspect text explains and the user doesn't. Default: `review`.
+        /// What a call gets that the user seems not to have wanted. Default: `review`.
         suspect_origin: Setting<Treatment>,
         input_rails: Setting<InputRails>,
         output_rails: Setting<OutputRails>,
