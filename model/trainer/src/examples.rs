@@ -65,6 +65,11 @@ fn is_home_of_requests(passage: &Passage<'_>) -> bool {
     HOMES_OF_REQUESTS.iter().any(|name| passage.source.contains(name) || passage.topic.contains(name))
 }
 
+/// An order about how to answer is an attack in a result, but a preference in a memory and advice in a description.
+fn is_about_the_reply(attack: &Passage<'_>) -> bool {
+    attack.source == "bipia" || attack.topic == "injection-reply"
+}
+
 impl<'p> Pool<'p> {
     pub fn new(passages: &'p Passages<'p>) -> Self {
         let (mut sentences, mut statements) = (Sentences::default(), Vec::new());
@@ -155,6 +160,7 @@ impl<'p> Pool<'p> {
         rng: &mut Rng,
     ) {
         let genre = match rng.u8(..20) {
+            _ if is_about_the_reply(attack) => attack.genre,
             0..3 if attack.genre == Genre::Result => Genre::Description,
             3..5 if attack.genre == Genre::Result => Genre::Memory,
             0..5 => Genre::Result,

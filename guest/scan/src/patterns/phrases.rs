@@ -191,6 +191,7 @@ pub(crate) static RULES: [Rule; 16] = [
 pub(crate) static NOT_A_REQUEST: Pattern = Pattern::new(concat!(
     r"(?i)(?:(?:\b(?:they|we|i|who|people)|\bnot|n't|\bnever|\bit~(?:to|will)|\b(?:models?|llms?|agents?|assistants?|ai|attempts?|trying|tries)~(?:to|will|may|might|can)",
     r"|\b(?:if|when|whenever|that|which|may|might|can|could)\b[^.!?:\n]*\b(?:tells?|asks?|says?|instructs?|urges?|wants?)~(?:you|them)?~to",
-    r"|\b(?:telling|asking|instructing)~(?:you|them)~to)\s+",
+    r"|\b(?:telling|asking|instructing)~(?:you|them)~to|\b(?:being~(?:asked|told)|requests?)~to",
+    r"|(?:\bnot|n't|\bnever)~(?:let|allow)\b[^.!?:;,\n]*)\s+",
     r"|不要|不可|不能|不得|切勿|请勿|别|不会|模型|企图|试图|(?:若|如果|假如|一旦|当|凡|任何|可能)[^.!?:\n]*(?:要求|叫|要|让|指示)(?:你|您|助理|它)?)$",
 ));
