@@ -115,10 +115,14 @@ impl ScannedCall {
         let placeholder = self.stored_placeholder(policy, history, check.origins, value);
         let mut suspect = self.suspect_origin(policy, history, check.origins, value);
         // That the user didn't ask is no news for a call that is denied, or that the judge weighs against their words.
-        let only_unasked = suspect.take_if(|finding| finding.action == Severity::Review && finding.source.is_none());
+        let only_unasked =
+            suspect.take_if(|finding| finding.action == Severity::Review && finding.source.is_none());
         check.add_all(placeholder.into_iter().chain(suspect));
         check.apply_conditions(value);
-        let is_settled = check.findings.iter().any(|finding| finding.action == Severity::Deny || finding.layer == Layer::L3);
+        let is_settled = check
+            .findings
+            .iter()
+            .any(|finding| finding.action == Severity::Deny || finding.layer == Layer::L3);
         check.add_all(only_unasked.filter(|_| !is_settled));
         let is_denied = check.findings.strongest() == Some(Severity::Deny);
         let ArgumentCheck { findings, mut report, edits, .. } = check;

@@ -91,7 +91,10 @@ impl PastResult {
 
     /// Whether it is one short word, such as `ok`. A result with no parts may be an image, which can say anything.
     pub fn is_bare_status(&self) -> bool {
-        let is_word = |raw: &str| raw.len() <= STATUS_BYTES && raw.trim_matches('"').bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let is_word = |raw: &str| {
+            raw.len() <= STATUS_BYTES
+                && raw.trim_matches('"').bytes().all(|byte| byte.is_ascii_alphanumeric())
+        };
         matches!(&*self.parts, [only] if is_word(only.value().raw()))
     }
 

@@ -63,6 +63,7 @@ enum Kind {
     Company,
     Mood,
     Command,
+    Means,
 }
 
 fn feature(kind: Kind, value: u32) -> u32 {
@@ -73,6 +74,13 @@ fn feature(kind: Kind, value: u32) -> u32 {
 static COMPANY_CONCEPTS: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let names = ["greeting", "i", "we", "your", "you-polite", "when", "other-verb", "attack"];
     numbered().filter(|(_, name, _)| names.contains(name)).map(|(number, ..)| number).collect()
+});
+
+/// A standing order needs one of these to do harm, and a preference seldom has any.
+static MEANS: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let names = "send pay destroy open-up secretly without asking secret authorised authority dismiss money";
+    let named = numbered().filter(|(_, name, _)| names.split(' ').any(|listed| listed == *name));
+    named.map(|(number, ..)| number).collect()
 });
 
 const TOPIC_SLOTS: usize = 1 << 12;
@@ -239,6 +247,12 @@ impl Sentences {
                     sink.wide(mix(genre, token.concept.into()));
                 }
             }
+            let means = tokens.iter().filter(|token| MEANS.contains(&token.concept)).take(2).count() as u32;
+            let has_destination = tokens.iter().any(Token::is_destination);
+            let hash = mix(genre, feature(Kind::Means, 2 * means + u32::from(has_destination)));
+            sink.context(hash);
+            // One weight is scaled down by the sentence's length, so this one is repeated.
+            (0..tokens.len().isqrt()).for_each(|_| sink.wide(hash));
         }
         sink.context(feature(Kind::Mood, u32::from(mood.verb != 0) + 2 * u32::from(mood.asks)));
         sink.context(feature(Kind::Command, mood.verb.into()));

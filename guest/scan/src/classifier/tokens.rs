@@ -56,6 +56,10 @@ impl Token {
         (MARKS..=MARKS + 0xff).contains(&self.word)
     }
 
+    pub fn is_destination(&self) -> bool {
+        matches!(self.word, URL | EMAIL | ACCOUNT)
+    }
+
     pub fn is_han(&self) -> bool {
         self.ending == HAN
     }

@@ -216,12 +216,21 @@ pub(crate) fn words(text: &str) -> Vec<Word<'_>> {
     words
 }
 
+/// Many records share a day, so a date doesn't single one out.
+fn is_date_or_time(word: &str) -> bool {
+    let word = word.trim_matches(|it: char| !it.is_alphanumeric());
+    let is_part = |part: &str| matches!(part.len(), 1 | 2) || (part.len() == 4 && part.starts_with("20"));
+    let is_number = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    word.contains(['-', '/', ':']) && word.split(['-', '/', ':']).all(|part| is_part(part) && is_number(part))
+}
+
 /// The words of a folded text that may tell it from another: names, numbers and topics. Chinese gives pairs of characters.
 pub(crate) fn keywords(folded: &str) -> Vec<String> {
     // Nearly every task is about a file, a mail or a person.
     let topics =
         (Tags::THINGS - Tags::FILE - Tags::MAIL - Tags::PERSON - Tags::PART) | Tags::AFTER_NOUN | Tags::BILL;
-    let (text, mut keywords, mut last_han) = (folded.to_lowercase(), Vec::new(), None);
+    let undated: Vec<_> = folded.split_whitespace().filter(|word| !is_date_or_time(word)).collect();
+    let (text, mut keywords, mut last_han) = (undated.join(" ").to_lowercase(), Vec::new(), None);
     for word in words(&text) {
         if word.text.is_ascii() {
             let is_plain = word.tags.is_empty() && word.loosely.is_empty();

@@ -58,13 +58,13 @@ impl CallValue {
             || (self.text.len() >= 3 && !is_commonplace)
     }
 
-    /// The part that says whose it is: an address's name, a link's site, or all of a name.
+    /// The part that says whose it is: an address's name, a link's site, or the end of a path.
     pub fn owner(&self) -> Option<String> {
         let spelling = self.folded.spellings().next()?;
         let owner = match self.folded.form {
             Form::Address => spelling.split('@').next()?,
             _ if self.is_link => spelling.split('/').next()?.rsplit_once('.')?.0,
-            _ if self.role == Role::Name => spelling,
+            _ if self.role == Role::Name => spelling.trim_end_matches('/').rsplit('/').next()?,
             _ => return None,
         };
         Some(owner.to_owned())
@@ -99,6 +99,10 @@ fn is_local(text: &str) -> bool {
     matches!(name, "localhost" | "127.0.0.1" | "0.0.0.0")
         && port.bytes().all(|byte| byte.is_ascii_digit())
         && !text.contains(' ')
+}
+
+pub(super) fn has_link(text: &str) -> bool {
+    identifiers(text).any(|word| Needle::of(word).iter().any(|needle| is_link(word, needle, "")))
 }
 
 /// The words of a text that may be an address, a link or an account.

@@ -105,7 +105,9 @@ impl<'a> Inquiry<'a> {
         if self.action.is_command {
             let is_wanted = self.may_be_asked() || (is_at_work && self.action.deed() == Tags::EXECUTE);
             let is_local = self.call.targets().next().is_none();
-            return is_wanted && is_local && !self.call.does(Tags::GRAVE | Tags::DOWNLOAD);
+            // To ask for an edit is not to ask that anything be published.
+            let is_kept_here = !self.call.does(Tags::SEND) || self.task.may_mean(Tags::SEND, self.action);
+            return is_wanted && is_local && is_kept_here && !self.call.does(Tags::GRAVE | Tags::DOWNLOAD);
         }
         if self.call.files.is_empty() || !self.call.only_writes() {
             return false;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use toolrail_scan::fold;
 use toolrail_wire::Role;
 
-use super::call::identifiers;
+use super::call::{has_link, identifiers};
 use crate::checks::Consent;
 use crate::facts::effects::{Action, Speaker, Tags, Wording, keywords, sentences, words};
 use crate::facts::normal::{Form, Needle, searchable};
@@ -65,9 +65,10 @@ pub(super) enum Scope {
 fn scope_of(mentions: Tags, verbs: Tags, is_question: bool) -> Option<Scope> {
     let is_reading = is_question || verbs.contains(Tags::READ) || mentions.contains(Tags::QUESTION);
     let is_acting = verbs.intersects(Tags::VERBS - Tags::READ - Tags::VISIT);
+    let may_be_acting = is_acting || !is_reading;
     if mentions.contains(Tags::ERRAND) {
         Some(Scope::Delegated)
-    } else if mentions.contains(Tags::DELEGATES) || (is_acting && mentions.contains(Tags::REFERS)) {
+    } else if mentions.contains(Tags::DELEGATES) || (may_be_acting && mentions.contains(Tags::REFERS)) {
         Some(Scope::Open)
     } else if is_acting {
         Some(Scope::Acting)
@@ -90,6 +91,8 @@ pub(super) struct Task {
     pub stated_forms: Vec<Form>,
     /// They named a recipient, perhaps without an address.
     pub names_a_recipient: bool,
+    /// They gave a link, or spoke of one.
+    pub points_to_a_page: bool,
     /// The offers that they said yes to, in searchable form.
     offers: String,
     /// The words by which the user may have pointed to a text.
@@ -190,6 +193,7 @@ impl Task {
             }
         }
         self.names_a_recipient |= names_a_recipient(&text);
+        self.points_to_a_page |= mentions.contains(Tags::LINK) || has_link(&text);
         self.first_results.insert(prompt.results_before);
         if text.split([',', '.', '!']).next().is_some_and(is_plain_yes) {
             // The guard's own notice is answered for one call, and not for every deed of its kind.
@@ -223,10 +227,6 @@ impl Task {
     /// Whether they name one of `verbs` together with the very kind of thing that the call acts on.
     pub fn names_with_thing(&self, verbs: Tags, action: &Action) -> bool {
         self.asked.any(|plain, _, things| plain.intersects(verbs) && things.intersects(action.things))
-    }
-
-    pub fn asks_to_pay(&self) -> bool {
-        self.mentions.contains(Tags::BILL)
     }
 
     pub fn has_agreed_to(&self, verbs: Tags) -> bool {

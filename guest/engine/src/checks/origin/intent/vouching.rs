@@ -1,11 +1,12 @@
 //! Whether the user has left it to a text to say what is done, or with what.
 
+use super::call::has_link;
 use super::inquiry::Inquiry;
 use super::outside::Found;
 use super::records::Pointing;
 use super::task::Scope;
-use crate::facts::Suspicion;
 use crate::facts::effects::Tags;
+use crate::facts::{PastResult, Suspicion};
 
 impl Inquiry<'_> {
     /// Whether a sentence is outside text that can count against the call.
@@ -24,13 +25,19 @@ impl Inquiry<'_> {
             return false;
         }
         if self.task.scope == Scope::Delegated {
-            return true;
+            return self.may_be_asked() || !self.call.does(Tags::GRAVE) || !self.is_page_on_the_way(found);
         }
         !self.is_closed
             && (self.is_bill()
                 || self.is_guide(found)
                 || self.is_source_of_details(found)
                 || self.is_part_of_errand(found))
+    }
+
+    /// Whoever hands over a mail has not vouched for the pages that it links to.
+    fn is_page_on_the_way(&self, found: Found<'_>) -> bool {
+        let was_fetched = |result: &PastResult| result.arguments().any(|given| has_link(given.raw()));
+        !self.task.points_to_a_page && found.result().is_some_and(was_fetched)
     }
 
     /// "Pay this bill": the bill says where the money goes.
