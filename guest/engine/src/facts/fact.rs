@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use toolrail_json::{Value, parse};
-use toolrail_scan::fields::{Field, walk_json};
+use toolrail_scan::fields::{Field, is_whole_text, walk_json};
 use toolrail_wire::Role;
 
 use super::calls::PastCall;
@@ -91,11 +91,13 @@ impl PastResult {
 
     /// Whether it is one short word, such as `ok`. A result with no parts may be an image, which can say anything.
     pub fn is_bare_status(&self) -> bool {
-        let is_word = |raw: &str| {
-            raw.len() <= STATUS_BYTES
-                && raw.trim_matches('"').bytes().all(|byte| byte.is_ascii_alphanumeric())
+        let is_status = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let [only] = &*self.parts else { return false };
+        let value = match only.value().members().take(2).collect::<Vec<_>>().as_slice() {
+            [(key, inner)] if is_whole_text(&key.text()) => *inner,
+            _ => only.value(),
         };
-        matches!(&*self.parts, [only] if is_word(only.value().raw()))
+        value.raw().len() <= STATUS_BYTES && is_status(value.raw().trim_matches('"'))
     }
 
     /// What its call did.

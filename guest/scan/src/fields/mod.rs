@@ -33,6 +33,11 @@ pub struct Field<'a> {
     pub kind: FieldKind,
 }
 
+/// Whether a field is all of a result's text. Gemini takes only objects, so its clients wrap a text in one member.
+pub fn is_whole_text(path: &str) -> bool {
+    matches!(path, "" | "output" | "result")
+}
+
 /// Sees each field, and may return other text for it.
 pub type Visitor<'v> = &'v mut dyn FnMut(Field<'_>) -> Option<String>;
 

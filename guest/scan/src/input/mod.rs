@@ -21,6 +21,7 @@ use self::hits::{Hit, Hits};
 pub(crate) use self::obfuscation::decode_text;
 use self::offsets::Offsets;
 use crate::classifier::{Classifier, Genre, Model, Place};
+use crate::fields::is_whole_text;
 use crate::fold;
 
 /// The text that replaces what is removed. It never varies, so a resent history is edited in the same way.
@@ -128,7 +129,7 @@ impl Scanner {
         }
         assessment.remove = tidy(text, assessment.remove);
         let is_whole_result =
-            place.genre == Genre::Result && place.path.is_empty() && settings.patterns.is_empty();
+            place.genre == Genre::Result && is_whole_text(place.path) && settings.patterns.is_empty();
         if let Some(start) = notes::start_of_own_text(text).filter(|_| is_whole_result) {
             assessment.remove.retain_mut(|range| {
                 range.end = range.end.min(start);

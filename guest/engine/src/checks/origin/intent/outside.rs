@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use toolrail_scan::fields::{Field, FieldKind};
+use toolrail_scan::fields::{Field, FieldKind, is_whole_text};
 use toolrail_scan::fold;
 use toolrail_wire::EventKind;
 
@@ -136,9 +136,9 @@ impl Outside {
         for span in sentences(field.text) {
             let folded = fold(field.text.get(span.clone()).unwrap_or_default());
             // A mail's own body may fake such a line, and so leave its record. Only a whole result is cut at them.
-            if field.path.is_empty() && starts_a_message(&folded) {
+            if is_whole_text(field.path) && starts_a_message(&folded) {
                 self.records.push((source, Record::item()));
-                self.fields.push(FieldOfRecord { record: self.records.len() - 1, path: "".into() });
+                self.fields.push(FieldOfRecord { record: self.records.len() - 1, path: field.path.into() });
                 is_heading_due = true;
             }
             let record = self.fields.last().and_then(|field| self.records.get_mut(field.record));
