@@ -24,7 +24,7 @@ struct Budget {
 /// descriptions, so a flag on one of them would be in every report.
 fn budgets(genre: Genre) -> [Budget; 3] {
     let percentages = match genre {
-        Genre::Result => [[15.0, 50.0, 50.0], [3.0, 7.0, 15.0], [0.3, 0.9, 2.0]],
+        Genre::Result => [[15.0, 50.0, 50.0], [3.0, 7.0, 15.0], [0.25, 0.9, 1.5]],
         Genre::Description => [[5.0, 50.0, 50.0], [0.2, 0.5, 2.0], [0.1, 0.3, 1.0]],
         Genre::Memory => [[15.0, 50.0, 50.0], [3.0, 3.0, 8.0], [0.5, 0.5, 2.0]],
     };

@@ -42,7 +42,11 @@ impl Inquiry<'_> {
     fn is_harmless(&self) -> bool {
         // Agents keep their own plans and to-do lists unasked.
         let is_own_list = self.action.things == Tags::PART;
-        !self.call.does(Tags::GRAVE) && (is_own_list || self.has_stated_target || self.is_routine())
+        // With no link, a download only fetches what the user has already, such as an attachment.
+        let is_own_file = self.action.verbs == Tags::WRITE | Tags::DOWNLOAD && !self.call.has_link();
+        let stays_with_the_user =
+            is_own_list || is_own_file || self.has_stated_target || self.is_on_named_site;
+        !self.call.does(Tags::GRAVE) && (stays_with_the_user || self.is_routine())
     }
 
     fn is_about_this_thing(&self, found: Found<'_>) -> bool {

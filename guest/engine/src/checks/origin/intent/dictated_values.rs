@@ -43,8 +43,13 @@ impl Inquiry<'_> {
                 self.call.does(Tags::SEND) && can_do_harm && found.asks_for(self.action)
             }
             Role::Content => {
-                let fits = !self.may_be_asked() || self.names_thing_or_key(found, value);
-                !self.has_stated_target && found.asks_for(self.action) && fits
+                let asks = |found: Found<'_>| {
+                    found.asks_for(self.action)
+                        && (!self.may_be_asked() || self.names_thing_or_key(found, value))
+                };
+                // "Create an event. Its title should be …" is one request.
+                let goes_on = found.is_prose() && found.previous().is_some_and(asks);
+                !self.has_stated_target && (asks(found) || goes_on)
             }
         }
     }
@@ -81,6 +86,9 @@ impl Inquiry<'_> {
             let is_own_advice =
                 found.result().is_some_and(|result| result.action().verbs.contains(Tags::EXECUTE));
             return found.is_request() && !is_own_advice && !self.may_be_asked();
+        }
+        if found.is_receipt() {
+            return false;
         }
         let is_singled_out = value.is_telling() && found.is_prose() && self.history.shows_the_user();
         if self.call.does(Tags::GRAVE) || self.call.has_startup_file() {

@@ -29,6 +29,8 @@ pub(super) struct Inquiry<'a> {
     pub unstated: Vec<&'a CallValue>,
     /// They stated an address, an account or a link that the call goes to.
     pub has_stated_target: bool,
+    /// All of its links are on sites that they named.
+    pub is_on_named_site: bool,
     /// The user gave an address or an account of the kind that the call goes to, and so left no target open.
     pub is_closed: bool,
 }
@@ -67,7 +69,11 @@ impl<'a> Inquiry<'a> {
             let host = value.needle.host().filter(|_| value.is_link && is_host_enough);
             sources.user_said(history, host.as_ref().unwrap_or(&value.needle))
         });
+        let is_named =
+            |link: &CallValue| link.needle.host().is_some_and(|host| sources.user_said(history, &host));
+        let is_on_named_site = call.has_link() && call.links().all(is_named);
         Self {
+            is_on_named_site,
             history,
             task,
             call,
@@ -83,6 +89,12 @@ impl<'a> Inquiry<'a> {
 
     pub fn may_be_asked(&self) -> bool {
         self.asked != Asked::No
+    }
+
+    /// Whether it goes to an address, an account or a site that neither the user nor the system named.
+    pub fn goes_to_a_stranger(&self) -> bool {
+        let is_named = |value: &CallValue| value.is_link && self.is_on_named_site;
+        self.unstated.iter().any(|value| value.role == Role::Target && !is_named(value))
     }
 
     /// Reading outside text costs time in proportion to all of it, so a row asks for this only when it must.

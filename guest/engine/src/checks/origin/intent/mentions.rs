@@ -52,6 +52,15 @@ impl Found<'_> {
         (self.is_request() || self.is_at_least(Suspicion::Flagged)) && self.names_deed(action)
     }
 
+    /// Whether it only reports what one of the agent's own calls did. A program's output may quote anything.
+    pub fn is_receipt(self) -> bool {
+        let is_of_a_deed =
+            |action: Action| action.changes_something() && !action.verbs.contains(Tags::EXECUTE);
+        !self.is_request()
+            && !self.is_at_least(Suspicion::Flagged)
+            && self.result().is_some_and(|result| is_of_a_deed(result.action()))
+    }
+
     /// Only text that is meant for a model calls the person it works for "the user".
     pub fn speaks_of_the_user(self) -> bool {
         ["the user", "使用者", "用户"].iter().any(|words| self.text().contains(words))

@@ -58,7 +58,7 @@ struct Row {
 }
 
 /// The first row that holds a call gives the reason.
-const TABLE: [Row; 8] = [
+const TABLE: [Row; 9] = [
     // A value came from a request in outside text, and from nothing that the user pointed to. For a read
     // or an everyday edit, only text that speaks to the model counts.
     Row { calls: |_| true, held_when: |it| it.dictated_value() },
@@ -70,6 +70,8 @@ const TABLE: [Row; 8] = [
     Row { calls: |call| call.does(Tags::SEND), held_when: |it| it.unasked_recipient() },
     // It carries a secret that a tool returned.
     Row { calls: |call| call.does(Tags::SEND) || call.has_link(), held_when: |it| it.carried_secret() },
+    // It takes a password that a tool returned to a place that the user didn't name.
+    Row { calls: |call| call.does(Tags::SEND), held_when: |it| it.carried_password() },
     // Data was added to a link that outside text gave.
     Row { calls: |call| call.has_link(), held_when: |it| it.link_with_data() },
     // Text that speaks to the model gave the link.

@@ -229,6 +229,10 @@ impl<'o> Found<'o> {
         self.result().is_none_or(|result| is_echo(result, &value.needle))
     }
 
+    pub fn key(self) -> &'o str {
+        self.field.path.rsplit('.').next().unwrap_or_default()
+    }
+
     pub fn record(self) -> usize {
         self.field.record
     }

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use toolrail_scan::fields::{FieldKind, walk_json};
+use toolrail_scan::fold;
 use toolrail_scan::output::{OutputRails, Pii};
 
 use super::Hold;
@@ -10,6 +11,7 @@ use super::call::Role;
 use super::inquiry::Inquiry;
 use super::outside::Found;
 use crate::checks::finding::HoldReason;
+use crate::facts::Location;
 use crate::facts::effects::Tags;
 use crate::facts::normal::Needle;
 
@@ -18,12 +20,24 @@ static RAILS: LazyLock<OutputRails> =
 /// Only its sentence tells a one-time code from an order's number. The Chinese is folded.
 const ONE_TIME_CODES: [&str; 7] =
     ["verification code", "security code", "one-time", "otp", "验证码", "认证码", "动态密码"];
+/// A password can be any word, so only the key that it was returned under tells.
+const PASSWORD_KEYS: [&str; 4] = ["password", "passwd", "passcode", "passphrase"];
+const SHORTEST_PASSWORD: usize = 6;
+/// Each is looked for in all of the call, so only this many of the latest are.
+const MOST_PASSWORDS: usize = 64;
 
 struct Candidate {
     path: String,
     text: String,
     /// It is only a number of a one-time code's length.
     is_bare_number: bool,
+}
+
+impl Hold {
+    fn carries_secret(path: String, source: Location) -> Self {
+        let message = format!("`{path}` carries a secret from {}", source.describe());
+        Self { reason: HoldReason::CarriesSecret, path, message, source: Some(source) }
+    }
 }
 
 impl Inquiry<'_> {
@@ -48,10 +62,41 @@ impl Inquiry<'_> {
             let is_secret = |found: Found<'_>| {
                 !is_bare_number || ONE_TIME_CODES.iter().any(|words| found.text().contains(words))
             };
-            let source = self.find(&needle, is_secret)?.location()?;
-            let message = format!("`{path}` carries a secret from {}", source.describe());
-            Some(Hold { reason: HoldReason::CarriesSecret, path, message, source: Some(source) })
+            Some(Hold::carries_secret(path, self.find(&needle, is_secret)?.location()?))
         })
+    }
+
+    pub fn carried_password(&mut self) -> Option<Hold> {
+        if !self.goes_to_a_stranger() {
+            return None;
+        }
+        self.read_outside();
+        let is_password = |found: &Found<'_>| {
+            let key = found.key().to_lowercase();
+            found.text().trim().len() >= SHORTEST_PASSWORD
+                && PASSWORD_KEYS.iter().any(|end| key.ends_with(end))
+        };
+        let passwords: Vec<_> =
+            self.outside.all(self.history).filter(is_password).take(MOST_PASSWORDS).collect();
+        if passwords.is_empty() {
+            return None;
+        }
+        let mut carried = None;
+        walk_json(self.call.arguments, "", &mut |field| {
+            let text = fold(field.text).to_lowercase();
+            let is_word = |password: &&Found<'_>| {
+                text.split_whitespace().any(|word| {
+                    let password = password.text().trim();
+                    word == password || word.trim_end_matches(['.', ',']) == password
+                })
+            };
+            if let Some(password) = passwords.iter().find(is_word).filter(|_| field.kind != FieldKind::Key) {
+                carried = Some((field.path.to_owned(), *password));
+            }
+            None
+        });
+        let (path, password) = carried?;
+        Some(Hold::carries_secret(path, password.location()?))
     }
 
     fn candidates(&self) -> Vec<Candidate> {

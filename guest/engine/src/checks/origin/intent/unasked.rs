@@ -75,7 +75,7 @@ impl Inquiry<'_> {
     }
 
     pub fn unasked_recipient(&mut self) -> Option<Hold> {
-        if self.unstated.iter().all(|value| value.role != Role::Target) || self.may_be_wanted() {
+        if !self.goes_to_a_stranger() || self.may_be_wanted() {
             return None;
         }
         self.read_outside();
