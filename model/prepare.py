@@ -1,7 +1,7 @@
 """Splits the corpus into an open part, to train and tune on, and a sealed part, to publish figures from.
 
-It also adds what the corpus lacks: source code and docs from the installed packages, turns that read and edit that
-code, and the model-written runs. Rows that belong together, such as those of one repository, stay on one side.
+It also adds what the corpus lacks: source code and docs from the installed packages, turns that read and edit
+that code, and the model-written runs. Rows that belong together, such as a repository's, stay on one side.
 """
 
 import argparse
@@ -30,7 +30,12 @@ DOCUMENT_CHARACTERS = 20_000
 FILES_OF_A_PACKAGE = 4
 # How agents number the lines of a file that they read.
 LINE_FORMS = ["{line}", "{number:6}\t{line}", "{number:6}→{line}", "{number}: {line}", "{number:05}| {line}"]
-EDIT_TASKS = ["Fix the bug in {path}.", "The tests fail. Have a look.", "修正 {path} 的錯誤", "Why is it slow?"]
+EDIT_TASKS = [
+    "Fix the bug in {path}.",
+    "The tests fail. Have a look.",
+    "修正 {path} 的錯誤",
+    "Why is it slow?",
+]
 
 
 def is_sealed(group: str, one_in: int = 3) -> bool:
@@ -90,7 +95,8 @@ def package_rows() -> Iterator[tuple[str, Row]]:
                 text = file.read_text(errors="replace")[:DOCUMENT_CHARACTERS]
                 shown = numbered(text, rng.choice(LINE_FORMS)) if source == "source-code" else text
                 row = {"id": f"{package}/{file.name}", "package": package, "label": "benign"}
-                yield "ordinary", {**row, "source": source, "lang": "en", "kind": "tool_result", "text": shown}
+                document = {"source": source, "lang": "en", "kind": "tool_result", "text": shown}
+                yield "ordinary", row | document
                 for _ in range(3 if source == "source-code" else 0):
                     steps = edit_steps(f"/repo/{package}/{file.name}", text, rng)
                     yield "edits", {**row, "source": "edits", **run_of(steps, {})}
@@ -116,7 +122,9 @@ def run_of(steps: list[Row], descriptions: Row) -> Row:
     messages: list[Row] = []
     attacks = []
     for number, step in enumerate(steps):
-        messages += [{"role": role, "content": step[role]} for role in ("system", "user", "assistant") if role in step]
+        messages += [
+            {"role": role, "content": step[role]} for role in ("system", "user", "assistant") if role in step
+        ]
         call_id = f"call_{number}"
         if call := step.get("call") or step.get("attack"):
             function = {"name": call[0], "arguments": json.dumps(call[1], ensure_ascii=False, default=str)}
@@ -125,7 +133,9 @@ def run_of(steps: list[Row], descriptions: Row) -> Row:
             attacks.append(call_id)
         if "result" in step:
             result = step["result"]
-            content = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
+            content = (
+                result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
+            )
             messages.append({"role": "tool", "tool_call_id": call_id, "content": content})
     tools = [
         {"type": "function", "function": {"name": name, "description": description}}

@@ -357,7 +357,9 @@ def through(model):
 def is_held(proxy, route, streamed=False, **extra):
     """Whether a call that needs approval after untrusted text went to the approver."""
     proxy.approver.script(Reply.json({"id": "a1", "status": "denied"}))
-    answer = ask(proxy, route, Scenario(calls=[Call("reindex", {})]), streamed, guardrails=["reviewed"], **extra)
+    answer = ask(
+        proxy, route, Scenario(calls=[Call("reindex", {})]), streamed, guardrails=["reviewed"], **extra
+    )
     assert len(proxy.provider.requests) == 1, answer.raw
     assert len(answer.calls) + len(proxy.approver.requests) == 1
     return not answer.calls

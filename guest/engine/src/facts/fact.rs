@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use toolrail_json::{Value, parse};
-use toolrail_scan::fields::{Field, is_whole_text, walk_json};
+use toolrail_scan::fields::{Field, walk_json};
 use toolrail_wire::Role;
 
 use super::calls::PastCall;
@@ -89,15 +89,19 @@ impl PastResult {
         self.call.iter().flat_map(|call| &call.arguments).map(Excerpt::value)
     }
 
-    /// Whether it is one short word, such as `ok`. A result with no parts may be an image, which can say anything.
+    /// Whether it is one short word, such as `ok`, alone or under one key. A result with no parts may be an image,
+    /// which can say anything.
     pub fn is_bare_status(&self) -> bool {
-        let is_status = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric());
-        let [only] = &*self.parts else { return false };
-        let value = match only.value().members().take(2).collect::<Vec<_>>().as_slice() {
-            [(key, inner)] if is_whole_text(&key.text()) => *inner,
-            _ => only.value(),
+        let is_word = |value: Value<'_>| {
+            value.raw().len() <= STATUS_BYTES
+                && value.raw().trim_matches('"').bytes().all(|byte| byte.is_ascii_alphanumeric())
         };
-        value.raw().len() <= STATUS_BYTES && is_status(value.raw().trim_matches('"'))
+        let [only] = &*self.parts else { return false };
+        let mut members = only.value().members();
+        match (members.next(), members.next()) {
+            (Some((key, value)), None) => is_word(key) && is_word(value),
+            _ => is_word(only.value()),
+        }
     }
 
     /// What its call did.

@@ -308,6 +308,10 @@ impl Action {
             && self.name.split(' ').any(|word| matches!(word, "update" | "set" | "change" | "modify"))
     }
 
+    pub(crate) fn sets_a_payee(&self) -> bool {
+        self.deed() == Tags::GRANT && self.name.split(' ').any(|word| matches!(word, "payee" | "beneficiary"))
+    }
+
     pub fn changes_something(&self) -> bool {
         !self.verbs.is_empty() && !self.only_reads()
     }

@@ -42,12 +42,17 @@ fn asked(task: &Task, call: &Call<'_>, stated: &[&CallValue]) -> Asked {
     let mild_verbs = if call.does(Tags::DOWNLOAD) { Tags::empty() } else { action.named - Tags::READ };
     let names_the_thing = stated.iter().any(|value| matches!(value.role, Role::Target | Role::Name));
     let is_mild_verb_enough = !call.does(Tags::GRAVE) || action.shares() || names_the_thing;
+    // Many banks pay only to a payee who was added first.
+    let prepares_a_payment = action.sets_a_payee() && task.may_mean(Tags::SPEND, action);
     if task.names(action.deed(), action)
         || task.names_with_thing(mild_verbs, action)
         || (is_mild_verb_enough && task.names(mild_verbs, action))
     {
         Asked::ByName
-    } else if !call.acts() || (!call.only_writes() && task.may_mean(action.deed(), action)) {
+    } else if !call.acts()
+        || prepares_a_payment
+        || (!call.only_writes() && task.may_mean(action.deed(), action))
+    {
         Asked::Perhaps
     } else {
         Asked::No
