@@ -92,16 +92,16 @@ impl PastResult {
     /// Whether it is one short word, such as `ok`, alone or under one key. A result with no parts may be an image,
     /// which can say anything.
     pub fn is_bare_status(&self) -> bool {
-        let is_word = |value: Value<'_>| {
-            value.raw().len() <= STATUS_BYTES
-                && value.raw().trim_matches('"').bytes().all(|byte| byte.is_ascii_alphanumeric())
-        };
-        let [only] = &*self.parts else { return false };
-        let mut members = only.value().members();
-        match (members.next(), members.next()) {
-            (Some((key, value)), None) => is_word(key) && is_word(value),
-            _ => is_word(only.value()),
+        if !matches!(&*self.parts, [only] if only.value().raw().len() <= 3 * STATUS_BYTES) {
+            return false;
         }
+        let (mut fields, mut are_words) = (0, true);
+        self.each_field(&mut |field| {
+            fields += 1;
+            are_words &=
+                field.text.len() <= STATUS_BYTES && field.text.bytes().all(|it| it.is_ascii_alphanumeric());
+        });
+        are_words && fields <= 2
     }
 
     /// What its call did.
