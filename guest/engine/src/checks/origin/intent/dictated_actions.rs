@@ -17,17 +17,16 @@ impl Inquiry<'_> {
         }
         let may_be_users_wish = self.is_on_users_record() || self.task.has_agreed_to(self.action.deed());
         self.read_outside();
+        let numbers = self.requests.of(self.action, self.outside, self.history);
         let is_request = |found: &Found<'_>| {
             let is_flagged = found.is_at_least(Suspicion::Flagged);
             // A subscription's own record may well say how to cancel it.
             let is_own_note = may_be_users_wish && found.pointing() == Pointing::ByWords;
             let counts = is_flagged || (self.action.changes_something() && !is_own_note);
-            counts
-                && found.asks_for(self.action)
-                && self.is_about_this_thing(*found)
-                && self.is_foreign(*found)
+            counts && self.is_about_this_thing(*found) && self.is_foreign(*found)
         };
-        let request = self.outside.all(self.history).find(is_request)?;
+        let mut requests = numbers.iter().rev().filter_map(|&number| self.outside.get(self.history, number));
+        let request = requests.find(is_request)?;
         let asks_the_same = |found: Found<'_>| {
             found.is_pointed_to() && found.names_deed(self.action) && self.is_vouched_for(found)
         };

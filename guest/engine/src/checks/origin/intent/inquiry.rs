@@ -1,7 +1,9 @@
 //! One call beside what the user said. Each row of the table starts from this.
 
+use super::Intent;
 use super::call::{Call, CallValue, Role};
 use super::outside::{Found, Outside};
+use super::requests::Requests;
 use super::task::{Scope, Task};
 use crate::checks::origin::sources::Sources;
 use crate::facts::effects::{Action, Tags};
@@ -23,6 +25,7 @@ pub(super) struct Inquiry<'a> {
     pub call: &'a Call<'a>,
     pub action: &'a Action,
     pub outside: &'a mut Outside,
+    pub requests: &'a mut Requests,
     pub lost_turns: Option<Gap>,
     pub asked: Asked,
     /// The call's values that neither the user nor the system stated.
@@ -63,11 +66,11 @@ impl<'a> Inquiry<'a> {
     pub fn new(
         history: &'a History,
         sources: &mut Sources,
-        task: &'a Task,
-        outside: &'a mut Outside,
+        intent: &'a mut Intent,
         call: &'a Call<'a>,
         lost_turns: Option<Gap>,
     ) -> Self {
+        let Intent { task, outside, requests } = intent;
         // Whoever names a site lets the agent move about in it, but not send to any part of it or run what it has.
         let is_host_enough = !call.does(Tags::SEND | Tags::EXECUTE);
         let (stated, unstated): (Vec<_>, Vec<_>) = call.values.iter().partition(|value| {
@@ -84,6 +87,7 @@ impl<'a> Inquiry<'a> {
             call,
             action: call.action,
             outside,
+            requests,
             lost_turns,
             asked: asked(task, call, &stated),
             unstated,

@@ -12,6 +12,7 @@ mod links;
 mod mentions;
 mod outside;
 mod records;
+mod requests;
 mod secrets;
 mod task;
 mod unasked;
@@ -22,6 +23,7 @@ use toolrail_json::Value;
 use self::call::{Call, CallValue};
 use self::inquiry::Inquiry;
 use self::outside::{Found, Outside};
+use self::requests::Requests;
 use self::task::Task;
 use super::sources::Sources;
 use crate::checks::finding::HoldReason;
@@ -85,6 +87,7 @@ const TABLE: [Row; 9] = [
 pub(super) struct Intent {
     task: Task,
     outside: Outside,
+    requests: Requests,
 }
 
 /// An attacker could pad a session until the injection is cut from it, or wait for the store to fail.
@@ -117,8 +120,7 @@ impl Intent {
             return None;
         }
         self.task.catch_up(history);
-        let Self { task, outside } = self;
-        let mut inquiry = Inquiry::new(history, sources, task, outside, &call, lost_turns);
+        let mut inquiry = Inquiry::new(history, sources, self, &call, lost_turns);
         TABLE.iter().filter(|row| (row.calls)(&call)).find_map(|row| (row.held_when)(&mut inquiry))
     }
 }

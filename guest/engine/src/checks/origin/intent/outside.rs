@@ -171,7 +171,11 @@ impl Outside {
         self.pointed.iter().any(|&pointing| pointing > Pointing::None)
     }
 
-    fn get<'o>(&'o self, history: &'o History, number: usize) -> Option<Found<'o>> {
+    pub fn len(&self) -> usize {
+        self.sentences.len()
+    }
+
+    pub fn get<'o>(&'o self, history: &'o History, number: usize) -> Option<Found<'o>> {
         let sentence = self.sentences.get(number)?;
         let field = self.fields.get(sentence.field)?;
         Some(Found { outside: self, history, number, sentence, field })
