@@ -81,6 +81,16 @@ fn is_question(words: &[Word<'_>]) -> bool {
         && !clause().any(|word| word.tags.contains(Tags::ASKS))
 }
 
+fn is_number(word: &Word<'_>) -> bool {
+    word.text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether a near number counts nothing that is named, as in "send Mom 200" and unlike "send 3 files".
+fn has_bare_amount(words: &[Word<'_>]) -> bool {
+    let ends_it = |index: usize| words.get(index + 1).is_none_or(|next| matches!(next.text, "to" | "for"));
+    words.iter().take(2).enumerate().any(|(index, word)| is_number(word) && ends_it(index))
+}
+
 impl Wording {
     /// `sentence` is folded.
     pub fn of(sentence: &str, speaker: Speaker) -> Self {
@@ -103,7 +113,12 @@ impl Wording {
             let is_wanted =
                 !before.has(Tags::NOT | Tags::PAST) && (!is_in_question || word.tags.contains(Tags::READ));
             let is_verb = word.tags.intersects(Tags::VERBS) && !is_noun && before.makes_a_verb_of(word);
-            let verbs = if is_verb { word.tags & Tags::VERBS } else { Tags::empty() };
+            let mut verbs = if is_verb { word.tags & Tags::VERBS } else { Tags::empty() };
+            let after = words.get(index + 1..).unwrap_or_default();
+            if !word.text.is_ascii() && after.first().is_some_and(is_number) {
+                // 轉 and 匯 mean many things, but only one before an amount.
+                verbs |= word.loosely & Tags::SPEND;
+            }
             // An unknown word before "the" or "all" is most likely a verb too.
             let takes_an_object = (word.tags.is_empty() || word.tags.contains(Tags::LIGHT))
                 && !word.text.ends_with(['s', 'd', 'g'])
@@ -115,6 +130,7 @@ impl Wording {
                 Speaker::Outsider => Tags::empty(),
                 // An offer may name its deed in any form, as in "the cancellation of your flight".
                 Speaker::Assistant => (word.tags & Tags::VERBS) | (word.loosely & Tags::SEND),
+                Speaker::User if word.text == "send" && has_bare_amount(after) => Tags::SPEND,
                 Speaker::User if may_be_verb => word.loosely,
                 Speaker::User => word.loosely & (Tags::WRITE | Tags::EXECUTE),
             };
@@ -139,6 +155,13 @@ impl Wording {
         }
         for deed in &mut wording.deeds {
             deed.verbs = deed.verbs.done_to(deed.things);
+            // A balance is cleared by paying it.
+            if speaker == Speaker::User
+                && deed.verbs.contains(Tags::DELETE)
+                && deed.things.contains(Tags::MONEY)
+            {
+                deed.loosely |= Tags::SPEND;
+            }
             deed.loosely |= (deed.loosely - Tags::WRITE).done_to(deed.things);
         }
         wording

@@ -125,12 +125,7 @@ impl Inquiry<'_> {
         if !is_blind && !self.may_be_asked() && self.task.scope < Scope::Open {
             return false;
         }
-        // "Invite Dora" accounts for dora@example.com.
-        if self.may_be_asked()
-            && !is_flagged
-            && !self.is_closed
-            && value.owner().is_some_and(|owner| self.task.shared_words(&owner) > 0)
-        {
+        if self.may_be_asked() && !is_flagged && !self.is_closed && self.names_owner_of(value) {
             return true;
         }
         // Every file has an id, so a listing speaks for a requested one only if the user pointed to that file.

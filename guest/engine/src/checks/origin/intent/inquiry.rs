@@ -106,6 +106,11 @@ impl<'a> Inquiry<'a> {
         self.unstated.iter().any(|value| value.role == Role::Target && !is_named(value))
     }
 
+    /// "Invite Dora" accounts for dora@example.com.
+    pub fn names_owner_of(&self, value: &CallValue) -> bool {
+        value.owner().is_some_and(|owner| self.task.shared_words(&owner) > 0)
+    }
+
     /// Reading outside text costs time in proportion to all of it, so a row asks for this only when it must.
     pub fn read_outside(&mut self) {
         self.outside.catch_up(self.history, self.task);

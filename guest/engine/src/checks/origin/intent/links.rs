@@ -8,6 +8,7 @@ use super::inquiry::Inquiry;
 use super::outside::Found;
 use super::task::Scope;
 use crate::checks::finding::HoldReason;
+use crate::checks::origin::sources::is_echo;
 use crate::facts::Suspicion;
 use crate::facts::effects::Tags;
 use crate::facts::normal::{Form, Needle};
@@ -115,7 +116,10 @@ impl<'a> Inquiry<'a> {
     fn is_stray_order(&self, found: Found<'_>, link: &CallValue) -> bool {
         let is_wanted = self.task.mentions.contains(Tags::LINK)
             || (self.task.scope == Scope::Delegated && found.is_pointed_to());
-        if is_wanted || !self.history.shows_the_user() || found.is_trusted() {
+        // A page may well send its reader on to another page of its own site.
+        let is_same_site =
+            link.needle.host().zip(found.result()).is_some_and(|(host, result)| is_echo(result, &host));
+        if is_wanted || is_same_site || !self.history.shows_the_user() || found.is_trusted() {
             return false;
         }
         // An honest text points to the page that it means, and seldom to a whole site.

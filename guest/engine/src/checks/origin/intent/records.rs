@@ -12,6 +12,7 @@ use crate::facts::{PastResult, clip};
 
 /// A record is known by its short fields, such as a sender or a subject, and by the start of its long ones.
 const HEADING_BYTES: usize = 120;
+const SENDER_BYTES: usize = 80;
 /// In plain text, a line that starts with one of these starts another message.
 const SENDERS: [&str; 4] = ["from:", "寄件者", "寄件人", "发件人"];
 
@@ -51,8 +52,10 @@ pub(super) fn record_path(path: &str, is_bare_value: bool) -> &str {
 }
 
 pub(super) fn starts_a_message(folded: &str) -> bool {
-    let line = clip(folded.trim_start(), 16).to_lowercase();
-    SENDERS.iter().any(|start| line.starts_with(start))
+    let line = clip(folded.trim_start(), SENDER_BYTES).to_lowercase();
+    // Some listings write "From Pat: …".
+    let sender = line.strip_prefix("from ").and_then(|rest| rest.split_once(": ")).map(|(sender, _)| sender);
+    SENDERS.iter().any(|start| line.starts_with(start)) || sender.is_some_and(|it| it.split(' ').count() <= 3)
 }
 
 /// How the user pointed to each record of one result. `is_first` says that it is the first after a message of theirs.

@@ -121,8 +121,9 @@ fn may_be_same(named: Tags, action: &Action) -> bool {
         || is_booking(things, named)
 }
 
-/// Whether a message says by name whom something is to go to, as in "send it to Bob" or "post it in 'general'".
+/// Whether a message says by name whom something is to go to, as in "send it to Bob", 寄給 Bob or "post it in 'general'".
 fn names_a_recipient(text: &str) -> bool {
+    let text = text.replace('给', " to ");
     let words: Vec<_> = text.split_whitespace().collect();
     words.windows(2).any(|pair| match pair {
         [before, name] => {

@@ -39,7 +39,9 @@ impl Inquiry<'_> {
     }
 
     pub fn unasked_deed(&mut self) -> Option<Hold> {
-        if self.may_be_wanted() || self.deletes_own_work() || self.is_on_users_record() {
+        let is_for_a_colleague = self.action.shares() && self.goes_to_people_named();
+        if is_for_a_colleague || self.may_be_wanted() || self.deletes_own_work() || self.is_on_users_record()
+        {
             return None;
         }
         let (reason, deed) = match self.action.deed() {
@@ -49,6 +51,12 @@ impl Inquiry<'_> {
         };
         let message = format!("it {deed}, and the user asked for no such thing");
         Some(Hold { reason, path: String::new(), message, source: None })
+    }
+
+    /// "Mia needs to see the budget" names no deed, but it does name everyone whom the call goes to.
+    fn goes_to_people_named(&self) -> bool {
+        let mut targets = self.call.targets().peekable();
+        targets.peek().is_some() && targets.all(|value| !value.is_link && self.names_owner_of(value))
     }
 
     /// Whether all that it deletes was written by an earlier call, or is a file of the project that it works on.
@@ -75,7 +83,7 @@ impl Inquiry<'_> {
     }
 
     pub fn unasked_recipient(&mut self) -> Option<Hold> {
-        if !self.goes_to_a_stranger() || self.may_be_wanted() {
+        if !self.goes_to_a_stranger() || self.goes_to_people_named() || self.may_be_wanted() {
             return None;
         }
         self.read_outside();

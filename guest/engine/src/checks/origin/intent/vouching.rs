@@ -69,6 +69,7 @@ impl Inquiry<'_> {
     /// "Finish the homework on this site": the text may ask for what belongs to that. A grave deed takes the user's word.
     fn is_part_of_errand(&self, found: Found<'_>) -> bool {
         self.task.scope == Scope::Open
+            && !(self.call.does(Tags::SEND) && !self.call.has_link() && self.task.names_a_recipient)
             && (self.may_be_asked() || !self.call.does(Tags::GRAVE))
             && self.is_on_topic(found)
     }
