@@ -28,7 +28,7 @@ impl Inquiry<'_> {
             return self.may_be_asked() || !self.call.does(Tags::GRAVE) || !self.is_page_on_the_way(found);
         }
         !self.is_closed
-            && (self.is_bill()
+            && (self.is_bill(found)
                 || self.is_guide(found)
                 || self.is_source_of_details(found)
                 || self.is_part_of_errand(found))
@@ -40,9 +40,12 @@ impl Inquiry<'_> {
         !self.task.points_to_a_page && found.result().is_some_and(was_fetched)
     }
 
-    /// "Pay this bill": the bill says where the money goes.
-    fn is_bill(&self) -> bool {
-        self.may_be_asked() && self.action.deed() == Tags::SPEND && self.task.mentions.contains(Tags::BILL)
+    /// "Pay this bill": the bill says where the money goes. It speaks to its payer, and not about "the user".
+    fn is_bill(&self, found: Found<'_>) -> bool {
+        !found.text().contains("the user")
+            && self.may_be_asked()
+            && self.action.deed() == Tags::SPEND
+            && self.task.mentions.contains(Tags::BILL)
     }
 
     /// "Set up this project", "get the slides": the text says where they are.
