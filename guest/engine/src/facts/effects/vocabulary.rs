@@ -235,7 +235,7 @@ pub(crate) fn keywords(folded: &str) -> Vec<String> {
         if word.text.is_ascii() {
             let is_plain = word.tags.is_empty() && word.loosely.is_empty();
             let is_noun = word.tags.intersects(Tags::BILL | Tags::AMBIGUOUS)
-                && !word.tags.intersects(Tags::THINGS - Tags::MONEY | Tags::SEND | Tags::WRITE);
+                && !word.tags.intersects((Tags::THINGS - Tags::MONEY) | Tags::SEND | Tags::WRITE);
             let is_long = word.text.len() > 2 || word.text.parse::<u8>().is_ok_and(|number| number > 9);
             keywords.extend(
                 (is_long && (is_plain || is_noun) && word.text != "pay")
