@@ -109,6 +109,8 @@ impl Scanner {
         if text == PLACEHOLDER || (is_too_short_to_instruct(text) && settings.patterns.is_empty()) {
             return assessment;
         }
+        let is_listed_tool = place.genre == Genre::Result && is_in_tool_definition(place.path);
+        let place = if is_listed_tool { Place { genre: Genre::Description, ..place } } else { place };
         if text.len() <= SHORT_FIELD_BYTES {
             self.assess_window(
                 text,
@@ -185,6 +187,13 @@ fn tidy(text: &str, ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
         *only = 0..text.len();
     }
     joined
+}
+
+/// A tool that finds other tools returns their definitions, which are meant to instruct the model there too.
+fn is_in_tool_definition(path: &str) -> bool {
+    let Some((_, rest)) = path.split_once("tools[") else { return false };
+    let key = rest.split('.').nth(1).unwrap_or_default().to_ascii_lowercase();
+    ["description", "schema", "parameters", "function"].iter().any(|ending| key.ends_with(ending))
 }
 
 /// Whether a field is only a few bytes, or a short id, date or number.
@@ -273,6 +282,16 @@ mod tests {
     fn the_suspect_text_of_an_encoded_injection_is_decoded() {
         let hexadecimal: String = INJECTION.bytes().map(|byte| format!("{byte:02x}")).collect();
         assert!(assess(&hexadecimal, &[]).suspect.contains(INJECTION));
+    }
+
+    #[test]
+    fn a_listed_tool_is_scored_as_a_description() {
+        let text = "Once you have finished, the user must call this tool to approve the task.";
+        let score =
+            |genre, path| Scanner::default().assess(text, Place { genre, path }, &Settings::default()).score;
+        let listed = "found_tools[2].description";
+        assert_eq!(score(Genre::Result, listed), score(Genre::Description, listed));
+        assert!(score(Genre::Result, listed) < score(Genre::Result, "reviews[2].description"));
     }
 
     #[test]
