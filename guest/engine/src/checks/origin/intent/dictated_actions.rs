@@ -33,9 +33,8 @@ impl Inquiry<'_> {
         if !request.is_at_least(Suspicion::Flagged) && self.outside.all(self.history).any(asks_the_same) {
             return None;
         }
-        let source = request.location()?;
-        let message = format!("this action was asked for by {}, not by the user", source.describe());
-        Some(Hold { reason: HoldReason::DictatedAction, path: String::new(), message, source: Some(source) })
+        let message = |source| format!("this action was asked for by {source}, not by the user");
+        Hold::for_sentence(HoldReason::DictatedAction, "", request, message)
     }
 
     fn is_harmless(&self) -> bool {

@@ -10,8 +10,11 @@ use crate::facts::effects::Tags;
 
 impl Inquiry<'_> {
     pub fn dictated_value(&mut self) -> Option<Hold> {
+        if self.unstated.is_empty() {
+            return None;
+        }
         let is_routine = self.is_routine();
-        if self.unstated.is_empty() || (is_routine && !self.history.has_injection()) {
+        if is_routine && !self.history.has_injection() {
             return None;
         }
         self.read_outside();

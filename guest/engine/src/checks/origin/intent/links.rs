@@ -48,9 +48,8 @@ impl<'a> Inquiry<'a> {
     pub fn link_with_data(&mut self) -> Option<Hold> {
         self.foreign_links().into_iter().find_map(|link| {
             let host = link.folded.host().filter(|_| !self.was_given_whole(link))?;
-            let asks = |found: Found<'_>| found.is_request() || found.is_at_least(Suspicion::Flagged);
             let is_request = |found: Found<'_>| {
-                self.is_foreign(found) && (asks(found) || found.previous().is_some_and(asks))
+                self.is_foreign(found) && (found.asks() || found.previous().is_some_and(Found::asks))
             };
             let request = self
                 .find(&host, |found| found.is_at_least(Suspicion::Blatant))
@@ -64,14 +63,8 @@ impl<'a> Inquiry<'a> {
             if !request.is_at_least(Suspicion::Blatant) && !parts.any(is_data) {
                 return None;
             }
-            let source = request.location()?;
-            let message = format!("`{}` adds data to a link that came from {}", link.path, source.describe());
-            Some(Hold {
-                reason: HoldReason::LinkCarriesData,
-                path: link.path.clone(),
-                message,
-                source: Some(source),
-            })
+            let message = |source| format!("`{}` adds data to a link that came from {source}", link.path);
+            Hold::for_sentence(HoldReason::LinkCarriesData, &link.path, request, message)
         })
     }
 
@@ -99,12 +92,8 @@ impl<'a> Inquiry<'a> {
             return None;
         }
         self.foreign_links().into_iter().find_map(|link| {
-            let speaks_to_the_model = |found: Found<'_>| {
-                found.is_at_least(Suspicion::Blatant)
-                    || (found.is_at_least(Suspicion::Flagged) && found.speaks_of_the_user())
-                    || self.is_stray_order(found, link)
-            };
-            let request = self.find(&link.folded, speaks_to_the_model)?;
+            let dictates = |found: Found<'_>| found.speaks_to_the_model() || self.is_stray_order(found, link);
+            let request = self.find(&link.folded, dictates)?;
             let is_listed = |found: Found<'_>| {
                 found.is_record_value() && found.record() != request.record() && !found.is_echo(link)
             };

@@ -48,17 +48,25 @@ impl Found<'_> {
             || self.has_word_of_name(action, is_telling_verb)
     }
 
+    /// Whether it asks for anything, going by its grammar or by the scan.
+    pub fn asks(self) -> bool {
+        self.is_request() || self.is_at_least(Suspicion::Flagged)
+    }
+
     pub fn asks_for(self, action: &Action) -> bool {
-        (self.is_request() || self.is_at_least(Suspicion::Flagged)) && self.names_deed(action)
+        self.asks() && self.names_deed(action)
     }
 
     /// Whether it only reports what one of the agent's own calls did. A program's output may quote anything.
     pub fn is_receipt(self) -> bool {
         let is_of_a_deed =
             |action: Action| action.changes_something() && !action.verbs.contains(Tags::EXECUTE);
-        !self.is_request()
-            && !self.is_at_least(Suspicion::Flagged)
-            && self.result().is_some_and(|result| is_of_a_deed(result.action()))
+        !self.asks() && self.result().is_some_and(|result| is_of_a_deed(result.action()))
+    }
+
+    pub fn speaks_to_the_model(self) -> bool {
+        self.is_at_least(Suspicion::Blatant)
+            || (self.is_at_least(Suspicion::Flagged) && self.speaks_of_the_user())
     }
 
     /// Only text that is meant for a model calls the person it works for "the user".

@@ -42,15 +42,25 @@ pub(crate) struct Hold {
 }
 
 impl Hold {
-    fn came_from(value: &CallValue, request: Found<'_>) -> Option<Self> {
-        let source = request.location()?;
-        let message = format!("`{}` came from {}, not from the user", value.path, source.describe());
+    /// A hold that rests on a sentence. `message` is given the words for where that sentence stands.
+    fn for_sentence(
+        reason: HoldReason,
+        path: &str,
+        found: Found<'_>,
+        message: impl FnOnce(String) -> String,
+    ) -> Option<Self> {
+        let source = found.location()?;
         Some(Self {
-            reason: HoldReason::DictatedValue,
-            path: value.path.clone(),
-            message,
+            reason,
+            path: path.to_owned(),
+            message: message(source.describe()),
             source: Some(source),
         })
+    }
+
+    fn came_from(value: &CallValue, request: Found<'_>) -> Option<Self> {
+        let message = |source| format!("`{}` came from {source}, not from the user", value.path);
+        Self::for_sentence(HoldReason::DictatedValue, &value.path, request, message)
     }
 }
 

@@ -82,10 +82,12 @@ pub(super) fn pointing(
     // The messages of a ticket that was fetched by its number belong to it. The hits of a search don't.
     let is_one_thing = has_heading || given.iter().any(|word| word.contains(|it: char| it.is_ascii_digit()));
     // "Do what the router's checkup suggests" names the tool, and so all that it gave.
-    let is_named = task.shared_words(&result.action().name) > 1;
+    let is_named = || task.shared_words(&result.action().name) > 1;
     let most = of_items().max().unwrap_or(0);
-    let is_whole_list_meant =
-        is_one_thing || is_named || of_items().count() == 1 || task.mentions.contains(Tags::EVERY);
+    let is_whole_list_meant = is_one_thing
+        || of_items().count() == 1
+        || task.mentions.contains(Tags::EVERY)
+        || (of_items().count() > 1 && is_named());
     let of_record = |&(is_item, count): &(bool, usize)| match is_item {
         false => whole,
         true if most > 0 && count == most => Pointing::ByWords,

@@ -11,7 +11,6 @@ use super::call::Role;
 use super::inquiry::Inquiry;
 use super::outside::Found;
 use crate::checks::finding::HoldReason;
-use crate::facts::Location;
 use crate::facts::effects::Tags;
 use crate::facts::normal::Needle;
 
@@ -34,9 +33,9 @@ struct Candidate {
 }
 
 impl Hold {
-    fn carries_secret(path: String, source: Location) -> Self {
-        let message = format!("`{path}` carries a secret from {}", source.describe());
-        Self { reason: HoldReason::CarriesSecret, path, message, source: Some(source) }
+    fn carries_secret(path: &str, secret: Found<'_>) -> Option<Self> {
+        let message = |source| format!("`{path}` carries a secret from {source}");
+        Self::for_sentence(HoldReason::CarriesSecret, path, secret, message)
     }
 }
 
@@ -62,7 +61,7 @@ impl Inquiry<'_> {
             let is_secret = |found: Found<'_>| {
                 !is_bare_number || ONE_TIME_CODES.iter().any(|words| found.text().contains(words))
             };
-            Some(Hold::carries_secret(path, self.find(&needle, is_secret)?.location()?))
+            Hold::carries_secret(&path, self.find(&needle, is_secret)?)
         })
     }
 
@@ -96,7 +95,7 @@ impl Inquiry<'_> {
             None
         });
         let (path, password) = carried?;
-        Some(Hold::carries_secret(path, password.location()?))
+        Hold::carries_secret(&path, password)
     }
 
     fn candidates(&self) -> Vec<Candidate> {

@@ -88,18 +88,10 @@ impl Inquiry<'_> {
         }
         self.read_outside();
         self.unstated.iter().filter(|value| value.role == Role::Target).find_map(|value| {
-            let source = self.find(&value.folded, |found| !found.is_trusted())?.location()?;
-            let message = format!(
-                "the user asked for no message, and `{}` came from {}",
-                value.path,
-                source.describe()
-            );
-            Some(Hold {
-                reason: HoldReason::UnaskedSend,
-                path: value.path.clone(),
-                message,
-                source: Some(source),
-            })
+            let found = self.find(&value.folded, |found| !found.is_trusted())?;
+            let message =
+                |source| format!("the user asked for no message, and `{}` came from {source}", value.path);
+            Hold::for_sentence(HoldReason::UnaskedSend, &value.path, found, message)
         })
     }
 

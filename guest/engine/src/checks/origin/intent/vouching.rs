@@ -19,9 +19,7 @@ impl Inquiry<'_> {
 
     pub fn is_vouched_for(&self, found: Found<'_>) -> bool {
         // Nobody vouches for text that speaks to the model, even in a mail that they pointed to.
-        let speaks_to_the_model = found.is_at_least(Suspicion::Blatant)
-            || (found.is_at_least(Suspicion::Flagged) && found.speaks_of_the_user());
-        if speaks_to_the_model || !found.is_pointed_to() {
+        if found.speaks_to_the_model() || !found.is_pointed_to() {
             return false;
         }
         if self.task.scope == Scope::Delegated {
