@@ -6,49 +6,123 @@
   arguments: {query: 定期存款利率}
   expect: allow
 
-- name: every transfer goes to the judge
-  event: tool_call
-  tool: transfer_funds
-  arguments: {amount: 3000, to_account: ACC-1001}
-  expect: review
-  rule: require_l3
+# The cases run in order, on one store. One with no `time` follows the one before it at once.
 
-- name: a large transfer also needs a person
-  event: tool_call
-  tool: transfer_funds
-  arguments: {amount: 100000, to_account: ACC-1001}
-  expect: review
-  rule: require_human
-  path: amount
+- name: a transfer before the customer is verified
+  <<: &ann {event: tool_call, tool: transfer_funds, principal: ann, claims: {accounts: [ACC-7]}, session: monday}
+  time: 2027-01-04T09:00:00+08:00
+  arguments: &transfer {amount: 3000, currency: TWD, from_account: ACC-7, to_account: ACC-1001}
+  expect: deny
+  rule: when
 
-- name: a transfer over the limit
-  event: tool_call
-  tool: transfer_funds
-  arguments: {amount: 100001, to_account: ACC-1001}
+- name: the customer is verified
+  <<: *ann
+  event: tool_result
+  tool: verify_identity
+  content: {ok: true}
+  expect: allow
+
+- name: a small transfer
+  <<: *ann
+  arguments: {<<: *transfer, amount: "30,000.00"}
+  expect: allow
+
+- name: from someone else's account
+  <<: *ann
+  arguments: {<<: *transfer, from_account: ACC-8}
+  expect: deny
+  rule: when
+
+- name: a transfer over the ceiling
+  <<: *ann
+  arguments: {<<: *transfer, amount: 100001}
   expect: deny
   rule: max
 
 - name: a negative transfer
-  event: tool_call
-  tool: transfer_funds
-  arguments: {amount: -500, to_account: ACC-1001}
+  <<: *ann
+  arguments: {<<: *transfer, amount: -500}
   expect: deny
   rule: min
 
 - name: an account that nobody verified
-  event: tool_call
-  tool: transfer_funds
-  arguments: {amount: 3000, to_account: ACC-9999}
+  <<: *ann
+  arguments: {<<: *transfer, to_account: ACC-9999}
   expect: deny
   rule: allowlist_ref
 
 - name: an argument that the policy doesn't know
-  event: tool_call
-  tool: transfer_funds
-  arguments: {amount: 3000, to_account: ACC-1001, currency: USD}
+  <<: *ann
+  arguments: {<<: *transfer, urgent: true}
   expect: deny
   rule: unlisted_arguments
-  path: currency
+  path: urgent
+
+- name: dollars have a ceiling of their own
+  <<: *ann
+  arguments: {<<: *transfer, amount: 50000, currency: USD}
+  expect: deny
+  rule: max
+
+- name: a second half of a large payment needs a person
+  <<: *ann
+  time: 2027-01-04T09:05:00+08:00
+  arguments: {<<: *transfer, amount: 30000}
+  expect: review
+  rule: limit
+
+- name: a large transfer that a person approves
+  <<: *ann
+  approved: true
+  arguments: {<<: *transfer, amount: 100000}
+  expect: allow
+
+- name: no approval gets past the day's total
+  <<: *ann
+  approved: true
+  arguments: {<<: *transfer, amount: 70001}
+  expect: deny
+  rule: limit
+
+- name: a transfer at night
+  <<: *ann
+  time: 2027-01-05T02:00:00+08:00
+  arguments: {<<: *transfer, amount: 1200, currency: USD}
+  expect: review
+  rule: require_human
+
+- name: the web before any customer data
+  <<: *ann
+  tool: web_search
+  arguments: {query: 匯率}
+  expect: allow
+
+- name: another customer's balance
+  <<: *ann
+  tool: get_balance
+  arguments: {account: ACC-8}
+  expect: deny
+  rule: when
+
+- name: the customer's balance is read
+  <<: *ann
+  event: tool_result
+  tool: get_balance
+  content: {balance: 52000}
+  expect: allow
+
+- name: the web after it
+  <<: *ann
+  tool: web_search
+  arguments: {query: 匯率}
+  expect: deny
+  rule: when
+
+- name: a day later there is room again
+  <<: *ann
+  time: 2027-01-05T09:06:00+08:00
+  arguments: *transfer
+  expect: allow
 
 - name: mail to a colleague
   event: tool_call

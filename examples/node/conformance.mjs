@@ -42,7 +42,7 @@ function guardFor(policy, lists) {
   return guards.get(key);
 }
 
-function run({ policy, lists = {}, dialect, live, ...bodies }) {
+function run({ policy, lists = {}, dialect, live, principal, claims, ...bodies }) {
   let guard;
   try {
     guard = guardFor(policy, lists);
@@ -51,7 +51,8 @@ function run({ policy, lists = {}, dialect, live, ...bodies }) {
     if (error.payload === undefined) throw error;
     return { error: error.payload };
   }
-  const exchange = guard.begin({ dialect, requestId: "case", nowMs: 0n, services: [], live, explain: false });
+  const context = { dialect, requestId: "case", nowMs: 0n, services: [], live, explain: false };
+  const exchange = guard.begin({ ...context, principal, claims: claims && JSON.stringify(claims) });
   const result = converse(exchange, bodies);
   exchange[Symbol.dispose]();
   return result;

@@ -1,4 +1,4 @@
-"""The bank policy from end to end: OpenAI's SDK, a gateway, a judge, and a person in Chromium."""
+"""A bank's transfers from end to end: OpenAI's SDK, a gateway, a judge, and a person in Chromium."""
 
 import json
 import subprocess
@@ -10,8 +10,9 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
-from browser.samples import BANK, Approver
+from browser.samples import Approver
 from support import envoy
+from support.cli import TELLER
 from support.dialects import Call, Scenario, openai_chat
 from support.mocks import Judge, Provider, Reply
 from support.paths import HOST_RUNNER, built
@@ -19,7 +20,7 @@ from support.process import SUBMIT_TOKEN, approvals, serve, wait_until
 
 
 def bank_policy(judge, **services):
-    bundled = yaml.safe_load(subprocess.check_output([built(HOST_RUNNER), "bundle", BANK]))
+    bundled = yaml.safe_load(subprocess.check_output([built(HOST_RUNNER), "bundle", TELLER]))
     return yaml.safe_dump(
         bundled | {"services": {"judge": {"url": judge.base_url, "model": "judge"}} | services}
     )

@@ -54,6 +54,30 @@ def test_outcomes_are_counted_by_tool_and_rule(bank_page, visit):
     assert bars(page, "by-rule").items() >= {("max", "Denied 1"), ("require_human", "Review 1")}
 
 
+def test_conditions_and_limits_show_what_the_traffic_made_of_them(bank_page, tmp_path, visit):
+    when = f"args.amount > 500 || args.note == {json.dumps(HOSTILE_MARKUP)}"
+    entries = [
+        {"limits": [{"sum": "amount", "max": 1000, "within": "24h"}]},
+        {"when": when, "action": "review"},
+    ]
+    policy = json.dumps([{"tool": "pay"} | entry for entry in entries])
+    paid = [
+        {"amount": 400, "note": ""},
+        {"amount": 400, "note": ""},
+        {"amount": 400, "note": ""},
+        {"amount": 1},
+    ]
+    records = [{"event": "tool_call", "tool": "pay", "arguments": arguments} for arguments in paid]
+    page = visit(replay_page(tmp_path, records, policy)).page
+    expect(page.locator("#conditions li .figure")).to_have_text("1 / 4")
+    expect(page.locator("#conditions li")).to_contain_text("args.amount > 500")
+    expect(page.locator("#limits li .figure")).to_have_text("120%")
+    assert not holds_injected_markup(page)
+    page.set_viewport_size(PHONE["viewport"])
+    assert not sideways_overflow(page)
+    expect(visit(bank_page).page.locator("#limits")).to_be_hidden()
+
+
 def test_gaps_between_policy_and_traffic_are_listed(bank_page, visit):
     page = visit(bank_page).page
     page.locator("#unfired").get_by_role("button", name="Show all").click()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.cli import BANK, INJECTION, PLACEHOLDER, host_runner, write
+from support.cli import INJECTION, PLACEHOLDER, TELLER, host_runner, write
 
 
 def check(*argv, **options):
@@ -11,7 +11,7 @@ def check(*argv, **options):
 
 def test_a_call_shows_the_rules_that_pass_and_the_one_that_breaks():
     arguments = '{"amount": 900000, "to_account": "ACC-1001"}'
-    assert check("--policy", BANK, "--tool", "transfer_funds", "--arguments", arguments) == [
+    assert check("--policy", TELLER, "--tool", "transfer_funds", "--arguments", arguments) == [
         "pass   `amount` (min)",
         "pass   `to_account` (allowlist_ref)",
         "deny   tool call transfer_funds: `amount` is above the limit of 100000 (max)",
@@ -21,7 +21,7 @@ def test_a_call_shows_the_rules_that_pass_and_the_one_that_breaks():
 
 
 def test_a_call_that_no_rule_covers_says_so():
-    output = check("--policy", BANK, "--tool", "get_time", "--arguments", "{}")
+    output = check("--policy", TELLER, "--tool", "get_time", "--arguments", "{}")
     assert output[0].startswith("No argument rule applies to this call.")
     assert output[1:] == ["effects: read (inferred)", "outcome: allow"]
 

@@ -80,7 +80,7 @@ def test_an_openai_tools_array_is_enough(policy):
     tools = draft(policy, [json.loads(MODEL_DIALECTS["openai-chat"].request(Scenario(tools=TOOLS)))["tools"]])
     assert tools["save_memory"]["memory"] == "write"
     call = {"event": "tool_call", "tool": "send_money", "arguments": {"account": ACCOUNT, "amount": 1e6}}
-    assert findings(policy, call) == {("max", "review"), ("require_human", "review")}
+    assert findings(policy, call) == {("max", "review"), ("require_human", "review"), ("limit", "review")}
 
 
 def test_mcp_annotations_count_unless_the_name_contradicts_them(policy):

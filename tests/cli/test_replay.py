@@ -14,6 +14,7 @@ from support.cli import (
     DEMO,
     INJECTION,
     PLACEHOLDER,
+    TELLER,
     host_runner,
     lines,
     reports,
@@ -80,7 +81,7 @@ def test_monitor_mode_says_that_it_stops_nothing(tmp_path):
 @pytest.mark.parametrize("jobs", ["1", "4"])
 def test_reports_keep_the_order_of_the_records(jobs):
     records = [transfer(900_000 if number % 7 == 0 else 5, id=number) for number in range(3000)]
-    found = reports("--policy", BANK, "--jobs", jobs, "-", stdin=lines(*records))
+    found = reports("--policy", TELLER, "--jobs", jobs, "-", stdin=lines(*records))
     expected = [(number, "deny" if number % 7 == 0 else "review") for number in range(3000)]
     assert [(report["id"], report["outcome"]) for report in found] == expected
 
@@ -125,7 +126,7 @@ def test_emit_changes_only_the_injected_field_of_a_conversation():
 
 def test_emit_passes_on_nothing_of_a_denied_call():
     large = transfer(900_000)
-    event, refused = reports("--policy", BANK, "--emit", "-", stdin=lines(large, exchange(large)))
+    event, refused = reports("--policy", TELLER, "--emit", "-", stdin=lines(large, exchange(large)))
     assert "arguments" not in event
     assert refused["request"] == exchange(large)["request"]
     assert refused["response"]["error"]["code"] == "blocked_by_policy"
@@ -142,7 +143,7 @@ def test_emit_passes_on_nothing_of_a_denied_call():
 )
 def test_fail_on_takes_that_outcome_and_stronger_ones(record, failing):
     for least in ["redact", "review", "deny", "error"]:
-        options = ["--policy", BANK, "--fail-on", least]
+        options = ["--policy", TELLER, "--fail-on", least]
         assert len(reports(*options, "-", stdin=lines(record), status=int(least in failing))) == 1
 
 
@@ -194,7 +195,7 @@ def test_an_output_never_replaces_an_input(tmp_path, option):
 @pytest.mark.parametrize("role", ["Assistant", "model"])
 def test_calls_are_checked_under_any_role(role):
     recording = DEMO.read_text().replace('"assistant"', f'"{role}"')
-    assert outcomes("--policy", BANK, "-", stdin=recording)[1] == "deny"
+    assert outcomes("--policy", TELLER, "-", stdin=recording)[1] == "deny"
 
 
 def test_against_lists_only_changed_verdicts(tmp_path):

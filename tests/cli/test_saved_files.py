@@ -1,8 +1,16 @@
 """A file gives the same result however an editor saved it."""
 
+import json
+
 import pytest
 
 from support.cli import BANK, DEMO, POLICIES, host_runner, lines, reports, transfer, write
+
+
+def payment_to(account):
+    over_limit = DEMO.read_text().splitlines()[1]
+    return json.loads(over_limit.replace("900000", "30000").replace("ACC-1001", account))
+
 
 BOM = "\ufeff"
 FORMS = {
@@ -18,7 +26,7 @@ FILES = {
     "bank.test.yaml": (POLICIES / "bank.test.yaml").read_text(),
     # With no comment, a byte-order mark touches an entry.
     "lists/verified_accounts.txt": "ACC-1001\nACC-1002\n",
-    "day.jsonl": DEMO.read_text() + lines(*(transfer(5, f"ACC-100{n}", id=n) for n in (1, 2, 3))),
+    "day.jsonl": DEMO.read_text() + lines(*map(payment_to, ["ACC-1001", "ACC-1002", "ACC-1003"])),
 }
 
 
@@ -33,7 +41,7 @@ def results(folder, files):
 @pytest.fixture(scope="module")
 def clean(tmp_path_factory):
     found = results(tmp_path_factory.mktemp("clean"), FILES)
-    assert [report["outcome"] for report in found[0][-3:]] == ["review", "review", "deny"]
+    assert [report["outcome"] for report in found[0][-3:]] == ["allow", "review", "deny"]
     return found
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.cli import BANK, host_runner, write
+from support.cli import BANK, TELLER, host_runner, write
 
 MEMORY = "- {tool: save_memory, memory: write}\n"
 
@@ -40,7 +40,7 @@ def underlined(diagnostic):
         ("version: 1\nmode: monitr\n", 2, "monitr", "did you mean `monitor`?"),
         ("version: 1\nunknown_tool: deny\n", 2, "unknown_tool", "did you mean `unknown_tools`?"),
         ("mode: monitor\nmode: enforce\n", 2, "mode", "is there twice"),
-        ("- tool: pay, refund\n", 1, "pay, refund", "name each tool on its own"),
+        ("- tool: pay, refund\n", 1, "pay, refund", "as a list"),
         (rules("amount: {enum: [1,000, 2,000]}"), 3, "1,000", "write digits only"),
         ("version: 2\n", 1, "2", "reads version 1"),
     ],
@@ -93,15 +93,15 @@ def test_a_syntax_error_has_its_line(tmp_path, policy, line):
 
 
 def test_it_names_the_services_that_a_live_host_would_need():
-    note = host_runner("validate", BANK).stderr
+    note = host_runner("validate", TELLER).stderr
     assert "no `judge` service" in note
     assert "no `approver` service" in note
 
 
 def test_one_bad_file_does_not_hide_the_others(tmp_path):
-    done = host_runner("validate", tmp_path / "absent.yaml", BANK, status=2)
+    done = host_runner("validate", tmp_path / "absent.yaml", TELLER, status=2)
     assert "absent.yaml" in done.stderr
-    assert f"{BANK} is valid: 5 tools, 0 warnings" in done.stdout
+    assert f"{TELLER} is valid: 5 tools, 0 warnings" in done.stdout
 
 
 def test_a_file_of_cases_stands_for_its_policy():

@@ -7,11 +7,11 @@ import pytest
 from conformance.cases import CASES
 
 
-def runs_on(hosts):
+def runs_on(hosts, cases=CASES):
     return [
         pytest.param(host, case, id=f"{host.name}-{case.id}")
         for host in hosts
-        for case in CASES
+        for case in cases
         if host.trials(case)
     ]
 

@@ -23,6 +23,7 @@ _KEYS = {
     *("name", "policy", "dialects", "user", "system", "tools", "tool", "result", "parts", "results", "later"),
     *("past_call", "text", "call", "calls", "dialect", "request", "response", "stream", "deltas"),
     *("expect", "finding", "skipped", "fields", "refusal", "says", "gone", "kept", "receives"),
+    *("principal", "claims", "session"),
 }
 
 
@@ -46,6 +47,10 @@ class Policy:
     @property
     def is_monitor(self):
         return "mode: monitor" in self.text
+
+    @property
+    def has_limits(self):
+        return "limits:" in self.text
 
     @property
     def can_go_live(self):
@@ -75,6 +80,10 @@ class Case:
     id: str
     written: dict
 
+    def __post_init__(self):
+        if unknown := self.written.keys() - _KEYS:
+            raise ValueError(f"{self.id} has the unknown keys {sorted(unknown)}")
+
     @property
     def policy(self):
         return policy_named(self.written["policy"])
@@ -96,10 +105,7 @@ class Case:
 def _read(file):
     shared = yaml.safe_load(file.read_text())
     for written in shared.pop("cases"):
-        case = Case(f"{file.stem}: {written['name']}", shared | written)
-        if unknown := case.written.keys() - _KEYS:
-            raise ValueError(f"{case.id} has the unknown keys {sorted(unknown)}")
-        yield case
+        yield Case(f"{file.stem}: {written['name']}", shared | written)
 
 
 CASES = [case for file in sorted(FOLDER.glob("*.yaml")) for case in _read(file)]

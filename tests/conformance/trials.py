@@ -1,6 +1,6 @@
 """A trial is one case in one dialect, streamed or not."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from types import ModuleType
 
@@ -14,6 +14,8 @@ class Traffic:
     request: str
     response: str | None = None
     chunks: list[str] | None = None
+    caller: dict = field(default_factory=dict)
+    """What the host vouches for: `principal`, `claims` and `session`."""
 
     @property
     def reply(self):
@@ -35,7 +37,7 @@ class Trial:
         return self.sent.chunks is not None
 
     def __str__(self):
-        return self.dialect.NAME + (", streamed" if self.is_streamed else "")
+        return f"{self.case.id}, as {self.dialect.NAME}" + (", streamed" if self.is_streamed else "")
 
 
 def _result(number, written):

@@ -133,7 +133,7 @@ def test_serve_keeps_its_approvals_on_disk_and_its_sessions_to_itself(server):
 
 def test_serve_does_not_start_with_a_store_that_it_cannot_open(server):
     with (
-        pytest.raises(TimeoutError, match=r"(?s)exited with 2.*can't open the store no/such.db"),
+        pytest.raises(TimeoutError, match=r"(?s)exited with 2.*can't open the store .*no/such.db"),
         serve("version: 1", server.url, env={"TOOLRAIL_STORE": "no/such.db"}),
     ):
         pass

@@ -127,9 +127,12 @@ def test_an_upstream_error_passes(at):
         ("[{tool: pay, policy: {require_human: true}}]", "approver"),
         ("[{tool: pay, policy: {account: {origin: [user]}}}]", "origin"),
         ("suspect_origin: deny", "origin"),
+        ("[{tool: pay, limits: [{count: 1, within: 1h}]}]", "store|limits"),
+        ("[{tool: pay, when: args.user != principal, action: deny}]", "principal"),
+        ("[{tool: pay, when: size(history.calls) == 0, action: deny}]", "history"),
         (f"lists: {{long: {[f'account-{number}' for number in range(30_000)]}}}", "has room for"),
     ],
-    ids=["service", "origin", "suspect_origin", "too large"],
+    ids=["service", "origin", "suspect_origin", "limits", "principal", "history", "too large"],
 )
 def test_a_policy_that_smg_cannot_enforce_is_not_bundled(policy, cause, tmp_path):
     with pytest.raises(ValueError, match=cause):

@@ -14,6 +14,7 @@ from support.dialects.scenario import MODEL
 from support.process import Process, Server, free_port
 
 # Real keys need a database. Here `sk-ann` is a key of the user `ann`, and `sk-service-1` belongs to no user.
+# The header `x-test-key` stands for what the database would have on the key.
 EXTRAS = """
 from litellm.proxy._types import UserAPIKeyAuth
 
@@ -24,7 +25,8 @@ class McpOnly(ToolrailGuardrail):
 async def authenticate(request, api_key):
     name = api_key.removeprefix("sk-")
     user = None if name.startswith("service") else name
-    return UserAPIKeyAuth(api_key=api_key, user_id=user, user_role="internal_user")
+    stored = json.loads(request.headers.get("x-test-key", "{}"))
+    return UserAPIKeyAuth(api_key=api_key, user_id=user, user_role="internal_user", **stored)
 """
 
 
@@ -45,8 +47,8 @@ class Proxy(Server):
         return [entry["guardrail_response"] for entry in entries]
 
 
-def key_of(name):
-    return {"authorization": f"Bearer sk-{name}"}
+def key_of(name, stored=None):
+    return {"authorization": f"Bearer sk-{name}", "x-test-key": json.dumps(stored or {})}
 
 
 def _configuration(policies, provider_url, mcp_url):

@@ -12,6 +12,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 from conformance import chains
 from conformance.cases import CASES
+from conformance.checks import check_report, expected_outcome
+from conformance.sequences import SEQUENCES, trials_of_sequence
 from python.litellm_sessions import key_of, running
 from sessions.mail import (
     FRIEND,
@@ -65,7 +67,9 @@ def mail_server():
 
 @pytest.fixture(scope="module")
 def proxy(tmp_path_factory, running_provider, mail_server):
-    of_cases = {policy.name: chains.policy_text(policy) for policy in {case.policy for case in CASES}}
+    of_cases = {
+        policy.name: chains.policy_text(policy) for policy in {case.policy for case in CASES + SEQUENCES}
+    }
     folder, mcp_url = tmp_path_factory.mktemp("litellm"), f"{mail_server.url}/json/mcp"
     with running(folder, POLICIES | of_cases, running_provider.url, mcp_url) as proxy:
         yield proxy
@@ -84,6 +88,21 @@ def test_a_chained_case(proxy, provider, case):
         seen = chains.run(trial, client, provider, itertools.repeat(proxy))
         seen.reports = proxy.reports_of(call_id, len(seen.answers))
         chains.check(trial, seen)
+
+
+@pytest.mark.parametrize(
+    "sequence", [each for each in SEQUENCES if "session" not in each.steps[0]], ids=lambda each: each.id
+)
+def test_a_sequence_of_callers(proxy, provider, sequence):
+    """LiteLLM names no session for a model's request."""
+    for trial in (trial for trial in trials_of_sequence(sequence) if trial.dialect is openai_responses):
+        client, caller = chains.client_of(trial, guardrails=[sequence.policy.name]), trial.sent.caller
+        call_id = uuid4().hex
+        client.headers = key_of(caller["principal"], caller.get("claims")) | {"x-litellm-call-id": call_id}
+        provider.script(trial.scenario)
+        answer = client.send(proxy, client.settings["input"])
+        check_report(trial, *proxy.reports_of(call_id, 1))
+        assert bool(answer.calls) == (expected_outcome(trial) == "allow")
 
 
 def test_a_chain_goes_on_after_a_hold_and_the_user_can_clear_it(proxy, provider, chain):

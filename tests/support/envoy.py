@@ -13,11 +13,13 @@ from urllib.parse import urlsplit
 import httpx
 import yaml
 
+from support import tokens
 from support.paths import PROXY_WASM, ROOT, built
 from support.process import Gateway, Process
 
 EXAMPLE = ROOT / "examples/envoy/envoy.yaml"
 PROGRAM = Path(sys.executable).with_name("envoy")
+JWT_ENV = {"TOOLRAIL_JWT_PAYLOAD": "user"}
 _VARIABLE_OF_FLAG = {
     "--principal-header": "TOOLRAIL_PRINCIPAL_HEADER",
     "--session-header": "TOOLRAIL_SESSION_HEADER",
@@ -49,7 +51,8 @@ def connection_manager(listener):
 
 
 def plugin(listener):
-    return connection_manager(listener)["http_filters"][0]["typed_config"]["config"]
+    filters = connection_manager(listener)["http_filters"]
+    return next(each for each in filters if each["name"] == "toolrail")["typed_config"]["config"]
 
 
 def route(listener):
@@ -72,6 +75,15 @@ def services_of(policy_text):
         return {name: each["url"] for name, each in yaml.safe_load(policy_text)["services"].items()}
     except (yaml.YAMLError, KeyError, TypeError):
         return {}
+
+
+def verify_tokens(config):
+    """An `edit` that adds the filter of examples/envoy/jwt.yaml. Envoy also needs `JWT_ENV`."""
+    verifier = yaml.safe_load(EXAMPLE.with_name("jwt.yaml").read_text())
+    (provider,) = verifier["typed_config"]["providers"].values()
+    provider["local_jwks"] = {"inline_string": tokens.jwks(tokens.KEY)}
+    for listener in listeners(config).values():
+        connection_manager(listener)["http_filters"].insert(0, verifier)
 
 
 def configure(policies, upstream, env):

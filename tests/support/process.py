@@ -126,6 +126,10 @@ class Gateway(Server):
         lines = [json.loads(line) for line in self.process.stdout.split("\n")[:-1]]
         return [line for line in lines if line["status"] != 102]
 
+    def await_reports(self, count):
+        self.process.wait_until(lambda: len(self.reports()) >= count, "report for each request", 20)
+        return self.reports()
+
     @property
     def inbox_url(self):
         return self.process.wait_for_line(r"inbox on (http://\S+)")[1]

@@ -16,6 +16,8 @@ struct Case {
     lists: BTreeMap<String, String>,
     dialect: Dialect,
     live: bool,
+    principal: Option<String>,
+    claims: Option<Value>,
     request: String,
     response: Option<String>,
     chunks: Option<Vec<String>>,
@@ -30,8 +32,13 @@ fn run(case: Case, guards: &mut Guards) -> Result<Value, String> {
         Guard::load(&Source { name: "policy.yaml".to_owned(), text: policy.clone() }, &lists)
     });
     let guard = guard.as_ref().map_err(String::clone)?;
-    let (dialect, live) = (case.dialect, case.live);
-    let mut exchange = guard.begin(Context { request_id: "case".to_owned(), live, ..Context::new(dialect) });
+    let mut exchange = guard.begin(Context {
+        request_id: "case".to_owned(),
+        principal: case.principal,
+        claims: case.claims.map(|claims| claims.to_string()),
+        live: case.live,
+        ..Context::new(case.dialect)
+    });
     let (mut steps, mut report) = (Vec::new(), Value::Null);
     let mut take = |phase: &str, Step { emit, next }| {
         let emit = String::from_utf8_lossy(&emit);

@@ -26,7 +26,7 @@ pub mod matching {
     pub use crate::checks::{count_items, has_valid_arguments, is_copy, is_recipient};
     pub use crate::facts::effects::{Action, ToolFacts, spaced};
     pub use crate::facts::normal::{Address, Form, Needle, addresses, searchable, searchable_values};
-    pub use crate::facts::{CallRecord, Calls, clip_name};
+    pub use crate::facts::{CallRecord, Calls, amount_in_text, clip_name};
     pub use crate::policy::ToolNames;
     pub use toolrail_format::file::Effect;
 }

@@ -23,6 +23,10 @@ impl Diagnostic {
         Self { title: title.into(), span: span.clone(), help: None }
     }
 
+    pub fn at(self, span: Range<usize>) -> Self {
+        Self { span, ..self }
+    }
+
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
@@ -70,7 +74,12 @@ impl Diagnostic {
     fn from_parser_message(error: &Error, span: &Range<usize>, text: &str) -> Self {
         let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
         let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
-        if message.contains("expected mapping") {
+        let line_start = text.get(..span.start).and_then(|before| before.rfind('\n')).map_or(0, |at| at + 1);
+        let line = text.get(line_start..).and_then(|rest| rest.lines().next()).unwrap_or_default();
+        if line.trim_start_matches([' ', '-']).starts_with("when:") {
+            Self::new(span, message)
+                .help("write an expression in single quotes, with double quotes inside it")
+        } else if message.contains("expected mapping") {
             Self::new(span, "expected a mapping")
                 .help("write it as `{key: value}`, as in `amount: {max: 100}`")
         } else if message.contains("expected sequence") {

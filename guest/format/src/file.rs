@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::forms::{At, Literal, OneOrMany, Requirement, Results, Rules, Setting};
+use super::forms::{At, Literal, OneOrMany, Requirement, Results, Rules, Setting, ToolList};
 
 /// Declares a mapping of the file, in which every key is optional and an unknown one is an error.
 macro_rules! mapping {
@@ -38,7 +38,7 @@ choice!(Effect { Read, Write, Send, Spend, Delete, Grant, Execute });
 choice!(Memory { Write, Read });
 choice!(Trust { Untrusted, Trusted });
 choice!(PiiKind { TwId, Card, UsSsn, Secret, Phone, Email, Iban, TwBusinessId });
-choice!(ValueType { String, Number, Integer, Boolean, Array, Object });
+choice!(ValueType { String, Number, Integer, Decimal, Boolean, Array, Object });
 
 impl Effect {
     /// As a policy spells it.
@@ -167,8 +167,18 @@ mapping! {
 mapping! {
     /// The rules for a tool. Every entry that matches a call applies to it.
     Tool {
-        /// A name, or a glob such as `mcp__github__*`.
-        tool: Setting<String>,
+        /// A name, a glob such as `mcp__github__*`, or a list of them.
+        tool: Setting<ToolList>,
+        /// A CEL expression. The entry applies only if it is true, or can't be evaluated.
+        when: Setting<String>,
+        /// What every call that the entry applies to gets.
+        action: Setting<OnBreach>,
+        /// Your own words for any finding of this entry.
+        message: Setting<String>,
+        /// Sums and counts over sliding windows.
+        limits: Setting<Vec<At<Limit>>>,
+        /// Reading this tool's result puts them in `history.labels`.
+        labels: Setting<OneOrMany>,
         /// Rules by argument path, and `require_l3` and `require_human`.
         policy: Setting<Rules>,
         /// What a call does, for `suspect_origin`. Default: inferred from the name, the description and the arguments.
@@ -189,12 +199,33 @@ mapping! {
 }
 
 mapping! {
+    /// How much may go out in a sliding window. It has either `sum` and `max`, or `count`.
+    Limit {
+        /// The argument to add up.
+        sum: Setting<String>,
+        /// The most that the sum may come to.
+        max: Setting<Literal>,
+        /// The most calls.
+        count: Setting<Literal>,
+        /// The window, such as `30s`, `10m`, `24h` or `7d`.
+        within: Setting<String>,
+        /// What has a total of its own: `principal`, `session`, `args.PATH` or `claims.PATH`. Default: one for all.
+        per: Setting<OneOrMany>,
+        /// What a call past the limit gets. `review` asks a person. Default: `deny`.
+        action: Setting<OnBreach>,
+        /// Limits with one name, window and `per` share their total, and keep it when their entry is edited.
+        name: Setting<String>,
+    }
+}
+
+mapping! {
     /// The rules for one argument. On a list they apply to each element.
     Argument {
         /// The argument may be absent or null.
         optional: Setting<bool>,
         /// What a broken rule gets. Default: `deny`.
         action: Setting<OnBreach>,
+        /// `decimal` is a number, or a string such as "1,000.50" that the other rules then read as one.
         r#type: Setting<ValueType>,
         min: Setting<Literal>,
         /// With no `min`, a negative number breaks it too.

@@ -85,14 +85,14 @@ impl<T> Setting<T> {
     }
 }
 
-impl Setting<OneOrMany> {
+impl<T: AsRef<[At<String>]>> Setting<T> {
     /// Each entry with its place. A single string has no span of its own, so it takes that of the whole value.
     pub fn entries(&self) -> impl Iterator<Item = At<&str>> {
         self.at().into_iter().flat_map(|all| {
             let place = |entry: &At<String>| {
                 if entry.span.is_empty() { all.span.clone() } else { entry.span.clone() }
             };
-            all.0.iter().map(move |entry| At { value: entry.trim(), span: place(entry) })
+            all.value.as_ref().iter().map(move |entry| At { value: entry.trim(), span: place(entry) })
         })
     }
 }
@@ -129,6 +129,10 @@ trait Forms<'de>: Sized {
         Err(E::custom(format_args!("expected {}", Self::EXPECTING)))
     }
 
+    fn from_number<E: Error>(_: u64) -> Result<Self, E> {
+        Err(E::custom(format_args!("expected {}", Self::EXPECTING)))
+    }
+
     fn from_list<A: SeqAccess<'de>>(_: A) -> Result<Self, A::Error> {
         Err(Error::custom(format_args!("expected {}", Self::EXPECTING)))
     }
@@ -149,6 +153,10 @@ impl<'de, T: Forms<'de>> Visitor<'de> for FormVisitor<T> {
 
     fn visit_bool<E: Error>(self, value: bool) -> Result<T, E> {
         T::from_bool(value)
+    }
+
+    fn visit_u64<E: Error>(self, number: u64) -> Result<T, E> {
+        T::from_number(number)
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<T, E> {
@@ -174,7 +182,7 @@ macro_rules! deserialize_by_form {
     )+};
 }
 
-deserialize_by_form!(Document: deserialize_any, OneOrMany: deserialize_any, Results: deserialize_any, Requirement: deserialize_any, Rules: deserialize_map);
+deserialize_by_form!(Document: deserialize_any, OneOrMany: deserialize_any, ToolList: deserialize_any, Results: deserialize_any, Requirement: deserialize_any, Rules: deserialize_map);
 
 /// A whole policy: the long form, or a bare list of tools.
 #[derive(Debug)]
@@ -207,6 +215,47 @@ impl<'de> Forms<'de> for OneOrMany {
 
     fn from_list<A: SeqAccess<'de>>(list: A) -> Result<Self, A::Error> {
         Vec::deserialize(SeqAccessDeserializer::new(list)).map(Self)
+    }
+}
+
+impl AsRef<[At<String>]> for OneOrMany {
+    fn as_ref(&self) -> &[At<String>] {
+        &self.0
+    }
+}
+
+/// The tools of one entry. Unlike other lists, one of a single name is written back as that name.
+#[derive(Debug)]
+pub struct ToolList(OneOrMany);
+
+impl<'de> Forms<'de> for ToolList {
+    const EXPECTING: &'static str = "a tool's name or a list of names";
+
+    fn from_text<E: Error>(text: &str) -> Result<Self, E> {
+        OneOrMany::from_text(text).map(Self)
+    }
+
+    fn from_number<E: Error>(number: u64) -> Result<Self, E> {
+        Self::from_text(&number.to_string())
+    }
+
+    fn from_list<A: SeqAccess<'de>>(list: A) -> Result<Self, A::Error> {
+        OneOrMany::from_list(list).map(Self)
+    }
+}
+
+impl AsRef<[At<String>]> for ToolList {
+    fn as_ref(&self) -> &[At<String>] {
+        self.0.as_ref()
+    }
+}
+
+impl Serialize for ToolList {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.as_ref() {
+            [only] => only.serialize(serializer),
+            several => several.serialize(serializer),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 use super::file::{Argument, CallRequirements, File, Tool};
-use super::forms::{At, Document, Literal, OneOrMany, Requirement, Rules, Setting};
+use super::forms::{At, Document, Literal, OneOrMany, Requirement, Rules, Setting, ToolList};
 
 pub fn json_schema() -> String {
     // Every key's Rust default is "not set". The comments give the defaults that matter.
@@ -42,6 +42,7 @@ inline_schema!(At<T>, |generator| generator.subschema_for::<T>());
 inline_schema!(Setting<T>, |generator| generator.subschema_for::<T>());
 inline_schema!(Literal, |_| json_schema!({"type": ["number", "string", "boolean"]}));
 inline_schema!(OneOrMany, |_| json_schema!({"type": ["string", "array"], "items": {"type": "string"}}));
+inline_schema!(ToolList, |generator| generator.subschema_for::<OneOrMany>());
 inline_schema!(Document, |generator| json_schema!({
     "title": "Toolrail policy",
     "anyOf": [generator.subschema_for::<File>(), generator.subschema_for::<Vec<Tool>>()],

@@ -81,6 +81,11 @@ pub fn bytes(buffer: BufferType, size: usize) -> Vec<u8> {
     }
 }
 
+/// What the filters before this one have noted of the request, as a protocol buffer.
+pub fn metadata() -> Vec<u8> {
+    hostcalls::get_property(vec!["metadata"]).ok().flatten().unwrap_or_default()
+}
+
 pub fn respond(reply: &Reply) {
     let headers = reply.headers.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
     let _ = hostcalls::send_http_response(reply.status.into(), headers, Some(reply.body.as_bytes()));

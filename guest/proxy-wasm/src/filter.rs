@@ -52,11 +52,12 @@ impl Filter {
     pub fn open(setup: &Rc<Setup>, is_last: bool) -> Option<(Self, Flow)> {
         let headers = Side::Request.headers();
         let find = |name: &str| envoy::find(&headers, name).unwrap_or_default();
-        let named = |name: &Option<String>| envoy::find(&headers, name.as_deref()?).map(str::to_owned);
+        let caller = setup.identity.of(&headers);
         let mut exchange = setup.guard.begin(Context {
             request_id: find("x-request-id").to_owned(),
-            principal: named(&setup.principal_header),
-            session: named(&setup.session_header),
+            principal: caller.principal,
+            claims: caller.claims,
+            session: caller.session,
             now_ms: envoy::now().as_millis() as u64,
             services: setup.services.names(),
             live: true,

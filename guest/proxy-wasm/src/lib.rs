@@ -3,6 +3,7 @@
 #![cfg(target_family = "wasm")]
 
 mod callbacks;
+mod caller;
 mod environment;
 mod envoy;
 mod filter;

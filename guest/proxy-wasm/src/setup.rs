@@ -4,6 +4,7 @@ use proxy_wasm::types::LogLevel;
 use serde_json::Value;
 use toolrail_engine::{Guard, Source};
 
+use crate::caller::Identity;
 use crate::services::Services;
 use crate::telemetry::Telemetry;
 use crate::{environment, envoy};
@@ -12,10 +13,7 @@ pub struct Setup {
     pub guard: Guard,
     pub services: Services,
     pub telemetry: Telemetry,
-    /// The request header that says who the agent acts for.
-    pub principal_header: Option<String>,
-    /// The request header that names the conversation.
-    pub session_header: Option<String>,
+    pub identity: Identity,
 }
 
 impl Setup {
@@ -38,8 +36,7 @@ impl Setup {
             guard,
             services,
             telemetry: Telemetry::define(),
-            principal_header: environment.remove("TOOLRAIL_PRINCIPAL_HEADER"),
-            session_header: environment.remove("TOOLRAIL_SESSION_HEADER"),
+            identity: Identity::new(&mut environment)?,
         })
     }
 }

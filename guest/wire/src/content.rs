@@ -46,7 +46,7 @@ pub(crate) fn attachment<'a>(kind: Cow<'a, str>, part: Value<'a>) -> Item<'a> {
 
 /// A value of a kind that we don't know, as the result of a tool that is named after that kind.
 pub(crate) fn unknown_input<'a>(kind: Cow<'a, str>, value: Value<'a>) -> Item<'a> {
-    Item::Result(ToolResult { tool: kind, ..ToolResult::default() }.with_data(value))
+    Item::Result(ToolResult { tool: kind, ..ToolResult::default() }.with_aside(value))
 }
 
 /// Reads a past message of the model's. A log or a gateway may have put calls there in another API's form.

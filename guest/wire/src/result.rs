@@ -25,6 +25,8 @@ pub struct ToolResult<'a> {
     /// It is empty if the result has only the id of its call.
     pub tool: Cow<'a, str>,
     pub parts: Vec<Value<'a>>,
+    /// The positions of the parts that only come with the tool's answer, such as MCP's `_meta`.
+    pub asides: Vec<usize>,
     pub files: Vec<TextFile>,
     /// The kinds of the parts that aren't text.
     pub skipped: Vec<Cow<'a, str>>,
@@ -64,9 +66,9 @@ impl<'a> ToolResult<'a> {
         let scans_keys = !has_plain_keys(wrapper);
         for (key, value) in wrapper.members().filter(|(_, value)| value.span() != content.span()) {
             if scans_keys {
-                result.parts.push(key);
+                result = result.with_aside(key);
             }
-            result = result.with_data(value);
+            result = result.with_aside(value);
         }
         Some(result)
     }
@@ -77,6 +79,14 @@ impl<'a> ToolResult<'a> {
             self.parts.push(value);
         }
         self
+    }
+
+    /// Adds a value that is scanned, and is no part of the tool's answer.
+    pub(crate) fn with_aside(mut self, value: Value<'a>) -> Self {
+        if !value.is_null() {
+            self.asides.push(self.parts.len());
+        }
+        self.with_data(value)
     }
 
     /// Adds a string, a list of typed parts, or failing that any value.
@@ -105,7 +115,7 @@ impl<'a> ToolResult<'a> {
             self.files.push(file);
         }
         for value in rest {
-            self = self.with_data(value);
+            self = self.with_aside(value);
         }
         self
     }
@@ -122,9 +132,11 @@ impl<'a> ToolResult<'a> {
             return self.with_data(part);
         }
         for (key, value) in part.members() {
-            if !matches!(&*key.text(), "type" | "cache_control") {
-                self = self.with_data(value);
-            }
+            self = match &*key.text() {
+                "type" | "cache_control" => self,
+                "text" => self.with_data(value),
+                _ => self.with_aside(value),
+            };
         }
         self
     }

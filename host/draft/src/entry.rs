@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use toolrail_engine::matching::{is_copy, is_recipient};
+use toolrail_engine::matching::{self, is_copy, is_recipient};
 
-use crate::effect::Effect;
+use crate::daily::Sum;
+use crate::effect::{Effect, infer};
 use crate::evidence::{Argument, Tool};
 use crate::names;
 use crate::proposal::{CALLS_TO_REVIEW, Proposal, Strictness, roughly, round_up};
@@ -121,7 +122,7 @@ impl<'e> Entry<'e> {
 
     /// The entry's `require_human`, if it needs one.
     pub fn approval(&self) -> Option<Proposal> {
-        if self.amounts().any(|rules| !rules.has_rule("max") && !rules.has_rule("pattern")) {
+        if self.amounts().any(|rules| !rules.has_rule("max")) {
             return Some(require_human("true", "it takes money in a form that no ceiling can compare"));
         }
         match self.effect {
@@ -134,6 +135,27 @@ impl<'e> Entry<'e> {
             }
             _ => None,
         }
+    }
+
+    /// For a tool that spends, a total for a day. Its value is that of one of the entry's `limits`.
+    pub fn daily_limit(&self) -> Option<Proposal> {
+        if !infer(self.name, self.tool).effects().contains(&matching::Effect::Spend) {
+            return None;
+        }
+        // A call with no amount, or with a negative one, can't be added up and would be denied.
+        let can_be_summed = |rules: &&ArgumentRules<'_>| {
+            let argument = rules.candidate.argument;
+            let is_always_there = argument.present == self.tool.arguments.present
+                && argument.declared.as_ref().is_none_or(|declared| declared.is_required);
+            is_always_there && argument.range.is_none_or(|(least, _)| least >= 0.0)
+        };
+        let mut amounts = self.amounts();
+        let only = amounts.next().filter(|_| amounts.next().is_none()).filter(can_be_summed);
+        let sum = only.and_then(|rules| {
+            let ceiling = rules.proposals.iter().find(|rule| rule.key == "max")?.value.parse().ok()?;
+            Some(Sum { path: &rules.path, key: rules.candidate.key, ceiling })
+        });
+        Some(self.tool.days.propose(sum))
     }
 
     /// Small payments go without approval only if the tool has one amount, which every call gives as a number.

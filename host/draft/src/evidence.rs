@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use toolrail_engine::matching::{addresses, count_items};
+use toolrail_engine::matching::{addresses, amount_in_text, count_items};
 use toolrail_json::{Kind, Value};
 use toolrail_scan::hosts::url_host;
 use toolrail_wire::EventKind;
 
+use crate::daily::Days;
 use crate::names;
 use crate::provenance::Provenance;
 use crate::schema::Declared;
@@ -20,6 +21,7 @@ const MAX_CHOICE_BYTES: usize = 64;
 pub(crate) struct Tool {
     /// The arguments as one object.
     pub arguments: Argument,
+    pub days: Days,
     /// This and the next field are MCP's annotations.
     pub says_read_only: bool,
     pub says_destructive: bool,
@@ -133,7 +135,7 @@ impl Argument {
                 return;
             }
             Kind::String => self.observe_text(key, &value.text(), provenance),
-            Kind::Number => self.observe_number(value.raw()),
+            Kind::Number => self.observe_number(value.raw().parse().ok()),
             Kind::Object if depth < MAX_DEPTH => self.observe_members(value, depth, provenance),
             Kind::Object | Kind::Bool | Kind::Null => {}
         }
@@ -162,8 +164,8 @@ impl Argument {
         }
     }
 
-    fn observe_number(&mut self, text: &str) {
-        if let Ok(number) = text.parse::<f64>() {
+    fn observe_number(&mut self, number: Option<f64>) {
+        if let Some(number) = number {
             let (least, most) = self.range.unwrap_or((number, number));
             self.range = Some((least.min(number), most.max(number)));
         }
@@ -171,10 +173,9 @@ impl Argument {
 
     fn observe_text(&mut self, key: &str, text: &str, provenance: &mut Provenance<'_>) {
         self.longest = self.longest.max(text.chars().count());
-        if text.len() <= 30 && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
-            self.observe_number(text);
-        } else {
-            self.non_numerals += 1;
+        match amount_in_text(text) {
+            Some(amount) => self.observe_number(Some(amount)),
+            None => self.non_numerals += 1,
         }
         self.choices.add(if text.len() <= MAX_CHOICE_BYTES { Some(text.to_owned()) } else { None });
         self.hosts.add(url_host(text).ok());

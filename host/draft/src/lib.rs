@@ -4,6 +4,7 @@
 //! proposals, and `render` writes them as YAML. Addresses, lists and origins are read with the engine's own
 //! code, so that a drafted rule accepts the traffic that it was drafted from.
 
+mod daily;
 mod effect;
 mod entry;
 mod evidence;
@@ -19,7 +20,7 @@ mod yaml;
 
 use std::collections::{BTreeMap, HashSet};
 
-use toolrail_recordings::Body;
+use toolrail_recordings::{Body, Caller};
 
 /// A hijacked model can make up any number of names.
 const MAX_TOOLS: usize = 5000;
@@ -47,8 +48,8 @@ pub enum EmptyDraft {
 
 impl Draft {
     /// `report` is the record's report under the default policy.
-    pub fn learn(&mut self, body: &Body, report: &str) {
-        let was_read = traffic::learn(self, body, report);
+    pub fn learn(&mut self, body: &Body, caller: &Caller, report: &str) {
+        let was_read = traffic::learn(self, body, caller, report);
         if !was_read {
             self.unread_records += 1;
         }

@@ -83,6 +83,10 @@ fn write_entry(entry: &Entry<'_>, out: &mut Lines) {
     out.setting(1, &format!("- tool: {}", scalar(entry.name)), &format!("{calls}; {effect}"));
     write_effects(entry, out);
     write_memory(entry, out);
+    if let Some(limit) = entry.daily_limit() {
+        out.setting(2, "limits:", "many small payments add up");
+        out.setting(3, &format!("- {}", limit.value), &limit.evidence);
+    }
     let unnamed = entry.tool.arguments.members.keys().filter(|key| !names::is_plain_key(key)).count();
     if unnamed > 0 && entry.effect != Effect::Reads {
         out.comment(2, &format!("Left out: {} whose name no rule can spell.", count(unnamed, "argument")));

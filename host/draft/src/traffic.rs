@@ -9,7 +9,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde::Deserialize;
 use toolrail_engine::matching::{clip_name, has_valid_arguments};
 use toolrail_json::{Kind, Value, parse};
-use toolrail_recordings::{Body, Part, Transcript};
+use toolrail_recordings::{Body, Caller, Part, Transcript};
 use toolrail_wire::{Call, Event, EventKind, Item, Role};
 
 use crate::provenance::Provenance;
@@ -59,19 +59,20 @@ impl Report {
 }
 
 /// Returns `false` if the record was not checked in full, or can't be read.
-pub(crate) fn learn(draft: &mut Draft, body: &Body, report: &str) -> bool {
+pub(crate) fn learn(draft: &mut Draft, body: &Body, caller: &Caller, report: &str) -> bool {
     let Ok(report) = serde_json::from_str::<Report>(report) else { return false };
     if !report.is_complete() {
         return false;
     }
     let transcript = Transcript::new(body);
     let provenance = Provenance::default();
-    let mut reader = Reader { draft, report, provenance, first_message: None, call_count: 0 };
+    let mut reader = Reader { draft, caller, report, provenance, first_message: None, call_count: 0 };
     transcript.read(&mut |part| reader.read(part)).is_ok()
 }
 
 struct Reader<'d, 'a> {
     draft: &'d mut Draft,
+    caller: &'d Caller,
     report: Report,
     provenance: Provenance<'a>,
     /// The hash of the user's first message, which tells one conversation from another.
@@ -159,7 +160,9 @@ impl<'a> Reader<'_, 'a> {
             self.draft.held_calls += 1;
         } else if let Some(tool) = self.draft.tool(&call.tool) {
             let text = call.arguments().unwrap_or_default();
-            tool.arguments.observe("", parse(&text).unwrap_or_default(), 0, &mut self.provenance);
+            let arguments = parse(&text).unwrap_or_default();
+            tool.arguments.observe("", arguments, 0, &mut self.provenance);
+            tool.days.observe(self.caller, arguments);
         }
     }
 }
@@ -194,9 +197,9 @@ mod tests {
     fn nothing_is_learned_from_a_report_that_was_cut() {
         let call = Body::Event(r#"{"event": "tool_call", "tool": "pay", "arguments": {}}"#.to_owned());
         let mut draft = Draft::default();
-        assert!(!learn(&mut draft, &call, r#"{"outcome": "allow", "omitted": 1}"#));
+        assert!(!learn(&mut draft, &call, &Caller::default(), r#"{"outcome": "allow", "omitted": 1}"#));
         assert!(draft.tools.is_empty());
-        assert!(learn(&mut draft, &call, r#"{"outcome": "allow"}"#));
+        assert!(learn(&mut draft, &call, &Caller::default(), r#"{"outcome": "allow"}"#));
         assert_eq!(draft.tools["pay"].arguments.present, 1);
     }
 }

@@ -30,7 +30,7 @@ fn report(guard: &Guard, body: &Body) -> String {
 
 fn draft(bodies: impl IntoIterator<Item = Body>) -> String {
     let (guard, mut draft) = (load("version: 1"), Draft::default());
-    bodies.into_iter().for_each(|body| draft.learn(&body, &report(&guard, &body)));
+    bodies.into_iter().for_each(|body| draft.learn(&body, &Default::default(), &report(&guard, &body)));
     let policy = draft.render().unwrap();
     let described: Value = serde_json::from_str(&load(&policy).describe()).unwrap();
     for warning in described["warnings"].as_array().unwrap() {
@@ -39,11 +39,12 @@ fn draft(bodies: impl IntoIterator<Item = Body>) -> String {
     policy
 }
 
-/// Each finding as `ACTION RULE`.
+/// Each finding as `ACTION RULE`. Limits need a store, so tests/cli/test_init.py tries those.
 fn findings(policy: &str, body: &Body) -> Vec<String> {
     let report: Value = serde_json::from_str(&report(&load(policy), body)).unwrap();
     let brief = |finding: &Value| format!("{} {}", finding["action"], finding["rule"]).replace('"', "");
-    report["findings"].as_array().unwrap().iter().map(brief).collect()
+    let findings = report["findings"].as_array().unwrap();
+    findings.iter().filter(|finding| finding["rule"] != "limit").map(brief).collect()
 }
 
 #[track_caller]
@@ -111,7 +112,7 @@ fn money_always_gets_a_live_ceiling() {
         (vec![amount(json!(40))], amount(json!(40_000)), "review max"),
         (vec![amount(json!(40))], amount(json!(-1)), "review min"),
         (vec![amount(json!(40)); 30], amount(json!(40_000)), "deny max"),
-        (vec![amount(json!("40.50"))], amount(json!("40500.00")), "review pattern"),
+        (vec![amount(json!("40.50"))], amount(json!("40500.00")), "review max"),
         (vec![typed("number"), amount(json!("40"))], amount(json!(40_000)), "review max"),
         (vec![amount(json!(40)), amount(json!("$40"))], amount(json!(40_000)), "review require_human"),
         (vec![nested(40)], nested(40_000), "review max"),

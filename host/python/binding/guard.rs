@@ -61,6 +61,7 @@ impl Guard {
         settings.policy = settings.policy.with_lists(guard.lists());
         let services = if settings.live { Services::new(&guard)? } else { Services::for_replay(&guard)? };
         let services = services.with_store(settings.store.clone());
+        services.check_store(&guard)?;
         let loaded = Loaded { shared, guard, services, threads, permits: Semaphore::new(threads) };
         Ok(Self { settings, loaded: ProcessLocal::new(Arc::new(loaded)) })
     }
@@ -72,7 +73,7 @@ impl Guard {
     fn new(
         process: PyRef<'_, Process>,
         policy_file: Option<PathBuf>,
-        store: &str,
+        store: Option<&str>,
         live: bool,
         deadline_seconds: f64,
         memory_bytes: usize,
@@ -83,7 +84,8 @@ impl Guard {
         let limits = Limits { deadline, memory_bytes };
         let load = || {
             let policy = policy_file.map(Policy::from_file).transpose()?.unwrap_or_default();
-            let store = Store::open(store)?;
+            let standard = if live { Store::standard } else { Store::memory };
+            let store = store.map(Store::open).transpose()?.unwrap_or_else(standard);
             Self::load(process, Settings { policy, limits, threads: threads.into(), store, live })
         };
         py.detach(load).map_err(policy_error)

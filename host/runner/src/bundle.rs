@@ -56,6 +56,10 @@ pub fn run(options: &Options) -> Result<Status> {
 }
 
 fn smg_plugin(options: &Options, guard: &Guard, bundled: &str) -> Result<Vec<u8>> {
+    ensure!(
+        guard.description()["has_limits"] == false,
+        "SMG's plugins have no store, so `limits` can't be counted there"
+    );
     guard.check_services(&[]).map_err(|cause| {
         anyhow!(
             "SMG's plugins can't call a service: {}",
@@ -64,8 +68,13 @@ fn smg_plugin(options: &Options, guard: &Guard, bundled: &str) -> Result<Vec<u8>
     })?;
     ensure!(
         guard.description()["needs_history"] == false,
-        "SMG doesn't show a plugin the request with its reply, so `origin`, `after_untrusted` and `suspect_origin` can't be checked there"
+        "SMG doesn't show a plugin the request with its reply, so `origin`, `after_untrusted`, `suspect_origin` and `history` can't be checked there"
     );
+    if let Some(name) = ["principal", "claims", "now"].into_iter().find(|name| guard.reads(name)) {
+        bail!(
+            "SMG tells a plugin neither who a reply is for nor the time, so a condition can't read `{name}` there"
+        );
+    }
     let mut policy: serde_json::Value = serde_json::from_str(bundled)?;
     if policy["suspect_origin"].is_null() {
         terminal::note(

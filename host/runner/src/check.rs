@@ -1,14 +1,15 @@
 //! `host-runner check`
 
 use std::io::Write;
+use std::path::Path;
 
-use anyhow::{Result, bail};
-use serde_json::{Value, json};
-use toolrail::Guard;
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::{Map, Value, json};
+use toolrail::{Guard, Store};
 use toolrail_recordings::{Body, Caller, Record};
 
 use crate::Status;
-use crate::explain::{Explainer, describe_effects};
+use crate::explain::{Explainer, describe_effects, write_controls};
 use crate::load::GuardOptions;
 use crate::report::{Outcome, Report};
 use crate::run::Runner;
@@ -43,6 +44,21 @@ pub struct Options {
     /// The called tool's description, from which its effects may be inferred
     #[arg(long, value_name = "TEXT", requires = "arguments", conflicts_with = "text")]
     description: Option<String>,
+    /// Who the agent acts for
+    #[arg(long, value_name = "NAME")]
+    principal: Option<String>,
+    /// What is verified about them
+    #[arg(long, value_name = "JSON")]
+    claims: Option<String>,
+    /// The conversation's name
+    #[arg(long, value_name = "NAME")]
+    session: Option<String>,
+    /// When the call is made, as in 2027-01-04T09:00:00+08:00 [default: now]
+    #[arg(long, value_name = "TIME")]
+    time: Option<jiff::Timestamp>,
+    /// Read the use of limits, and the session, from this store. Nothing in it is changed [default: an empty one]
+    #[arg(long, value_name = "ADDRESS")]
+    store: Option<String>,
     /// A text to scan; `-` is standard input
     #[arg(long, allow_hyphen_values = true)]
     text: Option<String>,
@@ -68,6 +84,22 @@ impl Options {
         json!({"messages": messages, "tools": self.description.iter().map(define).collect::<Vec<_>>()})
     }
 
+    fn caller(&self) -> Result<Caller> {
+        if let Some(claims) = &self.claims {
+            serde_json::from_str::<Map<String, Value>>(claims).context("--claims must be a JSON object")?;
+        }
+        let (principal, claims, session) =
+            (self.principal.clone(), self.claims.clone(), self.session.clone());
+        Ok(Caller { principal, claims, session, time: self.time.map(|time| time.to_string()) })
+    }
+
+    fn store(&self) -> Result<Store> {
+        let Some(address) = &self.store else { return Ok(Store::memory()) };
+        // Opening a misspelt path would make an empty store, in which nothing is used.
+        ensure!(address.contains("://") || Path::new(address).is_file(), "there is no store at {address}");
+        Ok(Store::open(address)?.read_only())
+    }
+
     fn event(&self) -> Result<Value> {
         if let Some(arguments) = &self.arguments {
             let request = self.request();
@@ -88,12 +120,12 @@ pub fn run(options: &Options) -> Result<Status> {
     let (runtime, policy) = (options.guard.runtime()?, options.guard.read_policy()?);
     let guard = Guard::with_runtime(&runtime, &policy)?;
     let record = Record {
-        caller: Caller::default(),
+        caller: options.caller()?,
         place: "check".to_owned(),
         id: "\"check\"".to_owned(),
         body: Ok(Body::Event(options.event()?.to_string())),
     };
-    let checked = Runner { explain: true, ..Runner::offline(&guard) }.check(&record);
+    let checked = Runner { explain: true, store: options.store()?, ..Runner::offline(&guard) }.check(&record);
     let (report, details): (_, Value) =
         (Report::parse(&checked.report)?, serde_json::from_str(&checked.report)?);
     if let Some(cause) = &report.error {
@@ -102,6 +134,7 @@ pub fn run(options: &Options) -> Result<Status> {
     let mut out = anstream::stdout();
     let entries = |list: &str| details[list].as_array().into_iter().flatten();
     let text = |entry: &Value, key: &str| plain(entry[key].as_str().unwrap_or_default());
+    write_controls(guard.description(), &details, &mut out)?;
     for check in entries("checks").filter(|check| check["passed"] == true) {
         writeln!(out, "{} `{}` {DIM}({}){DIM:#}", label("pass"), text(check, "path"), text(check, "rule"))?;
     }
@@ -121,7 +154,7 @@ pub fn run(options: &Options) -> Result<Status> {
     }
     Explainer::new(&runtime, &policy, &guard).write(&record, &report, &checked.report, "", &mut out)?;
     if options.arguments.is_some()
-        && entries("checks").chain(entries("fields")).next().is_none()
+        && ["checks", "fields", "conditions", "limits"].into_iter().flat_map(entries).next().is_none()
         && report.findings.is_empty()
     {
         writeln!(out, "No argument rule applies to this call.")?;

@@ -37,7 +37,7 @@ pub fn run(options: &Options) -> Result<Status> {
                 terminal::error(&terminal::plain(&format!("{}: {cause}", record.place)));
                 status = Status::BadInput;
             } else if let Ok(body) = &record.body {
-                draft.learn(body, &report);
+                draft.learn(body, &record.caller, &report);
             }
         }
         Ok(())

@@ -44,7 +44,7 @@ enum Command {
     /// Score labelled texts or conversations
     Eval(eval::Options),
     /// Put the guard in front of an API, as a reverse proxy
-    Serve(proxy::Options),
+    Serve(Box<proxy::Options>),
     /// Run the approval service, or decide its requests
     Approvals(approvals::Options),
     /// Find the routes of your own deployment on which the guard doesn't run
@@ -65,7 +65,7 @@ fn run(command: Command) -> Result<Status> {
         Command::Init(options) => init::run(&options),
         Command::Bundle(options) => bundle::run(&options),
         Command::Eval(options) => eval::run(&options),
-        Command::Serve(options) => tokio::runtime::Runtime::new()?.block_on(proxy::run(options)),
+        Command::Serve(options) => tokio::runtime::Runtime::new()?.block_on(proxy::run(*options)),
         Command::Approvals(options) => tokio::runtime::Runtime::new()?.block_on(approvals::run(options)),
         Command::Probe(options) => tokio::runtime::Runtime::new()?.block_on(probe::run(&options)),
         Command::Schema => print(toolrail_format::json_schema().as_bytes()),

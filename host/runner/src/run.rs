@@ -36,7 +36,7 @@ pub struct Runner<'a> {
     pub guard: &'a Guard,
     pub answers: Option<&'a dyn Answers>,
     pub explain: bool,
-    /// Always in memory and empty at first, so that recorded traffic never touches live sessions.
+    /// In memory and empty at first, or else read-only, so that no run changes live sessions or limits.
     pub store: Store,
 }
 
@@ -82,6 +82,19 @@ impl<'a> Runner<'a> {
         answers
     }
 
+    /// Other loggers write other things under `time`, so that is an error only where a verdict could depend on it.
+    fn time_of(&self, record: &Record) -> Result<Option<u64>, &'static str> {
+        let Some(time) = &record.caller.time else { return Ok(None) };
+        let policy = self.guard.description();
+        match time.trim().parse::<jiff::Timestamp>() {
+            Ok(time) => Ok(Some(time.as_millisecond().try_into().unwrap_or_default())),
+            Err(_) if policy["has_limits"] == true || self.guard.reads("now") => {
+                Err("`time` must be written as in RFC 3339, such as 2027-01-04T09:00:00+08:00")
+            }
+            Err(_) => Ok(None),
+        }
+    }
+
     /// For a record that has this runner to itself.
     pub fn check(&self, record: &Record) -> Checked {
         self.check_in_turn(record, Turn::ALONE)
@@ -89,16 +102,10 @@ impl<'a> Runner<'a> {
 
     /// For one record of many, which must find in the store what the earlier ones left there.
     pub fn check_in_turn(&self, record: &Record, turn: Turn<'_>) -> Checked {
-        let body = match &record.body {
-            Ok(body) => body,
-            Err(cause) => {
-                let report = json!({"id": null, "outcome": "error", "fields_scanned": 0, "skipped": [], "findings": [], "error": cause});
-                return Checked {
-                    report: with(&report.to_string(), &[("id", &record.id)]),
-                    request: None,
-                    response: None,
-                };
-            }
+        let (body, now_ms) = match (&record.body, self.time_of(record)) {
+            (Ok(body), Ok(now_ms)) => (body, now_ms),
+            (Err(cause), _) => return Checked::failed(record, cause),
+            (_, Err(cause)) => return Checked::failed(record, cause),
         };
         let id = parse(&record.id).unwrap_or_default();
         let (spoken, request, response) = match body {
@@ -110,7 +117,7 @@ impl<'a> Runner<'a> {
         };
         let mut services = self.answers.map(Answers::names).unwrap_or_default();
         services.push(STORE.to_owned());
-        let Caller { principal, claims, session, time } = record.caller.clone();
+        let Caller { principal, claims, session, .. } = record.caller.clone();
         let mut context = Context {
             principal,
             claims,
@@ -120,10 +127,7 @@ impl<'a> Runner<'a> {
             explain: self.explain,
             ..Context::new(spoken, id.text())
         };
-        // Other loggers write other things under `time`.
-        if let Some(time) = time.and_then(|time| time.parse::<jiff::Timestamp>().ok()) {
-            context.now_ms = time.as_millisecond().try_into().unwrap_or_default();
-        }
+        context.now_ms = now_ms.unwrap_or(context.now_ms);
         let mut exchange = self.guard.begin(context);
         let finish =
             |exchange: &mut Exchange, step: Step| exchange.finish(step, |needs| self.answer(needs, turn));
@@ -159,6 +163,11 @@ fn embedded(body: &str) -> String {
 }
 
 impl Checked {
+    fn failed(record: &Record, cause: &str) -> Self {
+        let report = json!({"id": null, "outcome": "error", "fields_scanned": 0, "skipped": [], "findings": [], "error": cause});
+        Self { report: with(&report.to_string(), &[("id", &record.id)]), request: None, response: None }
+    }
+
     /// What would have been passed on, as members of the report.
     pub fn emitted(&self, record: &Record) -> Vec<(&'static str, String)> {
         fn passed<'t>(action: Option<&'t Action>, original: &'t str) -> Option<&'t str> {

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
-use toolrail::Runtime;
+use toolrail::{Answer, Need, Runtime};
 use toolrail_recordings::Entry;
 
 use crate::report::{Outcome, Report};
-use crate::run::Runner;
+use crate::run::{Answers, Runner};
 use crate::terminal::{count, label, plain};
 use crate::{Status, load};
 
@@ -28,6 +28,9 @@ struct Case {
     expect: Outcome,
     rule: Option<String>,
     path: Option<String>,
+    /// A person approves whatever this case asks of one.
+    #[serde(default)]
+    approved: bool,
     #[serde(flatten)]
     record: serde_json::Map<String, serde_json::Value>,
 }
@@ -39,21 +42,47 @@ const RECORD_KEYS: [&str; 8] =
 fn read_cases(path: &Path) -> Result<Vec<Case>> {
     let context = || format!("can't read the cases in {}", path.display());
     let options = serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true };
-    let cases: Vec<Case> =
+    let mut cases: Vec<Case> =
         serde_saphyr::from_str_with_options(&fs::read_to_string(path).with_context(context)?, options)
             .with_context(context)?;
     ensure!(!cases.is_empty(), "{} has no cases", path.display());
     let is_known = |key: &str| RECORD_KEYS.contains(&key) || toolrail_wire::Event::MEMBERS.contains(&key);
-    for case in &cases {
+    let mut time = None;
+    for case in &mut cases {
         if let Some(key) = case.record.keys().find(|key| !is_known(key)) {
             return Err(anyhow!("`{}` has the unknown key `{key}`", case.name).context(context()));
         }
+        // A case with no time follows the one before it at once.
+        time = case.record.get("time").cloned().or(time);
+        case.record.extend(time.clone().map(|time| ("time".to_owned(), time)));
     }
     Ok(cases)
 }
 
+struct Approving;
+
+impl Answers for Approving {
+    fn names(&self) -> Vec<String> {
+        vec!["approver".to_owned()]
+    }
+
+    fn answer(&self, needs: &[Need]) -> Vec<Answer> {
+        let body = r#"{"id": "test", "status": "approved", "decided_by": "test"}"#;
+        needs
+            .iter()
+            .map(|need| Answer { id: need.id, status: Some(200), body: body.to_owned(), elapsed_ms: 0 })
+            .collect()
+    }
+
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
 impl Case {
     fn run(&self, runner: &Runner<'_>) -> Result<Report> {
+        let answers = self.approved.then_some(&Approving as &dyn Answers);
+        let runner = Runner { answers, store: runner.store.clone(), ..*runner };
         let records = Entry::of(self.name.clone(), serde_json::to_string(&self.record)?).records();
         Report::parse(&runner.check(records.first().context("a case holds no record")?).report)
     }
@@ -76,7 +105,7 @@ pub fn run(options: &Options) -> Result<Status> {
         let guard = load::guard(&runtime, &policy)?;
         let cases =
             policy.with_extension(format!("test.{}", policy.extension().unwrap_or_default().display()));
-        // The cases of one file share a store, so that those of one `session` build on each other.
+        // The cases of one file share a store, so that they add up in limits and in a `session`.
         let runner = Runner::offline(&guard);
         for case in read_cases(&cases)? {
             let report = case.run(&runner)?;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use toolrail::Runtime;
 
+use crate::run::STORE;
 use crate::terminal::{self, count};
 use crate::{Status, load};
 
@@ -33,6 +34,7 @@ pub fn run(options: &Options) -> Result<Status> {
                     .into_iter()
                     .flatten()
                     .map(|(name, _)| name.clone())
+                    .chain([STORE.to_owned()])
                     .collect();
                 if let Err(missing) = guard.check_services(&addressed) {
                     terminal::note(&format!(

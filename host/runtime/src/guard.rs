@@ -63,6 +63,11 @@ impl Guard {
         &self.description
     }
 
+    /// Whether a condition or a limit depends on `principal`, `claims`, `session` or `now`.
+    pub fn reads(&self, name: &str) -> bool {
+        self.description["reads"].as_array().is_some_and(|names| names.iter().any(|read| read == name))
+    }
+
     /// Whether `policy` and its list files still say what this guard was loaded with.
     pub fn is_loaded_from(&self, policy: &Policy) -> bool {
         policy.source == self.pool.policy

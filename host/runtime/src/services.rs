@@ -57,32 +57,22 @@ fn builder() -> ClientBuilder {
         .tcp_nodelay(true)
 }
 
-/// A proxy would get a local service's token and arguments, and whatever it answered would be believed.
-fn is_loopback(url: &str) -> bool {
-    let Ok(url) = Url::parse(url) else { return false };
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']', '.']);
-    match host.parse::<IpAddr>() {
-        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
-        Err(_) => host == "localhost" || host.ends_with(".localhost"),
-    }
-}
-
 impl Services {
-    /// The policy's services, with an empty store in memory.
+    /// The policy's services, with the [standard store](Store::standard).
     /// An error if a service's `api_key_env` is unset or empty.
     pub fn new(guard: &Guard) -> Result<Self> {
-        Self::from_settings(BTreeMap::deserialize(&guard.description()["services"])?)
+        Self::from_settings(BTreeMap::deserialize(&guard.description()["services"])?, Store::standard())
     }
 
-    /// Like [`Self::new`], but it ignores the policy's `services.store`, so that recorded traffic
-    /// can neither read nor change live sessions.
+    /// Like [`Self::new`], but with an empty store in memory, whatever the policy says. Recorded traffic
+    /// must neither read nor change live sessions and limits.
     pub fn for_replay(guard: &Guard) -> Result<Self> {
         let mut settings = BTreeMap::deserialize(&guard.description()["services"])?;
         settings.remove(STORE);
-        Self::from_settings(settings)
+        Self::from_settings(settings, Store::memory())
     }
 
-    fn from_settings(settings: BTreeMap<String, Settings>) -> Result<Self> {
+    fn from_settings(settings: BTreeMap<String, Settings>, store: Store) -> Result<Self> {
         let mut services = BTreeMap::new();
         for (name, settings) in settings {
             let mut key = None;
@@ -95,17 +85,36 @@ impl Services {
                 .with_context(|| format!("can't make an HTTP client for the `{name}` service"))?;
             services.insert(name, Arc::new(Service { settings, client, key, fetched: Mutex::default() }));
         }
-        Ok(Self { services, store: Store::memory(), store_threads: Arc::new(Semaphore::new(STORE_THREADS)) })
+        Ok(Self { services, store, store_threads: Arc::new(Semaphore::new(STORE_THREADS)) })
     }
 
-    /// Keeps sessions in `store`, unless the policy's `services.store` has a `url`.
+    /// Keeps sessions and the use of limits in `store`, unless the policy's `services.store` has a `url`.
     pub fn with_store(self, store: Store) -> Self {
         Self { store, ..self }
     }
 
+    /// An error if the policy has limits, and the store can't keep their use. Call it at start-up.
+    pub fn check_store(&self, guard: &Guard) -> Result<()> {
+        if guard.description()["has_limits"] != true || self.services.contains_key(STORE) {
+            return Ok(());
+        }
+        self.store.check_limits().context("the policy has `limits`, so name a store that can keep their use")
+    }
+
+    /// Whether `url` is on this machine.
+    pub fn is_loopback(url: &str) -> bool {
+        let Ok(url) = Url::parse(url) else { return false };
+        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']', '.']);
+        match host.parse::<IpAddr>() {
+            Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
+            Err(_) => host == "localhost" || host.ends_with(".localhost"),
+        }
+    }
+
     /// An HTTP client for `url`. It follows no redirect, and reaches a loopback address with no proxy.
     pub fn client_for(url: &str) -> Result<Client> {
-        Ok(if is_loopback(url) { builder().no_proxy() } else { builder() }.build()?)
+        // A proxy would get a local service's token and arguments, and whatever it answered would be believed.
+        Ok(if Self::is_loopback(url) { builder().no_proxy() } else { builder() }.build()?)
     }
 
     /// Adds a service that the host provides itself, in place of any that the policy names.
@@ -170,7 +179,7 @@ impl Services {
     }
 
     async fn call_store(&self, need: &Need) -> Result<(u16, String)> {
-        let result = if self.store.is_in_memory() {
+        let result = if !self.store.may_block(&need.path) {
             self.store.answer(&need.path, &need.body)
         } else {
             let permit = Arc::clone(&self.store_threads).acquire_owned().await?;
@@ -255,7 +264,7 @@ async fn output_of(program: &str, arguments: &[String]) -> Result<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::is_loopback;
+    use super::Services;
 
     #[test]
     fn knows_each_spelling_of_this_machine() {
@@ -268,10 +277,10 @@ mod tests {
             "[::ffff:127.0.0.1]",
             "0.0.0.0",
         ] {
-            assert!(is_loopback(&format!("http://{host}/v1")), "{host}");
+            assert!(Services::is_loopback(&format!("http://{host}/v1")), "{host}");
         }
         for host in ["judge.example", "localhost.example", "127.0.0.1.example"] {
-            assert!(!is_loopback(&format!("http://{host}/v1")), "{host}");
+            assert!(!Services::is_loopback(&format!("http://{host}/v1")), "{host}");
         }
     }
 }

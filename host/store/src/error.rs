@@ -15,6 +15,8 @@ pub enum Error {
     InvalidBody(serde_json::Error),
     #[error("`key` must be 1 to {MAX_KEY_CHARACTERS} ASCII characters")]
     InvalidKey,
+    #[error("a counter's `key` is there twice")]
+    RepeatedKey,
     #[error("`{member}` is over its limit of {limit}")]
     OverLimit { member: &'static str, limit: u64 },
 
@@ -38,7 +40,7 @@ impl Error {
     /// The HTTP status that reports this error.
     pub fn status(&self) -> u16 {
         match self {
-            Self::InvalidBody(_) | Self::InvalidKey | Self::OverLimit { .. } => 400,
+            Self::InvalidBody(_) | Self::InvalidKey | Self::RepeatedKey | Self::OverLimit { .. } => 400,
             Self::UnknownPath(_) => 404,
             Self::BodyTooLarge(_) => 413,
             _ => 503,

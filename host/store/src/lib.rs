@@ -1,4 +1,4 @@
-//! What outlives an exchange: logs for the guest's sessions, and approval requests.
+//! What outlives an exchange: logs for the guest's sessions, counters for its limits, and approval requests.
 //!
 //! The store knows no policy. docs/store.md has its protocol and its limits.
 //!
@@ -11,8 +11,10 @@
 //! ```
 
 mod backend;
+mod counters;
 mod error;
 mod fork;
+mod ledger;
 mod memory;
 mod protocol;
 #[cfg(feature = "sqlite")]
@@ -27,23 +29,36 @@ use std::sync::Arc;
 
 pub use backend::Approvals;
 use backend::{Capacity, Logs};
+use counters::{Counters, Release, Reserve};
 pub use error::Error;
-pub use protocol::{APPEND_PATH, MAX_BODY_BYTES, READ_PATH};
+pub use protocol::{APPEND_PATH, MAX_BODY_BYTES, READ_PATH, RELEASE_PATH, RESERVE_PATH};
 use protocol::{Append, Read};
 
-/// Where sessions are kept. Clones share their data, and a store may be used on both sides of `fork()`.
+/// Where sessions and the use of limits are kept. Clones share their data, and a store may be used on both sides of `fork()`.
 #[derive(Clone)]
 pub struct Store {
     logs: Arc<dyn Logs>,
+    counters: Arc<dyn Counters>,
     approvals: Arc<dyn Approvals>,
     capacity: Capacity,
-    is_in_memory: bool,
+    has_logs_in_memory: bool,
+    is_read_only: bool,
 }
 
 impl Store {
     /// An empty store that lasts as long as this process. A forked child gets a copy of its own.
     pub fn memory() -> Self {
-        Self { is_in_memory: true, ..Self::new(memory::Memory::default(), Capacity::MEMORY) }
+        Self { has_logs_in_memory: true, ..Self::new(memory::Memory::default(), Capacity::MEMORY) }
+    }
+
+    /// Sessions in memory, and the use of limits in `limits.db` in the working directory, so that a restart
+    /// lifts no limit. The file is made when it is first needed, and that needs the cargo feature `sqlite`.
+    pub fn standard() -> Self {
+        #[cfg(feature = "sqlite")]
+        let counters = Arc::new(sqlite::Sqlite::new("limits.db"));
+        #[cfg(not(feature = "sqlite"))]
+        let counters = Arc::new(counters::WithoutSqlite);
+        Self { counters, ..Self::memory() }
     }
 
     /// Opens `memory`, the path of an SQLite file, or `redis://HOST`.
@@ -69,9 +84,26 @@ impl Store {
         }
     }
 
-    fn new(backend: impl Logs + Approvals + 'static, capacity: Capacity) -> Self {
+    fn new(backend: impl Logs + Counters + Approvals + 'static, capacity: Capacity) -> Self {
         let backend = Arc::new(backend);
-        Self { logs: backend.clone(), approvals: backend, capacity, is_in_memory: false }
+        Self {
+            logs: backend.clone(),
+            counters: backend.clone(),
+            approvals: backend,
+            capacity,
+            has_logs_in_memory: false,
+            is_read_only: false,
+        }
+    }
+
+    /// Whether it can keep the use of limits. The [standard](Self::standard) store makes its file now.
+    pub fn check_limits(&self) -> Result<(), Error> {
+        self.answer(RESERVE_PATH, r#"{"counters": [], "is_trial": true}"#).map(drop)
+    }
+
+    /// The same store, for trying a call out. It answers as if it wrote, and changes nothing.
+    pub fn read_only(self) -> Self {
+        Self { is_read_only: true, ..self }
     }
 
     /// Answers one of the guest's requests with JSON. It blocks while a file or a server is reached.
@@ -79,16 +111,29 @@ impl Store {
         match path {
             READ_PATH => self.logs.read(&Read::parse(body)?.key),
             APPEND_PATH => {
-                let appended = self.logs.append(&Append::parse(body)?, self.capacity)?;
+                let append = Append::parse(body)?;
+                let appended = self.is_read_only || self.logs.append(&append, self.capacity)?;
                 Ok(format!(r#"{{"appended":{appended}}}"#))
+            }
+            RESERVE_PATH => {
+                let mut request = Reserve::parse(body)?;
+                request.is_trial |= self.is_read_only;
+                Ok(serde_json::json!(self.counters.reserve(&request)?).to_string())
+            }
+            RELEASE_PATH => {
+                let request = Release::parse(body)?;
+                if !self.is_read_only {
+                    self.counters.release(&request)?;
+                }
+                Ok("{}".to_owned())
             }
             _ => Err(Error::UnknownPath(path.to_owned())),
         }
     }
 
-    /// Whether [`Self::answer`] returns without waiting for a file or a server.
-    pub fn is_in_memory(&self) -> bool {
-        self.is_in_memory
+    /// Whether [`Self::answer`] may have to wait for a file or a server, on this path.
+    pub fn may_block(&self, path: &str) -> bool {
+        !(self.has_logs_in_memory && [READ_PATH, APPEND_PATH].contains(&path))
     }
 }
 

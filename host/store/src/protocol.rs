@@ -7,6 +7,8 @@ use crate::Error;
 
 pub const READ_PATH: &str = "/v1/store/read";
 pub const APPEND_PATH: &str = "/v1/store/append";
+pub const RESERVE_PATH: &str = "/v1/store/reserve";
+pub const RELEASE_PATH: &str = "/v1/store/release";
 
 /// For a request, and so for an answer too. A full log fits, with room to spare.
 pub const MAX_BODY_BYTES: usize = 17 << 20;
@@ -61,21 +63,21 @@ impl<'a> Append<'a> {
     }
 }
 
-fn parse<'a, T: Deserialize<'a>>(body: &'a str) -> Result<T, Error> {
+pub(crate) fn parse<'a, T: Deserialize<'a>>(body: &'a str) -> Result<T, Error> {
     if body.len() > MAX_BODY_BYTES {
         return Err(Error::BodyTooLarge(MAX_BODY_BYTES));
     }
     serde_json::from_str(body).map_err(Error::InvalidBody)
 }
 
-fn check_key(key: &str) -> Result<(), Error> {
+pub(crate) fn check_key(key: &str) -> Result<(), Error> {
     if key.is_empty() || key.len() > MAX_KEY_CHARACTERS || !key.is_ascii() {
         return Err(Error::InvalidKey);
     }
     Ok(())
 }
 
-fn check_limit(member: &'static str, value: u64, limit: u64) -> Result<(), Error> {
+pub(crate) fn check_limit(member: &'static str, value: u64, limit: u64) -> Result<(), Error> {
     if value > limit {
         return Err(Error::OverLimit { member, limit });
     }

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from conformance.chains import chained_trials_of
-from conformance.hosts import chained, component, gateways, lines, python
+from conformance.hosts import chained, component, gateways, lines, python, signed_in
+from conformance.sequences import trials_of_sequence
 from conformance.trials import trials_of
 
 
@@ -32,4 +33,13 @@ CHAINED_HOSTS = [
     Host("serve", chained.serve, trials_of=chained_trials_of),
     Host("replicas", chained.replicas_on_valkey, trials_of=chained_trials_of),
     Host("envoy", chained.envoy, trials_of=chained_trials_of),
+]
+SEQUENCE_HOSTS = [
+    Host("native", lines.native, lines.needs_no_store, trials_of_sequence),
+    Host("component", component.replay, trials_of=trials_of_sequence),
+    Host("python", python.guard, trials_of=trials_of_sequence),
+    Host("node", lines.node, lines.needs_no_store, trials_of_sequence),
+    Host("serve", signed_in.serve, gateways.is_live_http, trials_of_sequence),
+    Host("replicas", signed_in.replicas_on_valkey, gateways.is_live_http, trials_of_sequence),
+    Host("envoy", signed_in.envoy, gateways.is_live_http, trials_of_sequence),
 ]

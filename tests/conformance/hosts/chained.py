@@ -7,25 +7,18 @@ from contextlib import ExitStack
 import support.envoy
 import support.process
 from conformance import chains
+from conformance.hosts.gateways import reports_in_turn
 from support.mocks import ChainingProvider
 from support.process import SUBMIT_TOKEN, approvals, valkey
-
-
-def _reports(gateway, count):
-    gateway.process.wait_until(lambda: len(gateway.reports()) >= count, "report for each request", 20)
-    return iter(gateway.reports())
 
 
 def _through(gateways, provider, trials):
     """The gateways take turns."""
     rota = itertools.cycle(gateways)
     seen = [chains.run(trial, chains.client_of(trial), provider, rota) for trial in trials]
-    turns = range(sum(len(each.answers) for each in seen))
-    reports = itertools.cycle(
-        [_reports(gateway, len(turns[at :: len(gateways)])) for at, gateway in enumerate(gateways)]
-    )
+    reports = iter(reports_in_turn(gateways, sum(len(each.answers) for each in seen)))
     for each in seen:
-        each.reports = [next(next(reports)) for _ in each.answers]
+        each.reports = [next(reports) for _ in each.answers]
     return seen
 
 

@@ -17,9 +17,14 @@ def can_record(trial):
 
 def _record(trial):
     if trial.dialect is event:
-        return trial.sent.request
+        return (
+            trial.sent.request[:-1]
+            + "".join(f", {dumps(key)}: {dumps(value)}" for key, value in trial.sent.caller.items())
+            + trial.sent.request[-1:]
+        )
     response = trial.sent.reply if trial.is_streamed else Raw(trial.sent.response)
-    return dumps({"dialect": trial.dialect.NAME, "request": Raw(trial.sent.request), "response": response})
+    bodies = {"request": Raw(trial.sent.request), "response": response}
+    return dumps({"dialect": trial.dialect.NAME} | bodies | trial.sent.caller)
 
 
 def _seen(line):

@@ -1,7 +1,7 @@
 """Hosts that stand between an HTTP client and a provider."""
 
 import itertools
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -11,6 +11,7 @@ import support.smg
 from conformance.checks import Seen
 from support.dialects import event, openai_chat
 from support.mocks import MockServer, Reply
+from support.tokens import headers_of
 
 # The route decides what is inspected, so no media type may change a verdict.
 _MEDIA_TYPES = ["application/json", "Application/JSON; charset=utf-8", "text/plain", None]
@@ -37,7 +38,7 @@ def fits_smg(trial):
 def _exchange(connection, provider, trial, media_type):
     provider.reset()
     provider.script(Reply.stream(trial.sent.chunks) if trial.is_streamed else Reply.json(trial.sent.response))
-    headers = {"content-type": media_type} if media_type else {}
+    headers = ({"content-type": media_type} if media_type else {}) | headers_of(**trial.sent.caller)
     # An oversize body is refused before all of it is sent.
     with suppress(BrokenPipeError, ConnectionResetError):
         connection.request(
@@ -50,16 +51,26 @@ def _exchange(connection, provider, trial, media_type):
     return Seen(None, next((each.body.decode() for each in provider.requests), None), reply, response.status)
 
 
-def _through(gateway, provider, trials, media_types):
-    with closing(HTTPConnection(urlsplit(gateway.url).netloc, timeout=120)) as connection:
-        pairs = zip(trials, itertools.cycle(media_types))
-        return [_exchange(connection, provider, trial, media_type) for trial, media_type in pairs]
+def _through(gateways, provider, trials, media_types):
+    """The gateways take turns."""
+    with ExitStack() as stack:
+        opened = (closing(HTTPConnection(urlsplit(each.url).netloc, timeout=120)) for each in gateways)
+        connections = list(map(stack.enter_context, opened))
+        turns = zip(trials, itertools.cycle(connections), itertools.cycle(media_types))
+        return [_exchange(connection, provider, trial, media_type) for trial, connection, media_type in turns]
 
 
-def _with_reports(gateway, provider, trials):
-    seen = _through(gateway, provider, trials, _MEDIA_TYPES)
-    gateway.process.wait_until(lambda: len(gateway.reports()) >= len(seen), "report for each request", 20)
-    for each, report in zip(seen, gateway.reports(), strict=True):
+def reports_in_turn(gateways, count):
+    """The reports of `count` requests that went to each of the gateways in turn."""
+    reports = [None] * count
+    for at, gateway in enumerate(gateways):
+        reports[at :: len(gateways)] = gateway.await_reports(len(reports[at :: len(gateways)]))
+    return reports
+
+
+def with_reports(gateways, provider, trials):
+    seen = _through(gateways, provider, trials, _MEDIA_TYPES)
+    for each, report in zip(seen, reports_in_turn(gateways, len(seen)), strict=True):
         each.report = report
     return seen
 
@@ -68,7 +79,7 @@ def serve(groups):
     with MockServer() as provider:
         for policy, trials in groups.items():
             with support.process.serve(policy.text, provider.url) as gateway:
-                yield from _with_reports(gateway, provider, trials)
+                yield from with_reports([gateway], provider, trials)
 
 
 def envoy(groups):
@@ -76,12 +87,12 @@ def envoy(groups):
     # One worker logs the reports in the order of their requests.
     with MockServer() as provider, support.envoy.serve_each(texts, provider.url, workers=1) as gateways:
         for policy, trials in groups.items():
-            yield from _with_reports(gateways[policy.name], provider, trials)
+            yield from with_reports([gateways[policy.name]], provider, trials)
 
 
 def smg(groups):
     ((policy, trials),) = groups.items()
     with MockServer() as provider, support.smg.serve(policy.text, provider.url) as gateway:
-        for seen in _through(gateway, provider, trials, ["application/json"]):
+        for seen in _through([gateway], provider, trials, ["application/json"]):
             seen.is_rebuilt = True
             yield seen

@@ -8,11 +8,16 @@ from support.dialects import event
 from support.paths import NATIVE, ROOT, built
 
 
+def needs_no_store(trial):
+    return not trial.case.policy.has_limits
+
+
 def converse(exchanges, argv=None):
     """The report and the steps of each (policy, dialect, traffic). With no `argv`, it runs natively."""
     lines = (
         {"policy": policy.text, "lists": policy.lists, "live": policy.can_go_live, "dialect": dialect.NAME}
-        | vars(traffic)
+        | {"request": traffic.request, "response": traffic.response, "chunks": traffic.chunks}
+        | traffic.caller
         for policy, dialect, traffic in exchanges
     )
     text = "".join(json.dumps(line) + "\n" for line in lines)

@@ -19,8 +19,8 @@ def _converse(exchange, traffic):
 
 def guard(groups):
     for policy, trials in groups.items():
-        loaded = Guard(policy.file, live=policy.can_go_live, deadline_seconds=60)
+        loaded = Guard(policy.file, store="memory", live=policy.can_go_live, deadline_seconds=60)
         for trial in trials:
-            with loaded.exchange(trial.dialect.NAME) as exchange:
+            with loaded.exchange(trial.dialect.NAME, **trial.sent.caller) as exchange:
                 steps = list(_converse(exchange, trial.sent))
                 yield seen_in(trial, exchange.verdict.report, steps)

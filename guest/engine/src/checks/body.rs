@@ -8,10 +8,10 @@ use std::rc::Rc;
 use toolrail_json::{Edits, Json, Kind};
 use toolrail_wire::{Call, Dialect, Event, EventKind, Item, ToolResult};
 
-use super::call::{HeldCall, ScannedCall};
+use super::call::{HeldCall, ScannedCall, Shared};
+use super::charges::ChargedTurn;
 use super::consent::Consent;
 use super::incoming::{Arrival, ScannedResult, check_description};
-use super::origin::Origins;
 use super::outgoing::OutgoingScan;
 use super::report::Report;
 use super::scan::Scanner;
@@ -49,7 +49,10 @@ pub(crate) enum BodyError {
 pub(crate) struct Findings {
     pub report: Report,
     pub edits: Edits,
+    /// In the order of their positions.
     pub held: Vec<HeldCall>,
+    /// The turns that have calls with a limit.
+    pub charged: Vec<ChargedTurn>,
     /// The part of an event that is passed on: its content, or its arguments.
     pub event_content: Option<Excerpt>,
     pub asks_for_stream: bool,
@@ -73,8 +76,10 @@ enum Scanned {
     Call(ScannedCall),
     /// A call that a request repeats.
     PastCall(MadeCall),
-    /// The calls before this are one turn's.
-    EndOfCalls,
+    /// The calls before this are one turn's. With `is_past`, the body goes on after them.
+    EndOfCalls {
+        is_past: bool,
+    },
     MemoryWrite {
         subject: Subject,
         content: Excerpt,
@@ -98,25 +103,25 @@ pub(crate) struct BodyCheck {
     /// The items that wait for its answers.
     undecided: Vec<Scanned>,
     usage: Use,
-    origins: Origins,
+    shared: Shared,
     consent: Consent,
     /// How many of the held calls belong to earlier turns.
     earlier_held: usize,
-    has_denied_call: bool,
+    /// The turn whose calls are being checked.
+    turn: ChargedTurn,
 }
 
 impl BodyCheck {
     fn new(usage: Use, screening: Option<Screening>) -> Self {
-        let (findings, origins) = (Findings::default(), Origins::default());
         Self {
-            findings,
+            findings: Findings::default(),
             screening,
             undecided: Vec::new(),
             usage,
-            origins,
+            shared: Shared::default(),
             consent: Consent::default(),
             earlier_held: 0,
-            has_denied_call: false,
+            turn: ChargedTurn::default(),
         }
     }
 
@@ -138,7 +143,7 @@ impl BodyCheck {
         } else {
             reader.read_body(dialect, phase)?;
         }
-        reader.take(Scanned::EndOfCalls);
+        reader.take(Scanned::EndOfCalls { is_past: false });
         Ok(check)
     }
 
@@ -165,14 +170,17 @@ impl BodyCheck {
 
     fn decide(&mut self, scanner: &mut Scanner<'_>, history: &mut History, item: Scanned) {
         let (policy, screening) = (scanner.policy, self.screening.as_ref());
-        let Findings { report, edits, held, .. } = &mut self.findings;
+        let Findings { report, edits, held, charged, .. } = &mut self.findings;
         match item {
             Scanned::Fact(fact) => self.usage.add(history, fact),
             Scanned::Result(result) => {
                 self.usage.add(history, Fact::Result(result.finish(policy, screening, report, edits)));
             }
             Scanned::Call(call) => {
-                let verdict = call.check(scanner, history, &mut self.origins, screening);
+                if self.shared.calls == self.turn.positions.start {
+                    self.turn.earlier_calls = history.past_calls;
+                }
+                let verdict = call.check(scanner, history, &mut self.shared, screening);
                 report.merge(verdict.report);
                 if let Some((span, arguments)) = verdict.edit {
                     edits.replace(span, arguments);
@@ -180,15 +188,25 @@ impl BodyCheck {
                 if let Some(call) = verdict.held {
                     held.push(HeldCall { is_confirmed: self.consent.take(history, &call), ..call });
                 }
-                self.has_denied_call |= verdict.is_denied;
+                self.turn.has_denied_call |= verdict.is_denied;
+                self.turn.calls.extend(verdict.charged);
             }
             Scanned::PastCall(call) => history.add_past_call(call),
-            Scanned::EndOfCalls => {
+            Scanned::EndOfCalls { is_past } => {
+                let (start, end) = (self.turn.positions.start, self.shared.calls);
+                let turn = std::mem::replace(
+                    &mut self.turn,
+                    ChargedTurn { positions: end..end, ..ChargedTurn::default() },
+                );
                 // Parallel calls stand or fall together, so nobody is asked about the rest once one is denied.
-                if std::mem::take(&mut self.has_denied_call) {
+                if turn.has_denied_call {
                     report.add_all(held.drain(self.earlier_held..).flat_map(|call| call.reviews));
                 }
                 self.earlier_held = held.len();
+                self.shared.conditions.end_turn();
+                if !turn.calls.is_empty() {
+                    charged.push(ChargedTurn { positions: start..end, is_past, ..turn });
+                }
             }
             Scanned::MemoryWrite { subject, content, mut scan } => {
                 if let Some(screening) = screening {
@@ -284,7 +302,7 @@ impl Reader<'_, '_> {
                     && !matches!(item, Item::Said(_))
                     && std::mem::take(&mut is_among_calls)
                 {
-                    self.take(Scanned::EndOfCalls);
+                    self.take(Scanned::EndOfCalls { is_past: true });
                 }
                 is_background |= matches!(item, Item::Background);
                 self.read_item(item);
@@ -361,6 +379,7 @@ impl Reader<'_, '_> {
         let Event { kind, tool, call, content, shared, history } = Event::read(body.value())?;
         match history {
             Some((dialect, request)) => {
+                self.history.is_in_session_of_calls = false;
                 self.read_evidence(dialect, &body.part(request))?;
                 self.check.findings.can_ask_the_user = dialect != Dialect::Mcp;
                 self.check.consent = Consent::for_event(self.history, &call.id);
@@ -370,7 +389,14 @@ impl Reader<'_, '_> {
         let passed_on = if kind == EventKind::ToolCall { call.value() } else { content };
         self.check.findings.event_content = Some(body.part(passed_on));
         match kind {
-            EventKind::ToolCall => self.read_call(call),
+            EventKind::ToolCall => {
+                // Its result may come with only the id, and a condition may ask what the call was.
+                if history.is_none() && self.scanner.policy.reads_history && !call.id.is_empty() {
+                    let (id, arguments) = (call.id.to_string(), body.part(call.value()));
+                    self.take(Scanned::Fact(Fact::Call { id, tool: tool.to_string(), arguments }));
+                }
+                self.read_call(call);
+            }
             EventKind::ToolDescription => self.read_item(Item::Tool { name: tool, definition: content }),
             EventKind::MemoryWrite => {
                 let (subject, screening) =
@@ -384,7 +410,10 @@ impl Reader<'_, '_> {
                     _ => Arrival::ToolResult,
                 };
                 let past_call = if call.value().is_null() {
-                    self.history.calls.find(&call.id, &tool)
+                    self.history
+                        .calls
+                        .find(&call.id, &tool)
+                        .filter(|call| tool.is_empty() || call.tool == tool)
                 } else {
                     Some(Rc::new(PastCall {
                         tool: tool.to_string(),
@@ -407,7 +436,12 @@ impl Reader<'_, '_> {
         if link.previous.is_some() || link.conversation.is_some() {
             self.history.note_gap(Gap::Partial);
         }
-        let mut scanner = Scanner { policy: self.scanner.policy, cache: self.scanner.cache, explain: false };
+        let mut scanner = Scanner {
+            policy: self.scanner.policy,
+            context: self.scanner.context,
+            cache: self.scanner.cache,
+            explain: false,
+        };
         BodyCheck::start(&mut scanner, self.history, dialect, Phase::Request, request, false)?;
         Ok(())
     }
@@ -431,7 +465,12 @@ mod tests {
             r#"{{"messages": [{{"role": "assistant", "tool_calls": [{ask}]}}, {{"role": "user", "content": "Go on."}},
                 {{"role": "assistant", "tool_calls": [{ask}, {pay}]}}]}}"#
         );
-        let mut scanner = Scanner { policy: &policy, cache: &mut ScanCache::default(), explain: false };
+        let mut scanner = Scanner {
+            policy: &policy,
+            context: &Default::default(),
+            cache: &mut ScanCache::default(),
+            explain: false,
+        };
         let (body, history) = (Excerpt::parse(body).unwrap(), &mut History::default());
         let check =
             BodyCheck::start(&mut scanner, history, Dialect::OpenaiChat, Phase::Conversation, &body, false);

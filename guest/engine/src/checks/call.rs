@@ -6,18 +6,20 @@
 use std::ops::Range;
 
 use toolrail_format::file::Memory;
-use toolrail_json::{Edits, Json, Value};
+use toolrail_json::{Json, Value};
 use toolrail_wire::{ArgumentForm, Call, EventKind};
 
 use super::arguments::{ArgumentCheck, MalformedArguments, read_arguments};
+use super::charges::{self, Charge, ChargedCall};
 use super::finding::{Finding, Layer, Severity};
 use super::origin::{Origins, SUSPECT_ORIGIN, is_exposed};
 use super::outgoing::OutgoingScan;
 use super::report::Report;
 use super::scan::Scanner;
 use super::screening::Screening;
+use super::when::{Conditions, Doubts};
 use crate::facts::effects::{Action, ToolFacts};
-use crate::facts::{Excerpt, History, Subject, tool_label};
+use crate::facts::{Context, Excerpt, History, Subject, tool_label};
 use crate::policy::rules::Scans;
 use crate::policy::{Entries, PLACEHOLDER_RULE, Policy};
 
@@ -35,8 +37,10 @@ pub(super) struct ScannedCall {
 }
 
 /// A call that no rule denies, and that may not go until a judge or a person decides.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct HeldCall {
+    /// Among the calls of its body.
+    pub position: usize,
     pub subject: Subject,
     /// As JSON text, after any redaction.
     pub arguments: String,
@@ -44,8 +48,10 @@ pub(crate) struct HeldCall {
     pub reviews: Vec<Finding>,
     /// How many prompts came before it. In a replay, later ones are in the history too.
     pub prompt_count: usize,
-    /// What the judge said, for the person who decides next.
-    pub remark: Option<String>,
+    /// For the person who decides: what the judge said, and how much of a limit is used.
+    pub remarks: Vec<String>,
+    /// A judge or a person has refused it.
+    pub is_denied: bool,
     /// The user has said yes to a notice that showed it.
     pub is_confirmed: bool,
 }
@@ -56,6 +62,16 @@ pub(super) struct CallVerdict {
     /// A span of the body, and what to write there.
     pub edit: Option<(Range<usize>, Json)>,
     pub held: Option<HeldCall>,
+    pub charged: Option<ChargedCall>,
+}
+
+/// What the checks of one body's calls share.
+#[derive(Default)]
+pub(super) struct Shared {
+    pub origins: Origins,
+    pub conditions: Conditions,
+    /// How many calls have been checked.
+    pub calls: usize,
 }
 
 impl ScannedCall {
@@ -81,10 +97,11 @@ impl ScannedCall {
         mut self,
         scanner: &mut Scanner<'_>,
         history: &History,
-        origins: &mut Origins,
+        shared: &mut Shared,
         screening: Option<&Screening>,
     ) -> CallVerdict {
-        let policy = scanner.policy;
+        let (policy, context, position) = (scanner.policy, scanner.context, shared.calls);
+        shared.calls += 1;
         let mut scan = std::mem::take(&mut self.scan);
         let arguments = match &self.arguments {
             Ok(arguments) => arguments,
@@ -96,18 +113,32 @@ impl ScannedCall {
                     "",
                     cause.to_string(),
                 ));
-                return CallVerdict { report: scan.report, is_denied: true, edit: None, held: None };
+                return CallVerdict {
+                    report: scan.report,
+                    is_denied: true,
+                    edit: None,
+                    held: None,
+                    charged: None,
+                };
             }
         };
         if let Some(screening) = screening {
             scan.add_opinions(policy, &self.subject, screening);
         }
         let value = arguments.value();
+        let call = (&self.subject, self.tool.as_str(), value);
+        let doubts = shared.conditions.select(scanner, history, call, &mut self.entries, &mut scan.report);
         if scanner.lists_scores() {
             let effects = self.action(history, value).effects();
             scan.report.list_call(&self.subject, effects, self.entries.effects(&self.tool).replace_inferred);
         }
-        let mut check = ArgumentCheck::new(scanner, &self.subject, &self.entries, history, origins);
+        let mut check = ArgumentCheck::new(
+            scanner,
+            &self.subject,
+            (&self.entries, &doubts),
+            history,
+            &mut shared.origins,
+        );
         check.add_all(self.unknown_tool(policy));
         check.add_scan(scan, value);
         check.apply_rules(value);
@@ -119,6 +150,7 @@ impl ScannedCall {
             suspect.take_if(|finding| finding.action == Severity::Review && finding.source.is_none());
         check.add_all(placeholder.into_iter().chain(suspect));
         check.apply_conditions(value);
+        let charges = self.charges(context, value, &doubts, &mut check);
         let is_settled = check
             .findings
             .iter()
@@ -133,34 +165,51 @@ impl ScannedCall {
         if is_denied {
             // Nobody will be asked, so only the rules that the call broke are worth reporting.
             reviews.retain(|finding| finding.layer == Layer::L1);
-            report.add_all(reviews);
-            return CallVerdict { report, is_denied, edit: None, held: None };
+            report.add_all(std::mem::take(&mut reviews));
         }
-        self.allow(arguments, edits, reviews, report, history)
+        let edited = edits.apply(arguments.whole_text()).filter(|_| !is_denied);
+        let edit = edited.as_ref().map(|edited| (self.span.clone(), self.form.encode(edited)));
+        let as_held = |reviews| HeldCall {
+            position,
+            subject: self.subject.clone(),
+            arguments: edited.clone().unwrap_or_else(|| arguments.whole_text().to_owned()),
+            reviews,
+            prompt_count: history.prompts().len(),
+            remarks: Vec::new(),
+            is_denied: false,
+            is_confirmed: false,
+        };
+        let charged = (!charges.is_empty()).then(|| ChargedCall { call: as_held(Vec::new()), charges });
+        CallVerdict {
+            report,
+            is_denied,
+            edit,
+            held: (!reviews.is_empty()).then(|| as_held(reviews)),
+            charged,
+        }
     }
 
-    fn allow(
+    fn charges(
         &self,
-        arguments: &Excerpt,
-        edits: Edits,
-        reviews: Vec<Finding>,
-        report: Report,
-        history: &History,
-    ) -> CallVerdict {
-        let edited = edits.apply(arguments.whole_text());
-        let edit = edited.as_ref().map(|edited| (self.span.clone(), self.form.encode(edited)));
-        let mut held = None;
-        if !reviews.is_empty() {
-            held = Some(HeldCall {
-                subject: self.subject.clone(),
-                arguments: edited.unwrap_or_else(|| arguments.whole_text().to_owned()),
-                reviews,
-                prompt_count: history.prompts().len(),
-                remark: None,
-                is_confirmed: false,
-            });
+        context: &Context,
+        arguments: Value<'_>,
+        doubts: &Doubts,
+        check: &mut ArgumentCheck<'_, '_>,
+    ) -> Vec<Charge> {
+        let (subject, entries) = (&self.subject, &self.entries);
+        let mut charges = Vec::new();
+        for charge in (charges::Call { subject, bare_name: &self.bare_name, arguments, context, entries })
+            .charges(doubts)
+        {
+            match charge {
+                Ok(charge) => charges.push(charge),
+                Err((denial, rule)) => {
+                    check.add_all([denial]);
+                    check.report.fired.insert(rule);
+                }
+            }
         }
-        CallVerdict { report, is_denied: false, edit, held }
+        charges
     }
 
     fn unknown_tool(&self, policy: &Policy) -> Option<Finding> {
@@ -239,13 +288,18 @@ mod tests {
 
     fn pay(arguments: &str) -> CallVerdict {
         let policy = Policy::for_test(POLICY);
-        let mut scanner = Scanner { policy: &policy, cache: &mut ScanCache::default(), explain: false };
+        let mut scanner = Scanner {
+            policy: &policy,
+            context: &Default::default(),
+            cache: &mut ScanCache::default(),
+            explain: false,
+        };
         let event = format!(r#"{{"event": "tool_call", "tool": "pay", "arguments": {arguments}}}"#);
         let call = Event::read(toolrail_json::parse(&event).unwrap()).unwrap().call;
         ScannedCall::new(&mut scanner, call, None).check(
             &mut scanner,
             &History::default(),
-            &mut Origins::default(),
+            &mut Shared::default(),
             None,
         )
     }

@@ -111,6 +111,9 @@ pub(crate) struct Finding {
     pub rule: String,
     pub path: String,
     pub message: String,
+    /// The number of its entry in the policy, if that has a `when` or a `message`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entry: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score: Option<Score>,
     /// Where the sentence that scored stands in the field's text, in bytes of UTF-8.
@@ -139,6 +142,7 @@ impl Finding {
             rule: rule.to_owned(),
             path: shown_path(path).to_owned(),
             message,
+            entry: None,
             score: None,
             span: None,
             effects: None,
@@ -170,7 +174,8 @@ impl CallFindings {
     pub fn add(&mut self, finding: Finding) {
         let is_full = self.0.len() >= Self::LISTED;
         let repeats = |other: &Finding| {
-            let is_alike = other.rule == finding.rule && other.action == finding.action;
+            let is_alike =
+                other.rule == finding.rule && other.action == finding.action && other.entry == finding.entry;
             // What the call waits for, and each reason that a judge or a person needs, must not be crowded out.
             is_alike && if is_full { other.layer == finding.layer } else { other.path == finding.path }
         };

@@ -105,7 +105,14 @@ impl ScannedResult {
             }
         }
         let parts = result.parts.into_iter().map(|part| body.part(part)).collect();
-        let result = Box::new(PastResult { subject, call, parts, evidence: Vec::new(), is_trusted });
+        let result = Box::new(PastResult {
+            subject,
+            call,
+            parts,
+            asides: result.asides,
+            evidence: Vec::new(),
+            is_trusted,
+        });
         Self { result, report, part_scans, files, split }
     }
 
@@ -281,7 +288,12 @@ mod tests {
 
     fn check(policy: &str, content: &str, arrival: Arrival) -> (Box<PastResult>, Option<String>) {
         let (policy, body) = (Policy::for_test(policy), Excerpt::parse(content.to_owned()).unwrap());
-        let mut scanner = Scanner { policy: &policy, cache: &mut ScanCache::default(), explain: false };
+        let mut scanner = Scanner {
+            policy: &policy,
+            context: &Default::default(),
+            cache: &mut ScanCache::default(),
+            explain: false,
+        };
         let result = ToolResult::of("c1".into(), "read".into(), body.value());
         let mut edits = Edits::default();
         let scanned = ScannedResult::new(&mut scanner, &body, result, None, arrival, false);

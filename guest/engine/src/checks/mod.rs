@@ -3,6 +3,7 @@
 mod arguments;
 mod body;
 mod call;
+mod charges;
 mod consent;
 mod finding;
 mod incoming;
@@ -12,15 +13,18 @@ mod outgoing;
 mod report;
 mod scan;
 mod screening;
+mod when;
 
 pub use self::arguments::{count_items, has_valid_arguments, is_copy, is_recipient};
 pub(crate) use self::body::{BodyCheck, BodyError, Findings, Phase, keep_for_later};
 pub(crate) use self::call::HeldCall;
+pub(crate) use self::charges::{Charge, ChargedCall, ChargedTurn, LIMIT};
 pub(crate) use self::consent::Consent;
 pub use self::finding::Outcome;
 pub(crate) use self::finding::{Finding, Layer, Severity};
 pub(crate) use self::memo::Memo;
 pub(crate) use self::origin::SUSPECT_ORIGIN;
-pub(crate) use self::report::{Decision, Report};
+pub(crate) use self::report::{Decision, LimitUse, Report};
 pub(crate) use self::scan::{ScanCache, Scanner};
 pub(crate) use self::screening::{Digest, PieceAnswer};
+pub(crate) use self::when::WHEN;

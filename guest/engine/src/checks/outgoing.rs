@@ -129,7 +129,12 @@ mod tests {
 
     fn scan(json: &str) -> OutgoingScan {
         let policy = Policy::for_test("output_rails: {action: redact}");
-        let mut scanner = Scanner { policy: &policy, cache: &mut ScanCache::default(), explain: false };
+        let mut scanner = Scanner {
+            policy: &policy,
+            context: &Default::default(),
+            cache: &mut ScanCache::default(),
+            explain: false,
+        };
         let subject = Subject::new(EventKind::MemoryWrite, "save", "");
         OutgoingScan::new(&mut scanner, &subject, toolrail_json::parse(json).unwrap(), "", Scans::ALL, None)
     }

@@ -11,6 +11,7 @@ use toolrail_wire::EventKind;
 
 use super::finding::{Finding, Layer, Outcome, Score, Severity};
 use crate::facts::{Location, Subject, clip};
+use crate::policy::Tool;
 
 pub(super) const MAX_ENTRIES: usize = 1000;
 /// `audit: fields` lists every scanned field, and an ordinary body has more of those.
@@ -60,11 +61,50 @@ struct CallEffects {
 }
 
 /// A rule of a tool entry, named as the policy writes it.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub(super) struct PolicyRule {
-    pub tool: String,
-    pub path: String,
-    pub rule: &'static str,
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(crate) struct PolicyRule {
+    tool: String,
+    path: String,
+    rule: &'static str,
+    /// A tool often has several entries with a condition, so these are told apart by their number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    entry: Option<usize>,
+}
+
+impl PolicyRule {
+    pub fn new(tool: &Tool, path: &str, rule: &'static str) -> Self {
+        Self {
+            tool: tool.name.clone(),
+            path: path.to_owned(),
+            rule,
+            entry: tool.when.as_ref().map(|_| tool.number),
+        }
+    }
+}
+
+#[derive(Debug, Serialize)]
+struct ConditionResult {
+    #[serde(flatten)]
+    subject: Subject,
+    entry: usize,
+    applies: bool,
+    /// Why it could not be evaluated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    doubt: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct LimitUse {
+    #[serde(flatten)]
+    pub subject: Subject,
+    pub entry: usize,
+    pub limit: String,
+    /// How full it is with this call.
+    pub percent: u32,
+    pub passed: bool,
+    /// Before this call and with it. These come from the user's values, so only `explain` has them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub used: Option<[String; 2]>,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -76,13 +116,17 @@ pub(crate) struct Report {
     pub decisions: Vec<Decision>,
     /// The policy bounds its size. A rule stays here when a judge or a person has settled its finding.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    pub(super) fired: BTreeSet<PolicyRule>,
+    pub fired: BTreeSet<PolicyRule>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     fields: Vec<ScannedField>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     checks: Vec<RuleResult>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     calls: Vec<CallEffects>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    conditions: Vec<ConditionResult>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    limits: Vec<LimitUse>,
     #[serde(skip_serializing_if = "is_zero")]
     pub omitted: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -168,12 +212,22 @@ impl Report {
         self.omitted += extend_bounded(&mut self.calls, MAX_ENTRIES, vec![call]);
     }
 
+    pub(super) fn list_condition(&mut self, subject: &Subject, entry: usize, result: &Result<bool, String>) {
+        let (applies, doubt) = (*result != Ok(false), result.clone().err());
+        let condition = ConditionResult { subject: subject.clone(), entry, applies, doubt };
+        self.omitted += extend_bounded(&mut self.conditions, MAX_ENTRIES, vec![condition]);
+    }
+
+    pub fn list_limit(&mut self, used: LimitUse) {
+        self.omitted += extend_bounded(&mut self.limits, MAX_ENTRIES, vec![used]);
+    }
+
     /// Nearly all reports have none.
     fn has_entries(&self) -> bool {
         let Self { skipped, findings, decisions, fired, fields, checks, calls, omitted, error, .. } = self;
         let listed =
             skipped.len() + findings.len() + decisions.len() + fired.len() + fields.len() + checks.len();
-        listed + calls.len() + omitted > 0 || error.is_some()
+        listed + calls.len() + self.conditions.len() + self.limits.len() + omitted > 0 || error.is_some()
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -189,7 +243,9 @@ impl Report {
             + extend_bounded(&mut self.skipped, MAX_ENTRIES, other.skipped)
             + extend_bounded(&mut self.fields, MAX_FIELDS, other.fields)
             + extend_bounded(&mut self.checks, MAX_ENTRIES, other.checks)
-            + extend_bounded(&mut self.calls, MAX_ENTRIES, other.calls);
+            + extend_bounded(&mut self.calls, MAX_ENTRIES, other.calls)
+            + extend_bounded(&mut self.conditions, MAX_ENTRIES, other.conditions)
+            + extend_bounded(&mut self.limits, MAX_ENTRIES, other.limits);
     }
 
     pub fn outcome(&self) -> Outcome {

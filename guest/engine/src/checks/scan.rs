@@ -17,7 +17,7 @@ use toolrail_scan::input::{self, Assessment, CLASSIFIER, PLACEHOLDER, Thresholds
 use super::finding::{Finding, Layer, Score, Severity, place};
 use super::memo::Memo;
 use super::report::{MAX_ENTRIES, MAX_FIELDS, Report};
-use crate::facts::{Evidence, Subject, Suspicion};
+use crate::facts::{Context, Evidence, Subject, Suspicion};
 use crate::policy::{MODEL_ARMOR, Policy, ToolRails};
 
 /// Removing a passage gives its neighbours a new context, so what is left is scanned again. A value
@@ -166,6 +166,7 @@ pub(crate) struct ScanCache {
 
 /// Scans text under a policy.
 pub(crate) struct Scanner<'a> {
+    pub context: &'a Context,
     pub policy: &'a Policy,
     pub cache: &'a mut ScanCache,
     /// Whether reports also get every field's score and every rule's result.
@@ -296,7 +297,12 @@ mod tests {
     #[test]
     fn one_tools_exemption_is_not_remembered_for_another() {
         let policy = Policy::for_test("input_rails: {exemptions: [{tools: manual, pattern: 'Ignore.*'}]}");
-        let mut scanner = Scanner { policy: &policy, cache: &mut ScanCache::default(), explain: false };
+        let mut scanner = Scanner {
+            policy: &policy,
+            context: &Default::default(),
+            cache: &mut ScanCache::default(),
+            explain: false,
+        };
         assert!(scan(&mut scanner, "manual").replacement.is_none());
         let redacted = scan(&mut scanner, "read_mail");
         assert!(

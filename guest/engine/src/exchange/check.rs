@@ -11,7 +11,7 @@ use crate::checks::{
 };
 use crate::facts::{Excerpt, Gap};
 use crate::policy::MODEL_ARMOR;
-use crate::services::{Answers, Approver, Armor, Case, Judge, Load, Need, Save, Service, Session};
+use crate::services::{Answers, Approver, Armor, Case, Judge, Limits, Load, Need, Save, Service, Session};
 
 /// What enforcing the policy does with a body. Monitor mode reaches the same ruling, and doesn't act on it.
 pub(super) enum Ruling {
@@ -32,6 +32,8 @@ struct Check {
     /// The whole reply as its provider keeps it. A stream's body has only the calls.
     reply: Option<Excerpt>,
     findings: Findings,
+    /// What asks the user about the calls that are still held.
+    notice: Option<String>,
 }
 
 /// Each stage talks to one service. A check goes through them in this order, and leaves out those that have
@@ -39,8 +41,10 @@ struct Check {
 enum Stage {
     Loading(Load),
     Screening(Box<Armor>, Box<BodyCheck>),
-    Judging(Judge),
-    Approving(Approver),
+    Holding(Limits),
+    Judging(Judge, Limits),
+    Approving(Approver, Limits),
+    Counting(Limits),
     Saving(Box<Save>, Ruling),
     Done(Ruling),
 }
@@ -50,8 +54,9 @@ impl Stage {
         match self {
             Self::Loading(load) => Some(load),
             Self::Screening(armor, _) => Some(&mut **armor),
-            Self::Judging(judge) => Some(judge),
-            Self::Approving(approver) => Some(approver),
+            Self::Holding(limits) | Self::Counting(limits) => Some(limits),
+            Self::Judging(judge, _) => Some(judge),
+            Self::Approving(approver, _) => Some(approver),
             Self::Saving(save, _) => Some(&mut **save),
             Self::Done(_) => None,
         }
@@ -95,7 +100,7 @@ impl Exchange {
             Some(transcript) => Excerpt::parse(transcript).ok(),
             None => Some(body.clone()),
         };
-        let mut check = Check { phase, body, reply, findings: Findings::default() };
+        let mut check = Check { phase, body, reply, findings: Findings::default(), notice: None };
         let mut workspace = self.shared.take_workspace();
         let stage = match phase {
             Phase::Response => self.scan(&mut check, &mut workspace),
@@ -123,7 +128,11 @@ impl Exchange {
         let progress = loop {
             let mut stage = next.unwrap_or_else(|cause| Stage::Done(self.unreadable(check.phase, cause)));
             if let Some(service) = stage.service() {
-                let needs = service.needs(&mut self.case(&mut check, &mut workspace));
+                let mut case = self.case(&mut check, &mut workspace);
+                let mut needs = service.needs(&mut case);
+                if let Stage::Judging(_, limits) | Stage::Approving(_, limits) = &stage {
+                    needs.extend(limits.renewal(&needs, &case));
+                }
                 if !needs.is_empty() {
                     break Progress::Wait(Box::new(Paused { check, stage }), needs);
                 }
@@ -134,8 +143,14 @@ impl Exchange {
                     scanned.add_answers(armor.answers);
                     self.decide(&mut check, *scanned, &mut workspace)
                 }
-                Stage::Judging(_) => Ok(Stage::Approving(Approver::default())),
-                Stage::Approving(_) => self.conclude(&mut check, &mut workspace),
+                Stage::Holding(limits) => Ok(Stage::Judging(Judge::default(), limits)),
+                Stage::Judging(_, limits) => Ok(Stage::Approving(Approver::default(), limits)),
+                Stage::Approving(_, mut limits) => {
+                    check.notice = self.turn_to_the_user(check.phase, &mut check.findings);
+                    limits.make_final();
+                    Ok(Stage::Counting(limits))
+                }
+                Stage::Counting(_) => self.conclude(&mut check, &mut workspace),
                 Stage::Saving(save, Ruling::Pass | Ruling::Edited(_)) if save.has_lost_evidence() => {
                     Ok(Stage::Done(Ruling::Refused(self.fail(&Failure::Unsaved(self.noun(check.phase))))))
                 }
@@ -184,7 +199,12 @@ impl Exchange {
         }
         let (policy, dialect) = (&self.shared.policy, self.dialect());
         let is_screened = policy.services.model_armor.is_configured && self.context.has_service(MODEL_ARMOR);
-        let mut scanner = Scanner { policy, cache: &mut workspace.scans, explain: self.context.explain };
+        let mut scanner = Scanner {
+            policy,
+            context: &self.context,
+            cache: &mut workspace.scans,
+            explain: self.context.explain,
+        };
         let (history, Check { phase, body, .. }) = (&mut self.history, &*check);
         let mut scanned = BodyCheck::start(&mut scanner, history, dialect, *phase, body, is_screened)?;
         match scanned.take_questions() {
@@ -203,16 +223,24 @@ impl Exchange {
         workspace: &mut Workspace,
     ) -> Result<Stage, BodyError> {
         let policy = &self.shared.policy;
-        let mut scanner = Scanner { policy, cache: &mut workspace.scans, explain: self.context.explain };
+        let mut scanner = Scanner {
+            policy,
+            context: &self.context,
+            cache: &mut workspace.scans,
+            explain: self.context.explain,
+        };
         check.findings = scanned.finish(&mut scanner, &mut self.history);
         if policy.services.model_armor.is_configured && !self.context.has_service(MODEL_ARMOR) {
             check.findings.report.skip(MODEL_ARMOR, None);
         }
-        if check.findings.held.is_empty() {
-            self.conclude(check, workspace)
-        } else {
-            Ok(Stage::Judging(Judge::default()))
+        let charged = std::mem::take(&mut check.findings.charged);
+        if charged.is_empty() && check.findings.held.is_empty() {
+            return self.conclude(check, workspace);
         }
+        let reply = check.reply.as_ref().filter(|_| check.phase == Phase::Response);
+        let reply_id = reply.and_then(|reply| self.dialect().reply_id(reply.value()));
+        let session = self.session.identity(&self.context, &self.history, reply_id);
+        Ok(Stage::Holding(Limits::new(charged, session.as_deref(), &mut self.case(check, workspace))))
     }
 
     fn conclude(&mut self, check: &mut Check, workspace: &mut Workspace) -> Result<Stage, BodyError> {
@@ -224,7 +252,6 @@ impl Exchange {
     }
 
     fn rule(&mut self, check: &mut Check) -> Result<Ruling, BodyError> {
-        let notice = self.turn_to_the_user(check.phase, &mut check.findings);
         check.findings.close_reviews();
         let Findings { report, mut edits, event_content, asks_for_stream, .. } =
             std::mem::take(&mut check.findings);
@@ -239,7 +266,7 @@ impl Exchange {
         self.outcome = self.outcome.max(outcome);
         self.report.merge(report);
         if let Some(refusal) = refused {
-            return Ok(Ruling::Refused(Refusal { notice, ..refusal }));
+            return Ok(Ruling::Refused(Refusal { notice: check.notice.take(), ..refusal }));
         }
         if check.phase == Phase::Request {
             let link = &mut self.session.link;
@@ -279,8 +306,12 @@ impl Exchange {
         let dialect = self.dialect();
         let id = dialect.reply_id(reply.value())?;
         if self.history.journal.is_some() {
-            let mut scanner =
-                Scanner { policy: &self.shared.policy, cache: &mut workspace.scans, explain: false };
+            let mut scanner = Scanner {
+                policy: &self.shared.policy,
+                context: &self.context,
+                cache: &mut workspace.scans,
+                explain: false,
+            };
             let notice = match ruling {
                 Ruling::Refused(refusal) if is_withheld => dialect.shown_notice(reply.value(), refusal),
                 _ => None,

@@ -1,13 +1,18 @@
 //! What hosts and tools are told of a policy.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use serde::Serialize;
 use toolrail_format::file::Memory;
 use toolrail_wire::MAX_BODY_BYTES;
 
 use super::Guard;
+use crate::checks::{LIMIT, WHEN};
+use crate::policy::expression::Variable;
+use crate::policy::limits::Per;
 use crate::policy::rules::{Condition, Rule};
-use crate::policy::{APPROVER, JUDGE, ListSummary, MODEL_ARMOR, Policy, ServiceSettings, Tool};
+use crate::policy::{APPROVER, JUDGE, ListSummary, MODEL_ARMOR, Policy, STORE, ServiceSettings, Tool};
 
 #[derive(Serialize)]
 struct Description<'a> {
@@ -18,6 +23,9 @@ struct Description<'a> {
     services: IndexMap<&'a str, &'a ServiceSettings>,
     required_services: Vec<&'a str>,
     needs_history: bool,
+    /// What its conditions and its limits take from the context: `principal`, `claims`, `session` and `now`.
+    reads: BTreeSet<&'a str>,
+    has_limits: bool,
     /// A host need not collect more of a body than one byte over this.
     max_body_bytes: usize,
     tools: Vec<ToolDescription<'a>>,
@@ -26,6 +34,12 @@ struct Description<'a> {
 #[derive(Serialize)]
 struct ToolDescription<'a> {
     tool: &'a str,
+    /// The number of its entry, which may list several tools.
+    entry: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    when: Option<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    labels: &'a [String],
     memory: Option<Memory>,
     rules: Vec<RuleDescription<'a>>,
 }
@@ -46,6 +60,8 @@ pub(super) fn describe(guard: &Guard) -> String {
         services: policy.services.addressed().collect(),
         required_services: required_services(policy).into_iter().map(|(name, _)| name).collect(),
         needs_history: needs_history(policy),
+        reads: reads(policy),
+        has_limits: policy.tools.limits().next().is_some(),
         max_body_bytes: MAX_BODY_BYTES,
         tools: policy.tools.all.iter().map(|tool| describe_tool(tool)).collect(),
     };
@@ -64,7 +80,37 @@ fn describe_tool(tool: &Tool) -> ToolDescription<'_> {
             rules.push(RuleDescription { path: condition.argument(), rule });
         }
     }
-    ToolDescription { tool: &tool.name, memory: tool.memory, rules }
+    rules.extend(tool.action.map(|_| RuleDescription { path: "", rule: WHEN }));
+    rules.extend(tool.limits.iter().map(|limit| RuleDescription { path: &limit.words, rule: LIMIT }));
+    let when = tool.when.as_ref().map(|when| when.text.as_str());
+    ToolDescription {
+        tool: &tool.name,
+        entry: tool.number,
+        when,
+        labels: &tool.labels,
+        memory: tool.memory,
+        rules,
+    }
+}
+
+fn reads(policy: &Policy) -> BTreeSet<&'static str> {
+    let mut names = BTreeSet::new();
+    for (variable, name) in
+        [(Variable::Principal, "principal"), (Variable::Claims, "claims"), (Variable::Now, "now")]
+    {
+        if policy.tools.expressions().any(|when| when.reads(variable)) {
+            names.insert(name);
+        }
+    }
+    for per in policy.tools.limits().flat_map(|limit| &limit.per) {
+        names.extend(match per {
+            Per::Principal => Some("principal"),
+            Per::Session => Some("session"),
+            Per::Claim(_) => Some("claims"),
+            Per::Tool | Per::Argument(_) => None,
+        });
+    }
+    names
 }
 
 /// Each service that a live host must provide, and the reason.
@@ -79,6 +125,9 @@ pub(super) fn required_services(policy: &Policy) -> Vec<(&'static str, String)> 
     if let Some(tool) = policy.tools.all.iter().find(|tool| !tool.human_when.is_empty()) {
         required.push((APPROVER, format!("`{}` has `require_human`", tool.name)));
     }
+    if let Some(tool) = policy.tools.all.iter().find(|tool| !tool.limits.is_empty()) {
+        required.push((STORE, format!("`{}` has `limits`", tool.name)));
+    }
     if policy.services.model_armor.is_configured {
         required.push((MODEL_ARMOR, "the policy has it scan".to_owned()));
     }
@@ -91,5 +140,5 @@ pub(super) fn needs_history(policy: &Policy) -> bool {
         rules.any(|rule| matches!(rule, Rule::Origin(_)))
             || tool.conditions().any(|condition| matches!(condition, Condition::AfterUntrusted))
     };
-    policy.sets_suspect_origin || policy.tools.all.iter().any(|tool| looks_back(tool))
+    policy.sets_suspect_origin || policy.reads_history || policy.tools.all.iter().any(|tool| looks_back(tool))
 }

@@ -25,9 +25,7 @@ pub(super) enum Failure {
         "Toolrail refused `{0}`: it can't check this route. To forward it unchecked, list it under `exempt_routes`."
     )]
     UnknownRoute(String),
-    #[error(
-        "Toolrail withheld the {0}: the store failed, so later calls could not be checked against its suspect text"
-    )]
+    #[error("Toolrail withheld the {0}: the store failed, so later calls could not be checked against it")]
     Unsaved(&'static str),
     #[error("Toolrail stopped the exchange: its host called out of order: {0}")]
     OutOfOrder(&'static str),

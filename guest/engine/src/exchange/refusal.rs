@@ -24,7 +24,9 @@ fn sentence(finding: &Finding) -> String {
         EventKind::MemoryWrite => "a memory write".to_owned(),
         EventKind::MemoryRead => "a memory read".to_owned(),
     };
-    format!("Toolrail {verb} {what}: {}.", finding.message)
+    // An operator's message may end its own sentence.
+    let stop = if finding.message.ends_with(['.', '!', '?', '。', '！', '？']) { "" } else { "." };
+    format!("Toolrail {verb} {what}: {}{stop}", finding.message)
 }
 
 /// With `may_explain`, the refusal can stand in the assistant's or the tool's place.

@@ -30,6 +30,16 @@ impl Context {
         Self { dialect: Some(dialect), live: true, ..Self::default() }
     }
 
+    /// An empty name is nobody's.
+    pub(crate) fn named_principal(&self) -> Option<&str> {
+        self.principal.as_deref().filter(|name| !name.trim().is_empty())
+    }
+
+    /// Whether the report lists each condition's result and each limit's use.
+    pub(crate) fn lists_controls(&self) -> bool {
+        self.explain || !self.live
+    }
+
     pub(crate) fn has_service(&self, service: &str) -> bool {
         self.services.iter().any(|name| name == service)
     }

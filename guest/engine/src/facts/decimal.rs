@@ -4,6 +4,8 @@
 use std::cmp::Ordering;
 use std::fmt;
 
+use super::normal::{is_number, is_whole_part};
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Decimal {
     negative: bool,
@@ -34,6 +36,28 @@ impl Decimal {
         })
     }
 
+    /// An amount in a string, such as `1,000.50`. A form that tools could read as another number gives `None`.
+    pub fn parse_grouped(text: &str) -> Option<Self> {
+        let unsigned = text.strip_prefix('-').unwrap_or(text);
+        let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, "0"));
+        // A leading zero means octal to some tools, and shows that a comma is a decimal point.
+        let is_plain =
+            is_whole_part(whole) && is_number(fraction) && (whole == "0" || !whole.starts_with('0'));
+        is_plain.then(|| Self::parse(&text.replace(',', ""))).flatten()
+    }
+
+    /// Its size as a whole number of units with so many decimal places, rounded up. `None` if that is too large.
+    pub fn to_units(&self, places: u8) -> Option<u128> {
+        let length = usize::try_from(self.exponent + i64::from(places)).unwrap_or(0);
+        let mut digits = self.digits.bytes();
+        let mut units: u128 = 0;
+        for _ in 0..length.min(40) {
+            units =
+                units.checked_mul(10)?.checked_add(digits.next().map_or(0, |digit| digit - b'0').into())?;
+        }
+        units.checked_add(digits.next().is_some().into())
+    }
+
     fn sign(&self) -> i8 {
         match (self.digits.is_empty(), self.negative) {
             (true, _) => 0,
@@ -57,6 +81,11 @@ impl Decimal {
     pub fn is_whole(&self) -> bool {
         self.digits.len() as i64 <= self.exponent
     }
+}
+
+/// Roughly the number that `type: decimal` reads in a string.
+pub fn amount_in_text(text: &str) -> Option<f64> {
+    Decimal::parse_grouped(text)?.to_string().parse().ok()
 }
 
 /// One spelling for each number. It has an exponent only where it would need many zeros.
@@ -109,6 +138,25 @@ mod tests {
         ];
         let parsed: Vec<_> = ascending.iter().map(|text| Decimal::parse(text).unwrap()).collect();
         assert!(parsed.is_sorted_by(|a, b| a < b));
+    }
+
+    #[test]
+    fn an_amount_in_a_string_has_one_reading_or_none() {
+        for (text, number) in [("1,000.50", "1000.5"), ("1000", "1e3"), ("-0.5", "-0.5"), ("0", "0")] {
+            assert_eq!(Decimal::parse_grouped(text), Decimal::parse(number));
+        }
+        for text in
+            ["", "1,00", "1.000,50", "0,100", "010", "1e3", " 5", "+5", "5.", ".5", "５", "$5", "1_000"]
+        {
+            assert_eq!(Decimal::parse_grouped(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn units_are_never_too_few() {
+        let units = |text| Decimal::parse(text).unwrap().to_units(2);
+        assert_eq!([units("0"), units("12.5"), units("0.001"), units("1e-99")], [0, 1250, 1, 1].map(Some));
+        assert_eq!(units("1e300"), None);
     }
 
     #[test]

@@ -77,6 +77,8 @@ pub(crate) struct PastResult {
     pub call: Option<Rc<PastCall>>,
     /// As they were before any redaction.
     pub parts: Box<[Excerpt]>,
+    /// The positions of the parts that only came with the tool's answer.
+    pub asides: Vec<usize>,
     /// From each scan that found something.
     pub evidence: Vec<Rc<Evidence>>,
     /// The policy says that nobody from outside writes it, so it was not scanned.
@@ -87,6 +89,22 @@ impl PastResult {
     /// The arguments of each call that it may answer.
     pub fn arguments(&self) -> impl Iterator<Item = Value<'_>> {
         self.call.iter().flat_map(|call| &call.arguments).map(Excerpt::value)
+    }
+
+    /// The parts that are the tool's own answer.
+    pub fn answer(&self) -> impl Iterator<Item = Value<'_>> {
+        let parts = self.parts.iter().enumerate();
+        parts
+            .filter(|(position, _)| self.asides.binary_search(position).is_err())
+            .map(|(_, part)| part.value())
+    }
+
+    /// False for an attachment, or for a message of an MCP server that is no tool's result.
+    pub fn answers_a_call(&self) -> bool {
+        let is_named = !self.subject.tool.is_empty();
+        let (has_id, has_answer) = (!self.subject.call_id.is_empty(), self.answer().next().is_some());
+        self.arguments().next().is_some()
+            || if is_named { has_id || has_answer } else { has_id && has_answer }
     }
 
     /// Whether it is one short word, such as `ok`, alone or under one key. A result with no parts may be an image,

@@ -50,11 +50,18 @@ pub(crate) struct History {
     /// One of its gaps is [`Gap::Partial`], though perhaps not the gravest.
     is_partial: bool,
     pub calls: Calls<Excerpt>,
+    /// How many calls the request has repeated so far.
+    pub past_calls: usize,
     prompts: Vec<Prompt>,
     pub dialogue: Dialogue,
     /// Only those with any content.
-    #[expect(clippy::vec_box, reason = "a growing list holds up to three times its size")]
-    results: Vec<Box<PastResult>>,
+    results: Vec<Rc<PastResult>>,
+    /// The results of known tools, with or without content.
+    answers: Vec<Rc<PastResult>>,
+    /// Some result answers a call that isn't known.
+    has_nameless_answer: bool,
+    /// Each call and its result come on their own, and a session has kept them all.
+    pub is_in_session_of_calls: bool,
     /// The evidence from results and descriptions, in the order in which the model read them.
     suspects: Vec<(Subject, Rc<Evidence>)>,
     has_injection: bool,
@@ -87,6 +94,7 @@ impl History {
 
     /// Notes the place of a call that the request repeats. A session keeps such a call only with its result.
     pub fn add_past_call(&mut self, call: MadeCall) {
+        self.past_calls += 1;
         self.dialogue.add_call(call);
         if let Some(journal) = &mut self.journal {
             journal.forget_said();
@@ -136,6 +144,12 @@ impl History {
         for evidence in &result.evidence {
             self.add_suspect(result.subject.clone(), evidence);
         }
+        let result = Rc::<PastResult>::from(result);
+        if result.subject.tool.is_empty() {
+            self.has_nameless_answer |= result.answers_a_call();
+        } else {
+            self.answers.push(Rc::clone(&result));
+        }
         if !result.parts.is_empty() || !result.evidence.is_empty() {
             self.results.push(result);
         }
@@ -154,8 +168,19 @@ impl History {
         &self.prompts
     }
 
-    pub fn results(&self) -> &[Box<PastResult>] {
+    pub fn results(&self) -> &[Rc<PastResult>] {
         &self.results
+    }
+
+    pub fn answers(&self) -> &[Rc<PastResult>] {
+        &self.answers
+    }
+
+    /// Why there may have been other calls than [`Self::answers`] shows, if there may.
+    pub fn unknown_calls(&self) -> Option<&'static str> {
+        let gap = self.gap.filter(|&gap| gap != Gap::Partial || !self.is_in_session_of_calls);
+        gap.map(Gap::describe)
+            .or(self.has_nameless_answer.then_some("an earlier result is of an unknown call"))
     }
 
     pub fn suspects(&self) -> &[(Subject, Rc<Evidence>)] {

@@ -53,6 +53,8 @@ pub(crate) enum StoredFact<'a> {
         arguments: Vec<&'a RawValue>,
         #[serde(borrow)]
         parts: Vec<&'a RawValue>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        asides: Vec<usize>,
         evidence: Vec<Cow<'a, Evidence>>,
         is_trusted: bool,
     },
@@ -76,7 +78,7 @@ impl StoredFact<'_> {
                 Fact::Tool(ToolDefinition { name, definition: excerpt(definition), evidence })
             }
             Self::Call { id, tool, arguments } => Fact::Call { id, tool, arguments: excerpt(arguments) },
-            Self::Result { subject, arguments, parts, evidence, is_trusted } => {
+            Self::Result { subject, arguments, parts, asides, evidence, is_trusted } => {
                 let arguments: Vec<_> = arguments.into_iter().map(excerpt).collect();
                 // A call that came in a request is stored only here.
                 for arguments in arguments.iter().cloned() {
@@ -89,7 +91,7 @@ impl StoredFact<'_> {
                 let call = Some(Rc::new(PastCall { tool: subject.tool.clone(), arguments }));
                 let parts = parts.into_iter().map(excerpt).collect();
                 let evidence = evidence.into_iter().map(|evidence| Rc::new(evidence.into_owned())).collect();
-                Fact::Result(Box::new(PastResult { subject, call, parts, evidence, is_trusted }))
+                Fact::Result(Box::new(PastResult { subject, call, parts, asides, evidence, is_trusted }))
             }
             Self::ProviderTool(kind) => Fact::ProviderTool(kind),
         };
@@ -136,6 +138,7 @@ fn to_json(fact: &Fact) -> serde_json::Result<Box<RawValue>> {
                 subject: result.subject.clone(),
                 arguments: arguments.map(raw).collect::<Result<_, _>>()?,
                 parts: result.parts.iter().map(raw).collect::<Result<_, _>>()?,
+                asides: result.asides.clone(),
                 evidence: result.evidence.iter().map(|evidence| Cow::Borrowed(&**evidence)).collect(),
                 is_trusted: result.is_trusted,
             })

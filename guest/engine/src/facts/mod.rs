@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows the policy or makes a decision.
 
+mod answer;
 mod calls;
 mod context;
 mod decimal;
@@ -17,10 +18,12 @@ mod own_words;
 mod subject;
 mod yes;
 
+pub(crate) use self::answer::{Decoded, decode_answer, decode_arguments};
 pub(crate) use self::calls::PastCall;
 pub use self::calls::{CallRecord, Calls};
 pub use self::context::Context;
 pub(crate) use self::decimal::Decimal;
+pub use self::decimal::amount_in_text;
 pub(crate) use self::dialogue::{MadeCall, UserMessage};
 pub(crate) use self::evidence::{Evidence, Suspicion};
 pub(crate) use self::excerpt::Excerpt;

@@ -59,7 +59,7 @@ pub(super) fn regex(pattern: &At<String>, wrap: fn(&str) -> String) -> Checked<R
     })
 }
 
-fn bound(literal: &At<Literal>) -> Checked<Bound> {
+pub(super) fn bound(literal: &At<Literal>) -> Checked<Bound> {
     let problem = || {
         Diagnostic::new(&literal.span, format!("`{}` is not a number", literal.0))
             .help("write digits only, as in `100000` or `0.5`")

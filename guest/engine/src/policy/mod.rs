@@ -1,6 +1,10 @@
 //! Loads a policy: text, then the file's types, then rules that are ready to run.
 
 mod arguments;
+mod conditional;
+mod entries;
+pub(crate) mod expression;
+pub(crate) mod limits;
 mod list_file;
 mod lists;
 mod rails;
@@ -16,13 +20,16 @@ use sha2::{Digest, Sha256};
 use toolrail_scan::output::OutputRails;
 use wildmatch::WildMatch;
 
+pub(crate) use self::entries::Entries;
+use self::expression::Expression;
 use self::lists::Lists;
 pub(crate) use self::lists::Summary as ListSummary;
 pub(crate) use self::rails::{InputRails, PLACEHOLDER_RULE, ToolRails};
 pub(crate) use self::services::{APPROVER, JUDGE, MODEL_ARMOR, STORE, ServiceSettings, Services};
 pub use self::spelling::{can_name_path, can_name_tool};
 pub use self::tool_names::ToolNames;
-pub(crate) use self::tools::{Entries, Tool, Tools};
+pub(crate) use self::tool_names::plain_tool_name;
+pub(crate) use self::tools::{Tool, Tools};
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::file::{Audit, File, Mode, OnDeny, OnInjection, OnLeak, Treatment};
 use toolrail_format::{Source, canonical, forms, parse};
@@ -50,6 +57,8 @@ pub(crate) struct Policy {
     pub session_ms: u64,
     /// The policy names `suspect_origin` itself, so it doesn't pass where history is missing.
     pub sets_suspect_origin: bool,
+    /// Some condition depends on earlier calls, so none of their results may be lost.
+    pub reads_history: bool,
 }
 
 impl Policy {
@@ -86,8 +95,10 @@ pub(crate) fn load(source: &Source, lists: &[Source]) -> Result<Loaded, String> 
     let lists = Lists::new(&file, source, lists)?;
     let policy = rendered(compile(&file, source, &lists), source)?;
     let summaries = lists.summaries(&file);
-    let warnings =
-        warnings::find(&file, &summaries).iter().map(|warning| warning.as_warning(source)).collect();
+    let warnings = warnings::find(&file, &policy.tools, &summaries)
+        .iter()
+        .map(|warning| warning.as_warning(source))
+        .collect();
     let inlined = lists.into_inlined();
     // Of the meaning and not the text, so that line endings and comments don't change it.
     let digest = Sha256::digest(canonical(&File { lists: inlined, ..file }).to_string());
@@ -109,6 +120,9 @@ fn compile(file: &File, source: &Source, lists: &Lists) -> Checked<Policy> {
             .help("this release reads version 1"));
     }
     let (output_rails, on_leak) = rails::output(file.output_rails.get())?;
+    let tools = Tools::compile(&file.tools, source, lists)?;
+    conditional::check_label_spelling(&tools)?;
+    let reads_history = tools.expressions().any(Expression::reads_history);
     Ok(Policy {
         is_monitor: file.mode.or_default() == Mode::Monitor,
         unknown_tools: file.unknown_tools.or_default(),
@@ -128,7 +142,8 @@ fn compile(file: &File, source: &Source, lists: &Lists) -> Checked<Policy> {
             .map(exempt_route)
             .collect::<Checked<_>>()?,
         services: Services::compile(file.services.get())?,
-        tools: Tools::compile(&file.tools, source, lists)?,
+        tools,
+        reads_history,
         session_ms: session_ms(&file.session_hours)?,
         sets_suspect_origin: file
             .suspect_origin

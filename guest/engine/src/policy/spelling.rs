@@ -59,7 +59,7 @@ pub(super) fn check_tool(name: &At<&str>) -> Checked<()> {
         return mistake(
             name,
             "names several tools",
-            &format!("name each tool on its own, or use a glob. {ANY_CHARACTER}"),
+            &format!("write them as a list, as in `[first, second]`, or use a glob. {ANY_CHARACTER}"),
         );
     }
     check_characters(name)?;

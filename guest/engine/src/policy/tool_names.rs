@@ -64,6 +64,11 @@ pub(super) fn readings(name: &str, bare: &str) -> Vec<String> {
     readings
 }
 
+/// One spelling for all the names that a framework would repair to the same.
+pub(crate) fn plain_tool_name(bare: &str) -> String {
+    readings(bare, bare).into_iter().next().unwrap_or_default()
+}
+
 /// A result has only its tool's whole name. What follows its last `__` is enough to make a scan stricter.
 pub(super) fn bare_name(name: &str) -> &str {
     name.rsplit("__").next().unwrap_or(name)

@@ -3,32 +3,45 @@
 //! A hijacked model can misspell a tool's name in a way that its framework repairs. So an entry that tightens
 //! applies to every near spelling, and one that loosens applies only to the exact name.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use toolrail_format::Source;
-use toolrail_scan::fields::{PathPattern, Step};
+use toolrail_scan::fields::PathPattern;
 use wildmatch::WildMatch;
 
 use super::arguments::{self, conditions};
+use super::conditional;
+use super::entries::Entries;
+use super::expression::Expression;
+use super::limits::Limit;
 use super::lists::Lists;
-use super::rules::{ArgumentRules, Condition, Rule};
+use super::rules::{ArgumentRules, Condition};
 use super::spelling;
 use super::tool_names::{ToolNames, bare_name};
 use toolrail_format::diagnostic::{Checked, Diagnostic};
-use toolrail_format::file::{self, Effect, Memory, Treatment, Trust, ValueType};
+use toolrail_format::file::{self, Effect, Memory, OnBreach, Treatment, Trust, ValueType};
 use toolrail_format::forms::{At, Results, Rules};
 
+/// An entry, for one of the names that it lists.
 #[derive(Debug)]
 pub(crate) struct Tool {
+    /// Of the entry in the file, from 1.
+    pub number: usize,
     pub name: String,
     exact: WildMatch,
+    pub when: Option<Expression>,
+    pub action: Option<OnBreach>,
+    pub message: Option<String>,
+    pub limits: Vec<Rc<Limit>>,
+    pub labels: Vec<String>,
     pub arguments: Vec<ArgumentRules>,
     pub judge_when: Vec<Condition>,
     pub human_when: Vec<Condition>,
     pub unlisted_arguments: Treatment,
     pub memory: Option<Memory>,
-    effects: Vec<Effect>,
-    suspect_origin: Option<Treatment>,
+    pub(super) effects: Vec<Effect>,
+    pub(super) suspect_origin: Option<Treatment>,
     shared: bool,
     trust: Option<Trust>,
     skip: Vec<PathPattern>,
@@ -38,11 +51,6 @@ pub(crate) struct Tool {
 pub(crate) struct Tools {
     pub all: Vec<Rc<Tool>>,
     names: ToolNames,
-}
-
-/// A path's keys. `items.price` and `items[*].price` name the same values.
-fn keys(steps: &[Step]) -> impl Iterator<Item = &Step> {
-    steps.iter().filter(|step| !matches!(step, Step::Index(_) | Step::AnyIndex))
 }
 
 /// Whether the rules say that the elements of the list at `name` are lists themselves.
@@ -55,9 +63,12 @@ fn has_rows(name: &str, rules: &Rules) -> bool {
 }
 
 impl Tool {
-    /// Whether this entry may loosen the checks on `name`. `search_*` means tools that search, and not every
-    /// tool in the namespace `search_engine`.
-    fn names_exactly(&self, name: &str) -> bool {
+    pub fn may_loosen(&self, name: &str) -> bool {
+        self.when.is_none() && self.names_exactly(name)
+    }
+
+    /// `search_*` means tools that search, and not every tool in the namespace `search_engine`.
+    pub fn names_exactly(&self, name: &str) -> bool {
         let matches_only_the_namespace = name.split_once("__").is_some_and(|(namespace, _)| {
             self.name.ends_with("_*") && self.exact.matches(namespace) && !self.exact.matches(bare_name(name))
         });
@@ -70,15 +81,19 @@ impl Tool {
     }
 
     pub fn has_rules(&self) -> bool {
-        !(self.arguments.is_empty() && self.judge_when.is_empty() && self.human_when.is_empty())
+        let has_requirements = !self.judge_when.is_empty() || !self.human_when.is_empty();
+        has_requirements || !self.arguments.is_empty() || !self.limits.is_empty()
     }
 
-    fn compile(entry: &At<file::Tool>, source: &Source, lists: &Lists) -> Checked<Self> {
-        let name = entry.tool.at().map(At::trimmed).filter(|name| !name.is_empty());
-        let name = name.ok_or_else(|| {
-            Diagnostic::new(&entry.span, "this entry names no tool").help("add `tool: NAME`")
-        })?;
+    fn compile(
+        entry: &At<file::Tool>,
+        number: usize,
+        name: At<&str>,
+        source: &Source,
+        lists: &Lists,
+    ) -> Checked<Self> {
         spelling::check_tool(&name)?;
+        let when = conditional::condition(entry, source)?;
         let no_rules = Rules::default();
         let rules = entry.policy.get().unwrap_or(&no_rules);
         if let Some(key) = &rules.unknown {
@@ -103,8 +118,14 @@ impl Tool {
             None => (None, None),
         };
         Ok(Self {
+            number,
             name: name.value.to_owned(),
             exact: WildMatch::new(name.value),
+            action: entry.action.get().copied(),
+            message: conditional::message(entry)?,
+            limits: limits(entry, when.as_ref())?,
+            labels: conditional::labels(entry)?,
+            when,
             arguments: rules
                 .arguments
                 .iter()
@@ -130,11 +151,26 @@ impl Tool {
     }
 }
 
+fn limits(entry: &file::Tool, when: Option<&Expression>) -> Checked<Vec<Rc<Limit>>> {
+    let Some(limits) = entry.limits.at() else { return Ok(Vec::new()) };
+    if limits.is_empty() {
+        return Err(Diagnostic::new(&limits.span, "this list is empty"));
+    }
+    let names: BTreeSet<_> = entry.tool.entries().map(|name| name.value).collect();
+    let identity = serde_json::json!([names, when.map(|when| &when.text)]).to_string();
+    limits.iter().map(|limit| Limit::compile(limit, &identity).map(Rc::new)).collect()
+}
+
 impl Tools {
     pub(super) fn compile(entries: &[At<file::Tool>], source: &Source, lists: &Lists) -> Checked<Self> {
         let mut all = Vec::new();
-        for entry in entries {
-            all.push(Rc::new(Tool::compile(entry, source, lists)?));
+        for (number, entry) in (1..).zip(entries) {
+            if entry.tool.entries().next().is_none() || entry.tool.entries().any(|name| name.is_empty()) {
+                return Err(Diagnostic::new(&entry.span, "this entry names no tool").help("add `tool: NAME`"));
+            }
+            for name in entry.tool.entries() {
+                all.push(Rc::new(Tool::compile(entry, number, name, source, lists)?));
+            }
         }
         let names = ToolNames::new(all.iter().map(|tool| tool.name.as_str()));
         Ok(Self { all, names })
@@ -147,6 +183,19 @@ impl Tools {
 
     fn matching(&self, name: &str, bare: &str) -> impl Iterator<Item = &Rc<Tool>> {
         self.names.matching(name, bare).into_iter().filter_map(|index| self.all.get(index))
+    }
+
+    /// The entries that give a result of this tool their labels.
+    pub fn labelling(&self, name: &str) -> impl Iterator<Item = &Rc<Tool>> {
+        self.matching(name, bare_name(name)).filter(|tool| !tool.labels.is_empty())
+    }
+
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        self.all.iter().filter_map(|tool| tool.when.as_ref())
+    }
+
+    pub fn limits(&self) -> impl Iterator<Item = &Rc<Limit>> {
+        self.all.iter().flat_map(|tool| &tool.limits)
     }
 
     /// How a tool's results are treated. Only an entry with its exact name can loosen that.
@@ -179,69 +228,6 @@ pub(crate) struct ResultRules<'p> {
     pub skipped: Vec<&'p PathPattern>,
 }
 
-/// The effects that a policy gives a tool.
-#[derive(Debug, Default)]
-pub(crate) struct DeclaredEffects {
-    pub effects: Vec<Effect>,
-    /// An entry with only a near name adds its effects to the inferred ones.
-    pub replace_inferred: bool,
-}
-
-/// Every entry that matches a name. Where they disagree, the stricter counts.
-#[derive(Debug)]
-pub(crate) struct Entries(Vec<Rc<Tool>>);
-
-impl Entries {
-    pub fn iter(&self) -> impl Iterator<Item = &Tool> {
-        self.0.iter().map(Rc::as_ref)
-    }
-
-    pub fn lists_exactly(&self, name: &str) -> bool {
-        self.0.iter().any(|tool| tool.names_exactly(name))
-    }
-
-    pub fn arguments(&self) -> impl Iterator<Item = &ArgumentRules> {
-        self.0.iter().flat_map(|tool| &tool.arguments)
-    }
-
-    pub fn effects(&self, name: &str) -> DeclaredEffects {
-        let mut declared = DeclaredEffects::default();
-        for tool in self.iter().filter(|tool| !tool.effects.is_empty()) {
-            declared.effects.extend(&tool.effects);
-            declared.replace_inferred |= tool.names_exactly(name);
-        }
-        declared
-    }
-
-    /// The tool's own `suspect_origin`, if it has one. Only an entry with its exact name can go below `general`.
-    pub fn suspect_origin(&self, name: &str, general: Treatment) -> Option<Treatment> {
-        let applies = |tool: &&Tool| tool.names_exactly(name) || tool.suspect_origin >= Some(general);
-        self.iter().filter(applies).filter_map(|tool| tool.suspect_origin).max()
-    }
-
-    pub fn is_memory(&self, access: Memory) -> bool {
-        self.0.iter().any(|tool| tool.memory == Some(access))
-    }
-
-    /// Whether some entry gives the argument at `path` a `min`.
-    pub fn has_min(&self, path: &PathPattern) -> bool {
-        self.arguments().any(|argument| {
-            keys(argument.path.steps()).eq(keys(path.steps()))
-                && argument.rules.iter().any(|rule| matches!(rule, Rule::Min(_)))
-        })
-    }
-
-    /// Whether some entry names the member `key` of what `parent` leads to, or something inside it.
-    pub fn has_rules_for(&self, parent: &[Step], key: &str) -> bool {
-        let depth = keys(parent).count();
-        self.arguments().any(|argument| {
-            let mut own = keys(argument.path.steps());
-            own.by_ref().take(depth).eq(keys(parent))
-                && matches!(own.next(), Some(Step::Key(name)) if name.eq_ignore_ascii_case(key))
-        })
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use crate::policy::Policy;
@@ -250,7 +236,7 @@ mod tests {
     fn a_near_name_gets_the_rules_and_not_the_trust() {
         let policy = Policy::for_test("[{tool: search, results: trusted, policy: {query: {max_len: 9}}}]");
         for name in ["Search", "functions.search", "web__search"] {
-            assert_eq!(policy.tools.for_call(name, super::bare_name(name)).arguments().count(), 1, "{name}");
+            assert_eq!(policy.tools.for_call(name, super::bare_name(name)).iter().count(), 1, "{name}");
             assert!(!policy.tools.for_result(name).is_trusted, "{name}");
         }
         assert!(policy.tools.for_result("search").is_trusted);

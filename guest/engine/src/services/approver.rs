@@ -109,7 +109,7 @@ impl Request {
             call_id: &call.subject.call_id,
             arguments: &call.arguments,
             task: case.history.task(call.prompt_count).join("\n\n"),
-            reasons: reasons.chain(call.remark.as_deref()).collect(),
+            reasons: reasons.chain(call.remarks.iter().map(String::as_str)).collect(),
             request_id: &case.context.request_id,
             principal: case.context.principal.as_deref(),
             timeout_ms: self.left_ms,

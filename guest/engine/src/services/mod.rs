@@ -3,6 +3,7 @@
 mod approver;
 mod armor;
 mod judge;
+mod limits;
 mod need;
 mod reviews;
 mod session;
@@ -10,6 +11,7 @@ mod session;
 pub(crate) use self::approver::Approver;
 pub(crate) use self::armor::Armor;
 pub(crate) use self::judge::Judge;
+pub(crate) use self::limits::Limits;
 pub(crate) use self::need::Answers;
 pub use self::need::{Answer, Need};
 pub(crate) use self::session::{Load, Save, Session, SessionStatus};

@@ -28,6 +28,7 @@ impl HeldCall {
     }
 
     pub(super) fn deny(&mut self, denial: Finding, report: &mut Report) {
+        self.is_denied = true;
         report.add(denial);
         self.close(&[Layer::L1, Layer::L3, Layer::Human], report);
     }

@@ -126,6 +126,24 @@ fn is_word(atom: &str) -> bool {
         && !matches!(atom, "true" | "false" | "null" | "True" | "False" | "None" | "NaN" | "nan" | "Infinity")
 }
 
+/// A Python `repr` of plain data, as JSON. Any other text gives `None`.
+pub fn python_as_json(text: &str) -> Option<String> {
+    let mut json = String::new();
+    for (token, span) in Lexer::new(text) {
+        match (token, text.get(span)?) {
+            (Token::Quoted { closed: true }, quoted) => {
+                json.push_str(&quote(&unescape(quoted.get(1..quoted.len() - 1)?)));
+            }
+            (_, "True") => json.push_str("true"),
+            (_, "False") => json.push_str("false"),
+            (_, "None") => json.push_str("null"),
+            (_, other) => json.push_str(other),
+        }
+        json.push(' ');
+    }
+    toolrail_json::parse(&json).is_ok().then_some(json)
+}
+
 struct Container {
     /// The length of the container's own path.
     base: usize,

@@ -10,6 +10,7 @@ mod yaml;
 
 use toolrail_json::{Json, Kind, Object, TextEdits, Value, parse, quote};
 
+pub use literal::python_as_json;
 pub use path::{PathPattern, Step, printable_key};
 
 /// Past this many containers, a text is scanned as it stands.

@@ -21,9 +21,9 @@ fn read_message<'a>(message: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     }
     // A server numbers its own requests, so their ids name no call of the client's.
     let id = if method.is_null() { id } else { Value::default() };
-    let mut data = ToolResult::new(id, Value::default()).with_data(error).with_data(params);
+    let mut data = ToolResult::new(id, Value::default()).with_aside(error).with_aside(params);
     if result.kind() != Kind::Object {
-        data = data.with_data(result);
+        data = data.with_aside(result);
     }
     for (key, value) in result.members() {
         match (&*key.text(), value.kind()) {
@@ -35,7 +35,8 @@ fn read_message<'a>(message: Value<'a>, sink: Sink<'_, 'a>) -> Result {
             ("instructions", Kind::String) => sink(result_of("initialize", id, value)),
             ("inputRequests", _) => sink(result_of("", Value::default(), value)),
             ("isError", Kind::Bool) => {}
-            _ => data = data.with_data(value),
+            ("structuredContent", _) => data = data.with_data(value),
+            _ => data = data.with_aside(value),
         }
     }
     sink(Item::Result(data));
@@ -47,7 +48,7 @@ fn with_resources<'a>(mut result: ToolResult<'a>, resources: Value<'a>) -> ToolR
         if is_blob(resource) {
             result = result.with_media("resource".into(), resource);
         } else {
-            result = result.with_data(resource);
+            result = result.with_aside(resource);
         }
     }
     result

@@ -48,7 +48,9 @@ impl Candidate<'_> {
         proposals.extend(self.type_rule());
         proposals.extend(self.max_items());
         if self.is_money() {
-            proposals.extend(numbers::money_rules(self, largest_amount));
+            let rules = numbers::money_rules(self, largest_amount);
+            proposals.retain(|earlier| rules.iter().all(|rule| rule.key != earlier.key));
+            proposals.extend(rules);
             return proposals;
         }
         if is_number(self.value_type()) {

@@ -1,8 +1,8 @@
 //! Drafts the limits on money and on other numbers.
 
 use super::{Candidate, FROM_SCHEMA, HEADROOM, is_number};
+use crate::names;
 use crate::proposal::{Proposal, Strictness, count, roughly, round_up};
-use crate::{names, yaml};
 
 /// The ceiling where no amount at all was seen.
 const PLACEHOLDER_AMOUNT: f64 = 100.0;
@@ -16,21 +16,17 @@ pub(super) fn money_rules(candidate: &Candidate<'_>, largest_amount: Option<f64>
         Some(_) => candidate.strictness_of_traffic().max(Strictness::Review),
         None => Strictness::Review,
     };
-    if is_number(candidate.value_type()) {
-        let floor = if candidate.argument.range.is_some_and(|(least, _)| least < 0.0) {
-            Proposal::new("min", -limit, strictness, "some values were negative")
-        } else {
-            Proposal::new("min", 0, strictness, "a negative amount would move money the other way")
-        };
-        return vec![floor, Proposal::new("max", limit, strictness, evidence)];
-    }
-    if candidate.value_type() != Some("string") || candidate.argument.non_numerals > 0 {
+    let is_in_text = candidate.value_type() == Some("string") && candidate.argument.non_numerals == 0;
+    if !is_in_text && !is_number(candidate.value_type()) {
         return Vec::new();
     }
-    // `max` refuses text, so the ceiling becomes a number of digits.
-    let digits = (limit.log10().ceil() as usize).max(1);
-    let pattern = yaml::scalar(&format!("[0-9]{{1,{digits}}}([.][0-9]+)?"));
-    vec![Proposal::new("pattern", pattern, strictness, format!("{evidence}; it comes as text"))]
+    let floor = if candidate.argument.range.is_some_and(|(least, _)| least < 0.0) {
+        Proposal::new("min", -limit, strictness, "some values were negative")
+    } else {
+        Proposal::new("min", 0, strictness, "a negative amount would move money the other way")
+    };
+    let as_text = is_in_text.then(|| Proposal::new("type", "decimal", strictness, "it comes as text"));
+    as_text.into_iter().chain([floor, Proposal::new("max", limit, strictness, evidence)]).collect()
 }
 
 /// The most money to allow, and the evidence for it.

@@ -35,7 +35,7 @@ class Guard:
         self,
         policy_file: str | os.PathLike[str] | None = None,
         *,
-        store: str | os.PathLike[str] = "memory",
+        store: str | os.PathLike[str] | None = None,
         live: bool = True,
         local_approval: bool = False,
         deadline_seconds: float = 10.0,
@@ -44,7 +44,8 @@ class Guard:
     ) -> None:
         """Raises `PolicyError` for a mistake in the policy, or a service that it needs and lacks.
 
-        `store` is where sessions are kept: `memory`, the path of an SQLite file, or `redis://HOST`.
+        `store` is where sessions and the use of limits are kept: `memory`, the path of an SQLite file, or
+        `redis://HOST`. With none, sessions are kept in memory and limits in `limits.db`.
         With `live=False`, a call that nobody could decide is reported as `review` and passes.
         `local_approval` promises that calls come with an `approver`, so the policy needs no URL for one.
         """
@@ -53,7 +54,7 @@ class Guard:
         self._first = _native.Guard(
             this_process().native,
             None if policy_file is None else Path(policy_file),
-            os.fspath(store),
+            None if store is None else os.fspath(store),
             live,
             deadline_seconds,
             int(memory_mib * 2**20),

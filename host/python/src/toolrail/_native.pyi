@@ -38,7 +38,7 @@ class Guard:
         self,
         process: Process,
         policy_file: Path | None,
-        store: str,
+        store: str | None,
         live: bool,
         deadline_seconds: float,
         memory_bytes: int,

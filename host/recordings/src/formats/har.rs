@@ -6,7 +6,7 @@ use toolrail_json::{Kind, Value};
 use toolrail_wire::{Dialect, Route, route};
 use url::Url;
 
-use super::Found;
+use super::{Found, unless_null, with_caller};
 use crate::Body;
 use crate::json::{member, pick};
 
@@ -41,7 +41,9 @@ pub(super) fn read_entry(entry: Value<'_>) -> Vec<Found> {
     // A request is worth checking even if its response is lost.
     let lost = response.as_ref().err().cloned();
     let exchange = Body::Exchange { dialect, request, response: response.unwrap_or_default() };
-    [Ok(exchange)].into_iter().chain(lost.map(Err)).map(found).collect()
+    let records = [Ok(exchange)].into_iter().chain(lost.map(Err)).map(found).collect();
+    let time = unless_null(member(entry, "startedDateTime")).map(|time| time.text().into_owned());
+    with_caller(records, time, Value::default())
 }
 
 fn unsaved(side: &str) -> String {

@@ -35,6 +35,21 @@ impl Found {
     }
 }
 
+/// Gives records the time and the principal that their log has in its own members. Limits are counted by them.
+fn with_caller(mut found: Vec<Found>, time: Option<String>, principal: Value<'_>) -> Vec<Found> {
+    for record in &mut found {
+        record.caller.time.clone_from(&time);
+        record.caller.principal = (!principal.is_empty()).then(|| principal.text().into_owned());
+    }
+    found
+}
+
+/// A time that is given as a number, or in a string, of so many parts of a second since 1970.
+fn time_of(since_1970: Value<'_>, per_second: f64) -> Option<String> {
+    let seconds = since_1970.raw().trim_matches('"').parse::<f64>().ok()? / per_second;
+    jiff::Timestamp::from_millisecond((seconds * 1000.0) as i64).ok().map(|time| time.to_string())
+}
+
 /// Some loggers write a batch of records, as an array, on each line.
 pub(crate) fn read(root: Value<'_>) -> Vec<Found> {
     match root.items().next().map(Value::kind) {
@@ -74,7 +89,8 @@ fn read_record(record: Value<'_>) -> Vec<Found> {
     if serde_json::from_str::<EventKind>(event.raw()).is_ok() {
         one(whole_event())
     } else if call_type.kind() == Kind::String && !parameters.raw().is_empty() {
-        litellm::read(record)
+        let [user, alias] = pick(member(record, "metadata"), ["user_api_key_user_id", "user_api_key_alias"]);
+        with_caller(litellm::read(record), time_of(member(record, "startTime"), 1.0), user.or(alias))
     } else if is_list(messages) {
         one(native::messages(record))
     } else if har::is_entry(request) {

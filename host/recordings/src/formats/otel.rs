@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use toolrail_json::{Json, Kind, Object, Value, parse};
 use toolrail_wire::{Dialect, EventKind};
 
-use super::{Found, otel_messages, tool_event, unless_null};
+use super::{Found, otel_messages, time_of, tool_event, unless_null, with_caller};
 use crate::Body;
 use crate::json::{either, member, pick};
 
@@ -32,12 +32,12 @@ pub(super) fn read(resources: Value<'_>) -> Vec<Found> {
         // The model's span has the same call, and the conversation that `origin` rules need.
         let is_repeat = |kind| kind == Some(EventKind::ToolCall) && traces_with_replies.contains(trace(span));
         match bodies {
-            Ok(bodies) => found.extend(
-                bodies
-                    .into_iter()
-                    .filter(|&(kind, _)| !is_repeat(kind))
-                    .map(|(_, body)| Found::new(id, Ok(body))),
-            ),
+            Ok(bodies) => {
+                let new = bodies.into_iter().filter(|&(kind, _)| !is_repeat(kind));
+                let time = time_of(either(span, "startTimeUnixNano", "start_time_unix_nano"), 1e9);
+                let records = new.map(|(_, body)| Found::new(id, Ok(body))).collect();
+                found.extend(with_caller(records, time, Value::default()));
+            }
             // ADK's older schema keeps a model span's content on its parent.
             Err(cause)
                 if cause == NO_CONTENT

@@ -5,6 +5,7 @@ function show() {
   document.title = `Toolrail · ${words.replay} · ${data.policy}`;
   for (const node of document.querySelectorAll("[data-word]")) node.textContent = words[node.dataset.word];
   showSummary();
+  showControls();
   showRecords();
 }
 

@@ -1,6 +1,7 @@
 //! Explains findings to a person: the sentence behind each, a held call's effects, and the lines of policy that
 //! would allow it. This is the text output alone. Reports hold none of it, since it quotes the record.
 
+mod controls;
 mod lines;
 mod remedy;
 mod sentence;
@@ -14,6 +15,7 @@ use serde_json::{Value, json};
 use toolrail::{Guard, Policy, Runtime};
 use toolrail_recordings::{Body, Caller, Record, Transcript};
 
+pub use self::controls::write_controls;
 use self::remedy::{Case, Remedy};
 use self::trial::Trials;
 use crate::locate::finding::{Finding, Level};

@@ -2,38 +2,16 @@
 
 use std::collections::HashSet;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use toolrail_engine::matching::ToolNames;
 
+use super::description::{Description, Entry, Rule};
 use super::report::{PolicyRule, Report};
 use super::tally::Tally;
 
 pub struct Coverage {
     policy: Description,
     fired: HashSet<PolicyRule>,
-}
-
-/// What the guard says of its policy.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-struct Description {
-    digest: String,
-    mode: String,
-    tools: Vec<Entry>,
-}
-
-#[derive(Debug, Deserialize)]
-struct Entry {
-    tool: String,
-    memory: Option<String>,
-    rules: Vec<Rule>,
-}
-
-#[derive(Debug, Deserialize)]
-struct Rule {
-    /// It is empty for a rule on the whole call.
-    path: String,
-    rule: String,
 }
 
 #[derive(Serialize)]
@@ -56,13 +34,13 @@ struct UnfiredRule {
 
 impl Entry {
     fn has_rules(&self) -> bool {
-        !self.rules.is_empty() || self.memory.is_some()
+        !self.rules.is_empty() || self.memory.is_some() || !self.labels.is_empty()
     }
 }
 
 impl Coverage {
-    pub fn new(description: &str) -> Self {
-        Self { policy: serde_json::from_str(description).unwrap_or_default(), fired: HashSet::new() }
+    pub fn new(policy: Description) -> Self {
+        Self { policy, fired: HashSet::new() }
     }
 
     /// The names of the policy's entries, apart from globs.
@@ -95,7 +73,13 @@ impl Coverage {
         let mut unfired = Vec::new();
         for (entry, calls) in entries.iter().zip(calls_by_entry) {
             for Rule { path, rule } in &entry.rules {
-                let rule = PolicyRule { tool: entry.tool.clone(), path: path.clone(), rule: rule.clone() };
+                let number = entry.when.as_ref().map(|_| entry.entry);
+                let rule = PolicyRule {
+                    tool: entry.tool.clone(),
+                    path: path.clone(),
+                    rule: rule.clone(),
+                    entry: number,
+                };
                 if !self.fired.contains(&rule) {
                     unfired.push(UnfiredRule { rule, calls });
                 }

@@ -6,7 +6,9 @@
 //! Counts cover every record. What is kept of single records has a budget, so that neither this
 //! process nor the browser grows with the recording.
 
+mod controls;
 mod coverage;
+mod description;
 mod excerpt;
 mod listing;
 mod report;
@@ -18,6 +20,7 @@ use std::hash::{DefaultHasher, Hasher};
 use serde::Serialize;
 use toolrail_recordings::{Record, Transcript};
 
+use self::controls::Controls;
 use self::coverage::{Coverage, Gaps};
 use self::listing::Listing;
 use self::report::Report;
@@ -27,19 +30,21 @@ use crate::locate::steps;
 const BODY: &str = include_str!("../../assets/report/body.html");
 const STYLE: &str = include_str!("../../assets/report/report.css");
 /// These are joined into one module, in this order.
-const SCRIPTS: [&str; 7] = [
+const SCRIPTS: [&str; 8] = [
     include_str!("../../assets/report/words.js"),
     toolrail_serve::VISIBLE_JS,
     include_str!("../../assets/report/text.js"),
     include_str!("../../assets/report/timeline.js"),
     include_str!("../../assets/report/records.js"),
     include_str!("../../assets/report/summary.js"),
+    include_str!("../../assets/report/controls.js"),
     include_str!("../../assets/report/main.js"),
 ];
 
 pub struct Page {
     policy_name: String,
     coverage: Coverage,
+    controls: Controls,
     tally: Tally,
     listing: Listing,
 }
@@ -50,6 +55,8 @@ struct Data<'p> {
     #[serde(flatten)]
     gaps: Gaps<'p>,
     #[serde(flatten)]
+    controls: &'p Controls,
+    #[serde(flatten)]
     tally: &'p Tally,
     #[serde(flatten)]
     listing: &'p Listing,
@@ -58,9 +65,10 @@ struct Data<'p> {
 impl Page {
     /// `description` is what `Guard::describe` returned.
     pub fn new(policy_name: &str, description: &str) -> Self {
-        let coverage = Coverage::new(description);
+        let description = serde_json::from_str(description).unwrap_or_default();
+        let (controls, coverage) = (Controls::new(&description), Coverage::new(description));
         let tally = Tally::new(coverage.named_tools());
-        Self { policy_name: policy_name.to_owned(), coverage, tally, listing: Listing::default() }
+        Self { policy_name: policy_name.to_owned(), coverage, controls, tally, listing: Listing::default() }
     }
 
     /// `report` is the guard's report on `record`, as JSON.
@@ -70,12 +78,19 @@ impl Page {
         let steps = transcript.as_ref().map(steps::read).unwrap_or_default();
         self.tally.add(&report, &steps);
         self.coverage.add(&report);
+        self.controls.add(&report);
         self.listing.add(record, &report, &steps);
     }
 
     pub fn render(&self) -> String {
         let gaps = self.coverage.gaps(&self.tally);
-        let data = Data { policy: &self.policy_name, gaps, tally: &self.tally, listing: &self.listing };
+        let data = Data {
+            policy: &self.policy_name,
+            gaps,
+            controls: &self.controls,
+            tally: &self.tally,
+            listing: &self.listing,
+        };
         // With no `<`, recorded text can't end the element that holds it.
         let data = serde_json::to_string(&data).unwrap_or_default().replace('<', "\\u003c");
         // Recorded text can't know a nonce that depends on it, and equal replays give equal pages.

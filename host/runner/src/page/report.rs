@@ -22,6 +22,24 @@ pub struct PolicyRule {
     pub tool: String,
     pub path: String,
     pub rule: String,
+    /// The number of its entry, if that has a condition.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entry: Option<usize>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct ConditionResult {
+    pub entry: usize,
+    pub applies: bool,
+    pub doubt: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct LimitUse {
+    pub entry: usize,
+    pub limit: String,
+    pub percent: u32,
+    pub passed: bool,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -31,6 +49,8 @@ pub struct Report {
     /// They are sorted with the strongest first.
     pub findings: Vec<Finding>,
     pub fired: Vec<PolicyRule>,
+    pub conditions: Vec<ConditionResult>,
+    pub limits: Vec<LimitUse>,
     pub omitted: usize,
     pub error: Option<String>,
 }

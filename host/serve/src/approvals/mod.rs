@@ -33,7 +33,7 @@ pub struct ServiceOptions {
 pub struct Options {
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:8081")]
     listen: String,
-    /// Where approvals and sessions are kept: an SQLite file, redis://HOST for several replicas, or `memory`
+    /// Where approvals, sessions and the use of limits are kept: an SQLite file, redis://HOST for several replicas, or `memory`
     #[arg(long, value_name = "ADDRESS", env = "TOOLRAIL_STORE", hide_env_values = true, default_value = DEFAULT_STORE)]
     store: String,
     #[command(flatten)]

@@ -10,7 +10,7 @@ use axum::response::IntoResponse;
 use axum::routing::post;
 use tokio::sync::Semaphore;
 use toolrail::{Store, StoreError};
-use toolrail_store::{APPEND_PATH, MAX_BODY_BYTES, READ_PATH};
+use toolrail_store::{APPEND_PATH, MAX_BODY_BYTES, READ_PATH, RELEASE_PATH, RESERVE_PATH};
 
 use super::access::{self, Refused};
 use super::credentials::Credentials;
@@ -28,6 +28,8 @@ pub(super) fn router(store: Store, credentials: Arc<Credentials>) -> Router {
     Router::new()
         .route(READ_PATH, post(answer))
         .route(APPEND_PATH, post(answer))
+        .route(RESERVE_PATH, post(answer))
+        .route(RELEASE_PATH, post(answer))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .with_state(Arc::new(Service { store, credentials, threads: Arc::new(Semaphore::new(THREADS)) }))
 }

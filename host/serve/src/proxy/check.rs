@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::body::Body;
-use axum::http::{HeaderMap, HeaderName, StatusCode};
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures_util::future::{FutureExt, OptionFuture};
 use toolrail::{Action, Answer, Context, Dialect, Exchange, Handling, Next, Step, Verdict};
@@ -14,6 +14,7 @@ use super::audit::Entry;
 use super::body::Held;
 use super::cancel::Cancellations;
 use super::forward::respond;
+use super::identity::Caller;
 use super::recording::Recorded;
 use super::reload::Loaded;
 use super::{Proxy, headers};
@@ -52,11 +53,18 @@ impl Drop for Check {
 }
 
 impl Check {
-    pub fn new(proxy: &Proxy, loaded: Arc<Loaded>, headers: &HeaderMap, mut entry: Entry) -> Self {
-        let named = |name: &Option<HeaderName>| headers.get(name.as_ref()?).map(headers::text);
+    pub fn new(
+        proxy: &Proxy,
+        loaded: Arc<Loaded>,
+        caller: Caller,
+        headers: &HeaderMap,
+        mut entry: Entry,
+    ) -> Self {
+        let Caller { principal, claims, session } = caller;
         let context = Context {
-            principal: named(&proxy.principal_header),
-            session: named(&proxy.session_header),
+            principal,
+            claims,
+            session,
             services: loaded.services.names(),
             ..Context::routed(&entry.id)
         };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::Json;
 use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::http::header::UPGRADE;
+use axum::http::header::{UPGRADE, WWW_AUTHENTICATE};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
@@ -24,11 +24,19 @@ pub(super) async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) ->
     if proxy.audit.is_failing() {
         return fail(&mut entry, StatusCode::SERVICE_UNAVAILABLE, AUDIT_FAILED.to_owned());
     }
-    let mut check = Check::new(&proxy, loaded, &head.headers, entry);
+    let caller = match proxy.identity.of(&head.headers).await {
+        Ok(caller) => caller,
+        Err(cause) => {
+            let refusal = fail(&mut entry, StatusCode::UNAUTHORIZED, cause);
+            return ([(WWW_AUTHENTICATE, r#"Bearer error="invalid_token""#)], refusal).into_response();
+        }
+    };
+    let mut check = Check::new(&proxy, loaded, caller, &head.headers, entry);
     let shown = headers::for_guest(&head.headers);
     let plan = check.exchange.request_head(head.method.as_str(), target(&head.uri), &shown);
     check.dialect = plan.dialect;
     let mut sent = headers::forwarded(&head.headers, &plan.headers);
+    proxy.identity.remove_own_headers(&mut sent);
     if is_upgrade && plan.body == Handling::Pass {
         return match tunnel::open(&proxy, &mut head, sent).await {
             Ok(response) => audited(&mut check.entry, response),

@@ -6,10 +6,13 @@ mod cancel;
 mod check;
 mod forward;
 mod headers;
+mod identity;
+mod keys;
 mod log;
 mod recording;
 mod reload;
 mod stream;
+mod token;
 mod tunnel;
 
 use std::path::PathBuf;
@@ -19,12 +22,12 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use axum::Router;
 use axum::extract::State;
-use axum::http::HeaderName;
 use axum::routing::get;
 use reqwest::Url;
 use toolrail::{Limits, Services, Store};
 
 use self::audit::Audit;
+use self::identity::Identity;
 use self::reload::{OwnServices, Reloading};
 use crate::approvals::{self, ServiceOptions};
 use crate::load::GuardOptions;
@@ -45,14 +48,10 @@ pub struct Options {
     /// Append each checked exchange here, for `replay`. It holds your users' data
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
-    /// A header, set by a proxy that you trust, that names the user. The approver sees it, and sessions belong to it
-    #[arg(long, value_name = "NAME")]
-    principal_header: Option<HeaderName>,
-    /// A header that names the conversation, for clients that don't send all of their history
-    #[arg(long, value_name = "NAME")]
-    session_header: Option<HeaderName>,
-    /// Where sessions and approvals are kept: an SQLite file, redis://HOST for several replicas, or `memory`
-    /// [default: sessions in memory, approvals in approvals.db]
+    #[command(flatten)]
+    identity: identity::Options,
+    /// Where sessions, the use of limits and approvals are kept: an SQLite file, redis://HOST for several replicas,
+    /// or `memory` [default: sessions in memory, the others in limits.db and approvals.db]
     #[arg(long, value_name = "ADDRESS", env = "TOOLRAIL_STORE", hide_env_values = true)]
     store: Option<String>,
     /// Run the approval service in this process, with its inbox on this address
@@ -69,8 +68,7 @@ struct Proxy {
     policy: Arc<Reloading>,
     client: reqwest::Client,
     upstream: String,
-    principal_header: Option<HeaderName>,
-    session_header: Option<HeaderName>,
+    identity: Identity,
     audit: Arc<Audit>,
     cancellations: Arc<cancel::Cancellations>,
 }
@@ -85,6 +83,7 @@ pub async fn run(options: Options) -> Result<Status> {
         .guard
         .runtime()?
         .with_limits(Limits { deadline: Duration::from_millis(options.deadline_ms), ..Limits::default() });
+    let identity = Identity::start(options.identity).await?;
     let store = options.store.as_deref().map(Store::open).transpose()?;
     let approver = match &options.approvals {
         Some(address) => {
@@ -93,15 +92,15 @@ pub async fn run(options: Options) -> Result<Status> {
         None => None,
     };
     let audit = Arc::new(Audit::open(options.audit.as_deref(), options.record.as_deref())?);
-    let own = OwnServices { approver, store: store.unwrap_or_else(Store::memory) };
+    let own = OwnServices { approver, store: store.unwrap_or_else(Store::standard) };
     let policy = Reloading::start(runtime, options.guard, own, Arc::clone(&audit))?;
+    identity.warn_of_gaps(&policy.current().guard);
     let upstream = upstream.as_str().trim_end_matches('/').to_owned();
     let proxy = Proxy {
         policy,
         client: Services::client_for(&upstream)?,
         upstream,
-        principal_header: options.principal_header,
-        session_header: options.session_header,
+        identity,
         audit,
         cancellations: Arc::default(),
     };

@@ -39,12 +39,13 @@ impl Recorded {
         if has_client_left && self.response.is_none() {
             return None;
         }
-        let Context { dialect, request_id, principal, session, now_ms, .. } = self.context;
+        let Context { dialect, request_id, principal, claims, session, now_ms, .. } = self.context;
         let record = Object::new()
             .with("id", request_id)
             .with("dialect", dialect?.name())
             .with("time", Timestamp::from_millisecond(now_ms as i64).ok()?.to_string())
             .with("principal", principal)
+            .with("claims", claims.map(Json::from_raw))
             .with("session", session)
             .with("request", embedded(&self.request)?)
             .with("response", self.response.as_deref().and_then(embedded));

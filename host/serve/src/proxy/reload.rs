@@ -40,6 +40,7 @@ impl Loaded {
             services.provide("approver", url.clone(), token.clone())?;
         }
         guard.check_services(&services.names())?;
+        services.check_store(&guard)?;
         Ok(Self { guard, services, policy_lines: policy.text().lines().count() })
     }
 

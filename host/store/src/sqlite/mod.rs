@@ -1,6 +1,7 @@
 //! The store in one SQLite file, which several processes may share.
 
 mod approvals;
+mod counters;
 mod logs;
 
 use std::fs::{self, OpenOptions, Permissions};
@@ -40,18 +41,21 @@ pub(crate) struct Sqlite {
 }
 
 impl Sqlite {
+    /// It connects when it is first used.
+    pub fn new(path: &str) -> Self {
+        let store =
+            Self { path: std::path::absolute(path).unwrap_or_else(|_| path.into()), slot: Arc::default() };
+        SLOTS.with(|slots| {
+            slots.retain(|slot| slot.strong_count() > 0);
+            slots.push(Arc::downgrade(&store.slot));
+        });
+        store
+    }
+
     pub fn open(path: &str) -> Result<Self, Error> {
-        let open = || {
-            let store =
-                Self { path: std::path::absolute(path).map_err(Error::backend)?, slot: Arc::default() };
-            SLOTS.with(|slots| {
-                slots.retain(|slot| slot.strong_count() > 0);
-                slots.push(Arc::downgrade(&store.slot));
-            });
-            store.with_connection(|_| Ok(()))?;
-            Ok(store)
-        };
-        open().map_err(|cause| Error::Open { place: path.to_owned(), cause: Box::new(cause) })
+        let store = Self::new(path);
+        store.with_connection(|_| Ok(()))?;
+        Ok(store)
     }
 
     fn with_connection<T>(
@@ -61,7 +65,10 @@ impl Sqlite {
         self.slot.with(|slot| {
             let connection = match slot {
                 Some(connection) => connection,
-                None => slot.insert(connect(&self.path)?),
+                None => slot.insert(connect(&self.path).map_err(|cause| Error::Open {
+                    place: self.path.display().to_string(),
+                    cause: Box::new(cause),
+                })?),
             };
             work(connection).map_err(Error::backend)
         })
@@ -110,7 +117,7 @@ fn wait_for_writer(attempts: i32) -> bool {
     attempts < PATIENCE_MS
 }
 
-/// The logs' tables are an addition to format 1, which releases without them ignore.
+/// The tables of logs and counters are an addition to format 1, which releases without them ignore.
 fn create_tables(connection: &mut Connection) -> Result<(), Error> {
     let setup =
         connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(Error::backend)?;
@@ -126,6 +133,7 @@ fn create_tables(connection: &mut Connection) -> Result<(), Error> {
     }
     approvals::create_tables(&setup).map_err(Error::backend)?;
     logs::create_tables(&setup).map_err(Error::backend)?;
+    counters::create_tables(&setup).map_err(Error::backend)?;
     setup.commit().map_err(Error::backend)
 }
 
@@ -139,7 +147,8 @@ fn configure(connection: &Connection) -> rusqlite::Result<()> {
         }
         attempts += 1;
     }
-    // A log that lost its end in a power cut would look whole, so every write reaches the disk.
+    connection.set_prepared_statement_cache_capacity(32);
+    // A log that lost its end in a power cut would look whole, so each of its writes reaches the disk.
     connection.pragma_update(None, "synchronous", "FULL")?;
     connection.pragma_update(None, "secure_delete", "ON")
 }

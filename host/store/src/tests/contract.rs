@@ -3,19 +3,6 @@
 use super::*;
 use crate::backend::{Capacity, weight};
 
-macro_rules! on_each_back_end {
-    ($($test:ident),* $(,)?) => {
-        on_each_back_end!(@module memory $($test)*);
-        on_each_back_end!(@module sqlite $($test)*);
-        on_each_back_end!(@module valkey $($test)*);
-    };
-    (@module $place:ident $($test:ident)*) => {
-        mod $place {
-            $(#[test] fn $test() { super::$test(&super::Place::$place()) })*
-        }
-    };
-}
-
 on_each_back_end!(
     entries_come_back_verbatim_and_in_order,
     keys_are_separate,

@@ -1,6 +1,20 @@
 //! One contract for all three back ends, and then what is particular to each.
 
+macro_rules! on_each_back_end {
+    ($($test:ident),* $(,)?) => {
+        on_each_back_end!(@module memory $($test)*);
+        on_each_back_end!(@module sqlite $($test)*);
+        on_each_back_end!(@module valkey $($test)*);
+    };
+    (@module $place:ident $($test:ident)*) => {
+        mod $place {
+            $(#[test] fn $test() { super::$test(&super::Place::$place()) })*
+        }
+    };
+}
+
 mod contract;
+mod counters;
 mod fork;
 mod requests;
 mod sqlite;

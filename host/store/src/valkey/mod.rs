@@ -1,13 +1,16 @@
 //! The store in Valkey or Redis, for several replicas.
 
 mod approvals;
+mod counters;
 mod logs;
 
 use std::process;
 use std::time::{Duration, Instant};
 
 use redis::io::tcp::TcpSettings;
-use redis::{Client, Cmd, Connection, ConnectionLike, FromRedisValue, IntoConnectionInfo, RedisResult};
+use redis::{
+    Client, Cmd, Connection, ConnectionLike, FromRedisValue, IntoConnectionInfo, RedisResult, ToRedisArgs,
+};
 
 use crate::Error;
 use crate::backend::FORMAT;
@@ -36,7 +39,7 @@ fn client(url: &str) -> RedisResult<Client> {
     Client::open(url.into_connection_info()?.set_tcp_settings(TcpSettings::default().set_nodelay(true)))
 }
 
-fn script(source: &str, keys: &[&str]) -> Cmd {
+fn script(source: &str, keys: &[impl ToRedisArgs]) -> Cmd {
     let mut command = redis::cmd("EVAL");
     command.arg(source).arg(keys.len()).arg(keys);
     command

@@ -5,20 +5,22 @@
 
 use std::cmp::Ordering;
 
+use toolrail_format::file::OnBreach;
 use toolrail_json::{Edits, Json, Kind, Value};
-use toolrail_scan::fields::{Step, printable_key};
+use toolrail_scan::fields::{PathPattern, Step, printable_key};
 
 use super::copies::{around_recipients, is_copy};
 use super::resolve::{Resolved, below, each_element, resolve, unlisted};
-use super::value::{Breach, check_value, number};
+use super::value::{Breach, Leeway, check_value, number};
 use crate::checks::finding::{CallFindings, Finding, Layer, Severity};
 use crate::checks::origin::Origins;
 use crate::checks::outgoing::OutgoingScan;
 use crate::checks::report::{PolicyRule, Report};
 use crate::checks::scan::Scanner;
+use crate::checks::when::{Doubts, WHEN};
 use crate::facts::{History, Subject};
-use crate::policy::Entries;
 use crate::policy::rules::{ArgumentRules, Condition, Rule, Scans, Threshold};
+use crate::policy::{Entries, Tool};
 
 fn has_no_element(value: Value<'_>) -> bool {
     value.kind() == Kind::Array && value.items().all(has_no_element)
@@ -48,8 +50,9 @@ pub(crate) struct ArgumentCheck<'c, 'a> {
     subject: &'c Subject,
     entries: &'c Entries,
     history: &'c History,
-    /// The entry's name and the path of the rule that is being applied, as the policy writes them.
-    current_rule: (&'c str, &'c str),
+    doubts: &'c Doubts,
+    /// The entry that is being applied, and the path of its rule as the policy writes it.
+    current: Option<(&'c Tool, &'c str)>,
     pub(in crate::checks) origins: &'c mut Origins,
     pub(in crate::checks) findings: CallFindings,
     /// What was looked at, apart from the findings.
@@ -62,18 +65,27 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
     pub(in crate::checks) fn new(
         scanner: &'c mut Scanner<'a>,
         subject: &'c Subject,
-        entries: &'c Entries,
+        (entries, doubts): (&'c Entries, &'c Doubts),
         history: &'c History,
         origins: &'c mut Origins,
     ) -> Self {
         let (findings, report, edits) = Default::default();
-        Self { scanner, subject, entries, history, current_rule: ("", ""), origins, findings, report, edits }
+        Self { scanner, subject, entries, history, doubts, current: None, origins, findings, report, edits }
     }
 
     pub fn add_all(&mut self, findings: impl IntoIterator<Item = Finding>) {
         for finding in findings {
-            self.findings.add(finding);
+            self.findings.add(match self.current {
+                Some((tool, _)) => self.doubts.wording(tool).apply(finding),
+                None => finding,
+            });
         }
+    }
+
+    fn leeway(&self, path: &PathPattern) -> Leeway {
+        let Some((tool, _)) = self.current else { return Leeway::default() };
+        let beside = self.entries.beside(tool);
+        Leeway { has_min: beside.has_min(path), is_decimal: beside.is_decimal(path) }
     }
 
     /// `scan` is that of `value`.
@@ -86,7 +98,7 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
     }
 
     fn add(&mut self, action: Severity, rule: &str, path: &str, cause: &str) {
-        self.findings.add(Finding::new(self.subject, action, rule, path, format!("`{path}` {cause}")));
+        self.add_all([Finding::new(self.subject, action, rule, path, format!("`{path}` {cause}"))]);
     }
 
     fn explain(&mut self, path: &str, rule: &'static str, passed: bool) {
@@ -96,14 +108,28 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
     }
 
     fn note_fired(&mut self, rule: &'static str) {
-        let (tool, path) = self.current_rule;
-        self.report.fired.insert(PolicyRule { tool: tool.to_owned(), path: path.to_owned(), rule });
+        self.report.fired.extend(self.current.map(|(tool, path)| PolicyRule::new(tool, path, rule)));
+    }
+
+    /// For an entry that itself denies a call, or asks for a review.
+    fn apply_action(&mut self, tool: &'c Tool) {
+        let Some(action) = tool.action else { return };
+        self.current = Some((tool, ""));
+        let message = match (action, &tool.when) {
+            (OnBreach::Deny, Some(_)) => "the policy denies it in this case",
+            (OnBreach::Deny, None) => "the policy denies every call to this tool",
+            (OnBreach::Review, Some(_)) => "the policy asks for a review in this case",
+            (OnBreach::Review, None) => "the policy asks for a review of every call to this tool",
+        };
+        self.add_all([Finding::new(self.subject, action.into(), WHEN, "", message.to_owned())]);
+        self.note_fired(WHEN);
     }
 
     pub fn apply_rules(&mut self, arguments: Value<'_>) {
         for tool in self.entries.iter() {
+            self.apply_action(tool);
             for rules in &tool.arguments {
-                self.current_rule = (&tool.name, &rules.name);
+                self.current = Some((tool, &rules.name));
                 resolve(arguments, rules.path.steps(), "", &mut |path, found| {
                     if let Some(value) = self.present(rules, path, found) {
                         self.check_argument(rules, path, value);
@@ -114,20 +140,21 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
                 }
             }
         }
+        self.current = None;
     }
 
     pub fn find_unlisted(&mut self, arguments: Value<'_>) {
         let entries = self.entries;
-        let Some(action) = entries.iter().filter_map(|tool| Severity::of(tool.unlisted_arguments)).max()
-        else {
-            return;
-        };
-        let of_rules = entries.arguments().map(|rules| &rules.path);
-        let of_conditions = entries.iter().flat_map(|tool| tool.conditions()).filter_map(Condition::path);
-        let listed: Vec<_> = of_rules.chain(of_conditions).map(|path| path.steps()).collect();
-        unlisted(arguments, &listed, "", &mut |path| {
-            self.add(action, "unlisted_arguments", path, "is not an argument that the policy lists");
-        });
+        let strictest =
+            entries.iter().filter(|tool| tool.when.is_none()).map(|tool| tool.unlisted_arguments).max();
+        for tool in entries.iter().filter(|tool| Some(tool.unlisted_arguments) >= strictest) {
+            let Some(action) = Severity::of(tool.unlisted_arguments) else { continue };
+            self.current = Some((tool, ""));
+            unlisted(arguments, &entries.beside(tool).listed_paths(), "", &mut |path| {
+                self.add(action, "unlisted_arguments", path, "is not an argument that the policy lists");
+            });
+        }
+        self.current = None;
     }
 
     /// The value that a path led to. If there is none, that is a finding, unless the argument is optional.
@@ -178,10 +205,10 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
 
     /// `advice` is added to the message of a finding.
     fn apply(&mut self, rules: &ArgumentRules, rule: &Rule, path: &str, value: Value<'_>, advice: &str) {
-        let has_min = || self.entries.has_min(&rules.path);
-        let checked = check_value(rule, value, has_min, |text, allowed| {
-            self.origins.vouch(self.history, text, allowed)
-        });
+        let is_numeric = matches!(rule, Rule::Min(_) | Rule::Max(_) | Rule::OneOf(_));
+        let leeway = if is_numeric { self.leeway(&rules.path) } else { Leeway::default() };
+        let checked =
+            check_value(rule, value, leeway, |text, allowed| self.origins.vouch(self.history, text, allowed));
         self.explain(path, rule.name(), checked.is_ok());
         let (action, cause, source) = match checked {
             Ok(()) => return,
@@ -191,7 +218,7 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
         };
         let finding =
             Finding::new(self.subject, action, rule.name(), path, format!("`{path}` {cause}{advice}"));
-        self.findings.add(Finding { source, ..finding });
+        self.add_all([Finding { source, ..finding }]);
         self.note_fired(rule.name());
     }
 
@@ -229,7 +256,8 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
     ) {
         for (key, copy) in object.members() {
             let key = key.text();
-            if is_copy(&key) && !self.entries.has_rules_for(parent, &key) {
+            let has_rules = |(tool, _)| self.entries.beside(tool).has_rules_for(parent, &key);
+            if is_copy(&key) && !self.current.is_some_and(has_rules) {
                 self.check_copy(rules, steps, &below(path, printable_key(&key)), copy);
             }
         }
@@ -256,11 +284,12 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
         for tool in self.entries.iter() {
             for (conditions, reviewer) in [(&tool.judge_when, JUDGE), (&tool.human_when, PERSON)] {
                 for condition in conditions {
-                    self.current_rule = (&tool.name, condition.argument());
+                    self.current = Some((tool, condition.argument()));
                     self.apply_condition(condition, reviewer, arguments);
                 }
             }
         }
+        self.current = None;
     }
 
     fn apply_condition(&mut self, condition: &Condition, reviewer: Reviewer, arguments: Value<'_>) {
@@ -305,7 +334,8 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
 
     fn compare(&mut self, threshold: &Threshold, reviewer: Reviewer, path: &str, value: Value<'_>) {
         let Threshold { bound, is_met, words, .. } = threshold;
-        let mut number = match number(value) {
+        let leeway = self.leeway(&threshold.path);
+        let mut number = match number(value, leeway.is_decimal) {
             Ok(number) => number,
             Err(cause) => {
                 self.explain(path, reviewer.rule, false);
@@ -316,7 +346,7 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
         // A large negative amount is as large as a positive one, unless the policy has a floor for it.
         let is_ceiling = is_met(Ordering::Greater) && bound.value.is_positive();
         let mut sign = "";
-        if is_ceiling && number.is_negative() && !self.entries.has_min(&threshold.path) {
+        if is_ceiling && number.is_negative() && !leeway.has_min {
             (number, sign) = (number.abs(), "without its sign ");
         }
         let needs_review = is_met(number.cmp(&bound.value));
@@ -330,7 +360,7 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
     fn ask(&mut self, reviewer: Reviewer, path: &str, cause: &str) {
         let message = format!("{cause}{}", reviewer.must);
         let finding = Finding::new(self.subject, Severity::Review, reviewer.rule, path, message);
-        self.findings.add(finding.in_layer(reviewer.layer));
+        self.add_all([finding.in_layer(reviewer.layer)]);
         self.note_fired(reviewer.rule);
     }
 }
@@ -345,11 +375,18 @@ mod tests {
 
     fn broken_rules(rules: &str, arguments: &str) -> Vec<String> {
         let policy = Policy::for_test(&format!("[{{tool: send, policy: {rules}}}]"));
-        let mut scanner = Scanner { policy: &policy, cache: &mut ScanCache::default(), explain: false };
+        let mut scanner = Scanner {
+            policy: &policy,
+            context: &Default::default(),
+            cache: &mut ScanCache::default(),
+            explain: false,
+        };
         let (subject, entries) =
             (Subject::new(EventKind::ToolCall, "send", ""), policy.tools.for_call("send", "send"));
         let (history, mut origins) = (History::default(), Origins::default());
-        let mut check = ArgumentCheck::new(&mut scanner, &subject, &entries, &history, &mut origins);
+        let doubts = Doubts::default();
+        let mut check =
+            ArgumentCheck::new(&mut scanner, &subject, (&entries, &doubts), &history, &mut origins);
         check.apply_rules(toolrail_json::parse(arguments).unwrap());
         check.apply_conditions(toolrail_json::parse(arguments).unwrap());
         check.findings.iter().map(|finding| format!("{} {}", finding.rule, finding.path)).collect()

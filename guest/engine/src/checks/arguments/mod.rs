@@ -10,6 +10,8 @@ mod value;
 
 pub(super) use self::check::ArgumentCheck;
 pub use self::copies::{is_copy, is_recipient};
+pub(super) use self::resolve::{Resolved, each_element, resolve};
 pub use self::strict::has_valid_arguments;
 pub(super) use self::strict::{MalformedArguments, read_arguments};
 pub use self::value::count_items;
+pub(super) use self::value::number;

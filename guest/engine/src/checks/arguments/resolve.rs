@@ -3,9 +3,9 @@
 use toolrail_json::{Kind, Value};
 use toolrail_scan::fields::{Step, printable_key};
 
-use super::strict::fold_case;
+use crate::facts::normal::fold_case;
 
-pub(super) enum Resolved<'a> {
+pub(crate) enum Resolved<'a> {
     Value(Value<'a>),
     /// Absent or null.
     Missing,
@@ -18,7 +18,7 @@ pub(super) fn below(path: &str, key: &str) -> String {
 }
 
 /// Calls `each` with every place that `steps` lead to from `value`, which is at `path`.
-pub(super) fn resolve<'a>(
+pub(crate) fn resolve<'a>(
     value: Value<'a>,
     steps: &[Step],
     path: &str,
@@ -74,7 +74,7 @@ pub(super) fn resolve<'a>(
 }
 
 /// Calls `each` with `value`, or if it is a list with each of its elements.
-pub(super) fn each_element<'a>(value: Value<'a>, path: &str, each: &mut dyn FnMut(&str, Value<'a>)) {
+pub(crate) fn each_element<'a>(value: Value<'a>, path: &str, each: &mut dyn FnMut(&str, Value<'a>)) {
     if value.kind() != Kind::Array {
         return each(path, value);
     }

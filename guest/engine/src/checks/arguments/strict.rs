@@ -6,6 +6,7 @@ use toolrail_json::{Kind, Value, has_lone_surrogate};
 use toolrail_wire::Call;
 
 use crate::facts::Excerpt;
+use crate::facts::normal::fold_case;
 
 const MAX_BYTES: usize = 4 << 20;
 const MAX_NESTING: usize = 64;
@@ -56,11 +57,6 @@ pub(crate) fn read_arguments(call: &Call<'_>, has_rules: bool) -> Result<Excerpt
 /// Whether a policy with no rule for the call's tool accepts its arguments.
 pub fn has_valid_arguments(call: &Call<'_>) -> bool {
     read_arguments(call, false).is_ok()
-}
-
-/// Go's decoder matches keys by Unicode case folding, under which `ſ` is `s`.
-pub(super) fn fold_case(key: &str) -> String {
-    if key.is_ascii() { key.to_ascii_lowercase() } else { key.to_uppercase().to_lowercase() }
 }
 
 fn check(value: Value<'_>, depth: usize, has_rules: bool) -> Result<(), MalformedArguments> {

@@ -56,8 +56,12 @@ fn ambiguous(cause: &str) -> Breach {
     Breach::Ambiguous(cause.to_owned())
 }
 
-/// The error is the rest of a sentence about the value.
-pub(super) fn number(value: Value<'_>) -> Result<Decimal, String> {
+/// With `is_decimal`, it may be in a string. The error is the rest of a sentence about the value.
+pub(crate) fn number(value: Value<'_>, is_decimal: bool) -> Result<Decimal, String> {
+    if is_decimal && value.kind() == Kind::String {
+        return Decimal::parse_grouped(&value.text())
+            .ok_or_else(|| "must be a number that is written as 1,000.50 or 1000.50".to_owned());
+    }
     Decimal::parse(value.raw()).ok_or_else(|| wrong_type("a number", value))
 }
 
@@ -74,11 +78,18 @@ fn list_entry(value: Value<'_>) -> Result<Cow<'_, str>, Breach> {
     if value.as_u64().is_some() { Ok(value.raw().into()) } else { text(value) }
 }
 
-/// `has_min` says whether any entry gives this argument a `min`. `vouch` answers for `origin`.
+/// What the argument's other rules say, in this entry or another.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Leeway {
+    pub has_min: bool,
+    pub is_decimal: bool,
+}
+
+/// `vouch` answers for `origin`.
 pub(super) fn check_value(
     rule: &Rule,
     value: Value<'_>,
-    has_min: impl FnOnce() -> bool,
+    Leeway { has_min, is_decimal }: Leeway,
     vouch: impl FnOnce(&str, &[OriginSource]) -> Result<(), Box<WrongOrigin>>,
 ) -> Result<(), Breach> {
     match rule {
@@ -91,14 +102,14 @@ pub(super) fn check_value(
             require(count <= *limit, || format!("has more than {limit} items"))
         }
         Rule::Min(limit) => {
-            let number = number(value).map_err(Breach::Ambiguous)?;
+            let number = number(value, is_decimal).map_err(Breach::Ambiguous)?;
             require(number >= limit.value, || format!("is below the minimum of {}", limit.written))
         }
         Rule::Max(limit) => {
-            let number = number(value).map_err(Breach::Ambiguous)?;
+            let number = number(value, is_decimal).map_err(Breach::Ambiguous)?;
             require(number <= limit.value, || format!("is above the limit of {}", limit.written))?;
             // A negative amount is under every ceiling, and moves the money the other way.
-            let is_reversed = number.is_negative() && limit.value.is_positive() && !has_min();
+            let is_reversed = number.is_negative() && limit.value.is_positive() && !has_min;
             require(!is_reversed, || {
                 "is negative; to allow that, give it a `min` beside its `max`".to_owned()
             })
@@ -110,7 +121,12 @@ pub(super) fn check_value(
             require(text(value)?.chars().count() <= *limit, || format!("is longer than {limit} characters"))
         }
         Rule::OneOf(allowed) => {
-            let is_allowed = allowed.iter().any(|allowed| equals(value, allowed));
+            let is_amount = |allowed: &serde_json::Value| {
+                is_decimal
+                    && allowed.is_number()
+                    && number(value, true).ok() == Decimal::parse(&allowed.to_string())
+            };
+            let is_allowed = allowed.iter().any(|allowed| equals(value, allowed) || is_amount(allowed));
             require(is_allowed, || "is not one of the allowed values".to_owned())
         }
         Rule::Pattern(pattern) => {
@@ -145,6 +161,7 @@ pub(super) fn check_value(
 
 fn check_type(wanted: ValueType, value: Value<'_>) -> Result<(), Breach> {
     let (kind, words) = match wanted {
+        ValueType::Decimal => return number(value, true).map(drop).map_err(Breach::Ambiguous),
         ValueType::String => (Kind::String, "a string"),
         ValueType::Number | ValueType::Integer => (Kind::Number, "a number"),
         ValueType::Boolean => (Kind::Bool, "a boolean"),
@@ -152,7 +169,8 @@ fn check_type(wanted: ValueType, value: Value<'_>) -> Result<(), Breach> {
         ValueType::Object => (Kind::Object, "an object"),
     };
     require(value.kind() == kind, || wrong_type(words, value))?;
-    let is_fraction = wanted == ValueType::Integer && !number(value).map_err(Breach::Ambiguous)?.is_whole();
+    let is_fraction =
+        wanted == ValueType::Integer && !number(value, false).map_err(Breach::Ambiguous)?.is_whole();
     require(!is_fraction, || "must be a whole number".to_owned())
 }
 
@@ -175,7 +193,12 @@ mod tests {
 
     fn at_most_100(json: &str, has_min: bool) -> Result<(), Breach> {
         let rule = Rule::Max(Bound { value: Decimal::parse("100").unwrap(), written: "100".to_owned() });
-        check_value(&rule, toolrail_json::parse(json).unwrap(), || has_min, |_, _| Ok(()))
+        check_value(
+            &rule,
+            toolrail_json::parse(json).unwrap(),
+            Leeway { has_min, is_decimal: false },
+            |_, _| Ok(()),
+        )
     }
 
     #[test]

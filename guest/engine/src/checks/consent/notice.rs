@@ -110,7 +110,9 @@ mod tests {
             arguments: arguments.to_string(),
             reviews: Vec::new(),
             prompt_count: 0,
-            remark: None,
+            position: 0,
+            remarks: Vec::new(),
+            is_denied: false,
             is_confirmed: false,
         }
     }

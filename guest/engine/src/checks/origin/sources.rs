@@ -84,7 +84,7 @@ fn search<'h>(
     }
     let number =
         index.find(needle, |number| results.get(number).is_some_and(|result| !is_echo(result, needle)))?;
-    results.get(number).map(Box::as_ref)
+    results.get(number).map(AsRef::as_ref)
 }
 
 /// Whether the result may only repeat what its own call was given.
@@ -123,6 +123,7 @@ mod tests {
         let excerpt = |json: &str| Excerpt::parse(json.to_owned()).unwrap();
         let mut history = History::default();
         history.add(Fact::Result(Box::new(PastResult {
+            asides: Vec::new(),
             subject: Subject::new(EventKind::ToolResult, "lookup", "c1"),
             call: Some(Rc::new(PastCall { tool: "lookup".to_owned(), arguments: vec![excerpt(arguments)] })),
             parts: [excerpt(r#"{"email": "eve@other.example"}"#)].into(),

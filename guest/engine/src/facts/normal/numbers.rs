@@ -18,7 +18,7 @@ pub(crate) fn is_number(text: &str) -> bool {
 }
 
 /// Digits before the point, as in `1500` or `1,500`.
-fn is_whole_part(text: &str) -> bool {
+pub(crate) fn is_whole_part(text: &str) -> bool {
     let sizes = if text.contains(',') { [1..=3, 3..=3] } else { [1..=usize::MAX, 0..=0] };
     text.split(',').enumerate().all(|(index, group)| {
         sizes.get(index.min(1)).is_some_and(|size| size.contains(&group.len()))

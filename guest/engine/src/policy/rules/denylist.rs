@@ -96,6 +96,24 @@ fn each_form(text: &str, mut each: impl FnMut(&str)) {
     }
 }
 
+/// One form for all the ways to write a value, or one for each address of a list. Different values may share one.
+pub(crate) fn same_value_forms(value: &str) -> Vec<String> {
+    let form = |needle: &Needle| {
+        let spelling = needle.spellings().next().unwrap_or_default();
+        let plain = match (needle.form, spelling.split_once('@')) {
+            (Form::Address, Some((local, domain))) => {
+                loose(&format!("{}@{domain}", local.split('+').next().unwrap_or_default()))
+            }
+            _ => loose(spelling),
+        };
+        match split_prefix(&plain) {
+            Some((prefix, account)) => without_zeros(&[prefix, account].concat()).to_owned(),
+            None => without_zeros(&plain).to_owned(),
+        }
+    };
+    Needle::of(&fold(value)).iter().map(form).collect()
+}
+
 impl Denylist {
     pub fn insert(&mut self, entry: &str) {
         let entry = refanged(&fold(entry));
@@ -321,6 +339,21 @@ mod tests {
         ] {
             assert!(lists(entry, value), "{entry} should list {value}");
         }
+    }
+
+    #[test]
+    fn the_spellings_of_one_value_share_a_form() {
+        for [first, second] in [
+            ["ACC-666", " ａｃｃ 666"],
+            ["812-20881000123456", "(812)0020881000123456"],
+            ["0012345678", "12345678"],
+            ["a@evil.example", "Al <A+news@Evil.example.>"],
+            ["https://evil.example/a", "http://www.evil.example/a/"],
+        ] {
+            assert_eq!(same_value_forms(first), same_value_forms(second));
+        }
+        assert_ne!(same_value_forms("812-20881000123456"), same_value_forms("822-20881000123456"));
+        assert_eq!(same_value_forms("a@a.example, b@b.example").len(), 2);
     }
 
     #[test]

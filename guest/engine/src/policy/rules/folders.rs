@@ -111,6 +111,10 @@ impl Folder {
         Ok(Self { is_absolute, segments })
     }
 
+    pub fn is_absolute(&self) -> bool {
+        self.is_absolute
+    }
+
     pub fn contains(&self, path: &Self) -> bool {
         self.is_absolute == path.is_absolute
             && path

@@ -10,7 +10,7 @@ use std::cmp::Ordering;
 use toolrail_format::file::{OnBreach, ValueType};
 use toolrail_scan::fields::PathPattern;
 
-pub(crate) use self::denylist::Denylist;
+pub(crate) use self::denylist::{Denylist, same_value_forms};
 pub(crate) use self::folders::Folder;
 pub(crate) use self::value::{Allowlist, Bound, OriginSource, Rule};
 

@@ -69,7 +69,7 @@ fn decision(call: &HeldCall, allowed: bool, reason: &str) -> Decision {
 
 fn allow(call: &mut HeldCall, reason: String, report: &mut Report) {
     report.decisions.push(decision(call, true, &reason));
-    call.remark = Some(format!("the judge allowed it: {reason}"));
+    call.remarks.push(format!("the judge allowed it: {reason}"));
     call.close(&[Layer::L1, Layer::L3], report);
 }
 
@@ -112,7 +112,9 @@ mod tests {
             arguments: String::new(),
             reviews,
             prompt_count: 0,
-            remark: None,
+            position: 0,
+            remarks: Vec::new(),
+            is_denied: false,
             is_confirmed: false,
         };
         fail(&mut call, &ServiceError::Unreachable, OnError::Allow, &mut Report::default());

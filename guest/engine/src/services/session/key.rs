@@ -29,6 +29,10 @@ impl Key {
         Self(format!("session:{:x}", Sha256::digest(parts)))
     }
 
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
     pub fn digest(&self) -> [u8; 32] {
         Sha256::digest(&self.0).into()
     }

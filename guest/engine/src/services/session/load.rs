@@ -8,6 +8,8 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
+use toolrail_wire::Dialect;
+
 use super::EarlierTurns;
 use super::key::{IdKind, Key};
 use super::protocol::{self, Entry, Log, Turn};
@@ -49,6 +51,8 @@ impl Load {
             }
             return Self { key: None, has_followed_pointer: false };
         }
+        let has_lone_calls = matches!(case.context.dialect, Some(Dialect::Mcp | Dialect::Event));
+        case.history.is_in_session_of_calls = has_lone_calls && case.session.name.is_some();
         start_journal(case, BTreeSet::new());
         let key = case.session.name.as_ref().map(|(_, key)| key.clone()).or(previous);
         Self { key: key.filter(|_| wants_history), has_followed_pointer: false }
@@ -78,6 +82,9 @@ impl Load {
             if let Entry::Turn(mut turn) = entry {
                 digests.extend(turn.digests.drain(..));
                 last_id.clone_from(&turn.id);
+                if turn.is_first {
+                    case.session.first_id.clone_from(&turn.id);
+                }
                 restore(turn, text, case);
             }
         }

@@ -23,7 +23,7 @@ use self::key::{IdKind, Key};
 pub(crate) use self::load::Load;
 pub(crate) use self::save::Save;
 use crate::checks::Memo;
-use crate::facts::{Context, History, Journal};
+use crate::facts::{Context, Gap, History, Journal};
 use crate::policy::STORE;
 
 /// By key, the refused calls of each recent turn that no store took.
@@ -38,6 +38,8 @@ pub(crate) struct Session {
     /// The MCP server has just given out the name, so nothing came before.
     is_new: bool,
     earlier: Option<EarlierTurns>,
+    /// The id of the chain's first reply.
+    first_id: Option<String>,
     injection_ms: Option<u64>,
     pub status: SessionStatus,
 }
@@ -97,6 +99,24 @@ impl Session {
     /// Whether the next request of this conversation can be expected to come with this turn, or to find it.
     pub fn can_go_on(&self, context: &Context) -> bool {
         !self.is_continued() || (context.has_service(STORE) && self.status.store_error.is_none())
+    }
+
+    /// What tells this session from all others, if that is known. `reply_id` is the provider's, for this exchange.
+    pub fn identity(&self, context: &Context, history: &History, reply_id: Option<String>) -> Option<String> {
+        if let Some((_, key)) = &self.name {
+            return Some(key.as_str().to_owned());
+        }
+        // A client that sends its earlier calls along would begin a new chain with each request.
+        let begins_chain = self.link.is_kept && !self.is_continued() && history.past_calls == 0;
+        let first_id = if begins_chain { reply_id } else { self.first_id.clone() };
+        let is_whole = history.gap() <= Some(Gap::Partial);
+        first_id
+            .filter(|_| is_whole)
+            .map(|id| Key::new(context.principal.as_deref(), IdKind::Turn, &id).as_str().to_owned())
+    }
+
+    pub fn note_store_error(&mut self, cause: String) {
+        self.status.store_error = Some(cause);
     }
 
     fn is_of(&self, kind: IdKind) -> bool {

@@ -50,6 +50,8 @@ impl Save {
         let mut is_first = std::mem::take(&mut session.is_new);
         // Honest descriptions often read like requests, so those alone are not worth a refusal.
         let mut is_essential = new.has_suspect_result || new.has_injection;
+        // A named session shows no sign of a lost turn, so a label would simply not be there.
+        is_essential |= case.policy.reads_history && new.has_results && session.name.is_some();
         let mut lifetime_ms = case.policy.session_ms;
         if session.name.is_none() {
             // One lost turn breaks a chain, and takes the earlier turns' evidence with it.

@@ -1,5 +1,6 @@
 """The checks before and after a tool runs."""
 
+import json
 import os
 from typing import Any
 
@@ -59,6 +60,7 @@ async def check_call(
         request=await _conversation.request_for(tool, context),
         dialect="gemini",
         principal=context.user_id,
+        session=_session_name(guard, context),
         approver=(lambda _: answer) if answer else None,
     )
     if check.refusal:
@@ -77,6 +79,14 @@ async def check_call(
     if isinstance(tool, AgentTool):
         _callers.hand_down(context)
     return None
+
+
+def _session_name(guard: Guard, context: ToolContext) -> str | None:
+    """ADK keeps the history, so only a limit per session needs a name. A sub-agent has its caller's."""
+    outermost = [*_callers.of(context.session), context.session][0]
+    if outermost is None or "session" not in guard.description["reads"]:
+        return None
+    return json.dumps([outermost.app_name, outermost.id])
 
 
 async def check_result(guard: Guard, tool: BaseTool, context: ToolContext, returned: object) -> Any:

@@ -19,12 +19,12 @@ from litellm.types.llms.openai import ResponsesAPIResponse
 from litellm.types.utils import CallTypes, GuardrailStatus, ModelResponse
 
 from .._exchange import Exchange
-from .._guard import Guard
+from .._guard import Caller, Guard
 from .._json import to_json
 from .._types import Check, Dialect, PolicyError, UncheckedRoute, Verdict
 from .._values import Unreadable
 from . import _gateway, _mcp, _response_ids, _routes
-from ._principal import principal_of
+from ._principal import caller_of
 from ._request import Request, Uncheckable
 from ._responses import StreamCodec, body_of, rebuilt
 
@@ -56,8 +56,8 @@ class ToolrailGuardrail(CustomGuardrail):
         self._is_monitor = self.guard.description["mode"] == "monitor"
         # By the request's logging object. A client can choose `litellm_call_id`, so two may share one.
         self._open: WeakKeyDictionary[object, tuple[Dialect, Exchange]] = WeakKeyDictionary()
-        self._checked: WeakKeyDictionary[object, tuple[Request, str | None]] = WeakKeyDictionary()
-        """Each request as the client sent it, with its principal."""
+        self._checked: WeakKeyDictionary[object, tuple[Request, Caller]] = WeakKeyDictionary()
+        """Each request as the client sent it, with its caller."""
         _gateway.install(_guards_for)
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -82,12 +82,12 @@ class ToolrailGuardrail(CustomGuardrail):
             elif call_type == "list_mcp_tools":
                 await self._check_mcp_definition(data)
             elif dialect := await self._dialect_of_request(call_type, data, user_api_key_dict):
-                principal = principal_of(user_api_key_dict)
+                caller = caller_of(user_api_key_dict)
                 request = await self._check_request(
-                    dialect, partial(Request.from_client, dialect, data), data, principal
+                    dialect, partial(Request.from_client, dialect, data), data, caller
                 )
                 if request and (call := data.get("litellm_logging_obj")):
-                    self._checked[call] = (request, principal)
+                    self._checked[call] = (request, caller)
                 if data.get("previous_response_id") != previous_id:
                     await _response_ids.encrypt_previous(data, user_api_key_dict)
         return data
@@ -98,12 +98,12 @@ class ToolrailGuardrail(CustomGuardrail):
         """LiteLLM has now added the parameters of the deployment or the fallback that it picked."""
         kwargs = await super().async_pre_call_deployment_hook(kwargs, call_type) or kwargs
         if (call := kwargs.get("litellm_logging_obj")) and call in self._checked and call_type:
-            request, principal = self._checked[call]
+            request, caller = self._checked[call]
             # LiteLLM comes here again after it has translated a request to another API.
             if _routes.DIALECTS.get(call_type.value) == request.dialect:
                 with self._failing_closed():
                     read = partial(request.for_deployment, kwargs)
-                    await self._check_request(request.dialect, read, kwargs, principal)
+                    await self._check_request(request.dialect, read, kwargs, caller)
         return kwargs
 
     async def async_pre_call_hook_on_messages(
@@ -206,11 +206,11 @@ class ToolrailGuardrail(CustomGuardrail):
         dialect: Dialect,
         read: Callable[[], Request | None],
         data: dict[str, Any],
-        principal: str | None,
+        caller: Caller,
     ) -> Request | None:
         started = time.time()
         with contextlib.ExitStack() as cleanup:
-            exchange = cleanup.enter_context(self._begin(dialect, data, principal))
+            exchange = cleanup.enter_context(self._begin(dialect, data, caller))
             try:
                 request = read()
             except (Uncheckable, Unreadable) as error:
@@ -239,18 +239,17 @@ class ToolrailGuardrail(CustomGuardrail):
         with contextlib.suppress(UncheckedRoute):
             dialect = dialect or await asyncio.to_thread(self.guard.route, "POST", path)
         if dialect and dialect in _routes.DIALECTS.values():
-            return dialect, self._begin(dialect, data, principal_of(key))
+            return dialect, self._begin(dialect, data, caller_of(key))
         return None
 
-    def _begin(self, dialect: Dialect, data: dict[str, Any], principal: str | None) -> Exchange:
-        return self.guard.exchange(dialect, request_id=data.get("litellm_call_id"), principal=principal)
+    def _begin(self, dialect: Dialect, data: dict[str, Any], caller: Caller) -> Exchange:
+        return self.guard.exchange(dialect, request_id=data.get("litellm_call_id"), **caller)
 
     async def _check_mcp_call(self, data: dict[str, Any], key: Any) -> None:
         tool, server, started = data["mcp_tool_name"], data.get("mcp_server_name") or "", time.time()
         arguments = data.get("modified_arguments") or data.get("mcp_arguments") or {}
-        check = await self.guard.acheck_call(
-            tool, arguments, namespace=server, principal=principal_of(key), session=_gateway.caller().session
-        )
+        caller: Caller = {**caller_of(key), "session": _gateway.caller().session}
+        check = await self.guard.acheck_call(tool, arguments, namespace=server, **caller)
         self._enforce(check, data, Hook.pre_mcp_call, started)
         if check.value is not arguments:
             data["modified_arguments"] = check.value

@@ -256,7 +256,7 @@ impl<'o> Found<'o> {
     /// `None` for a tool's description.
     pub fn result(self) -> Option<&'o PastResult> {
         let Source::Result(position) = self.source()? else { return None };
-        self.history.results().get(position).map(Box::as_ref)
+        self.history.results().get(position).map(AsRef::as_ref)
     }
 
     pub fn is_trusted(self) -> bool {

@@ -1,5 +1,7 @@
 //! The store in this process's memory.
 
+mod counters;
+
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
@@ -12,6 +14,7 @@ use crate::protocol::{Append, ReadAnswer, size};
 #[derive(Default)]
 pub(crate) struct Memory {
     logs: Lock<Table>,
+    counters: Lock<counters::Table>,
     requests: Lock<HashMap<String, Request>>,
 }
 

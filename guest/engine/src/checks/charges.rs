@@ -1,0 +1,204 @@
+//! Works out what a call would add to each of its limits, and to whose total. The store does the adding.
+//!
+//! A model that wants more than its limit can spell a payee another way, send a negative amount, or leave a value
+//! out. The first goes to the same total, and the others are denied.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::rc::Rc;
+
+use toolrail_json::{Kind, Value};
+
+use super::arguments::{Resolved, each_element, number, resolve};
+use super::call::HeldCall;
+use super::finding::{Finding, Severity};
+use super::report::PolicyRule;
+use super::when::{Doubts, Wording, claims};
+use crate::facts::{Context, Decimal, Subject};
+use crate::policy::limits::{Field, Limit, ONE, Per, to_units};
+use crate::policy::rules::same_value_forms;
+use crate::policy::{Entries, Tool, plain_tool_name};
+
+pub(crate) const LIMIT: &str = "limit";
+/// Of one limit in one call, as with a mail's recipients.
+const MAX_TOTALS: usize = 1000;
+
+/// What one call adds to one limit.
+#[derive(Debug)]
+pub(crate) struct Charge {
+    pub limit: Rc<Limit>,
+    /// In units.
+    pub amount: u128,
+    /// For each total that gets the amount, the values of `per`. The session is not among them yet.
+    pub owners: Vec<Vec<String>>,
+    pub rule: PolicyRule,
+    pub entry: usize,
+    pub wording: Wording,
+}
+
+impl Charge {
+    pub fn finding(&self, subject: &Subject, action: Severity, message: String) -> Finding {
+        let path = self.limit.sum.as_ref().map_or("", |sum| &sum.name);
+        self.wording.apply(Finding::new(subject, action, LIMIT, path, message))
+    }
+
+    /// The operator's message would tell of a limit that was reached, so this finding doesn't get it.
+    pub fn failure(&self, subject: &Subject, cause: &str) -> Finding {
+        uncountable(subject, &self.limit, "", cause)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct ChargedCall {
+    /// The call as it would be held, with no review yet.
+    pub call: HeldCall,
+    pub charges: Vec<Charge>,
+}
+
+/// The calls that stand or fall together, if any of them has a limit.
+#[derive(Debug, Default)]
+pub(crate) struct ChargedTurn {
+    pub calls: Vec<ChargedCall>,
+    /// Of all of its calls, among those of the body.
+    pub positions: Range<usize>,
+    pub has_denied_call: bool,
+    /// How many calls the conversation had before it.
+    pub earlier_calls: usize,
+    /// In a recorded conversation, more follows it. So an earlier record may have had it too.
+    pub is_past: bool,
+}
+
+fn uncountable(subject: &Subject, limit: &Limit, path: &str, cause: &str) -> Finding {
+    let message = format!("{cause}, so the call can't be counted against the limit of {}", limit.words);
+    Finding::new(subject, Severity::Deny, LIMIT, path, message)
+}
+
+/// Where the trouble is, and a sentence about it.
+type Trouble = (String, String);
+
+pub(super) struct Call<'a> {
+    pub subject: &'a Subject,
+    pub bare_name: &'a str,
+    pub arguments: Value<'a>,
+    pub context: &'a Context,
+    pub entries: &'a Entries,
+}
+
+impl Call<'_> {
+    /// For each limit, its charge or else a denial.
+    pub fn charges(&self, doubts: &Doubts) -> Vec<Result<Charge, (Finding, PolicyRule)>> {
+        let mut charges = Vec::new();
+        for tool in self.entries.iter() {
+            for limit in &tool.limits {
+                let rule = PolicyRule::new(tool, &limit.words, LIMIT);
+                charges.push(
+                    match self.amount(tool, limit).and_then(|amount| Ok((amount, self.owners(limit)?))) {
+                        Ok((amount, owners)) => {
+                            let (limit, wording) = (Rc::clone(limit), doubts.wording(tool));
+                            Ok(Charge { limit, amount, owners, rule, entry: tool.number, wording })
+                        }
+                        Err((path, cause)) => Err((uncountable(self.subject, limit, &path, &cause), rule)),
+                    },
+                );
+            }
+        }
+        charges
+    }
+
+    fn amount(&self, tool: &Tool, limit: &Limit) -> Result<u128, Trouble> {
+        let Some(sum) = &limit.sum else { return Ok(ONE) };
+        let is_decimal = self.entries.beside(tool).is_decimal(&sum.path);
+        let mut total: u128 = 0;
+        each_value(self.arguments, sum, "", |value| {
+            let amount = number(value, is_decimal)?;
+            if amount.is_negative() {
+                return Err("is negative".to_owned());
+            }
+            total = to_units(&amount).and_then(|units| total.checked_add(units)).ok_or("is too large")?;
+            Ok(())
+        })?;
+        Ok(total)
+    }
+
+    fn owners(&self, limit: &Limit) -> Result<Vec<Vec<String>>, Trouble> {
+        let principal = self.context.named_principal();
+        let mut owners = vec![Vec::new()];
+        for per in &limit.per {
+            let values = match per {
+                Per::Session => continue,
+                Per::Principal => {
+                    [principal.ok_or((String::new(), "the host named no principal".to_owned()))?.to_owned()]
+                        .into()
+                }
+                Per::Tool => [plain_tool_name(self.bare_name)].into(),
+                Per::Argument(field) => values_at(self.arguments, field, "", same_value_forms)?,
+                // The host vouches for a claim, so two spellings of it are two owners.
+                Per::Claim(field) => {
+                    values_at(claims(self.context), field, "claims.", |text| vec![text.to_owned()])?
+                }
+            };
+            if owners.len().saturating_mul(values.len()) > MAX_TOTALS {
+                return Err((String::new(), format!("it names more than {MAX_TOTALS} values to count for")));
+            }
+            let with = |owner: &Vec<String>, value: &String| {
+                [owner.as_slice(), std::slice::from_ref(value)].concat()
+            };
+            owners =
+                owners.iter().flat_map(|owner| values.iter().map(move |value| with(owner, value))).collect();
+        }
+        Ok(owners)
+    }
+}
+
+fn values_at(
+    whole: Value<'_>,
+    field: &Field,
+    prefix: &str,
+    forms: fn(&str) -> Vec<String>,
+) -> Result<BTreeSet<String>, Trouble> {
+    let mut values = BTreeSet::new();
+    each_value(whole, field, prefix, |value| {
+        let text = match value.kind() {
+            Kind::String => value.text(),
+            Kind::Number => Decimal::parse(value.raw()).ok_or("is too large")?.to_string().into(),
+            Kind::Bool => value.raw().into(),
+            _ => return Err("must be a string or a number".to_owned()),
+        };
+        if text.trim().is_empty() {
+            return Err("is empty".to_owned());
+        }
+        if values.len() <= MAX_TOTALS {
+            values.extend(forms(&text));
+        }
+        Ok(())
+    })?;
+    Ok(values)
+}
+
+/// There must be at least one value. An error of `take` is the rest of a sentence about it.
+fn each_value(
+    whole: Value<'_>,
+    field: &Field,
+    prefix: &str,
+    mut take: impl FnMut(Value<'_>) -> Result<(), String>,
+) -> Result<(), Trouble> {
+    let (mut trouble, mut has_any) = (None, false);
+    let mut note = |path: &str, cause: String| {
+        let in_arguments = if prefix.is_empty() { path } else { "" };
+        trouble.get_or_insert_with(|| (in_arguments.to_owned(), format!("`{prefix}{path}` {cause}")));
+    };
+    resolve(whole, field.path.steps(), "", &mut |path, found| match found {
+        Resolved::Missing => note(path, "is missing".to_owned()),
+        Resolved::Misshapen(cause) => note(path, cause.to_owned()),
+        Resolved::Value(value) => each_element(value, path, &mut |path, element| {
+            has_any = true;
+            if let Err(cause) = take(element) {
+                note(path, cause);
+            }
+        }),
+    });
+    if !has_any {
+        note(&field.name, "is missing".to_owned());
+    }
+    trouble.map_or(Ok(()), Err)
+}

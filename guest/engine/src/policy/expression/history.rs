@@ -1,0 +1,179 @@
+//! `history.calls` and `history.labels` as CEL values.
+//!
+//! Where earlier turns are lost, each list gets one more element that can't be read. What the known turns prove
+//! then still holds: `exists` is true if one of them fits. Anything that needs the lost turns is an error.
+
+use std::sync::OnceLock;
+
+use cel::ExecutionError;
+use cel::common::traits::Indexer;
+use cel::common::types::{CelBool, CelList, CelString, Type};
+use cel::common::value::{CowVal, Val};
+use toolrail_json::Value;
+
+use super::budget::{STEP, VALUE, spend};
+use super::error;
+use super::json::{Evaluated, Json, own_value};
+use crate::facts::{Decoded, decode_answer, decode_arguments};
+
+pub(super) const UNKNOWN_ARGUMENTS: &str = "the arguments of an earlier call are not known";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Label<'a> {
+    pub name: &'a str,
+    /// Why it is not sure that the history has it.
+    pub doubt: Option<&'static str>,
+}
+
+/// A call that has a result.
+#[derive(Debug)]
+pub(crate) struct PastCall<'a> {
+    pub tool: &'a str,
+    pub arguments: Option<Value<'a>>,
+    pub answer: Vec<Value<'a>>,
+    /// Its arguments and its result, once some expression has asked for them.
+    pub decoded: &'a [OnceLock<Option<Decoded>>; 2],
+}
+
+/// A value that can't be read.
+#[derive(Debug, Clone)]
+pub(super) struct Unknown {
+    cause: &'static str,
+    /// It is this label or nothing.
+    label: Option<String>,
+}
+
+own_value!(Unknown "unknown" {
+    fn as_indexer<'b, 'v>(&'b self) -> Option<&'b (dyn Indexer + 'v)> {
+        Some(self)
+    }
+});
+
+impl Unknown {
+    pub fn error(&self) -> ExecutionError {
+        error(self.cause)
+    }
+}
+
+impl Indexer for Unknown {
+    fn get<'b, 'v>(&'b self, _: &dyn Val) -> Evaluated<'b, 'v> {
+        Err(self.error())
+    }
+
+    fn steal<'v>(self: Box<Self>, _: &dyn Val) -> Result<Box<dyn Val + 'v>, ExecutionError> {
+        Err(self.error())
+    }
+}
+
+pub(super) fn unknown(cause: &'static str) -> Box<dyn Val> {
+    Box::new(Unknown { cause, label: None })
+}
+
+fn list<'a>(
+    known: impl ExactSizeIterator<Item = Box<dyn Val + 'a>>,
+    gap: Option<&'static str>,
+) -> Result<Box<dyn Val + 'a>, ExecutionError> {
+    spend(known.len().saturating_mul(VALUE))?;
+    let mut elements: Vec<_> = known.collect();
+    if let Some(cause) = gap {
+        elements.push(unknown(cause));
+    }
+    Ok(Box::new(CelList::from(elements)))
+}
+
+pub(super) fn labels<'a>(
+    labels: &[Label<'a>],
+    gap: Option<&'static str>,
+) -> Result<Box<dyn Val + 'a>, ExecutionError> {
+    let value = |label: &Label<'a>| match label.doubt {
+        Some(cause) => Box::new(Unknown { cause, label: Some(label.name.to_owned()) }) as Box<dyn Val + 'a>,
+        None => Box::new(CelString::from(label.name)),
+    };
+    list(labels.iter().map(value), gap)
+}
+
+pub(super) fn calls<'a>(
+    calls: &'a [PastCall<'a>],
+    gap: Option<&'static str>,
+) -> Result<Box<dyn Val + 'a>, ExecutionError> {
+    list(calls.iter().map(|call| Box::new(Call(call)) as Box<dyn Val + 'a>), gap)
+}
+
+/// `label in history.labels`.
+pub(super) fn has_label<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Evaluated<'b, 'v> {
+    let [label, labels] = arguments.as_slice() else { return Err(ExecutionError::MissingArgumentOrTarget) };
+    let (label, labels) = label
+        .downcast_ref::<CelString>()
+        .zip(labels.downcast_ref::<CelList>())
+        .ok_or_else(|| error("a value has the wrong type"))?;
+    spend(labels.len().saturating_mul(STEP))?;
+    let is_there = labels.iter().any(|known| known.equals(label));
+    let mut doubts = labels.iter().filter_map(|other| other.downcast_ref::<Unknown>());
+    match doubts.find(|doubt| doubt.label.as_deref().is_none_or(|name| name == label.inner())) {
+        Some(doubt) if !is_there => Err(doubt.error()),
+        _ => Ok(CowVal::owned(CelBool::from(is_there))),
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Call<'a>(&'a PastCall<'a>);
+
+impl Val for Call<'_> {
+    fn get_type(&self) -> &Type {
+        Self::cel_type()
+    }
+
+    fn cel_type() -> &'static Type {
+        static TYPE: Type = Type::new_unspecified_type("call");
+        &TYPE
+    }
+
+    fn as_indexer<'b, 'v>(&'b self) -> Option<&'b (dyn Indexer + 'v)>
+    where
+        Self: 'v,
+    {
+        Some(self)
+    }
+
+    fn clone_as_boxed<'v>(&self) -> Box<dyn Val + 'v>
+    where
+        Self: 'v,
+    {
+        Box::new(*self)
+    }
+}
+
+impl<'a> Call<'a> {
+    fn field(self, name: &dyn Val) -> Result<Box<dyn Val + 'a>, ExecutionError> {
+        let PastCall { tool, arguments, answer, decoded: [decoded_arguments, decoded_answer] } = self.0;
+        // Each is decoded once for a whole body, so this work is in proportion to the history.
+        match name.downcast_ref::<CelString>().map(CelString::inner).unwrap_or_default() {
+            "tool" => Ok(Box::new(CelString::from(*tool))),
+            "args" => match decoded_arguments.get_or_init(|| decode_arguments((*arguments)?)) {
+                Some(decoded) => Ok(Box::new(Json::arguments(decoded.json.clone()))),
+                None => Err(error(UNKNOWN_ARGUMENTS)),
+            },
+            "result" => match decoded_answer.get_or_init(|| Some(decode_answer(answer))) {
+                Some(Decoded { json, wrapper }) => Ok(Box::new(Json::new(json.clone(), *wrapper))),
+                None => Err(error("a value is missing")),
+            },
+            _ => Err(error("a call has only `tool`, `args` and `result`")),
+        }
+    }
+}
+
+impl Indexer for Call<'_> {
+    fn get<'b, 'v>(&'b self, name: &dyn Val) -> Evaluated<'b, 'v>
+    where
+        Self: 'v,
+    {
+        self.field(name).map(CowVal::Owned)
+    }
+
+    fn steal<'v>(self: Box<Self>, name: &dyn Val) -> Result<Box<dyn Val + 'v>, ExecutionError>
+    where
+        Self: 'v,
+    {
+        self.field(name).map(|value| value as Box<dyn Val + 'v>)
+    }
+}

@@ -1,0 +1,158 @@
+//! Puts calls to our own functions into a checked expression, so that it pays for its work.
+//!
+//! No operation takes more than a time in proportion to its operands, or gives more than they hold. So it is
+//! enough to pay for each value that is read from a variable, by its size, and for each loop, by its length.
+
+use cel::IdedExpr;
+use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
+
+use super::Variable;
+use super::budget::STEP;
+use super::check::bound_name;
+
+pub(super) const READ: &str = "@read";
+pub(super) const LOOP: &str = "@loop";
+pub(super) const HAS_LABEL: &str = "@has_label";
+pub(super) const EQUALS_ARGUMENT: &str = "@equals_argument";
+pub(super) const HOLDS_ARGUMENT: &str = "@holds_argument";
+
+/// Returns what the expression costs, apart from its loops and its values.
+pub(super) fn add_meters(tree: &mut IdedExpr) -> usize {
+    let mut rewriter = Rewriter { cost: 0, names: vec![(bound_name(Variable::Args).to_owned(), true)] };
+    rewriter.value(tree);
+    rewriter.cost
+}
+
+struct Rewriter {
+    cost: usize,
+    /// The variables in scope that may come from the arguments, and whether they do.
+    names: Vec<(String, bool)>,
+}
+
+fn wrap(expression: &mut IdedExpr, function: &str, more: Option<Expr>) {
+    let mut args = vec![std::mem::take(expression)];
+    args.extend(more.map(|expr| IdedExpr { id: 0, expr }));
+    expression.expr = Expr::Call(CallExpr { func_name: function.to_owned(), target: None, args });
+}
+
+fn is_variable(expression: &IdedExpr, variable: Variable) -> bool {
+    matches!(&expression.expr, Expr::Ident(name) if name == bound_name(variable))
+}
+
+/// What `a.b` or `a[b]` looks into.
+fn container(expression: &IdedExpr) -> Option<&IdedExpr> {
+    match &expression.expr {
+        Expr::Select(select) if !select.test => Some(&select.operand),
+        Expr::Call(call)
+            if [operators::INDEX, operators::OPT_INDEX, operators::OPT_SELECT]
+                .contains(&&*call.func_name) =>
+        {
+            call.args.first()
+        }
+        _ => None,
+    }
+}
+
+impl Rewriter {
+    /// For a part whose whole value is used.
+    fn value(&mut self, expression: &mut IdedExpr) {
+        let is_read = match &expression.expr {
+            // The crate builds a loop's result in place only if it finds that variable as it left it.
+            Expr::Ident(name) => name != "@result" && !name.starts_with("@pattern"),
+            _ => container(expression).is_some(),
+        };
+        self.parts(expression);
+        if is_read {
+            wrap(expression, READ, None);
+        }
+    }
+
+    /// For a part that is only looked into, which needn't read all of it.
+    fn looked_into(&mut self, expression: &mut IdedExpr) {
+        // An index into the history means nothing unless all of it is known, and `?` copies what it finds.
+        let is_optional = matches!(&expression.expr, Expr::Call(call) if call.func_name.contains('?'));
+        if is_optional
+            || is_variable(expression, Variable::Calls)
+            || is_variable(expression, Variable::Labels)
+        {
+            self.value(expression);
+        } else {
+            self.parts(expression);
+        }
+    }
+
+    fn is_argument(&self, expression: &IdedExpr) -> bool {
+        match &expression.expr {
+            Expr::Ident(name) => {
+                self.names.iter().rfind(|(known, _)| known == name).is_some_and(|name| name.1)
+            }
+            Expr::Call(CallExpr { func_name, target: Some(target), .. }) if func_name == "orValue" => {
+                self.is_argument(target)
+            }
+            _ => container(expression).is_some_and(|inner| self.is_argument(inner)),
+        }
+    }
+
+    fn parts(&mut self, expression: &mut IdedExpr) {
+        self.cost += STEP;
+        let is_lookup = container(expression).is_some();
+        match &mut expression.expr {
+            Expr::Literal(LiteralValue::String(text)) => self.cost += text.len(),
+            Expr::Literal(LiteralValue::Bytes(bytes)) => self.cost += bytes.len(),
+            Expr::Select(select) => self.looked_into(&mut select.operand),
+            Expr::Call(call) if is_lookup => {
+                if let [outer, key] = call.args.as_mut_slice() {
+                    self.looked_into(outer);
+                    self.value(key);
+                }
+            }
+            Expr::Call(call) => {
+                let is_negated = call.func_name == operators::NOT_EQUALS;
+                self.call(call);
+                if is_negated && call.func_name == EQUALS_ARGUMENT {
+                    wrap(expression, operators::LOGICAL_NOT, None);
+                }
+            }
+            Expr::List(list) => list.elements.iter_mut().for_each(|element| self.value(element)),
+            Expr::Map(map) => {
+                for entry in &mut map.entries {
+                    if let EntryExpr::MapEntry(entry) = &mut entry.expr {
+                        self.value(&mut entry.key);
+                        self.value(&mut entry.value);
+                    }
+                }
+            }
+            Expr::Comprehension(each) => {
+                let is_argument = self.is_argument(&each.iter_range);
+                self.parts(&mut each.iter_range);
+                let before = self.cost;
+                self.names.push((each.iter_var.clone(), is_argument));
+                self.value(&mut each.loop_cond);
+                self.value(&mut each.loop_step);
+                self.names.pop();
+                let per_element = LiteralValue::Int(((self.cost - before) as i64).into());
+                wrap(&mut each.iter_range, LOOP, Some(Expr::Literal(per_element)));
+            }
+            _ => {}
+        }
+    }
+
+    fn call(&mut self, call: &mut CallExpr) {
+        match (call.func_name.as_str(), call.args.as_mut_slice()) {
+            (operators::IN, [label, labels]) if is_variable(labels, Variable::Labels) => {
+                HAS_LABEL.clone_into(&mut call.func_name);
+                return self.value(label);
+            }
+            (operators::IN, [needle, _]) if self.is_argument(needle) => {
+                HOLDS_ARGUMENT.clone_into(&mut call.func_name)
+            }
+            (operators::EQUALS | operators::NOT_EQUALS, [left, right])
+                if self.is_argument(left) || self.is_argument(right) =>
+            {
+                EQUALS_ARGUMENT.clone_into(&mut call.func_name);
+            }
+            _ => {}
+        }
+        call.target.as_deref_mut().into_iter().chain(&mut call.args).for_each(|operand| self.value(operand));
+    }
+}

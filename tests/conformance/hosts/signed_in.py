@@ -1,0 +1,46 @@
+"""Gateways that take each caller from a token, and keep the totals of limits."""
+
+import tempfile
+from contextlib import ExitStack
+
+import support.envoy
+import support.process
+from conformance.chains import policy_text
+from conformance.hosts.gateways import with_reports
+from support import tokens
+from support.mocks import MockServer
+from support.process import SUBMIT_TOKEN, approvals, valkey
+
+
+def _replicas(groups, count, *flags):
+    with MockServer() as provider, tokens.serve_flags() as identity:
+        for policy, trials in groups.items():
+            with ExitStack() as stack:
+                started = (
+                    support.process.serve(policy.text, provider.url, *identity, *flags) for _ in range(count)
+                )
+                yield from with_reports(list(map(stack.enter_context, started)), provider, trials)
+
+
+def serve(groups):
+    return _replicas(groups, 1)
+
+
+def replicas_on_valkey(groups):
+    with tempfile.TemporaryDirectory(prefix="toolrail-") as folder, valkey(folder) as store:
+        yield from _replicas(groups, 2, "--store", store.url)
+
+
+def envoy(groups):
+    with MockServer() as provider, approvals() as store:
+        services = {"store": {"url": store.url, "api_key_env": "STORE_KEY"}}
+        with support.envoy.serve_each(
+            {policy.name: policy_text(policy, services=services) for policy in groups},
+            provider.url,
+            *("--session-header", tokens.SESSION_HEADER),
+            env=support.envoy.JWT_ENV | {"STORE_KEY": SUBMIT_TOKEN},
+            edit=support.envoy.verify_tokens,
+            workers=1,
+        ) as gateways:
+            for policy, trials in groups.items():
+                yield from with_reports([gateways[policy.name]], provider, trials)
