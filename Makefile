@@ -124,7 +124,8 @@ peers: .venv/installed
 	$(PYTHON) -m uv pip install --quiet --requirement tests/bench/requirements.txt
 
 bench: build peers
-	cargo build $(CARGO_FLAGS) --example speed
+	cargo build $(CARGO_FLAGS) --example speed --example controls
+	target/release/examples/controls
 	sh .ci/programs $(CACHE) wrk ip
 	$(PYTHON) tests/bench/speed.py --corpus $(NEEDS_CORPUS)
 	for script in litellm_hook streams chained envoy smg soak; do $(PYTHON) tests/bench/$$script.py || exit; done

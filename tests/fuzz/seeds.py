@@ -1,6 +1,8 @@
 """Writes each fuzz target's first inputs, from the conformance cases and the example policies."""
 
 import hashlib
+import json
+import re
 import sys
 from pathlib import Path
 
@@ -9,6 +11,10 @@ import yaml
 from conformance import cases, trials
 
 ROOT = Path(__file__).parents[2]
+ARGUMENTS = json.dumps(
+    {"n": 2, "price": 1.5, "total": "1,000.50", "name": " Ann ", "items": [{"n": 1}], "to": ["a@b.example"]}
+    | {"url": "https://b.example/a", "path": "/srv/a", "roles": ["teller"], "scope": "a b", "auth_time": 1}
+)
 
 
 def strings(value):
@@ -21,6 +27,12 @@ def strings(value):
 def seeds():
     for path in [*ROOT.glob("policies/*.yaml"), *ROOT.glob("tests/cases/policies/*.yaml")]:
         yield "policy", path.read_text()
+        for when in re.findall(r"when: '?(.*?)'?(?:, (?:action|policy):.*)?$", path.read_text(), re.MULTILINE):
+            yield "expressions", when
+    # The unit tests call every function.
+    unit_tests = (ROOT / "guest/engine/src/policy/expression/tests.rs").read_text()
+    for when in re.findall(r'r#"(.*?)"#', unit_tests):
+        yield from [("expressions", when), ("expressions", f"{when}\n{ARGUMENTS}")]
     for path in ROOT.glob("tests/cases/*.yaml"):
         for text in strings(yaml.safe_load(path.read_text())):
             yield from [("results", text), ("values", text)]

@@ -114,6 +114,7 @@ pub(super) fn environment() -> Env {
     }
     let _ = environment.add_overload(rewrite::READ, "read", any(1), json::read);
     let _ = environment.add_overload(rewrite::LOOP, "loop", any(2), json::start_loop);
+    let _ = environment.add_overload(rewrite::CALLS_TO, "calls", any(2), history::calls_to);
     let _ = environment.add_overload(rewrite::HAS_LABEL, "label", any(2), history::has_label);
     let _ = environment.add_overload(rewrite::EQUALS_ARGUMENT, "equals", any(2), equals_argument);
     let _ = environment.add_overload(rewrite::HOLDS_ARGUMENT, "holds", any(2), holds_argument);

@@ -99,6 +99,19 @@ pub(super) fn calls<'a>(
     list(calls.iter().map(|call| Box::new(Call(call)) as Box<dyn Val + 'a>), gap)
 }
 
+/// The calls that are to one tool, or may be. A loop in CEL would be much slower to pass over the others.
+pub(super) fn calls_to<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Evaluated<'b, 'v> {
+    let [calls, tool] = arguments.as_slice() else { return Err(ExecutionError::MissingArgumentOrTarget) };
+    let calls = calls.downcast_ref::<CelList>().ok_or_else(|| error("a value has the wrong type"))?;
+    spend(calls.len().saturating_mul(STEP))?;
+    let key = CelString::from("tool");
+    let is_to_another = |call: &dyn Val| {
+        call.as_indexer().and_then(|call| call.get(&key).ok()).is_some_and(|name| !name.equals(tool.as_ref()))
+    };
+    let kept = calls.iter().filter(|call| !is_to_another(call.as_ref())).map(|call| call.clone_as_boxed());
+    Ok(CowVal::owned(CelList::from(kept.collect::<Vec<_>>())))
+}
+
 /// `label in history.labels`.
 pub(super) fn has_label<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Evaluated<'b, 'v> {
     let [label, labels] = arguments.as_slice() else { return Err(ExecutionError::MissingArgumentOrTarget) };

@@ -4,7 +4,7 @@
 //! enough to pay for each value that is read from a variable, by its size, and for each loop, by its length.
 
 use cel::IdedExpr;
-use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
+use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, LiteralValue, operators};
 
 use super::Variable;
 use super::budget::STEP;
@@ -12,6 +12,7 @@ use super::check::bound_name;
 
 pub(super) const READ: &str = "@read";
 pub(super) const LOOP: &str = "@loop";
+pub(super) const CALLS_TO: &str = "@calls_to";
 pub(super) const HAS_LABEL: &str = "@has_label";
 pub(super) const EQUALS_ARGUMENT: &str = "@equals_argument";
 pub(super) const HOLDS_ARGUMENT: &str = "@holds_argument";
@@ -51,6 +52,28 @@ fn container(expression: &IdedExpr) -> Option<&IdedExpr> {
         }
         _ => None,
     }
+}
+
+fn operands<'e>(expression: &'e IdedExpr, operator: &str) -> &'e [IdedExpr] {
+    match &expression.expr {
+        Expr::Call(call) if call.func_name == operator => &call.args,
+        _ => &[],
+    }
+}
+
+/// The `"name"` of `history.calls.exists(c, c.tool == "name" && …)`, to which calls to other tools add nothing.
+fn sought_tool(each: &ComprehensionExpr) -> Option<Expr> {
+    // Only `exists` joins its steps with `||`.
+    let mut test = operands(&each.loop_step, operators::LOGICAL_OR).get(1)?;
+    while let Some(first) = operands(test, operators::LOGICAL_AND).first() {
+        test = first;
+    }
+    let [member, name] = operands(test, operators::EQUALS) else { return None };
+    let Expr::Select(select) = &member.expr else { return None };
+    let is_of_element = matches!(&select.operand.expr, Expr::Ident(variable) if *variable == each.iter_var);
+    let is_tool = is_of_element && select.field == "tool" && !select.test;
+    let is_text = matches!(name.expr, Expr::Literal(LiteralValue::String(_)));
+    (is_variable(&each.iter_range, Variable::Calls) && is_tool && is_text).then(|| name.expr.clone())
 }
 
 impl Rewriter {
@@ -125,6 +148,9 @@ impl Rewriter {
             Expr::Comprehension(each) => {
                 let is_argument = self.is_argument(&each.iter_range);
                 self.parts(&mut each.iter_range);
+                if let Some(tool) = sought_tool(each) {
+                    wrap(&mut each.iter_range, CALLS_TO, Some(tool));
+                }
                 let before = self.cost;
                 self.names.push((each.iter_var.clone(), is_argument));
                 self.value(&mut each.loop_cond);

@@ -117,6 +117,14 @@ fn the_known_turns_prove_what_they_can_and_no_more() {
     let whole = Inputs { unknown_history: None, ..inputs };
     assert_eq!(evaluate_in(r#""other" in history.labels"#, &whole), Ok(false));
     assert_eq!(evaluate_in(r#""maybe" in history.labels"#, &whole), Err("doubt".to_owned()));
+    for (text, truth) in [
+        (r#"history.calls.exists(c, c.tool == "other" && c.result.ok)"#, false),
+        (r#"history.calls.exists(c, c.tool == "other" || c.result.ok)"#, true),
+        (r#"history.calls.exists(c, c.tool == "other" && false || true)"#, true),
+        (r#"history.calls.all(c, c.tool == "other" && true)"#, false),
+    ] {
+        assert_eq!(evaluate_in(text, &whole), Ok(truth), "{text}");
+    }
     assert!(evaluate_in("history.calls.exists(c, has(c.args.id))", &whole).is_err());
 }
 
