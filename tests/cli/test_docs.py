@@ -92,6 +92,16 @@ def test_every_policy_in_the_docs_is_valid(tmp_path):
     assert host_runner("validate", *files).stdout.count(" is valid: ") == len(files)
 
 
+@pytest.mark.parametrize("number", range(1, 11))
+def test_a_recipe_does_what_it_says(tmp_path, number):
+    policy = write(tmp_path / "recipe.yaml", blocks(DOCS / "recipes.md", "yaml")[number - 1].content)
+    usual = {"event": "tool_call", "principal": "ann", "session": "chat"}
+    written = yaml.safe_load((ROOT / "tests/cli/recipes.yaml").read_text())[number]
+    cases = [usual | {"name": f"step {step}"} | case for step, case in enumerate(written, 1)]
+    write(tmp_path / "recipe.test.yaml", json.dumps(cases))
+    assert f"{len(cases)} passed" in host_runner("test", policy).stdout
+
+
 @each_page
 def test_every_relative_link_resolves(page):
     inline = [child for token in tokens(page) for child in token.children or []]
