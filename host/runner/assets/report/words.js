@@ -19,7 +19,7 @@ const WORDS = {
     byRule: "Outcomes by rule",
     byRuleHelp: "Records in which the rule fired.",
     conditions: "Conditions",
-    conditionsHelp: "Calls that the entry applied to / calls that its condition was asked about.",
+    conditionsHelp: "Calls that the entry applied to / all calls to its tools.",
     limits: "Limits",
     limitsHelp: "The most that was asked of each, as a share of its maximum.",
     neverCounted: "never counted",

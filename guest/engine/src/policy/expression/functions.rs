@@ -193,12 +193,16 @@ fn amount(arguments: &[CowVal<'_, '_>]) -> Given {
 
 /// Takes a string of addresses, or a list of such strings. Models write `""` for no recipient.
 fn each_address(arguments: &[CowVal<'_, '_>], part: fn(Address) -> String) -> Given {
-    let value = arguments.first().ok_or_else(wrong_type)?.as_ref();
-    let texts =
-        value.downcast_ref::<CelList>().map_or(vec![value], |list| list.iter().map(AsRef::as_ref).collect());
-    let mut found = Vec::new();
-    for text in texts.into_iter().filter(|text| text.get_type().kind() != Kind::NullType) {
-        let text = to_parse(text.downcast_ref::<CelString>().ok_or_else(wrong_type)?)?;
+    let (mut unread, mut found) = (vec![arguments.first().ok_or_else(wrong_type)?.as_ref()], Vec::new());
+    while let Some(value) = unread.pop() {
+        if let Some(list) = value.downcast_ref::<CelList>() {
+            unread.extend(list.iter().rev().map(AsRef::as_ref));
+            continue;
+        }
+        if value.get_type().kind() == Kind::NullType {
+            continue;
+        }
+        let text = to_parse(value.downcast_ref::<CelString>().ok_or_else(wrong_type)?)?;
         if !text.trim().is_empty() {
             for address in addresses(text).map_err(unreadable)? {
                 found.push(string(part(address))?);
