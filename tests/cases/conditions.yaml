@@ -64,6 +64,12 @@ cases:
   - name: a verification in the same turn has no result yet
     calls: [[verify_identity, {customer: 7}], [show_statement, {customer: 7}]]
     expect: deny when $
+  - name: a verification by a tool of a similar name
+    results: [{tool: other__verify_identity, arguments: {customer: 7}, result: {ok: true}}]
+    call: [show_statement, {customer: 7}]
+    expect: deny when $
+  - {name: a null argument applies the entry, call: [pay, {amount: 50000, currency: null}], expect: deny max amount}
+  - {name: an optional argument that is null, call: [flag_it, {force: null}], expect: allow}
   - name: another tool's result verifies nobody
     results: [{tool: lookup, arguments: {customer: 7}, result: {ok: true, tool: verify_identity}}]
     call: [show_statement, {customer: 7}]

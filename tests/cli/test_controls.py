@@ -66,6 +66,14 @@ def test_a_replay_takes_its_records_in_order_and_by_their_times(policy, jobs):
     assert [report["outcome"] for report in found] == ["allow"] * 200 + ["deny"] * 100 + ["allow"] * 100
 
 
+def test_a_total_can_be_kept_for_a_claim_that_a_url_names(tmp_path):
+    per = 'claims["https://example.com/org"]'
+    limit = {"tool": "transfer_funds", "limits": [{"count": 1, "within": "1h", "per": per}]}
+    records = lines(*(transfer(1, claims={"https://example.com/org": org}) for org in "aba"))
+    found = reports("--policy", write(tmp_path / "policy.yaml", json.dumps([limit])), "-", stdin=records)
+    assert [report["outcome"] for report in found] == ["allow", "allow", "deny"]
+
+
 def test_a_time_that_is_none_is_an_error(policy):
     (report,) = reports("--policy", policy, "-", stdin=lines(at("04 at nine", 1)), status=2)
     assert "RFC 3339" in report["error"]

@@ -11,3 +11,8 @@ tools:
   - tool: exchange
     when: args.currency != "TWD"
     limits: [{sum: amount, max: 100, within: 24h, per: principal}]
+  - {tool: payroll, limits: [{sum: "rows[*].amount", max: 100, within: 24h, per: [principal, "args.rows[*].to"]}]}
+  - tool: remit
+    limits:
+      - {name: out, sum: amount, max: 100, within: 24h, per: principal}
+      - {name: out, sum: fee, max: 100, within: 24h, per: principal}

@@ -59,3 +59,11 @@ sequences:
     - {call: [exchange, {amount: 5000, currency: TWD}], expect: allow}
     - {call: [exchange, {amount: 100, currency: USD}], expect: allow}
     - {call: [exchange, {amount: 1}], expect: deny limit amount}
+  in a batch each payee gets their own rows:
+    - {call: [payroll, {rows: [{to: kim, amount: 60}, {to: lee, amount: 60}]}], expect: allow}
+    - {call: [payroll, {rows: [{to: kim, amount: 20}, {to: max, amount: 1}, {to: KIM, amount: 21}]}], expect: "deny limit rows[*].amount"}
+    - {call: [payroll, {rows: [{to: kim, amount: 1}, {to: [], amount: 900}]}], expect: "deny limit rows[1].to"}
+    - {call: [payroll, {rows: [{to: kim, amount: 40}, {to: max, amount: 100}]}], expect: allow}
+  two arguments add up under one name:
+    - {call: [remit, {amount: 90, fee: 11}], expect: [deny limit amount, deny limit fee]}
+    - {call: [remit, {amount: 90, fee: 10}], expect: allow}

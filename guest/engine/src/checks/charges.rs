@@ -3,7 +3,7 @@
 //! A model that wants more than its limit can spell a payee another way, send a negative amount, or leave a value
 //! out. The first goes to the same total, and the others are denied.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -23,14 +23,28 @@ pub(crate) const LIMIT: &str = "limit";
 /// Of one limit in one call, as with a mail's recipients.
 const MAX_TOTALS: usize = 1000;
 
+/// What one call adds to one total.
+#[derive(Debug)]
+pub(crate) struct Share {
+    /// The values of `per`. The session is not among them yet.
+    pub owner: Vec<String>,
+    /// In units.
+    pub amount: u128,
+}
+
+/// A call's amount under `""`, and the part of it in each element of a list, under a path such as `items[2]`.
+type Amounts = BTreeMap<String, u128>;
+
+/// The elements that `path` lies in, from the innermost, and then the whole call.
+fn elements_around(path: &str) -> impl Iterator<Item = &str> {
+    path.rmatch_indices(']').filter_map(|(end, _)| path.get(..=end)).chain([""])
+}
+
 /// What one call adds to one limit.
 #[derive(Debug)]
 pub(crate) struct Charge {
     pub limit: Rc<Limit>,
-    /// In units.
-    pub amount: u128,
-    /// For each total that gets the amount, the values of `per`. The session is not among them yet.
-    pub owners: Vec<Vec<String>>,
+    pub shares: Vec<Share>,
     pub rule: PolicyRule,
     pub entry: usize,
     pub wording: Wording,
@@ -92,10 +106,10 @@ impl Call<'_> {
             for limit in &tool.limits {
                 let rule = PolicyRule::new(tool, &limit.words, LIMIT);
                 charges.push(
-                    match self.amount(tool, limit).and_then(|amount| Ok((amount, self.owners(limit)?))) {
-                        Ok((amount, owners)) => {
+                    match self.amounts(tool, limit).and_then(|amounts| self.shares(limit, &amounts)) {
+                        Ok(shares) => {
                             let (limit, wording) = (Rc::clone(limit), doubts.wording(tool));
-                            Ok(Charge { limit, amount, owners, rule, entry: tool.number, wording })
+                            Ok(Charge { limit, shares, rule, entry: tool.number, wording })
                         }
                         Err((path, cause)) => Err((uncountable(self.subject, limit, &path, &cause), rule)),
                     },
@@ -105,59 +119,68 @@ impl Call<'_> {
         charges
     }
 
-    fn amount(&self, tool: &Tool, limit: &Limit) -> Result<u128, Trouble> {
-        let Some(sum) = &limit.sum else { return Ok(ONE) };
+    fn amounts(&self, tool: &Tool, limit: &Limit) -> Result<Amounts, Trouble> {
+        let Some(sum) = &limit.sum else { return Ok([(String::new(), ONE)].into()) };
         let is_decimal = self.entries.beside(tool).is_decimal(&sum.path);
-        let mut total: u128 = 0;
-        each_value(self.arguments, sum, "", |value| {
+        let mut amounts = Amounts::new();
+        each_value(self.arguments, sum, "", |path, value| {
             let amount = number(value, is_decimal)?;
             if amount.is_negative() {
                 return Err("is negative".to_owned());
             }
-            total = to_units(&amount).and_then(|units| total.checked_add(units)).ok_or("is too large")?;
+            let units = to_units(&amount).ok_or("is too large")?;
+            for element in elements_around(path) {
+                let total = amounts.entry(element.to_owned()).or_default();
+                *total = total.checked_add(units).ok_or("is too large")?;
+            }
             Ok(())
         })?;
-        Ok(total)
+        Ok(amounts)
     }
 
-    fn owners(&self, limit: &Limit) -> Result<Vec<Vec<String>>, Trouble> {
-        let principal = self.context.named_principal();
-        let mut owners = vec![Vec::new()];
+    fn shares(&self, limit: &Limit, amounts: &Amounts) -> Result<Vec<Share>, Trouble> {
+        let whole = amounts.get("").copied().unwrap_or_default();
+        let mut shares = vec![Share { owner: Vec::new(), amount: whole }];
         for per in &limit.per {
             let values = match per {
                 Per::Session => continue,
                 Per::Principal => {
-                    [principal.ok_or((String::new(), "the host named no principal".to_owned()))?.to_owned()]
-                        .into()
+                    let nobody = || (String::new(), "the host named no principal".to_owned());
+                    vec![(self.context.named_principal().ok_or_else(nobody)?.to_owned(), whole)]
                 }
-                Per::Tool => [plain_tool_name(self.bare_name)].into(),
-                Per::Argument(field) => values_at(self.arguments, field, "", same_value_forms)?,
+                Per::Tool => vec![(plain_tool_name(self.bare_name), whole)],
+                Per::Argument(field) => values_at(self.arguments, field, "", same_value_forms, amounts)?,
                 // The host vouches for a claim, so two spellings of it are two owners.
                 Per::Claim(field) => {
-                    values_at(claims(self.context), field, "claims.", |text| vec![text.to_owned()])?
+                    let (as_written, undivided) =
+                        (|text: &str| vec![text.to_owned()], [(String::new(), whole)]);
+                    values_at(claims(self.context), field, "claims.", as_written, &undivided.into())?
                 }
             };
-            if owners.len().saturating_mul(values.len()) > MAX_TOTALS {
+            if shares.len().saturating_mul(values.len()) > MAX_TOTALS {
                 return Err((String::new(), format!("it names more than {MAX_TOTALS} values to count for")));
             }
-            let with = |owner: &Vec<String>, value: &String| {
-                [owner.as_slice(), std::slice::from_ref(value)].concat()
+            let with = |share: &Share, (value, amount): &(String, u128)| Share {
+                owner: [share.owner.as_slice(), std::slice::from_ref(value)].concat(),
+                amount: share.amount.min(*amount),
             };
-            owners =
-                owners.iter().flat_map(|owner| values.iter().map(move |value| with(owner, value))).collect();
+            shares =
+                shares.iter().flat_map(|share| values.iter().map(move |value| with(share, value))).collect();
         }
-        Ok(owners)
+        Ok(shares)
     }
 }
 
+/// Each value of `field` with its amount. In a batch, a payee gets the amounts of the elements that name it.
 fn values_at(
     whole: Value<'_>,
     field: &Field,
     prefix: &str,
     forms: fn(&str) -> Vec<String>,
-) -> Result<BTreeSet<String>, Trouble> {
-    let mut values = BTreeSet::new();
-    each_value(whole, field, prefix, |value| {
+    amounts: &Amounts,
+) -> Result<Vec<(String, u128)>, Trouble> {
+    let mut values = BTreeMap::<_, BTreeSet<_>>::new();
+    each_value(whole, field, prefix, |path, value| {
         let text = match value.kind() {
             Kind::String => value.text(),
             Kind::Number => Decimal::parse(value.raw()).ok_or("is too large")?.to_string().into(),
@@ -168,11 +191,14 @@ fn values_at(
             return Err("is empty".to_owned());
         }
         if values.len() <= MAX_TOTALS {
-            values.extend(forms(&text));
+            let element = elements_around(path).find_map(|element| amounts.get_key_value(element));
+            forms(&text).into_iter().for_each(|form| values.entry(form).or_default().extend(element));
         }
         Ok(())
     })?;
-    Ok(values)
+    let total =
+        |elements: BTreeSet<(_, &u128)>| elements.iter().fold(0, |sum, (_, part)| part.saturating_add(sum));
+    Ok(values.into_iter().map(|(value, elements)| (value, total(elements))).collect())
 }
 
 /// There must be at least one value. An error of `take` is the rest of a sentence about it.
@@ -180,7 +206,7 @@ fn each_value(
     whole: Value<'_>,
     field: &Field,
     prefix: &str,
-    mut take: impl FnMut(Value<'_>) -> Result<(), String>,
+    mut take: impl FnMut(&str, Value<'_>) -> Result<(), String>,
 ) -> Result<(), Trouble> {
     let (mut trouble, mut has_any) = (None, false);
     let mut note = |path: &str, cause: String| {
@@ -189,10 +215,13 @@ fn each_value(
     };
     resolve(whole, field.path.steps(), "", &mut |path, found| match found {
         Resolved::Missing => note(path, "is missing".to_owned()),
+        Resolved::Value(value) if value.kind() == Kind::Array && value.is_empty() => {
+            note(path, "is missing".to_owned())
+        }
         Resolved::Misshapen(cause) => note(path, cause.to_owned()),
         Resolved::Value(value) => each_element(value, path, &mut |path, element| {
             has_any = true;
-            if let Err(cause) = take(element) {
+            if let Err(cause) = take(path, element) {
                 note(path, cause);
             }
         }),

@@ -18,7 +18,7 @@ mod when;
 pub use self::arguments::{count_items, has_valid_arguments, is_copy, is_recipient};
 pub(crate) use self::body::{BodyCheck, BodyError, Findings, Phase, keep_for_later};
 pub(crate) use self::call::HeldCall;
-pub(crate) use self::charges::{Charge, ChargedCall, ChargedTurn, LIMIT};
+pub(crate) use self::charges::{Charge, ChargedCall, ChargedTurn, LIMIT, Share};
 pub(crate) use self::consent::Consent;
 pub use self::finding::Outcome;
 pub(crate) use self::finding::{Finding, Layer, Severity};

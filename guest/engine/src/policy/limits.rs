@@ -61,7 +61,7 @@ impl Limit {
     /// `entry` tells its entry from others, by its tools and its condition.
     pub(super) fn compile(written: &At<file::Limit>, entry: &str) -> Checked<Self> {
         let (sum, max) = match (written.sum.at(), written.max.at(), written.count.at()) {
-            (Some(sum), Some(max), None) => (Some(field(&sum.trimmed(), "args.")?), max),
+            (Some(sum), Some(max), None) => (Some(field(&sum.trimmed(), "args")?), max),
             (None, None, Some(count)) => (None, count),
             _ => {
                 return Err(Diagnostic::new(&written.span, "a limit has either `sum` and `max`, or `count`")
@@ -106,8 +106,20 @@ impl Limit {
     }
 }
 
-fn field(text: &At<&str>, prefix: &str) -> Checked<Field> {
-    let name = text.strip_prefix(prefix).unwrap_or(text.value);
+fn field(text: &At<&str>, variable: &str) -> Checked<Field> {
+    // A claim that is named by a URL is written as in a condition.
+    let quoted = text.strip_prefix(variable).and_then(|rest| rest.strip_prefix("[\"")?.strip_suffix("\"]"));
+    if let Some(key) = quoted.filter(|key| !key.contains('"')) {
+        return Ok(Field { name: key.to_owned(), path: PathPattern::of_key(key) });
+    }
+    let name = text.strip_prefix(variable).and_then(|rest| rest.strip_prefix('.')).unwrap_or(text.value);
+    if name.contains(['(', '+']) && name.is_ascii() && !name.contains(' ') {
+        return Err(Diagnostic::new(
+            &text.span,
+            format!("`{name}` is an expression, and a limit takes a path"),
+        )
+        .help("to add two arguments up, give each a limit with the same `name`"));
+    }
     Ok(Field { name: name.to_owned(), path: path(&At { value: name, span: text.span.clone() })? })
 }
 
@@ -116,8 +128,12 @@ fn per(text: &At<&str>) -> Checked<Per> {
         "principal" => Ok(Per::Principal),
         "session" => Ok(Per::Session),
         "tool" => Ok(Per::Tool),
-        name if name.starts_with("args.") => field(text, "args.").map(Per::Argument),
-        name if name.starts_with("claims.") => field(text, "claims.").map(Per::Claim),
+        name if name.starts_with("args.") || name.starts_with("args[") => {
+            field(text, "args").map(Per::Argument)
+        }
+        name if name.starts_with("claims.") || name.starts_with("claims[") => {
+            field(text, "claims").map(Per::Claim)
+        }
         name => Err(Diagnostic::new(&text.span, format!("nothing is counted per `{name}`"))
             .help("write `principal`, `session`, `tool`, `args.PATH` or `claims.PATH`, or a list of them")),
     }

@@ -64,6 +64,16 @@ pub(super) fn readings(name: &str, bare: &str) -> Vec<String> {
     readings
 }
 
+/// Whether a tool's whole name would get the rules of an entry for `written`.
+pub(super) fn is_near_name(name: &str, written: &str) -> bool {
+    // Most names differ in their last word, which is quicker to see.
+    fn last_word(name: &str) -> &str {
+        name.trim().rsplit(|it: char| !it.is_ascii_alphanumeric()).next().unwrap_or_default()
+    }
+    last_word(name).eq_ignore_ascii_case(last_word(written))
+        && readings(name, bare_name(name)).contains(&written.to_lowercase())
+}
+
 /// One spelling for all the names that a framework would repair to the same.
 pub(crate) fn plain_tool_name(bare: &str) -> String {
     readings(bare, bare).into_iter().next().unwrap_or_default()

@@ -49,6 +49,11 @@ pub enum Step {
 pub struct PathPattern(Vec<Step>);
 
 impl PathPattern {
+    /// One key, whatever characters it has.
+    pub fn of_key(key: &str) -> Self {
+        Self(vec![Step::Key(key.to_owned())])
+    }
+
     pub fn steps(&self) -> &[Step] {
         &self.0
     }

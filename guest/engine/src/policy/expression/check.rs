@@ -9,9 +9,10 @@ use std::collections::BTreeSet;
 use cel::IdedExpr;
 use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, LiteralValue, SelectExpr, operators};
 
-use super::Variable;
-use super::functions::{self, Pattern};
+use super::literals::{Form, text_of};
+use super::pattern::Pattern;
 use super::place::Mistake;
+use super::{Variable, functions, time};
 
 const MAX_DEPTH: usize = 64;
 /// The cost is estimated with lists of this length, where their own is not known.
@@ -59,11 +60,13 @@ struct Known {
     /// Of its elements, if it is a list.
     element: Type,
     length: u64,
+    /// Of itself, or of its elements.
+    form: Option<Form>,
 }
 
 impl From<Type> for Known {
     fn from(kind: Type) -> Self {
-        Self { kind, element: Type::Any, length: USUAL_LENGTH }
+        Self { kind, element: Type::Any, length: USUAL_LENGTH, form: None }
     }
 }
 
@@ -106,10 +109,6 @@ struct Checker {
     repeats: u64,
 }
 
-fn literal_text(expression: &IdedExpr) -> Option<&str> {
-    if let Expr::Literal(LiteralValue::String(text)) = &expression.expr { Some(text.inner()) } else { None }
-}
-
 fn require(found: Type, wanted: Type, word: &str) -> Result<(), Mistake> {
     if found.fits(wanted) {
         return Ok(());
@@ -121,6 +120,19 @@ fn require(found: Type, wanted: Type, word: &str) -> Result<(), Mistake> {
             .help("write `timestamp(\"2027-01-01T00:00:00+08:00\")`, or use `now.getHours(\"+08:00\")`"),
         _ => mistake,
     })
+}
+
+fn unknown_function(name: &str) -> Mistake {
+    if ["all", "exists", "exists_one", "filter", "map"].contains(&name) {
+        return Mistake::new(name, format!("`{name}` takes one variable and one expression"))
+            .help(format!("write `args.items.{name}(item, …)`"));
+    }
+    let mistake = Mistake::new(name, format!("unknown function `{name}`"));
+    let known: Vec<_> = functions::ALL.iter().map(|function| function.name).collect();
+    match known.iter().find(|known| strsim::damerau_levenshtein(name, known) <= 2) {
+        Some(near) => mistake.suggest(&[near]),
+        None => mistake.help(format!("the functions are `{}`", known.join("`, `"))),
+    }
 }
 
 impl Checker {
@@ -155,7 +167,7 @@ impl Checker {
             Expr::Ident(name) => self.check_name(name)?,
             Expr::Select(select) => self.check_select(select)?,
             Expr::Call(call) if call.func_name.starts_with(char::is_alphabetic) => {
-                self.check_function(call)?.into()
+                Known { form: Form::given_by(&call.func_name), ..self.check_function(call)?.into() }
             }
             Expr::Call(call) => self.check_operator(call)?,
             Expr::Comprehension(each) => self.check_loop(each)?,
@@ -251,7 +263,8 @@ impl Checker {
         let start = self.check(&mut each.accu_init)?;
         let repeats = self.repeats;
         self.repeats = repeats.saturating_mul(range.length.max(1));
-        self.locals.extend([(each.accu_var.clone(), start), (each.iter_var.clone(), range.element.into())]);
+        let element = Known { form: range.form, ..range.element.into() };
+        self.locals.extend([(each.accu_var.clone(), start), (each.iter_var.clone(), element)]);
         self.check(&mut each.loop_cond)?;
         self.check(&mut each.loop_step)?;
         self.repeats = repeats;
@@ -264,6 +277,10 @@ impl Checker {
         let operands: Vec<_> =
             call.args.iter_mut().map(|operand| self.check(operand)).collect::<Result<_, _>>()?;
         let sign = call.func_name.trim_matches(['_', '@']);
+        let form = operands.iter().find_map(|operand| operand.form);
+        if let Some(form) = form.filter(|_| ["==", "!=", "in"].contains(&sign)) {
+            call.args.iter_mut().try_for_each(|operand| form.respell(operand))?;
+        }
         let kind = match (call.func_name.as_str(), operands.as_slice()) {
             (operators::LOGICAL_AND | operators::LOGICAL_OR | operators::LOGICAL_NOT, _) => {
                 operands.iter().try_for_each(|operand| require(operand.kind, Type::Bool, sign))?;
@@ -283,7 +300,7 @@ impl Checker {
                 if let [label, IdedExpr { expr: Expr::Ident(name), .. }] = call.args.as_slice()
                     && name == bound_name(Variable::Labels)
                 {
-                    self.found.labels.extend(literal_text(label).map(str::to_owned));
+                    self.found.labels.extend(text_of(label).map(str::to_owned));
                 }
                 Type::Bool
             }
@@ -295,7 +312,7 @@ impl Checker {
                 require(right.kind, left.kind, sign)?;
                 Type::Bool
             }
-            (operators::INDEX, [list, _]) => list.element,
+            (operators::INDEX, [list, _]) => return Ok(Known { form: list.form, ..list.element.into() }),
             (operators::ADD, [left, right]) if left.kind == Type::List => {
                 return Ok(Known { length: left.length.saturating_add(right.length), ..Type::List.into() });
             }
@@ -326,21 +343,28 @@ impl Checker {
     fn check_function(&mut self, call: &mut CallExpr) -> Result<Type, Mistake> {
         let name = call.func_name.clone();
         let Some(function) = functions::ALL.iter().find(|function| function.name == name) else {
-            let known: Vec<_> = functions::ALL.iter().map(|function| function.name).collect();
-            return Err(Mistake::new(&name, format!("unknown function `{name}`")).suggest(&known));
+            return Err(unknown_function(&name));
         };
         // `a.f(b)` and `f(a, b)` mean the same, and the call gets the form in which the function is registered.
         call.args.splice(..0, call.target.take().map(|target| *target));
-        if call.args.len() != function.takes.len() {
+        let given = call.args.iter_mut().map(|argument| Ok(self.check(argument)?.kind));
+        let given: Vec<_> = given.collect::<Result<_, _>>()?;
+        match given.first() {
+            Some(Type::Time) if name == "int" => time::SECONDS.clone_into(&mut call.func_name),
+            Some(&time @ (Type::Time | Type::Duration)) if function.takes.first() != Some(&time) => {
+                return Err(Mistake::new(&name, format!("`{name}` can't take {}", time.words()))
+                    .help("compare it with a `timestamp(…)` or a `duration(\"5m\")`"));
+            }
+            _ => {}
+        }
+        if given.len() != function.takes.len() {
             return Err(Mistake::new(&name, format!("`{name}` has the wrong number of arguments"))
                 .help(format!("write `{}`", function.example)));
         }
-        for (argument, &wanted) in call.args.iter_mut().zip(function.takes) {
-            require(self.check(argument)?.kind, wanted, &name)?;
-        }
-        let last = call.args.last().and_then(literal_text);
+        given.iter().zip(function.takes).try_for_each(|(&kind, &wanted)| require(kind, wanted, &name))?;
+        let last = call.args.last().and_then(text_of);
         if let Some((text, check_literal)) = last.zip(function.check_literal) {
-            let mistake = |cause| Mistake::new(text, format!("`{text}` {cause}"));
+            let mistake = |cause| Mistake::new(text, format!("`{}` {cause}", text.escape_debug()));
             check_literal(text)
                 .map_err(|cause| mistake(cause).help(format!("write `{}`", function.example)))?;
         }
@@ -356,8 +380,8 @@ impl Checker {
     /// A pattern from the arguments could be made to take for ever to compile.
     fn compile_pattern(&mut self, call: &mut CallExpr) -> Result<(), Mistake> {
         let Some(argument) = call.args.last_mut() else { return Ok(()) };
-        let text = literal_text(argument)
-            .ok_or_else(|| Mistake::new("matches", "the pattern must be written out"))?;
+        let text =
+            text_of(argument).ok_or_else(|| Mistake::new("matches", "the pattern must be written out"))?;
         let pattern = Pattern::new(text)
             .map_err(|cause| Mistake::new(text, "invalid regular expression").help(cause))?;
         argument.expr = Expr::Ident(pattern_name(self.found.patterns.len()));

@@ -3,21 +3,17 @@
 //! Those for addresses, hosts, paths and amounts read a value as the argument rules do. What a rule would refuse
 //! as ambiguous is an error here.
 
-use std::sync::Arc;
-
 use cel::common::types::{CelBool, CelDouble, CelInt, CelList, CelString, DYN_TYPE, Kind};
 use cel::common::value::{CowVal, Val};
 use cel::{Env, ExecutionError};
 use jiff::civil::DateTime;
-use regex::{Regex, RegexBuilder};
-use regex_syntax::hir::{Hir, HirKind};
 use toolrail_scan::hosts::url_host;
 
-use super::budget::{STEP, VALUE, spend};
+use super::budget::{VALUE, spend};
 use super::check::Type::{self, Any, Bool, Duration, List, Number, Text, Time as Instant};
-use super::json::{self, Evaluated, own_value};
+use super::pattern::Pattern;
 use super::time::{self, Time};
-use super::{error, history, rewrite};
+use super::{compare, error, history, json, literals, rewrite, wrong_type};
 use crate::facts::amount_in_text;
 use crate::facts::normal::{Address, addresses};
 use crate::policy::rules::Folder;
@@ -76,7 +72,7 @@ pub(super) const ALL: &[Function] = &[
     standard("endsWith", r#"args.file.endsWith(".csv")"#, &[Text, Text], Bool).method(),
     standard("orValue", "args.?cc.orValue([])", &[Any, Any], Any).method(),
     standard("hasValue", "args.?cc.hasValue()", &[Any], Bool).method(),
-    standard("matches", r#"args.account.matches("^812-")"#, &[Text, Text], Bool).by(matches),
+    standard("matches", r#"args.memo.matches(r"(?i)\bgift\b")"#, &[Text, Text], Bool).by(matches).checking(literals::check_pattern),
     standard("lowerAscii", "args.name.lowerAscii()", &[Text], Text).by(|it| string(text(it, 0)?.to_ascii_lowercase())),
     standard("upperAscii", "args.name.upperAscii()", &[Text], Text).by(|it| string(text(it, 0)?.to_ascii_uppercase())),
     standard("trim", "args.name.trim()", &[Text], Text).by(|it| string(text(it, 0)?.trim().to_owned())),
@@ -87,7 +83,7 @@ pub(super) const ALL: &[Function] = &[
     standard("domains", "domains(args.to)", &[Any], List).by(|it| each_address(it, |address| address.domain)),
     standard("host", "host(args.url)", &[Text], Text).by(host),
     standard("within", r#"within(args.path, "/srv/data")"#, &[Text, Text], Bool)
-        .by(within).checking(|text| Folder::new(text).map(drop)),
+        .by(within).checking(literals::check_folder),
     standard("timestamp", r#"timestamp("2027-01-01T00:00:00+08:00")"#, &[Any], Instant)
         .by(timestamp).checking(|text| Time::instant(text).map(drop)),
     standard("duration", r#"duration("1h30m")"#, &[Text], Duration)
@@ -116,13 +112,12 @@ pub(super) fn environment() -> Env {
     let _ = environment.add_overload(rewrite::LOOP, "loop", any(2), json::start_loop);
     let _ = environment.add_overload(rewrite::CALLS_TO, "calls", any(2), history::calls_to);
     let _ = environment.add_overload(rewrite::HAS_LABEL, "label", any(2), history::has_label);
-    let _ = environment.add_overload(rewrite::EQUALS_ARGUMENT, "equals", any(2), equals_argument);
-    let _ = environment.add_overload(rewrite::HOLDS_ARGUMENT, "holds", any(2), holds_argument);
+    let _ = environment.add_overload(rewrite::EQUALS, "equals", any(2), compare::equals);
+    let _ = environment.add_overload(rewrite::IS_LISTED, "listed", any(2), compare::is_listed);
+    let _ = environment.add_overload(rewrite::IS_HELD, "held", any(2), compare::is_held);
+    let _ = environment.add_overload(rewrite::IS_TOOL, "tool", any(2), compare::is_tool);
+    let _ = environment.add_overload(time::SECONDS, "seconds", any(1), time::seconds);
     environment
-}
-
-fn wrong_type() -> ExecutionError {
-    error("a value has the wrong type")
 }
 
 /// `cause` is the rest of a sentence about a value.
@@ -145,36 +140,6 @@ fn to_parse(text: &str) -> Result<&str, ExecutionError> {
 
 fn string(text: String) -> Given {
     Ok(Box::new(CelString::from(text)))
-}
-
-/// To CEL `"1"` is simply not `1`, nor `["USD"]` `"USD"`. A tool may take them to be the same.
-fn are_comparable(first: &dyn Val, second: &dyn Val) -> bool {
-    let kind = |value: &dyn Val| match value.get_type().kind() {
-        Kind::UInt | Kind::Double => Kind::Int,
-        other => other,
-    };
-    kind(first) == kind(second) || kind(first) == Kind::NullType || kind(second) == Kind::NullType
-}
-
-fn equals_argument<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Evaluated<'b, 'v> {
-    match arguments.as_slice() {
-        [left, right] if are_comparable(left.as_ref(), right.as_ref()) => {
-            Ok(CowVal::owned(CelBool::from(left == right)))
-        }
-        _ => Err(wrong_type()),
-    }
-}
-
-fn holds_argument<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Evaluated<'b, 'v> {
-    let [needle, container] = arguments.as_slice() else { return Err(wrong_type()) };
-    let is_held = container.as_container().ok_or_else(wrong_type)?.contains(needle.as_ref())?;
-    let mut elements = container.as_iterable().ok_or_else(wrong_type)?.iter();
-    let mut fits =
-        std::iter::from_fn(|| elements.next()).map(|it| are_comparable(it, needle.as_ref())).peekable();
-    if fits.peek().is_some() && !fits.any(|fits| fits) {
-        return Err(wrong_type());
-    }
-    Ok(CowVal::owned(CelBool::from(is_held)))
 }
 
 fn split(arguments: &[CowVal<'_, '_>]) -> Given {
@@ -240,42 +205,8 @@ fn on_clock(arguments: &[CowVal<'_, '_>], part: fn(DateTime) -> i64) -> Given {
     Ok(Box::new(CelInt::from(part(time.ok_or_else(wrong_type)?))))
 }
 
-#[derive(Debug, Clone)]
-pub(super) struct Pattern {
-    regex: Arc<Regex>,
-    /// How many places in it a search may have to follow at once.
-    width: usize,
-}
-
-own_value!(Pattern "pattern" {});
-
-fn width(pattern: &Hir) -> usize {
-    match pattern.kind() {
-        HirKind::Literal(literal) => literal.0.len(),
-        HirKind::Repetition(repeated) => {
-            width(&repeated.sub).saturating_mul(repeated.max.unwrap_or(repeated.min).max(1) as usize)
-        }
-        other => other.subs().iter().map(width).fold(0, usize::saturating_add).max(1),
-    }
-}
-
-impl Pattern {
-    /// The error is the last line of the library's.
-    pub fn new(text: &str) -> Result<Self, String> {
-        let last_line =
-            |cause: String| cause.lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned();
-        let parsed = regex_syntax::parse(text).map_err(|cause| last_line(cause.to_string()))?;
-        let regex = RegexBuilder::new(text)
-            .size_limit(2 << 20)
-            .build()
-            .map_err(|cause| last_line(cause.to_string()))?;
-        Ok(Self { regex: Arc::new(regex), width: width(&parsed) })
-    }
-}
-
 fn matches(arguments: &[CowVal<'_, '_>]) -> Given {
     let text = text(arguments, 0)?;
     let pattern = arguments.get(1).and_then(|it| it.downcast_ref::<Pattern>()).ok_or_else(wrong_type)?;
-    spend(text.len().saturating_mul(pattern.width).saturating_add(STEP))?;
-    Ok(Box::new(CelBool::from(pattern.regex.is_match(text))))
+    Ok(Box::new(CelBool::from(pattern.is_found_in(text)?)))
 }

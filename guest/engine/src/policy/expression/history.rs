@@ -12,9 +12,10 @@ use cel::common::value::{CowVal, Val};
 use toolrail_json::Value;
 
 use super::budget::{STEP, VALUE, spend};
-use super::error;
 use super::json::{Evaluated, Json, own_value};
+use super::{error, wrong_type};
 use crate::facts::{Decoded, decode_answer, decode_arguments};
+use crate::policy::tool_names::is_near_name;
 
 pub(super) const UNKNOWN_ARGUMENTS: &str = "the arguments of an earlier call are not known";
 
@@ -102,11 +103,15 @@ pub(super) fn calls<'a>(
 /// The calls that are to one tool, or may be. A loop in CEL would be much slower to pass over the others.
 pub(super) fn calls_to<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Evaluated<'b, 'v> {
     let [calls, tool] = arguments.as_slice() else { return Err(ExecutionError::MissingArgumentOrTarget) };
-    let calls = calls.downcast_ref::<CelList>().ok_or_else(|| error("a value has the wrong type"))?;
+    let calls = calls.downcast_ref::<CelList>().ok_or_else(wrong_type)?;
     spend(calls.len().saturating_mul(STEP))?;
     let key = CelString::from("tool");
+    let tool = tool.downcast_ref::<CelString>().ok_or_else(wrong_type)?;
     let is_to_another = |call: &dyn Val| {
-        call.as_indexer().and_then(|call| call.get(&key).ok()).is_some_and(|name| !name.equals(tool.as_ref()))
+        let name = call.as_indexer().and_then(|call| call.get(&key).ok());
+        name.is_some_and(|name| {
+            name.downcast_ref::<CelString>().is_some_and(|name| !is_near_name(name, tool))
+        })
     };
     let kept = calls.iter().filter(|call| !is_to_another(call.as_ref())).map(|call| call.clone_as_boxed());
     Ok(CowVal::owned(CelList::from(kept.collect::<Vec<_>>())))
@@ -115,10 +120,8 @@ pub(super) fn calls_to<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Evaluated<'b, 
 /// `label in history.labels`.
 pub(super) fn has_label<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Evaluated<'b, 'v> {
     let [label, labels] = arguments.as_slice() else { return Err(ExecutionError::MissingArgumentOrTarget) };
-    let (label, labels) = label
-        .downcast_ref::<CelString>()
-        .zip(labels.downcast_ref::<CelList>())
-        .ok_or_else(|| error("a value has the wrong type"))?;
+    let (label, labels) =
+        label.downcast_ref::<CelString>().zip(labels.downcast_ref::<CelList>()).ok_or_else(wrong_type)?;
     spend(labels.len().saturating_mul(STEP))?;
     let is_there = labels.iter().any(|known| known.equals(label));
     let mut doubts = labels.iter().filter_map(|other| other.downcast_ref::<Unknown>());

@@ -14,8 +14,8 @@ use cel::common::value::{CowVal, Val};
 use toolrail_json::{Kind, Value};
 
 use super::budget::{STEP, VALUE, spend};
-use super::error;
 use super::history::Unknown;
+use super::{error, wrong_type};
 use crate::facts::normal::fold_case;
 
 const MAX_DEPTH: usize = 64;
@@ -110,13 +110,13 @@ impl Json {
             None if matches!(self.value().kind(), Kind::Object | Kind::Null) => {
                 Err(ExecutionError::no_such_key(name))
             }
-            None => Err(error("a value has the wrong type")),
+            None => Err(wrong_type()),
         }
     }
 
     fn element(&self, position: i64) -> Result<Self, ExecutionError> {
         if self.value().kind() != Kind::Array {
-            return Err(error("a value has the wrong type"));
+            return Err(wrong_type());
         }
         for (at, item) in (0..).zip(self.value().items()) {
             spend(STEP)?;
@@ -132,7 +132,7 @@ impl Json {
         match (key.downcast_ref::<CelString>(), key.downcast_ref::<CelInt>()) {
             (Some(name), _) => self.member(name),
             (_, Some(position)) => self.element(*position.inner()),
-            _ => Err(error("a value has the wrong type")),
+            _ => Err(wrong_type()),
         }
     }
 }
@@ -194,6 +194,10 @@ pub(super) fn weigh(value: &dyn Val, may_be_unknown: bool) -> Result<(), Executi
     if let Some(inner) = value.downcast_ref::<CelOptional>().and_then(CelOptional::option) {
         return weigh(inner, false);
     }
+    // Every comparison with NaN is false.
+    if value.downcast_ref::<CelDouble>().is_some_and(|number| number.inner().is_nan()) {
+        return Err(error("a value is not a number"));
+    }
     if let Some(bytes) = value.downcast_ref::<CelBytes>() {
         return spend(bytes.len());
     }
@@ -205,7 +209,13 @@ pub(super) fn read<'b, 'v>(mut arguments: Vec<CowVal<'b, 'v>>) -> Evaluated<'b, 
     let value = arguments.pop().ok_or(ExecutionError::MissingArgumentOrTarget)?;
     let optional = value.downcast_ref::<CelOptional>().and_then(CelOptional::option);
     if let Some(json) = optional.and_then(|inner| inner.downcast_ref::<Json>()) {
-        return Ok(CowVal::owned(CelOptional::of(decode(json.value(), 0)?)));
+        // A model writes `null` for an argument that it leaves out.
+        let is_absent = json.value().is_null();
+        return Ok(CowVal::owned(if is_absent {
+            CelOptional::none()
+        } else {
+            CelOptional::of(decode(json.value(), 0)?)
+        }));
     }
     match value.downcast_ref::<Json>() {
         Some(json) => decode(json.value(), 0).map(CowVal::Owned),
@@ -223,7 +233,7 @@ pub(super) fn start_loop<'b, 'v>(mut arguments: Vec<CowVal<'b, 'v>>) -> Evaluate
         return Ok(range);
     };
     if !matches!(json.value().kind(), Kind::Array | Kind::Object) {
-        return Err(error("a value has the wrong type"));
+        return Err(wrong_type());
     }
     spend(json.span.len() / SKIPPING)?;
     let mut elements: Vec<Box<dyn Val>> = Vec::new();

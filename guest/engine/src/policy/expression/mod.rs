@@ -6,9 +6,13 @@
 
 mod budget;
 mod check;
+mod compare;
 mod functions;
 mod history;
 mod json;
+mod layout;
+mod literals;
+mod pattern;
 mod place;
 mod rewrite;
 mod time;
@@ -25,9 +29,9 @@ use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::forms::At;
 
 pub(crate) use self::budget::Budget;
-use self::functions::Pattern;
 pub(crate) use self::history::{Label, PastCall};
 use self::json::Json;
+use self::pattern::Pattern;
 use self::place::Mistake;
 use self::time::Time;
 
@@ -101,9 +105,12 @@ fn error(cause: impl Into<String>) -> ExecutionError {
     ExecutionError::InternalError(cause.into())
 }
 
+fn wrong_type() -> ExecutionError {
+    error("a value has the wrong type")
+}
+
 impl Expression {
     pub(super) fn compile(written: &At<String>, source: &Source) -> Checked<Self> {
-        place::check_no_tag(written, source)?;
         if written.len() > MAX_BYTES {
             return Err(Diagnostic::new(
                 &written.span,
@@ -111,6 +118,7 @@ impl Expression {
             )
             .help("split it over several entries, or use a list"));
         }
+        layout::check(written, source)?;
         let parser = PrattParser::new()
             .max_recursion_depth(MAX_NESTING)
             .max_expression_node_count(MAX_NODES)

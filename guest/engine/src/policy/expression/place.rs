@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use cel::ParseErrors;
 use toolrail_format::Source;
-use toolrail_format::diagnostic::{Checked, Diagnostic};
+use toolrail_format::diagnostic::Diagnostic;
 use toolrail_format::forms::At;
 
 pub(super) struct Mistake {
@@ -53,6 +53,11 @@ impl Mistake {
             "=" => mistake.help("write `==` to compare"),
             "and" | "or" | "not" | "&" | "|" => mistake.help("write `&&`, `||` or `!`"),
             "“" | "”" | "‘" | "’" => mistake.help("write straight quotes"),
+            _ if cause.contains("unescape") => mistake.help(r#"write a pattern as a raw string: `r"\d+"`"#),
+            _ if word.starts_with(|it: char| it.is_alphabetic() && !it.is_ascii()) => {
+                mistake.help("write a string in quotes, and such a key as `args[\"金額\"]`")
+            }
+            _ if !word.is_ascii() => mistake.help("write plain spaces and punctuation, not full-width ones"),
             _ if cause.contains("limit") => mistake.help("split it over several entries"),
             _ => mistake,
         }
@@ -94,17 +99,4 @@ fn at_offset(word: &str, offset: usize, written: &At<String>, source: &Source) -
         Some((at, _)) => written.span.start + quote + at..written.span.start + quote + at + word.len(),
         None => written.span.clone(),
     }
-}
-
-/// YAML reads the start of `when: !a && b` as a tag, and drops it. The rest may still be an expression.
-pub(super) fn check_no_tag(written: &At<String>, source: &Source) -> Checked<()> {
-    let before = source.text_at(&(0..written.span.start)).trim_end();
-    let last_word = before.rsplit(char::is_whitespace).next().unwrap_or_default();
-    let tag = last_word.trim_start_matches("when:");
-    if !tag.starts_with('!') || tag == "!!str" {
-        return Ok(());
-    }
-    let span = before.len() - tag.len()..before.len();
-    Err(Diagnostic::new(&span, "YAML takes a leading `!` for a tag")
-        .help("put the expression in single quotes"))
 }

@@ -1,33 +1,37 @@
-//! Puts calls to our own functions into a checked expression, so that it pays for its work.
+//! Puts calls to our own functions into a checked expression, so that it pays for its work and
+//! [compares strictly](super::compare).
 //!
 //! No operation takes more than a time in proportion to its operands, or gives more than they hold. So it is
 //! enough to pay for each value that is read from a variable, by its size, and for each loop, by its length.
 
 use cel::IdedExpr;
-use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, LiteralValue, operators};
+use cel::common::ast::{
+    CallExpr, ComprehensionExpr, EntryExpr, Expr, ListExpr, LiteralValue, SelectExpr, operators,
+};
 
 use super::Variable;
 use super::budget::STEP;
 use super::check::bound_name;
+use super::literals::text_of;
 
 pub(super) const READ: &str = "@read";
 pub(super) const LOOP: &str = "@loop";
 pub(super) const CALLS_TO: &str = "@calls_to";
 pub(super) const HAS_LABEL: &str = "@has_label";
-pub(super) const EQUALS_ARGUMENT: &str = "@equals_argument";
-pub(super) const HOLDS_ARGUMENT: &str = "@holds_argument";
+pub(super) const EQUALS: &str = "@equals";
+pub(super) const IS_LISTED: &str = "@is_listed";
+pub(super) const IS_HELD: &str = "@is_held";
+pub(super) const IS_TOOL: &str = "@is_tool";
 
 /// Returns what the expression costs, apart from its loops and its values.
 pub(super) fn add_meters(tree: &mut IdedExpr) -> usize {
-    let mut rewriter = Rewriter { cost: 0, names: vec![(bound_name(Variable::Args).to_owned(), true)] };
+    let mut rewriter = Rewriter { cost: 0 };
     rewriter.value(tree);
     rewriter.cost
 }
 
 struct Rewriter {
     cost: usize,
-    /// The variables in scope that may come from the arguments, and whether they do.
-    names: Vec<(String, bool)>,
 }
 
 fn wrap(expression: &mut IdedExpr, function: &str, more: Option<Expr>) {
@@ -54,6 +58,30 @@ fn container(expression: &IdedExpr) -> Option<&IdedExpr> {
     }
 }
 
+fn is_null(expression: &IdedExpr) -> bool {
+    matches!(expression.expr, Expr::Literal(LiteralValue::Null))
+}
+
+/// `tool`, or the `c.tool` of a loop over calls.
+fn is_tools_name(expression: &IdedExpr) -> bool {
+    is_variable(expression, Variable::Tool)
+        || matches!(&expression.expr, Expr::Select(select) if select.field == "tool" && !select.test)
+}
+
+/// Turns `has(a.b)` into `a.?b.hasValue()`, to which `null` is no value.
+fn take_null_as_absent(expression: &mut IdedExpr) {
+    if let Expr::Select(SelectExpr { operand, field, test: true }) = &mut expression.expr {
+        let mut optional = std::mem::take(&mut **operand);
+        wrap(
+            &mut optional,
+            operators::OPT_SELECT,
+            Some(Expr::Literal(LiteralValue::String(field.clone().into()))),
+        );
+        let target = Some(Box::new(optional));
+        expression.expr = Expr::Call(CallExpr { func_name: "hasValue".to_owned(), target, args: Vec::new() });
+    }
+}
+
 fn operands<'e>(expression: &'e IdedExpr, operator: &str) -> &'e [IdedExpr] {
     match &expression.expr {
         Expr::Call(call) if call.func_name == operator => &call.args,
@@ -72,7 +100,7 @@ fn sought_tool(each: &ComprehensionExpr) -> Option<Expr> {
     let Expr::Select(select) = &member.expr else { return None };
     let is_of_element = matches!(&select.operand.expr, Expr::Ident(variable) if *variable == each.iter_var);
     let is_tool = is_of_element && select.field == "tool" && !select.test;
-    let is_text = matches!(name.expr, Expr::Literal(LiteralValue::String(_)));
+    let is_text = text_of(name).is_some();
     (is_variable(&each.iter_range, Variable::Calls) && is_tool && is_text).then(|| name.expr.clone())
 }
 
@@ -82,6 +110,8 @@ impl Rewriter {
         let is_read = match &expression.expr {
             // The crate builds a loop's result in place only if it finds that variable as it left it.
             Expr::Ident(name) => name != "@result" && !name.starts_with("@pattern"),
+            // These can give NaN, which a read refuses.
+            Expr::Call(call) if ["double", operators::DIVIDE].contains(&&*call.func_name) => true,
             _ => container(expression).is_some(),
         };
         self.parts(expression);
@@ -104,20 +134,9 @@ impl Rewriter {
         }
     }
 
-    fn is_argument(&self, expression: &IdedExpr) -> bool {
-        match &expression.expr {
-            Expr::Ident(name) => {
-                self.names.iter().rfind(|(known, _)| known == name).is_some_and(|name| name.1)
-            }
-            Expr::Call(CallExpr { func_name, target: Some(target), .. }) if func_name == "orValue" => {
-                self.is_argument(target)
-            }
-            _ => container(expression).is_some_and(|inner| self.is_argument(inner)),
-        }
-    }
-
     fn parts(&mut self, expression: &mut IdedExpr) {
         self.cost += STEP;
+        take_null_as_absent(expression);
         let is_lookup = container(expression).is_some();
         match &mut expression.expr {
             Expr::Literal(LiteralValue::String(text)) => self.cost += text.len(),
@@ -132,7 +151,7 @@ impl Rewriter {
             Expr::Call(call) => {
                 let is_negated = call.func_name == operators::NOT_EQUALS;
                 self.call(call);
-                if is_negated && call.func_name == EQUALS_ARGUMENT {
+                if is_negated && call.func_name != operators::NOT_EQUALS {
                     wrap(expression, operators::LOGICAL_NOT, None);
                 }
             }
@@ -146,16 +165,13 @@ impl Rewriter {
                 }
             }
             Expr::Comprehension(each) => {
-                let is_argument = self.is_argument(&each.iter_range);
                 self.parts(&mut each.iter_range);
                 if let Some(tool) = sought_tool(each) {
                     wrap(&mut each.iter_range, CALLS_TO, Some(tool));
                 }
                 let before = self.cost;
-                self.names.push((each.iter_var.clone(), is_argument));
                 self.value(&mut each.loop_cond);
                 self.value(&mut each.loop_step);
-                self.names.pop();
                 let per_element = LiteralValue::Int(((self.cost - before) as i64).into());
                 wrap(&mut each.iter_range, LOOP, Some(Expr::Literal(per_element)));
             }
@@ -169,13 +185,22 @@ impl Rewriter {
                 HAS_LABEL.clone_into(&mut call.func_name);
                 return self.value(label);
             }
-            (operators::IN, [needle, _]) if self.is_argument(needle) => {
-                HOLDS_ARGUMENT.clone_into(&mut call.func_name)
+            (operators::IN, [needle, IdedExpr { expr: Expr::List(list), .. }]) => {
+                let are_tools = is_tools_name(needle) && list.elements.iter().all(|it| text_of(it).is_some());
+                if are_tools { IS_TOOL } else { IS_LISTED }.clone_into(&mut call.func_name);
             }
+            (operators::IN, _) => IS_HELD.clone_into(&mut call.func_name),
             (operators::EQUALS | operators::NOT_EQUALS, [left, right])
-                if self.is_argument(left) || self.is_argument(right) =>
+                if !is_null(left) && !is_null(right) =>
             {
-                EQUALS_ARGUMENT.clone_into(&mut call.func_name);
+                if is_tools_name(right) {
+                    std::mem::swap(left, right);
+                }
+                let is_tool = is_tools_name(left) && text_of(right).is_some();
+                if is_tool {
+                    right.expr = Expr::List(ListExpr::new(vec![right.clone()]));
+                }
+                if is_tool { IS_TOOL } else { EQUALS }.clone_into(&mut call.func_name);
             }
             _ => {}
         }

@@ -41,8 +41,12 @@ fn each_function_gives_what_its_example_says() {
         r#"string(args.n) == "2" && args.n in [1, 2] && args.n != 3 && "n" in args && args.exists(k, k == "n")"#,
         r#"args.name.trim().lowerAscii() == "ann" && args.name.upperAscii().contains("ANN")"#,
         r#"args.url.startsWith("https") && args.url.endsWith("/a") && args.url.matches("(?i)^https://api")"#,
+        r#"!has(args.none) && !("none" in args) && args.?none.orValue(true) && has(args.items) && args.n in ["2", 2]"#,
+        r#"int(now) - claims.auth_time == 600 && tool in ["a", "pay"] && "a" != tool // a "comment"#,
+        r#"host(args.url) in ["API.example.com."] && "銀行.tw" in domains([[args.to]]) && "ANN@Example.com" in addresses(args.to)"#,
+        r#"domains(args.to).exists(d, d == "銀行.tw") && "證A123號".matches(r"\bA\d+\b") && !"１".matches(r"[\d_]")"#,
         r#"args.?cc.orValue([]) == [] && args.?items.hasValue() && args.?items[0].n.orValue(0) == 1"#,
-        r#"args.none == null && args.none != "a" && "pay" in claims.scope.split(" ")"#,
+        r#"args.none == null && args.n != null && "pay" in claims.scope.split(" ")"#,
         r#"amount(args.total) == 1000.5 && amount(args.n) == 2 && amount(args.price) < 2"#,
         r#"addresses(args.to)[0] == "ann@example.com" && domains(args.to) == ["example.com", "xn--jn2ax2s.tw"]"#,
         r#"host(args.url) == "api.example.com" && within(args.path, "/srv/b") && !within(args.path, "/srv/a")"#,
@@ -62,6 +66,14 @@ fn what_a_tool_could_read_another_way_is_not_false() {
         (r#"args.currency in ["USD"]"#, json!({"currency": 840}), "wrong type"),
         ("args.?force.orValue(false) == true", json!({"force": "true"}), "wrong type"),
         ("args.ids.exists(id, id == 7)", json!({"ids": ["7"]}), "wrong type"),
+        (r#"args.currency == "USD""#, json!({"currency": null}), "wrong type"),
+        (r#""812" in args.banks"#, json!({"banks": ["700", 812]}), "wrong type"),
+        (r#"args.ids.filter(id, true).exists(id, id == 7)"#, json!({"ids": ["7"]}), "wrong type"),
+        (r#"claims.roles == "teller""#, json!({}), "wrong type"),
+        (r#""force" in args"#, json!({"Force": true}), "another case"),
+        ("double(args.a) > 1.0", json!({"a": "NaN"}), "not a number"),
+        ("args.a / args.a > 1.0", json!({"a": 0.0}), "not a number"),
+        (r#"tool == "Pay""#, json!({}), "a spelling"),
         ("args.amount > 5", json!({"amount": "6"}), "wrong type"),
         ("has(args.bcc)", json!({"BCC": "a"}), "another case"),
         ("args.rows.exists(r, has(r.secret))", json!({"rows": [{"Secret": 1}]}), "another case"),
@@ -163,6 +175,17 @@ fn a_mistake_is_shown_where_it_is() {
         ("args.a.matches(args.b)", ["must be written out", "policy:1:8", "^"]),
         (r#""a" in principal"#, ["needs a list", "policy:1:5", "`contains`"]),
         ("size(args.a) + 1", ["must be true or false", "a number", "policy:1:1"]),
+        ("args.金額 > 1", ["invalid expression", "policy:1:6", "args[\"金額\"]"]),
+        ("size（args.a) > 1", ["invalid expression", "policy:1:5", "full-width"]),
+        (r#"args.a.matches("\d")"#, ["invalid expression", "policy:1:", "raw string"]),
+        (r#"args.a.matches("\bDROP")"#, ["backspace", "policy:1:", "matches(r\""]),
+        (r#"args.a.matches("/drop/i")"#, ["slashes", "policy:1:17", "(?i)"]),
+        (r#"within(args.a, "/etc/*")"#, ["not one folder", "policy:1:17", "^"]),
+        (r#"host(args.a) == "*.example.com""#, ["not one host", "policy:1:18", "endsWith"]),
+        ("args.a in [1,000, 2,000]", ["two values of one number", "policy:1:12", "1000"]),
+        ("args.a.all(i, v, v > 1)", ["takes one variable", "policy:1:8", "item"]),
+        (r#"string(now) == """#, ["can't take a timestamp", "policy:1:1", "compare it"]),
+        ("(now - now).getMinutes() > 1", ["can't take a duration", "policy:1:13", "5m"]),
         (deep, ["too costly", "fewer loops", "policy:1:1"]),
         (
             &format!("{}true{}", "[".repeat(2000), "]".repeat(2000)),
@@ -176,4 +199,19 @@ fn a_mistake_is_shown_where_it_is() {
         let error = compile(text).err().unwrap_or_else(|| panic!("{text:.80} compiles"));
         assert!(words.iter().all(|word| error.contains(word)), "{error}");
     }
+}
+
+#[test]
+fn yaml_drops_no_part_of_an_expression_unnoticed() {
+    let load = |when: &str| {
+        let text = format!("- tool: pay\n  action: deny\n  when: {when}\n");
+        crate::Guard::load(&Source { name: "policy".to_owned(), text }, &[]).err().unwrap_or_default()
+    };
+    for when in ["!claims.admin && args.a", "!has(args.b) && args.a", "!claims.admin args.a"] {
+        assert!(load(when).contains("for a tag"), "{when}");
+    }
+    let commented = "\n    args.a == \"http://b\" // large\n    || args.c";
+    assert!(load(&format!(">-{commented}")).contains("hides the lines after it"));
+    assert_eq!(load(&format!("|{commented}")), "");
+    assert_eq!(load("&shared args.a // \"large\""), "");
 }

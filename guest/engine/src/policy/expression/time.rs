@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use cel::ExecutionError;
 use cel::common::traits::{Adder, Comparer, Subtractor};
+use cel::common::types::CelInt;
 use cel::common::value::{CowVal, Val};
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
@@ -95,6 +96,16 @@ pub(super) fn offset(text: &str) -> Result<Offset, &'static str> {
         }
     };
     if text == "UTC" { Ok(Offset::UTC) } else { read().ok_or("is not an offset from UTC") }
+}
+
+/// What `int` of a timestamp is bound to.
+pub(super) const SECONDS: &str = "@seconds";
+
+pub(super) fn seconds<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Evaluated<'b, 'v> {
+    match arguments.first().and_then(|time| time.downcast_ref()) {
+        Some(Time::Instant(instant)) => Ok(CowVal::owned(CelInt::from(instant.as_second()))),
+        _ => Err(wrong_type()),
+    }
 }
 
 fn wrong_type() -> ExecutionError {

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use toolrail_format::file::OnBreach;
 
 use super::protocol::Reserved;
-use crate::checks::{Charge, ChargedCall, ChargedTurn, HeldCall, LimitUse, Report};
+use crate::checks::{Charge, ChargedCall, ChargedTurn, HeldCall, LimitUse, Report, Share};
 use crate::policy::limits::{Per, from_units};
 use crate::services::Case;
 
@@ -22,12 +22,20 @@ pub(super) struct Counter {
     bounds: BTreeSet<(u128, OnBreach)>,
 }
 
+/// The counters of one call, by their positions.
+#[derive(Default)]
+struct Charged {
+    of_each_charge: Vec<Vec<usize>>,
+    /// What it adds to each.
+    amounts: BTreeMap<usize, u128>,
+}
+
 pub(super) struct Claim {
     pub turn: ChargedTurn,
     /// By key.
     pub counters: IndexMap<String, Counter>,
-    /// For each charge of each call, the positions of its counters.
-    charged: Vec<Vec<Vec<usize>>>,
+    /// One for each call.
+    charged: Vec<Charged>,
     /// The position of the counter that tells whether a replay has had this turn before.
     mark: Option<usize>,
     /// The maximums that no longer stand in the way, once a person has approved.
@@ -40,6 +48,7 @@ pub(super) struct Breach<'c> {
     pub charge: &'c Charge,
     counter: usize,
     before: u128,
+    amount: u128,
 }
 
 impl Breach<'_> {
@@ -74,8 +83,8 @@ impl Claim {
     pub fn new(turn: ChargedTurn, session: Option<&str>, case: &mut Case<'_>) -> Option<Self> {
         let (mut counters, mut charged) = (IndexMap::new(), Vec::new());
         for ChargedCall { call, charges } in &turn.calls {
-            // Two limits may share a counter, and the call adds to it once.
-            let (mut of_call, mut amounts) = (Vec::new(), BTreeMap::new());
+            // Two limits may share a counter, and each argument adds to it once.
+            let (mut of_call, mut added) = (Charged::default(), BTreeSet::new());
             for charge in charges {
                 let (limit, report) = (&charge.limit, &mut case.findings.report);
                 let is_per_session = limit.per.iter().any(|per| matches!(per, Per::Session));
@@ -84,32 +93,29 @@ impl Claim {
                     return None;
                 }
                 let mut positions = Vec::new();
-                for owner in &charge.owners {
+                for Share { owner, amount } in &charge.shares {
                     let key =
                         key(&serde_json::json!([limit.identity, owner, session.filter(|_| is_per_session)]));
                     let entry = counters.entry(key);
-                    positions.push(entry.index());
-                    amounts
-                        .entry(entry.index())
-                        .and_modify(|it| *it = charge.amount.max(*it))
-                        .or_insert(charge.amount);
+                    let position = entry.index();
+                    positions.push(position);
                     let counter = entry.or_insert(Counter {
                         window_ms: limit.window_ms,
                         amount: 0,
                         bounds: BTreeSet::new(),
                     });
+                    if added.insert((position, limit.sum.as_ref().map(|sum| &sum.name))) {
+                        for total in [&mut counter.amount, of_call.amounts.entry(position).or_default()] {
+                            *total = total.saturating_add(*amount);
+                        }
+                    }
                     counter.bounds.insert((limit.max, limit.on_breach));
                 }
                 if counters.len() > MAX_COUNTERS {
                     fail(&turn, &format!("the turn adds to more than {MAX_COUNTERS} totals"), report);
                     return None;
                 }
-                of_call.push(positions);
-            }
-            for (position, amount) in amounts {
-                if let Some((_, counter)) = counters.get_index_mut(position) {
-                    counter.amount = counter.amount.saturating_add(amount);
-                }
+                of_call.of_each_charge.push(positions);
             }
             charged.push(of_call);
         }
@@ -155,22 +161,14 @@ impl Claim {
     fn each_charge<'c>(&'c self, used: &[u128], mut visit: impl FnMut(Breach<'c>)) {
         let mut totals = used.to_vec();
         for (ChargedCall { call, charges }, of_call) in self.turn.calls.iter().zip(&self.charged) {
-            let mut added = BTreeMap::new();
-            for (charge, positions) in charges.iter().zip(of_call) {
+            for (charge, positions) in charges.iter().zip(&of_call.of_each_charge) {
                 for &counter in positions {
-                    added
-                        .entry(counter)
-                        .and_modify(|it| *it = charge.amount.max(*it))
-                        .or_insert(charge.amount);
-                    visit(Breach {
-                        call,
-                        charge,
-                        counter,
-                        before: totals.get(counter).copied().unwrap_or(u128::MAX),
-                    });
+                    let before = totals.get(counter).copied().unwrap_or(u128::MAX);
+                    let amount = of_call.amounts.get(&counter).copied().unwrap_or(u128::MAX);
+                    visit(Breach { call, charge, counter, before, amount });
                 }
             }
-            for (counter, amount) in added {
+            for (&counter, &amount) in &of_call.amounts {
                 if let Some(total) = totals.get_mut(counter) {
                     *total = total.saturating_add(amount);
                 }
@@ -181,10 +179,10 @@ impl Claim {
     pub fn breaches(&self, used: &[u128]) -> Vec<Breach<'_>> {
         let mut breaches = Vec::new();
         self.each_charge(used, |found| {
-            let Charge { amount, limit, .. } = found.charge;
+            let (amount, limit) = (found.amount, &found.charge.limit);
             let is_settled =
                 limit.on_breach == OnBreach::Review && self.put_to_a_person.contains(&found.bound());
-            if *amount > 0 && found.before.saturating_add(*amount) > limit.max && !is_settled {
+            if amount > 0 && found.before.saturating_add(amount) > limit.max && !is_settled {
                 breaches.push(found);
             }
         });
@@ -192,14 +190,14 @@ impl Claim {
     }
 
     pub fn list_use(&self, used: &[u128], case: &mut Case<'_>) {
-        self.each_charge(used, |Breach { call, charge, before, .. }| {
-            let after = before.saturating_add(charge.amount);
+        self.each_charge(used, |Breach { call, charge, before, amount, .. }| {
+            let after = before.saturating_add(amount);
             case.findings.report.list_limit(LimitUse {
                 subject: call.subject.clone(),
                 entry: charge.entry,
                 limit: charge.limit.words.clone(),
                 percent: (after as f64 / charge.limit.max.max(1) as f64 * 100.0).round() as u32,
-                passed: charge.amount == 0 || after <= charge.limit.max,
+                passed: amount == 0 || after <= charge.limit.max,
                 used: case.context.explain.then(|| [from_units(before), from_units(after)]),
             });
         });
