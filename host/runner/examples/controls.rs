@@ -8,8 +8,8 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use toolrail::{Context, Dialect, Guard, Outcome, Policy, Services, Store};
 
-const ROUNDS: usize = 15;
-const CALLS: usize = 1000;
+const ROUNDS: usize = 150;
+const CALLS: usize = 200;
 const CONDITIONS: [(&str, &str); 4] = [
     ("an argument", r#"args.currency == "USD""#),
     ("the claims", "!(args.from in claims.accounts)"),

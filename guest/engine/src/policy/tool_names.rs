@@ -66,12 +66,10 @@ pub(super) fn readings(name: &str, bare: &str) -> Vec<String> {
 
 /// Whether a tool's whole name would get the rules of an entry for `written`.
 pub(super) fn is_near_name(name: &str, written: &str) -> bool {
-    // Most names differ in their last word, which is quicker to see.
-    fn last_word(name: &str) -> &str {
-        name.trim().rsplit(|it: char| !it.is_ascii_alphanumeric()).next().unwrap_or_default()
-    }
-    last_word(name).eq_ignore_ascii_case(last_word(written))
-        && readings(name, bare_name(name)).contains(&written.to_lowercase())
+    // Most names differ in their last two letters, which is much quicker to see.
+    let mut ends = name.trim_end().bytes().rev().zip(written.bytes().rev()).take(2);
+    let is_other = ends.any(|(own, other)| own.is_ascii_alphabetic() && !own.eq_ignore_ascii_case(&other));
+    name == written || (!is_other && readings(name, bare_name(name)).contains(&written.to_lowercase()))
 }
 
 /// One spelling for all the names that a framework would repair to the same.
