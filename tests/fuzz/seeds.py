@@ -11,6 +11,7 @@ import yaml
 from conformance import cases, trials
 
 ROOT = Path(__file__).parents[2]
+CONDITION = re.compile(r"when: '?(.*?)'?(?:, (?:action|policy):.*)?$", re.MULTILINE)
 ARGUMENTS = json.dumps(
     {"n": 2, "price": 1.5, "total": "1,000.50", "name": " Ann ", "items": [{"n": 1}], "to": ["a@b.example"]}
     | {"url": "https://b.example/a", "path": "/srv/a", "roles": ["teller"], "scope": "a b", "auth_time": 1}
@@ -27,7 +28,7 @@ def strings(value):
 def seeds():
     for path in [*ROOT.glob("policies/*.yaml"), *ROOT.glob("tests/cases/policies/*.yaml")]:
         yield "policy", path.read_text()
-        for when in re.findall(r"when: '?(.*?)'?(?:, (?:action|policy):.*)?$", path.read_text(), re.MULTILINE):
+        for when in CONDITION.findall(path.read_text()):
             yield "expressions", when
     # The unit tests call every function.
     unit_tests = (ROOT / "guest/engine/src/policy/expression/tests.rs").read_text()
