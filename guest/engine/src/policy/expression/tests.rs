@@ -205,7 +205,7 @@ fn a_mistake_is_shown_where_it_is() {
 fn yaml_drops_no_part_of_an_expression_unnoticed() {
     let load = |when: &str| {
         let text = format!("- tool: pay\n  action: deny\n  when: {when}\n");
-        crate::Guard::load(&Source { name: "policy".to_owned(), text }, &[]).err().unwrap_or_default()
+        crate::policy::load(&Source { name: "policy".to_owned(), text }, &[]).err().unwrap_or_default()
     };
     for when in ["!claims.admin && args.a", "!has(args.b) && args.a", "!claims.admin args.a"] {
         assert!(load(when).contains("for a tag"), "{when}");
