@@ -33,7 +33,7 @@ impl Source {
     }
 
     /// The text without a byte order mark. Spans count from here.
-    pub fn content(&self) -> &str {
+    fn content(&self) -> &str {
         self.text.trim_start_matches('\u{feff}')
     }
 }

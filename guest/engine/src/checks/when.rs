@@ -70,8 +70,9 @@ pub(super) fn claims(context: &Context) -> Value<'_> {
     parsed.filter(|claims| claims.kind() == Kind::Object).unwrap_or_default()
 }
 
-fn caller<'a>(context: &'a Context) -> Inputs<'a> {
-    let claims = Some(Arc::from(claims(context).raw_or("{}")));
+/// A token's claims can be long, so they are parsed and copied only for a condition that reads them.
+fn caller(context: &Context, reads_claims: bool) -> Inputs<'_> {
+    let claims = reads_claims.then(|| Arc::from(claims(context).raw_or("{}")));
     Inputs { principal: context.named_principal(), claims, now_ms: context.now_ms, ..Inputs::default() }
 }
 
@@ -110,8 +111,8 @@ impl Conditions {
             }
         }
         let args = reads(Variable::Args).then(|| arguments.raw().into());
-        let mut inputs =
-            Inputs { args, labels: &labels, calls: &calls, unknown_history, ..caller(scanner.context) };
+        let caller = caller(scanner.context, reads(Variable::Claims));
+        let mut inputs = Inputs { args, labels: &labels, calls: &calls, unknown_history, ..caller };
         let is_misspelt = entries.is_misspelt(tool);
         inputs.tool = Some(tool).filter(|_| !is_misspelt);
         entries.retain(|entry| {
@@ -138,10 +139,8 @@ impl Conditions {
                 if let Some(when) = &entry.when {
                     let arguments = decoded.get_or_init(|| decode_arguments(only_arguments(result)?));
                     let args = arguments.as_ref().map(|decoded| Arc::clone(&decoded.json));
-                    match when.evaluate(
-                        &Inputs { tool: Some(name), args, ..caller(scanner.context) },
-                        &mut self.budget,
-                    ) {
+                    let caller = caller(scanner.context, when.reads(Variable::Claims));
+                    match when.evaluate(&Inputs { tool: Some(name), args, ..caller }, &mut self.budget) {
                         Ok(true) => {}
                         Ok(false) => continue,
                         Err(_) => doubt = Some("the condition of a label can't be evaluated"),
