@@ -1,6 +1,5 @@
 """Limits in live gateways: with a person, a judge, a restart, and a store that is down."""
 
-from contextlib import contextmanager
 from uuid import uuid4
 
 import pytest
@@ -9,8 +8,7 @@ import yaml
 from e2e.conftest import KEYS
 from e2e.scenario import assert_withheld, call, model_says, post, read, report_on, rules_in
 from support import envoy
-from support.paths import HOST_RUNNER, built
-from support.process import LISTENING, Gateway, Process, serve, valkey, wait_until
+from support.process import serve, serve_in, valkey, wait_until
 
 TOTAL = {"sum": "amount", "max": 1000, "within": "24h", "per": "args.fund"}
 TOOLS = [
@@ -87,27 +85,20 @@ def test_the_window_slides_by_the_clock(gateway, fund):
     wait_until(lambda: fund.releases(gateway, 0, "ping"), "room in the window")
 
 
-@contextmanager
-def serving_in(folder, provider):
-    options = ["--policy", "policy.yaml", "--listen", "127.0.0.1:0", "--upstream", provider.url]
-    with Process(built(HOST_RUNNER), "serve", *options, cwd=folder) as process:
-        yield Gateway(process.wait_for_line(LISTENING)[1], process, folder / "policy.yaml")
-
-
 def test_a_total_outlives_a_kill_and_a_new_maximum_by_default(tmp_path, provider, fund):
     (tmp_path / "policy.yaml").write_text(PLAIN)
-    with serving_in(tmp_path, provider) as gateway:
+    with serve_in(tmp_path, provider.url) as gateway:
         assert fund.releases(gateway, 900)
         gateway.process.kill()
     (tmp_path / "policy.yaml").write_text("- {tool: other}\n" + PLAIN.replace("1000", "1100"))
-    with serving_in(tmp_path, provider) as gateway:
+    with serve_in(tmp_path, provider.url) as gateway:
         assert [fund.releases(gateway, amount) for amount in (201, 200)] == [False, True]
     assert not [file for file in tmp_path.glob("limits.db*") if fund.name.encode() in file.read_bytes()]
 
 
 def test_a_policy_without_limits_leaves_no_file(tmp_path, provider, fund):
     (tmp_path / "policy.yaml").write_text("version: 1")
-    with serving_in(tmp_path, provider) as gateway:
+    with serve_in(tmp_path, provider.url) as gateway:
         assert fund.releases(gateway, 900)
     assert [file.name for file in tmp_path.iterdir()] == ["policy.yaml"]
 
@@ -115,7 +106,10 @@ def test_a_policy_without_limits_leaves_no_file(tmp_path, provider, fund):
 def test_serve_does_not_start_where_it_cannot_keep_totals(tmp_path, provider):
     (tmp_path / "policy.yaml").write_text(PLAIN)
     (tmp_path / "limits.db").mkdir()
-    with pytest.raises(TimeoutError, match=r"(?s)exited with 2.*limits\.db"), serving_in(tmp_path, provider):
+    with (
+        pytest.raises(TimeoutError, match=r"(?s)exited with 2.*limits\.db"),
+        serve_in(tmp_path, provider.url),
+    ):
         pass
 
 

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -136,14 +136,31 @@ class Gateway(Server):
 
 
 @contextmanager
+def serve_in(folder, upstream, *flags, env=None):
+    """`host-runner serve` on a free port, with the `policy.yaml` of `folder`, before the URL `upstream`."""
+    policy_file = Path(folder, "policy.yaml")
+    options = ["--policy", policy_file, "--listen", "127.0.0.1:0", "--upstream", upstream, *flags]
+    with Process(built(HOST_RUNNER), "serve", *options, env=env, cwd=folder) as process:
+        yield Gateway(process.wait_for_line(LISTENING)[1], process, policy_file)
+
+
+@contextmanager
 def serve(policy_text, upstream, *flags, env=None):
-    """`host-runner serve` on a free port, in a folder of its own, before the URL `upstream`."""
+    """The same, in a folder of its own."""
     with tempfile.TemporaryDirectory(prefix="toolrail-") as folder:
-        policy_file = Path(folder, "policy.yaml")
-        policy_file.write_text(policy_text)
-        options = ["--policy", policy_file, "--listen", "127.0.0.1:0", "--upstream", upstream, *flags]
-        with Process(built(HOST_RUNNER), "serve", *options, env=env, cwd=folder) as process:
-            yield Gateway(process.wait_for_line(LISTENING)[1], process, policy_file)
+        Path(folder, "policy.yaml").write_text(policy_text)
+        with serve_in(folder, upstream, *flags, env=env) as gateway:
+            yield gateway
+
+
+@contextmanager
+def replicas(count, policy_text, upstream, *flags):
+    """Several of `serve`. More than one share a new Valkey."""
+    with ExitStack() as stack:
+        if count > 1:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="toolrail-"))
+            flags += ("--store", stack.enter_context(valkey(folder)).url)
+        yield [stack.enter_context(serve(policy_text, upstream, *flags)) for _ in range(count)]
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from conformance.chains import chained_trials_of
 from conformance.hosts import chained, component, gateways, lines, python, signed_in
@@ -31,7 +32,7 @@ HOSTS = [
 ]
 CHAINED_HOSTS = [
     Host("serve", chained.serve, trials_of=chained_trials_of),
-    Host("replicas", chained.replicas_on_valkey, trials_of=chained_trials_of),
+    Host("replicas", partial(chained.serve, count=2), trials_of=chained_trials_of),
     Host("envoy", chained.envoy, trials_of=chained_trials_of),
 ]
 SEQUENCE_HOSTS = [
@@ -40,6 +41,6 @@ SEQUENCE_HOSTS = [
     Host("python", python.guard, trials_of=trials_of_sequence),
     Host("node", lines.node, lines.needs_no_store, trials_of_sequence),
     Host("serve", signed_in.serve, gateways.is_live_http, trials_of_sequence),
-    Host("replicas", signed_in.replicas_on_valkey, gateways.is_live_http, trials_of_sequence),
+    Host("replicas", partial(signed_in.serve, count=2), gateways.is_live_http, trials_of_sequence),
     Host("envoy", signed_in.envoy, gateways.is_live_http, trials_of_sequence),
 ]

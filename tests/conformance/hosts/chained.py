@@ -1,15 +1,12 @@
 """Hosts that take chained trials grouped by policy, and yield a `SeenChain` for each in order."""
 
 import itertools
-import tempfile
-from contextlib import ExitStack
 
 import support.envoy
-import support.process
 from conformance import chains
 from conformance.hosts.gateways import reports_in_turn
 from support.mocks import ChainingProvider
-from support.process import SUBMIT_TOKEN, approvals, valkey
+from support.process import SUBMIT_TOKEN, approvals, replicas
 
 
 def _through(gateways, provider, trials):
@@ -22,24 +19,11 @@ def _through(gateways, provider, trials):
     return seen
 
 
-def _replicas(groups, count, *flags):
+def serve(groups, count=1):
     with ChainingProvider() as provider:
         for policy, trials in groups.items():
-            with ExitStack() as stack:
-                started = [
-                    support.process.serve(chains.policy_text(policy), provider.url, *flags)
-                    for _ in range(count)
-                ]
-                yield from _through(list(map(stack.enter_context, started)), provider, trials)
-
-
-def serve(groups):
-    return _replicas(groups, 1)
-
-
-def replicas_on_valkey(groups):
-    with tempfile.TemporaryDirectory(prefix="toolrail-") as folder, valkey(folder) as store:
-        yield from _replicas(groups, 2, "--store", store.url)
+            with replicas(count, chains.policy_text(policy), provider.url) as gateways:
+                yield from _through(gateways, provider, trials)
 
 
 def envoy(groups):

@@ -1,34 +1,18 @@
 """Gateways that take each caller from a token, and keep the totals of limits."""
 
-import tempfile
-from contextlib import ExitStack
-
 import support.envoy
-import support.process
 from conformance.chains import policy_text
 from conformance.hosts.gateways import with_reports
 from support import tokens
 from support.mocks import MockServer
-from support.process import SUBMIT_TOKEN, approvals, valkey
+from support.process import SUBMIT_TOKEN, approvals, replicas
 
 
-def _replicas(groups, count, *flags):
+def serve(groups, count=1):
     with MockServer() as provider, tokens.serve_flags() as identity:
         for policy, trials in groups.items():
-            with ExitStack() as stack:
-                started = (
-                    support.process.serve(policy.text, provider.url, *identity, *flags) for _ in range(count)
-                )
-                yield from with_reports(list(map(stack.enter_context, started)), provider, trials)
-
-
-def serve(groups):
-    return _replicas(groups, 1)
-
-
-def replicas_on_valkey(groups):
-    with tempfile.TemporaryDirectory(prefix="toolrail-") as folder, valkey(folder) as store:
-        yield from _replicas(groups, 2, "--store", store.url)
+            with replicas(count, policy.text, provider.url, *identity) as gateways:
+                yield from with_reports(gateways, provider, trials)
 
 
 def envoy(groups):
