@@ -31,6 +31,11 @@ impl wit::GuestGuard for engine::Guard {
         Self::load(&policy.into(), &each_into(lists)).map(wit::Guard::new)
     }
 
+    fn set_machine(&self, machine: wit::Machine) -> Result<(), String> {
+        let wit::Machine { workspaces, home, folder, own_files } = machine;
+        self.set_machine(engine::Machine { workspaces, home, folder, own_files })
+    }
+
     fn describe(&self) -> String {
         self.describe()
     }
@@ -61,6 +66,7 @@ impl wit::GuestGuard for engine::Guard {
             services,
             live,
             explain,
+            machine: Default::default(),
         };
         wit::Exchange::new(Exchange(RefCell::new(self.begin(context))))
     }

@@ -15,9 +15,9 @@ pub use exchange::{
     Action, Exchange, Guard, Handling, Header, HeaderEdit, McpCalls, Next, Plan, RequestKey, Route, Step,
     Verdict,
 };
-pub use facts::Context;
-pub use policy::{bundle, can_name_path, can_name_tool, list_names};
-pub use services::{Answer, Need};
+pub use facts::{Context, Machine};
+pub use policy::{ShellExample, bundle, can_name_path, can_name_tool, list_names, shell_examples};
+pub use services::{Answer, Lock, Need};
 pub use toolrail_format::Source;
 pub use toolrail_wire::{Dialect, MAX_BODY_BYTES, Reply};
 

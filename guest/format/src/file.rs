@@ -66,6 +66,10 @@ mapping! {
         scan_arguments: Setting<bool>,
         /// What a call gets that the user seems not to have wanted. Default: `review`.
         suspect_origin: Setting<Treatment>,
+        /// What a call gets that would change the guard's own policy, settings or state. Default: `deny`.
+        own_files: Setting<Treatment>,
+        /// What code gets whose tool calls can't be read. Default: `review`, or with no `tools`, `allow`.
+        hidden_calls: Setting<Treatment>,
         input_rails: Setting<InputRails>,
         output_rails: Setting<OutputRails>,
         /// Routes that a proxy forwards unchecked, as `METHOD /path/glob`; or `background`.
@@ -221,6 +225,8 @@ mapping! {
 mapping! {
     /// The rules for one argument. On a list they apply to each element.
     Argument {
+        /// Other names of this argument. The rules apply to each that is there, and one is enough.
+        also: Setting<OneOrMany>,
         /// The argument may be absent or null.
         optional: Setting<bool>,
         /// What a broken rule gets. Default: `deny`.
@@ -247,8 +253,14 @@ mapping! {
         domain_allowlist: Setting<OneOrMany>,
         /// The hosts of a URL. Subdomains only by `*.`.
         url_allowlist: Setting<OneOrMany>,
-        /// Folders that a file path must stay in.
+        /// Folders that a file path must stay in. One may start with `$WORKSPACE`, `$TEMP` or `~`.
         path_within: Setting<OneOrMany>,
+        /// Globs that a file path must not match, such as `.env` or `~/.ssh/**`. `!GLOB` is an exception.
+        path_excludes: Setting<OneOrMany>,
+        /// Rules for strings, none of which the value may pass.
+        not: Setting<Box<Argument>>,
+        /// The value is a shell command, with these rules.
+        shell: Setting<Shell>,
         /// Where the value must have come from: `user`, `system` or `TOOL:PATH`.
         origin: Setting<OneOrMany>,
         /// Run the phrase rules of the input rails.
@@ -257,6 +269,61 @@ mapping! {
         input_scan: Setting<bool>,
         /// Run the output rails.
         output_scan: Setting<bool>,
+    }
+}
+
+mapping! {
+    /// The rules for a shell command. The strictest that applies to any part of it counts.
+    Shell {
+        /// What a program gets that no rule matches. Default: `allow`.
+        otherwise: Setting<Treatment>,
+        rules: Setting<Vec<At<ShellRule>>>,
+        /// Path rules for the files that it reads.
+        reads: Setting<Vec<At<FileRule>>>,
+        /// Path rules for the files that it writes or deletes.
+        writes: Setting<Vec<At<FileRule>>>,
+    }
+}
+
+mapping! {
+    /// It matches a command that meets all of its conditions.
+    ShellRule {
+        /// The rule's name in reports.
+        name: Setting<String>,
+        /// Default: `deny`.
+        action: Setting<Treatment>,
+        /// Why, and what to do instead. The model reads it.
+        message: Setting<String>,
+        /// Patterns such as `git push -f|--force`, of which one must match.
+        command: Setting<OneOrMany>,
+        /// Patterns of which none may match.
+        unless: Setting<OneOrMany>,
+        /// It takes a whole folder or a wildcard.
+        many_files: Setting<bool>,
+        /// The rule doesn't apply if all of the command's files match these globs.
+        unless_paths: Setting<OneOrMany>,
+        /// Its input or its words come from one of these programs, or from a variable such as `$*_TOKEN`.
+        input_from: Setting<OneOrMany>,
+        /// It runs code that comes from one of these programs.
+        code_from: Setting<OneOrMany>,
+        /// It runs code in another language that has one of these texts.
+        code_has: Setting<OneOrMany>,
+        /// Command lines that the rule must match. `host-runner test` runs them.
+        examples: Setting<OneOrMany>,
+        /// Command lines that it must not match.
+        counterexamples: Setting<OneOrMany>,
+    }
+}
+
+mapping! {
+    /// Path rules for the files of a shell command.
+    FileRule {
+        path_within: Setting<OneOrMany>,
+        path_excludes: Setting<OneOrMany>,
+        /// Default: `deny`.
+        action: Setting<OnBreach>,
+        /// Your own words, which are added to the finding.
+        message: Setting<String>,
     }
 }
 

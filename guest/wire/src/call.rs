@@ -8,8 +8,8 @@ use std::borrow::Cow;
 
 use toolrail_json::{Json, Kind, Object, Value, has_lone_surrogate, parse};
 
-use crate::Result;
 use crate::name::{namespace_of, qualified};
+use crate::{CODE_TOOL, Result};
 
 #[derive(Debug, Clone)]
 pub struct Call<'a> {
@@ -127,6 +127,16 @@ impl<'a> Call<'a> {
                 Some(if text.trim_ascii().is_empty() { "{}".into() } else { text })
             }
         }
+    }
+
+    /// The JavaScript of a call to Codex's `exec`, which calls other tools.
+    pub fn code(&self) -> Option<String> {
+        if !self.bare_name.trim().trim_start_matches("functions.").eq_ignore_ascii_case(CODE_TOOL) {
+            return None;
+        }
+        let arguments = self.arguments()?;
+        let input = parse(&arguments).and_then(|arguments| arguments.get("input")).ok()?;
+        (input.kind() == Kind::String).then(|| input.text().into_owned())
     }
 
     /// The arguments as they stand in the body.

@@ -31,8 +31,12 @@ pub enum Error {
     EventAsConversation,
     #[error("an event has no response")]
     EventAsResponse,
-    #[error("`event` must be tool_call, tool_result, tool_description, memory_write or memory_read")]
+    #[error(
+        "`event` must be tool_call, tool_result, tool_description, memory_write, memory_read, user_message or assistant_message"
+    )]
     UnknownEventKind,
+    #[error("a message's `content` must be a string")]
+    MessageNotText,
     #[error("a tool_call event needs `tool`")]
     EventWithoutTool,
     #[error("a {0} event needs `content`")]

@@ -19,6 +19,9 @@ pub enum EventKind {
     ToolDescription,
     MemoryWrite,
     MemoryRead,
+    /// These two are not checked. A session keeps them, since they say what the user wants.
+    UserMessage,
+    AssistantMessage,
 }
 
 #[derive(Debug)]
@@ -46,6 +49,11 @@ impl<'a> Event<'a> {
         }
         if kind != EventKind::ToolCall && content.is_absent() {
             return Err(Error::EventWithoutContent(event.literal().to_owned()));
+        }
+        if matches!(kind, EventKind::UserMessage | EventKind::AssistantMessage)
+            && content.kind() != Kind::String
+        {
+            return Err(Error::MessageNotText);
         }
         let dialect = if dialect.is_null() {
             Dialect::OpenaiChat

@@ -8,6 +8,7 @@
 mod anthropic;
 mod call;
 mod chat;
+mod code;
 mod content;
 mod dialect;
 mod error;
@@ -32,6 +33,7 @@ mod text_file;
 mod tools;
 
 pub use call::{ArgumentForm, Call};
+pub use code::{CODE_TOOL, CallInCode, calls_in_code};
 pub use dialect::Dialect;
 pub use error::Error;
 pub use event::{Event, EventKind};

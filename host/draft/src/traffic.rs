@@ -115,7 +115,7 @@ impl<'a> Reader<'_, 'a> {
                     tool.memory = Some(event.kind);
                 }
             }
-            EventKind::ToolResult => {}
+            EventKind::ToolResult | EventKind::UserMessage | EventKind::AssistantMessage => {}
         }
     }
 

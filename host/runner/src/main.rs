@@ -4,12 +4,16 @@ mod bundle;
 mod check;
 mod eval;
 mod explain;
+mod hook;
 mod init;
 mod locate;
+mod mcp;
 mod page;
+mod pins;
 mod probe;
 mod replay;
 mod run;
+mod state;
 mod test;
 mod turn;
 mod validate;
@@ -45,6 +49,13 @@ enum Command {
     Eval(eval::Options),
     /// Put the guard in front of an API, as a reverse proxy
     Serve(Box<proxy::Options>),
+    /// Guard a coding agent through its hooks
+    #[command(subcommand)]
+    Hook(hook::Command),
+    /// Run an MCP server over stdio, behind the guard
+    Mcp(mcp::Options),
+    /// Show or accept the changes to an MCP server's pinned tools
+    Pins(pins::Options),
     /// Run the approval service, or decide its requests
     Approvals(approvals::Options),
     /// Find the routes of your own deployment on which the guard doesn't run
@@ -55,9 +66,12 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-fn run(command: Command) -> Result<Status> {
+fn run(command: Command) -> Result<ExitCode> {
     let print = |text: &[u8]| Ok(io::stdout().write_all(text).map(|()| Status::Ran)?);
-    match command {
+    let status = match command {
+        Command::Hook(command) => hook::run(command),
+        Command::Mcp(options) => return mcp::run(options),
+        Command::Pins(options) => pins::run(&options),
         Command::Replay(options) => replay::run(&options),
         Command::Check(options) => check::run(&options),
         Command::Validate(options) => validate::run(&options),
@@ -65,7 +79,10 @@ fn run(command: Command) -> Result<Status> {
         Command::Init(options) => init::run(&options),
         Command::Bundle(options) => bundle::run(&options),
         Command::Eval(options) => eval::run(&options),
-        Command::Serve(options) => tokio::runtime::Runtime::new()?.block_on(proxy::run(*options)),
+        Command::Serve(options) => {
+            options.lock.as_deref().map(pins::open).transpose()?;
+            tokio::runtime::Runtime::new()?.block_on(proxy::run(*options))
+        }
         Command::Approvals(options) => tokio::runtime::Runtime::new()?.block_on(approvals::run(options)),
         Command::Probe(options) => tokio::runtime::Runtime::new()?.block_on(probe::run(&options)),
         Command::Schema => print(toolrail_format::json_schema().as_bytes()),
@@ -75,16 +92,16 @@ fn run(command: Command) -> Result<Status> {
             // clap_complete spells a hyphen in the program's name in two ways, and its bash script then matches nothing.
             print(String::from_utf8(script)?.replace("host__subcmd__runner", "host__runner").as_bytes())
         }
-    }
+    };
+    Ok(ExitCode::from(status? as u8))
 }
 
 fn main() -> ExitCode {
-    let status = run(Command::parse()).unwrap_or_else(|error| {
+    run(Command::parse()).unwrap_or_else(|error| {
         // A reader such as `head` has seen enough. The run didn't finish, so it isn't a success.
         if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
             terminal::error(&format!("{error:#}"));
         }
-        Status::BadInput
-    });
-    ExitCode::from(status as u8)
+        ExitCode::from(Status::BadInput as u8)
+    })
 }

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
-use toolrail::{Answer, Need, Runtime};
+use toolrail::{Answer, Guard, Machine, Need, Runtime};
+use toolrail_engine::{ShellExample, Source};
 use toolrail_recordings::Entry;
 
 use crate::report::{Outcome, Report};
@@ -98,13 +99,47 @@ impl Case {
     }
 }
 
+/// Cases and examples must give the same result on every machine, so they run on this one.
+const HOME: &str = "/home/user";
+const WORKSPACE: &str = "/home/user/project";
+
+fn shell_examples(policy: &Path, guard: &Guard) -> Result<Vec<ShellExample>> {
+    let source = |(name, text): (&str, &str)| Source { name: name.to_owned(), text: text.to_owned() };
+    let lists: Vec<_> = guard.lists().map(source).collect();
+    let (workspaces, home) = (vec![WORKSPACE.to_owned()], Some(HOME.to_owned()));
+    let machine = toolrail_engine::Machine { workspaces, home, ..Default::default() };
+    let policy = source((&policy.display().to_string(), &fs::read_to_string(policy)?));
+    toolrail_engine::shell_examples(&policy, &lists, &machine).map_err(|diagnostic| anyhow!(diagnostic))
+}
+
 pub fn run(options: &Options) -> Result<Status> {
-    let (runtime, mut out) = (Runtime::embedded()?, anstream::stdout());
+    let (workspaces, home) = (vec![WORKSPACE.to_owned()], Some(HOME.to_owned()));
+    let machine = Machine { workspaces, home, folder: None, own_files: Vec::new() };
+    let (runtime, mut out) = (Runtime::embedded()?.with_machine(machine), anstream::stdout());
     let (mut passed, mut failed) = (0, 0);
     for policy in load::policies_among(&options.policies) {
         let guard = load::guard(&runtime, &policy)?;
         let cases =
             policy.with_extension(format!("test.{}", policy.extension().unwrap_or_default().display()));
+        let examples = shell_examples(&policy, &guard)?;
+        for ShellExample { rule, line, must_match, matches } in &examples {
+            if matches == must_match {
+                passed += 1;
+                continue;
+            }
+            failed += 1;
+            let verb = if *matches { "matches its counterexample" } else { "doesn't match its example" };
+            writeln!(
+                out,
+                "{} {}: the rule `{rule}` {verb}\n  {}",
+                label("FAIL"),
+                policy.display(),
+                plain(line)
+            )?;
+        }
+        if !examples.is_empty() && !cases.exists() {
+            continue;
+        }
         // The cases of one file share a store, so that they add up in limits and in a `session`.
         let runner = Runner::offline(&guard);
         for case in read_cases(&cases)? {

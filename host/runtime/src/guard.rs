@@ -37,11 +37,12 @@ impl Guard {
 
     pub fn with_runtime(runtime: &Runtime, policy: &Policy) -> Result<Self> {
         let mut first = Instance::new(runtime)?;
-        let names = first
-            .hooks
-            .guard()
-            .call_list_names(&mut first.store, &policy.source)?
-            .map_err(|diagnostic| anyhow!(diagnostic))?;
+        // Asking parses the policy once more. With no files to read, a list that it lacks is an error in the load.
+        let mut names = Vec::new();
+        if policy.has_lists_folder() {
+            let asked = first.hooks.guard().call_list_names(&mut first.store, &policy.source)?;
+            names = asked.map_err(|diagnostic| anyhow!(diagnostic))?;
+        }
         let pool = Pool::new(runtime.clone(), policy.source.clone(), policy.read_lists(&names)?, first)?;
         let mut guard = Self { pool: Arc::new(pool), list_names: names.into(), description: Arc::default() };
         guard.description = Arc::new(serde_json::from_str(

@@ -18,6 +18,8 @@ mod config;
 mod context;
 mod exchange;
 mod guard;
+mod in_place;
+mod lock_file;
 mod policy;
 mod pool;
 mod runtime;
@@ -28,11 +30,12 @@ mod bindings {
 }
 
 pub use bindings::exports::toolrail::guard::hooks::{
-    Action, Answer, Context, Dialect, Handling, Header, HeaderEdit, McpCalls, Need, Next, Outcome, Plan,
-    Reply, Route, Verdict,
+    Action, Answer, Context, Dialect, Handling, Header, HeaderEdit, Machine, McpCalls, Need, Next, Outcome,
+    Plan, Reply, Route, Verdict,
 };
 pub use exchange::{Exchange, Step};
 pub use guard::Guard;
+pub use lock_file::LockFile;
 pub use policy::Policy;
 pub use runtime::{Limits, Runtime};
 pub use services::Services;

@@ -57,6 +57,10 @@ impl Policy {
         &self.source.text
     }
 
+    pub(crate) fn has_lists_folder(&self) -> bool {
+        matches!(&self.lists, Lists::InFolder(folder) if folder.exists())
+    }
+
     /// A list with no file is left out, and the guest then says which rule wanted it.
     pub(crate) fn read_lists(&self, names: &[String]) -> Result<Vec<Source>> {
         let folder = match &self.lists {

@@ -142,6 +142,10 @@ impl Pool {
             .guard()
             .call_load(&mut instance.store, &self.policy, &self.lists)?
             .map_err(|diagnostic| anyhow!(diagnostic))?;
+        if let Some(machine) = &self.runtime.machine {
+            let set = instance.hooks.guard().call_set_machine(&mut instance.store, guard, machine)?;
+            set.map_err(|cause| anyhow!(cause))?;
+        }
         // Most of the room under the cap is kept for the open exchanges, whose responses are still to come.
         let Memory { bytes, limit } = *instance.store.data();
         let slot = Arc::new(Slot {

@@ -11,11 +11,11 @@ use wasmtime::component::{Component, Linker};
 
 use crate::bindings::ToolrailPre;
 use crate::pool::Memory;
+use crate::{Machine, in_place};
 
 pub(crate) const TICK: Duration = Duration::from_millis(10);
 
 static COMPONENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/toolrail.wasm"));
-static COMPILED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/toolrail.cwasm"));
 
 /// What the guest may spend. Past either, its instance is discarded and the verdict is an error.
 #[derive(Debug, Clone, Copy)]
@@ -37,14 +37,18 @@ impl Default for Limits {
 pub struct Runtime {
     pub(crate) component: ToolrailPre<Memory>,
     pub(crate) limits: Limits,
+    pub(crate) machine: Option<Machine>,
 }
 
 impl Runtime {
     /// The component that this crate was built with.
     pub fn embedded() -> Result<Self> {
+        if let Ok(component) = in_place::load() {
+            return Self::link(&component);
+        }
         let engine = Engine::new(&crate::config::config())?;
         // SAFETY: the bytes are this crate's own build output.
-        if let Ok(component) = unsafe { Component::deserialize(&engine, COMPILED) } {
+        if let Ok(component) = unsafe { Component::deserialize(&engine, in_place::compiled()) } {
             return Self::link(&component);
         }
         // An older processor needs code of its own. That is kept, since the compiler's threads don't
@@ -72,6 +76,11 @@ impl Runtime {
         Self { limits, ..self }
     }
 
+    /// Vouches for the workspace and the home in which the tools run.
+    pub fn with_machine(self, machine: Machine) -> Self {
+        Self { machine: Some(machine), ..self }
+    }
+
     fn link(component: &Component) -> Result<Self> {
         // The linker is empty, so a component with any import is refused.
         let component = ToolrailPre::new(Linker::new(component.engine()).instantiate_pre(component)?)?;
@@ -82,6 +91,6 @@ impl Runtime {
                 thread::sleep(TICK);
             }
         })?;
-        Ok(Self { component, limits: Limits::default() })
+        Ok(Self { component, limits: Limits::default(), machine: None })
     }
 }

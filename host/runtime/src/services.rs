@@ -13,9 +13,10 @@ use reqwest::{Client, ClientBuilder, Response, StatusCode, Url};
 use serde::Deserialize;
 use tokio::sync::{Mutex, Semaphore};
 
-use crate::{Answer, Exchange, Guard, Need, Next, Step, Store, Verdict};
+use crate::{Answer, Exchange, Guard, LockFile, Need, Next, Step, Store, Verdict};
 
 const STORE: &str = "store";
+const PINS: &str = "pins";
 /// A store that hangs ties up this many threads at most. Other calls wait without one, and can time out.
 const STORE_THREADS: usize = 16;
 /// A token from a file or a command is fetched again at this age, or when it is refused.
@@ -44,6 +45,7 @@ pub struct Services {
     /// Used unless `services` has a store to reach over HTTP.
     store: Store,
     store_threads: Arc<Semaphore>,
+    lock_file: Option<Arc<LockFile>>,
 }
 
 /// A redirect would take a body somewhere else.
@@ -85,12 +87,17 @@ impl Services {
                 .with_context(|| format!("can't make an HTTP client for the `{name}` service"))?;
             services.insert(name, Arc::new(Service { settings, client, key, fetched: Mutex::default() }));
         }
-        Ok(Self { services, store, store_threads: Arc::new(Semaphore::new(STORE_THREADS)) })
+        Ok(Self { services, store, store_threads: Arc::new(Semaphore::new(STORE_THREADS)), lock_file: None })
     }
 
     /// Keeps sessions and the use of limits in `store`, unless the policy's `services.store` has a `url`.
     pub fn with_store(self, store: Store) -> Self {
         Self { store, ..self }
+    }
+
+    /// Pins the tools of the MCP server whose traffic is checked.
+    pub fn with_lock_file(self, lock_file: Option<Arc<LockFile>>) -> Self {
+        Self { lock_file, ..self }
     }
 
     /// An error if the policy has limits, and the store can't keep their use. Call it at start-up.
@@ -136,6 +143,7 @@ impl Services {
         if !self.services.contains_key(STORE) {
             names.push(STORE.to_owned());
         }
+        names.extend(self.lock_file.as_ref().map(|_| PINS.to_owned()));
         names
     }
 
@@ -171,10 +179,14 @@ impl Services {
     }
 
     async fn call(&self, need: &Need) -> Result<(u16, String)> {
-        match self.services.get(&need.service) {
-            Some(service) => service.call(need).await,
-            None if need.service == STORE => self.call_store(need).await,
-            None => bail!("no such service"),
+        match (self.services.get(&need.service), self.lock_file.clone()) {
+            (Some(service), _) => service.call(need).await,
+            (None, _) if need.service == STORE => self.call_store(need).await,
+            (None, Some(file)) if need.service == PINS => {
+                let (path, body) = (need.path.clone(), need.body.clone());
+                Ok((200, tokio::task::spawn_blocking(move || file.answer(&path, &body)).await??))
+            }
+            _ => bail!("no such service"),
         }
     }
 

@@ -7,6 +7,8 @@
 pub mod approvals;
 mod listen;
 pub mod load;
+pub mod log;
+pub mod machine;
 pub mod proxy;
 pub mod report;
 pub mod terminal;

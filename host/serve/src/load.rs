@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use toolrail::{Guard, Policy, Runtime};
 
+use crate::machine::MachineOptions;
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -16,11 +17,14 @@ pub struct GuardOptions {
     /// Another build of the component, in place of the embedded one
     #[arg(long, value_name = "FILE")]
     wasm: Option<PathBuf>,
+    #[command(flatten)]
+    pub machine: MachineOptions,
 }
 
 impl GuardOptions {
     pub fn runtime(&self) -> Result<Runtime> {
-        self.wasm.as_ref().map_or_else(Runtime::embedded, Runtime::from_file)
+        let runtime = self.wasm.as_ref().map_or_else(Runtime::embedded, Runtime::from_file)?;
+        Ok(runtime.with_machine(self.machine.machine(true)?))
     }
 
     pub fn read_policy(&self) -> Result<Policy> {

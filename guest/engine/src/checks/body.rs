@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use toolrail_json::{Edits, Json, Kind};
-use toolrail_wire::{Call, Dialect, Event, EventKind, Item, ToolResult};
+use toolrail_wire::{Call, Dialect, Event, EventKind, Item, Role, ToolResult, calls_in_code};
 
 use super::call::{HeldCall, ScannedCall, Shared};
 use super::charges::ChargedTurn;
@@ -76,6 +76,11 @@ enum Scanned {
     Call(ScannedCall),
     /// A call that a request repeats.
     PastCall(MadeCall),
+    /// The code of such a call.
+    PastCode {
+        id: String,
+        code: String,
+    },
     /// The calls before this are one turn's. With `is_past`, the body goes on after them.
     EndOfCalls {
         is_past: bool,
@@ -192,6 +197,7 @@ impl BodyCheck {
                 self.turn.calls.extend(verdict.charged);
             }
             Scanned::PastCall(call) => history.add_past_call(call),
+            Scanned::PastCode { id, code } => history.add_past_code(&id, &code),
             Scanned::EndOfCalls { is_past } => {
                 let (start, end) = (self.turn.positions.start, self.shared.calls);
                 let turn = std::mem::replace(
@@ -289,9 +295,13 @@ impl Reader<'_, '_> {
                 }
                 let arguments = self.body.part(call.value());
                 let made = MadeCall { id: call.id.to_string(), tool: call.tool.to_string(), arguments };
+                let code = call.code().filter(|_| phase != Phase::Response);
                 if checks_calls && !call.is_hosted {
                     self.read_call(call);
                     is_among_calls = true;
+                }
+                if let Some(code) = code {
+                    self.take(Scanned::PastCode { id: made.id.clone(), code });
                 }
                 if phase != Phase::Response {
                     self.take(Scanned::PastCall(made));
@@ -345,8 +355,22 @@ impl Reader<'_, '_> {
     }
 
     fn read_call(&mut self, call: Call<'_>) {
-        let call = ScannedCall::new(self.scanner, call, self.check.screening.as_mut());
+        let (code, id) = (call.code(), call.id.to_string());
+        let inner = code.as_deref().map(calls_in_code);
+        if code.is_some() {
+            // Even where its calls can be read, how often they run can't.
+            self.check
+                .findings
+                .report
+                .skip("code", Some(&Subject::new(EventKind::ToolCall, &call.tool, &id)));
+        }
+        let mut call = ScannedCall::new(self.scanner, call, self.check.screening.as_mut());
+        call.hides_calls = matches!(inner, Some(None));
         self.take(Scanned::Call(call));
+        for inner in inner.flatten().unwrap_or_default() {
+            let call = ScannedCall::new(self.scanner, inner.as_call(&id), self.check.screening.as_mut());
+            self.take(Scanned::Call(call.inside_code()));
+        }
     }
 
     fn read_result(&mut self, result: ToolResult<'_>, arrival: Arrival) {
@@ -384,6 +408,8 @@ impl Reader<'_, '_> {
                 self.check.findings.can_ask_the_user = dialect != Dialect::Mcp;
                 self.check.consent = Consent::for_event(self.history, &call.id);
             }
+            // A session that has the user's words too has the whole conversation.
+            None if self.history.is_in_session_of_calls && !self.history.prompts().is_empty() => {}
             None => self.history.note_gap(Gap::Partial),
         }
         let passed_on = if kind == EventKind::ToolCall { call.value() } else { content };
@@ -397,6 +423,8 @@ impl Reader<'_, '_> {
                 }
                 self.read_call(call);
             }
+            EventKind::UserMessage => self.read_item(Item::Prompt(Role::User, content)),
+            EventKind::AssistantMessage => self.read_item(Item::Said(content)),
             EventKind::ToolDescription => self.read_item(Item::Tool { name: tool, definition: content }),
             EventKind::MemoryWrite => {
                 let (subject, screening) =

@@ -14,6 +14,7 @@ use super::charges::{self, Charge, ChargedCall};
 use super::finding::{Finding, Layer, Severity};
 use super::origin::{Origins, SUSPECT_ORIGIN, is_exposed};
 use super::outgoing::OutgoingScan;
+use super::own_files::{self, OWN_FILES};
 use super::report::Report;
 use super::scan::Scanner;
 use super::screening::Screening;
@@ -23,6 +24,8 @@ use crate::facts::{Context, Excerpt, History, Subject, tool_label};
 use crate::policy::rules::Scans;
 use crate::policy::{Entries, PLACEHOLDER_RULE, Policy};
 
+const HIDDEN_CALLS: &str = "hidden_calls";
+
 /// A call whose arguments have been read and scanned. The rest of its check needs the history.
 pub(super) struct ScannedCall {
     subject: Subject,
@@ -30,9 +33,11 @@ pub(super) struct ScannedCall {
     bare_name: String,
     entries: Entries,
     arguments: Result<Excerpt, MalformedArguments>,
-    /// Where the arguments stand in the body, and how they are written there.
-    span: Range<usize>,
+    /// Where the arguments stand in the body, and how they are written there. A call inside code has no such place.
+    span: Option<Range<usize>>,
     form: ArgumentForm,
+    /// It is code, and the calls that it makes can't be read.
+    pub hides_calls: bool,
     scan: OutgoingScan,
 }
 
@@ -88,9 +93,14 @@ impl ScannedCall {
             }
             _ => OutgoingScan::default(),
         };
-        let (span, form) = (call.value().span(), call.form());
+        let (span, form) = (Some(call.value().span()), call.form());
         let (tool, bare_name) = (call.tool.into_owned(), call.bare_name.into_owned());
-        Self { subject, tool, bare_name, entries, arguments, span, form, scan }
+        Self { subject, tool, bare_name, entries, arguments, span, form, hides_calls: false, scan }
+    }
+
+    /// For a call that was read from another's code.
+    pub fn inside_code(self) -> Self {
+        Self { span: None, ..self }
     }
 
     pub fn check(
@@ -140,6 +150,8 @@ impl ScannedCall {
             &mut shared.origins,
         );
         check.add_all(self.unknown_tool(policy));
+        check.add_all(self.hidden_calls(policy));
+        check.add_all(self.own_files(policy, context, history, value));
         check.add_scan(scan, value);
         check.apply_rules(value);
         check.find_unlisted(value);
@@ -156,6 +168,10 @@ impl ScannedCall {
             .iter()
             .any(|finding| finding.action == Severity::Deny || finding.layer == Layer::L3);
         check.add_all(only_unasked.filter(|_| !is_settled));
+        if self.span.is_none() && !check.edits.is_empty() {
+            let message = "it is inside code, where its arguments can't be redacted".to_owned();
+            check.add_all([Finding::new(&self.subject, Severity::Deny, HIDDEN_CALLS, "", message)]);
+        }
         let is_denied = check.findings.strongest() == Some(Severity::Deny);
         let ArgumentCheck { findings, mut report, edits, .. } = check;
 
@@ -168,7 +184,7 @@ impl ScannedCall {
             report.add_all(std::mem::take(&mut reviews));
         }
         let edited = edits.apply(arguments.whole_text()).filter(|_| !is_denied);
-        let edit = edited.as_ref().map(|edited| (self.span.clone(), self.form.encode(edited)));
+        let edit = self.span.clone().zip(edited.as_ref().map(|edited| self.form.encode(edited)));
         let as_held = |reviews| HeldCall {
             position,
             subject: self.subject.clone(),
@@ -219,6 +235,33 @@ impl ScannedCall {
         }
         let message = format!("the policy has no entry for `{}`", tool_label(&self.tool));
         Some(Finding::new(&self.subject, action, "unknown_tools", "", message))
+    }
+
+    fn hidden_calls(&self, policy: &Policy) -> Option<Finding> {
+        let action = Severity::of(policy.hidden_calls).filter(|_| self.hides_calls)?;
+        let message = "the calls that its code makes can't be read. Write each as `tools.NAME({…})`, with literal \
+            arguments and no computed member";
+        Some(Finding::new(&self.subject, action, HIDDEN_CALLS, "", message.to_owned()))
+    }
+
+    fn own_files(
+        &self,
+        policy: &Policy,
+        context: &Context,
+        history: &History,
+        arguments: Value<'_>,
+    ) -> Option<Finding> {
+        let strictest = Severity::of(policy.own_files).filter(|_| !context.machine.own_files.is_empty())?;
+        let found = own_files::change(
+            &context.machine,
+            &self.bare_name,
+            &self.action(history, arguments),
+            arguments,
+        )?;
+        let verb = if found == Severity::Deny { "would" } else { "may" };
+        let message =
+            format!("it {verb} change the guard's own policy, settings or state, which only the user may do");
+        Some(Finding::new(&self.subject, found.min(strictest), OWN_FILES, "", message))
     }
 
     fn stored_placeholder(

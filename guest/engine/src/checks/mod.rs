@@ -10,11 +10,13 @@ mod incoming;
 mod memo;
 mod origin;
 mod outgoing;
+mod own_files;
 mod report;
 mod scan;
 mod screening;
 mod when;
 
+pub(crate) use self::arguments::SHELL;
 pub use self::arguments::{count_items, has_valid_arguments, is_copy, is_recipient};
 pub(crate) use self::body::{BodyCheck, BodyError, Findings, Phase, keep_for_later};
 pub(crate) use self::call::HeldCall;

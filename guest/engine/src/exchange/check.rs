@@ -11,7 +11,9 @@ use crate::checks::{
 };
 use crate::facts::{Excerpt, Gap};
 use crate::policy::MODEL_ARMOR;
-use crate::services::{Answers, Approver, Armor, Case, Judge, Limits, Load, Need, Save, Service, Session};
+use crate::services::{
+    Answers, Approver, Armor, Case, Judge, Limits, Load, Need, PINS, Pins, Save, Service, Session,
+};
 
 /// What enforcing the policy does with a body. Monitor mode reaches the same ruling, and doesn't act on it.
 pub(super) enum Ruling {
@@ -34,12 +36,17 @@ struct Check {
     findings: Findings,
     /// What asks the user about the calls that are still held.
     notice: Option<String>,
+    /// What the lock file had against it, until that is added to the findings.
+    of_pins: Report,
+    /// `body` is no longer the one that came, since tools were hidden from it.
+    is_edited: bool,
 }
 
 /// Each stage talks to one service. A check goes through them in this order, and leaves out those that have
 /// nothing to do.
 enum Stage {
     Loading(Load),
+    Pinning(Box<Pins>),
     Screening(Box<Armor>, Box<BodyCheck>),
     Holding(Limits),
     Judging(Judge, Limits),
@@ -53,6 +60,7 @@ impl Stage {
     fn service(&mut self) -> Option<&mut dyn Service> {
         match self {
             Self::Loading(load) => Some(load),
+            Self::Pinning(pins) => Some(&mut **pins),
             Self::Screening(armor, _) => Some(&mut **armor),
             Self::Holding(limits) | Self::Counting(limits) => Some(limits),
             Self::Judging(judge, _) => Some(judge),
@@ -100,10 +108,11 @@ impl Exchange {
             Some(transcript) => Excerpt::parse(transcript).ok(),
             None => Some(body.clone()),
         };
-        let mut check = Check { phase, body, reply, findings: Findings::default(), notice: None };
+        let (findings, of_pins) = Default::default();
+        let mut check = Check { phase, body, reply, findings, notice: None, of_pins, is_edited: false };
         let mut workspace = self.shared.take_workspace();
         let stage = match phase {
-            Phase::Response => self.scan(&mut check, &mut workspace),
+            Phase::Response => self.pin(&mut check, &mut workspace),
             Phase::Request | Phase::Conversation => self.open_session(&mut check, &mut workspace),
         };
         self.run(check, stage, workspace)
@@ -138,7 +147,8 @@ impl Exchange {
                 }
             }
             next = match stage {
-                Stage::Loading(_) => self.scan(&mut check, &mut workspace),
+                Stage::Loading(_) => self.pin(&mut check, &mut workspace),
+                Stage::Pinning(pins) => self.take_pins(&mut check, *pins, &mut workspace),
                 Stage::Screening(armor, mut scanned) => {
                     scanned.add_answers(armor.answers);
                     self.decide(&mut check, *scanned, &mut workspace)
@@ -187,10 +197,36 @@ impl Exchange {
         self.request = check.body.clone();
         self.session = Session::new(&self.context, dialect.link(check.body.value())?, mcp_session);
         if !self.session.is_kept() && !self.session.is_continued() {
-            return self.scan(check, workspace);
+            return self.pin(check, workspace);
         }
         let wants_history = dialect != Dialect::Mcp || mcp_uses_history(&check.body);
         Ok(Stage::Loading(Load::start(&mut self.case(check, workspace), wants_history)))
+    }
+
+    fn pin(&mut self, check: &mut Check, workspace: &mut Workspace) -> Result<Stage, BodyError> {
+        let is_pinned = self.dialect() == Dialect::Mcp && self.context.has_service(PINS);
+        let response = (check.phase == Phase::Response).then_some(&check.body);
+        match is_pinned.then(|| Pins::new(&self.request, response)).flatten() {
+            Some(pins) => Ok(Stage::Pinning(Box::new(pins))),
+            None => self.scan(check, workspace),
+        }
+    }
+
+    fn take_pins(
+        &mut self,
+        check: &mut Check,
+        pins: Pins,
+        workspace: &mut Workspace,
+    ) -> Result<Stage, BodyError> {
+        if let Some(cause) = pins.failure {
+            return Ok(Stage::Done(Ruling::Refused(self.fail(&Failure::Unpinned(cause)))));
+        }
+        // In monitor mode the model will read the hidden tools, so they are still to be scanned.
+        if let Some(edited) = pins.edited.filter(|_| !self.is_monitor()) {
+            (check.body, check.is_edited) = (Excerpt::parse(edited)?, true);
+        }
+        check.of_pins = pins.report;
+        self.scan(check, workspace)
     }
 
     fn scan(&mut self, check: &mut Check, workspace: &mut Workspace) -> Result<Stage, BodyError> {
@@ -233,8 +269,10 @@ impl Exchange {
         if policy.services.model_armor.is_configured && !self.context.has_service(MODEL_ARMOR) {
             check.findings.report.skip(MODEL_ARMOR, None);
         }
+        let is_refused_by_pin = check.of_pins.outcome() == Outcome::Deny;
+        check.findings.report.merge(std::mem::take(&mut check.of_pins));
         let charged = std::mem::take(&mut check.findings.charged);
-        if charged.is_empty() && check.findings.held.is_empty() {
+        if is_refused_by_pin || (charged.is_empty() && check.findings.held.is_empty()) {
             return self.conclude(check, workspace);
         }
         let reply = check.reply.as_ref().filter(|_| check.phase == Phase::Response);
@@ -274,7 +312,8 @@ impl Exchange {
             self.dialect().mend(check.body.value(), &self.session.link, &mut edits)?;
         }
         let text = check.body.whole_text();
-        let Some(edited) = edits.apply(text) else { return Ok(Ruling::Pass) };
+        let edited = edits.apply(text).or_else(|| check.is_edited.then(|| text.to_owned()));
+        let Some(edited) = edited else { return Ok(Ruling::Pass) };
         let Some(content) = event_content else { return Ok(Ruling::Edited(edited)) };
         // All of an event's edits are inside its content, so the text around that is as long as it was.
         let span = content.value().span();

@@ -8,7 +8,7 @@ use toolrail_format::file::Memory;
 use toolrail_wire::MAX_BODY_BYTES;
 
 use super::Guard;
-use crate::checks::{LIMIT, WHEN};
+use crate::checks::{LIMIT, SHELL, WHEN};
 use crate::policy::expression::Variable;
 use crate::policy::limits::Per;
 use crate::policy::rules::{Condition, Rule};
@@ -70,8 +70,9 @@ pub(super) fn describe(guard: &Guard) -> String {
 
 fn describe_tool(tool: &Tool) -> ToolDescription<'_> {
     let mut rules = Vec::new();
-    for argument in &tool.arguments {
-        for rule in argument.rules.iter().map(Rule::name).chain(argument.scan_names()) {
+    for argument in tool.arguments.iter() {
+        let shell = argument.shell.as_ref().map(|_| SHELL);
+        for rule in argument.rules.iter().map(Rule::name).chain(shell).chain(argument.scan_names()) {
             rules.push(RuleDescription { path: &argument.name, rule });
         }
     }
@@ -136,8 +137,8 @@ pub(super) fn required_services(policy: &Policy) -> Vec<(&'static str, String)> 
 
 pub(super) fn needs_history(policy: &Policy) -> bool {
     let looks_back = |tool: &Tool| {
-        let mut rules = tool.arguments.iter().flat_map(|argument| &argument.rules);
-        rules.any(|rule| matches!(rule, Rule::Origin(_)))
+        let mut rules = tool.arguments.iter().flat_map(|argument| argument.rules.iter());
+        rules.any(|rule| matches!(rule.without_not(), Rule::Origin(_)))
             || tool.conditions().any(|condition| matches!(condition, Condition::AfterUntrusted))
     };
     policy.sets_suspect_origin || policy.reads_history || policy.tools.all.iter().any(|tool| looks_back(tool))

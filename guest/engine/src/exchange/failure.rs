@@ -27,6 +27,8 @@ pub(super) enum Failure {
     UnknownRoute(String),
     #[error("Toolrail withheld the {0}: the store failed, so later calls could not be checked against it")]
     Unsaved(&'static str),
+    #[error("Toolrail can't check the server's tools: the lock file {0}")]
+    Unpinned(String),
     #[error("Toolrail stopped the exchange: its host called out of order: {0}")]
     OutOfOrder(&'static str),
     #[error("Toolrail stopped the exchange: it ended before the check did")]

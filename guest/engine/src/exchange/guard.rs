@@ -1,6 +1,6 @@
 //! A loaded policy, and what its exchanges share.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use toolrail_format::Source;
@@ -10,7 +10,7 @@ use toolrail_wire::{Dialect, Reply};
 use super::description::{describe, needs_history, required_services};
 use super::{Exchange, http};
 use crate::checks::ScanCache;
-use crate::facts::Context;
+use crate::facts::{Context, Machine};
 use crate::policy::{self, ListSummary, Loaded, Policy};
 use crate::services::Memory;
 
@@ -49,17 +49,30 @@ pub struct Guard {
     pub(super) digest: String,
     pub(super) warnings: Vec<String>,
     pub(super) lists: indexmap::IndexMap<String, ListSummary>,
+    machine: OnceCell<Rc<Machine>>,
 }
 
 impl Guard {
     /// The error is a rendered diagnostic.
     pub fn load(policy: &Source, lists: &[Source]) -> Result<Self, String> {
         let Loaded { policy, digest, warnings, lists } = policy::load(policy, lists)?;
-        Ok(Self { shared: Rc::new(Shared { policy, workspace: Cell::default() }), digest, warnings, lists })
+        let shared = Rc::new(Shared { policy, workspace: Cell::default() });
+        Ok(Self { shared, digest, warnings, lists, machine: OnceCell::new() })
+    }
+
+    /// Says where the tools run. It can be said once, before the first exchange.
+    pub fn set_machine(&self, machine: Machine) -> Result<(), String> {
+        let Machine { workspaces, home, folder, own_files } = &machine;
+        let mut paths = workspaces.iter().chain(home).chain(folder).chain(own_files);
+        if let Some(path) = paths.find(|path| !path.starts_with('/')) {
+            return Err(format!("`{path}` is not an absolute path"));
+        }
+        self.machine.set(Rc::new(machine)).map_err(|_| "the machine is already set".to_owned())
     }
 
     pub fn begin(&self, context: Context) -> Exchange {
-        Exchange::new(Rc::clone(&self.shared), context)
+        let machine = Rc::clone(self.machine.get_or_init(Rc::default));
+        Exchange::new(Rc::clone(&self.shared), Context { machine, ..context })
     }
 
     /// What [`Exchange::request_head`] would make of a route, for a host that has no headers to show.

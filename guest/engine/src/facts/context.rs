@@ -1,6 +1,10 @@
 //! Facts that the host vouches for.
 
+use std::rc::Rc;
+
 use toolrail_wire::Dialect;
+
+use super::machine::Machine;
 
 /// None of this is read from a body, so a client can't choose it.
 #[derive(Debug, Clone, Default)]
@@ -22,6 +26,8 @@ pub struct Context {
     pub live: bool,
     /// Also report every field's score and every rule's result.
     pub explain: bool,
+    /// The guard fills it in from its own.
+    pub machine: Rc<Machine>,
 }
 
 impl Context {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 use toolrail_json::Value;
-use toolrail_wire::{EventKind, Role};
+use toolrail_wire::{CODE_TOOL, EventKind, Role, calls_in_code};
 
 use super::calls::Calls;
 use super::dialogue::{Dialogue, MadeCall};
@@ -101,6 +101,14 @@ impl History {
         }
     }
 
+    /// Notes the calls inside a past call's code, so that a yes to one of them is used up.
+    pub fn add_past_code(&mut self, id: &str, code: &str) {
+        for call in calls_in_code(code).unwrap_or_default() {
+            let arguments = Excerpt::parse(call.arguments).unwrap_or_default();
+            self.dialogue.add_call(MadeCall { id: id.to_owned(), tool: call.tool, arguments });
+        }
+    }
+
     /// Keeps a fact for later turns only. Returns false if the session already has it.
     pub fn add_to_journal(&mut self, fact: &Fact) -> bool {
         self.journal.as_mut().is_none_or(|journal| journal.add(fact))
@@ -144,6 +152,11 @@ impl History {
         for evidence in &result.evidence {
             self.add_suspect(result.subject.clone(), evidence);
         }
+        // The results of the calls inside code come as one, so it is unknown which tool gave what.
+        let is_code = |arguments: Value<'_>| {
+            toolrail_json::parse(&arguments.text()).is_err() && !arguments.text().is_empty()
+        };
+        self.has_nameless_answer |= result.subject.tool == CODE_TOOL && result.arguments().any(is_code);
         let result = Rc::<PastResult>::from(result);
         if result.subject.tool.is_empty() {
             self.has_nameless_answer |= result.answers_a_call();

@@ -1,6 +1,7 @@
 //! Turns an argument's settings, and a call's requirements, into rules.
 
 use std::cmp::Ordering;
+use std::rc::Rc;
 
 use regex::Regex;
 use toolrail_format::Source;
@@ -9,8 +10,8 @@ use toolrail_scan::hosts::HostList;
 use wildmatch::WildMatch;
 
 use super::lists::Lists;
-use super::rules::{ArgumentRules, Bound, Condition, Folder, OriginSource, Rule, Scans, Threshold};
-use super::spelling;
+use super::rules::{ArgumentRules, Bound, Condition, OriginSource, Rule, Scans, Threshold};
+use super::{paths, shell, spelling};
 use crate::facts::Decimal;
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::file::Argument;
@@ -99,32 +100,20 @@ fn choices(values: &At<Vec<At<serde_json::Value>>>, source: &Source) -> Checked<
     Ok(Rule::OneOf(values.iter().map(|choice| choice.value.clone()).collect()))
 }
 
-/// `has_rows` says that the entry has a rule for the argument's elements as lists.
-pub(super) fn compile(
-    name: &At<String>,
-    argument: &Argument,
-    has_rows: bool,
-    source: &Source,
-    lists: &Lists,
-) -> Checked<ArgumentRules> {
-    let (min, max) = (argument.min.at().map(bound).transpose()?, argument.max.at().map(bound).transpose()?);
-    let numbers_cross = min.as_ref().zip(max.as_ref()).is_some_and(|(min, max)| min.value > max.value);
-    if numbers_cross || argument.min_len.get().zip(argument.max_len.get()).is_some_and(|(min, max)| min > max)
-    {
-        return Err(Diagnostic::new(&name.span, "the minimum is above the maximum")
-            .help("no value could pass; swap them"));
-    }
+/// The rules for strings. With `is_negated` the dot of a pattern takes a line break too, or one would get past it.
+fn string_rules(argument: &Argument, is_negated: bool, source: &Source, lists: &Lists) -> Checked<Vec<Rule>> {
     let mut rules = Vec::new();
-    rules.extend(argument.r#type.get().copied().map(Rule::Type));
-    rules.extend(argument.max_items.get().map(|&limit| Rule::MaxItems { limit, has_rows }));
-    rules.extend(min.map(Rule::Min).into_iter().chain(max.map(Rule::Max)));
     rules.extend(argument.min_len.get().copied().map(Rule::MinLength));
     rules.extend(argument.max_len.get().copied().map(Rule::MaxLength));
     if let Some(values) = argument.r#enum.at() {
         rules.push(choices(values, source)?);
     }
     if let Some(pattern) = argument.pattern.at() {
-        rules.push(Rule::Pattern(regex(pattern, |pattern| format!(r"\A(?:{pattern})\z"))?));
+        let whole: fn(&str) -> String = match is_negated {
+            true => |pattern| format!(r"\A(?s:{pattern})\z"),
+            false => |pattern| format!(r"\A(?:{pattern})\z"),
+        };
+        rules.push(Rule::Pattern(regex(pattern, whole)?));
     }
     if let Some(name) = argument.allowlist_ref.at() {
         rules.push(Rule::Allowlist(name.value.clone(), lists.allowlist(name)?));
@@ -138,30 +127,78 @@ pub(super) fn compile(
     if argument.url_allowlist.at().is_some() {
         rules.push(Rule::UrlHosts(hosts(argument.url_allowlist.entries())?));
     }
-    if argument.path_within.at().is_some() {
-        let folder = |entry: At<&str>| {
-            spelling::check_folder(&entry)?;
-            Folder::new(entry.value)
-                .map_err(|cause| Diagnostic::new(&entry.span, format!("the folder {cause}")))
-        };
-        rules.push(Rule::Within(argument.path_within.entries().map(folder).collect::<Checked<_>>()?));
+    if argument.shell.at().is_none() {
+        rules.extend(paths::folders(&argument.path_within)?.map(Rule::Within));
+        rules.extend(paths::exclusions(&argument.path_excludes)?.map(Rule::Excludes));
     }
     if argument.origin.at().is_some() {
         rules.push(Rule::Origin(argument.origin.entries().map(origin).collect::<Checked<_>>()?));
     }
+    Ok(rules)
+}
+
+fn negated_rules(not: &At<Box<Argument>>, source: &Source, lists: &Lists) -> Checked<Vec<Rule>> {
+    let rules = string_rules(not, true, source, lists)?;
+    let written = serde_json::to_value(&not.value).unwrap_or_default();
+    let key_count =
+        written.as_object().map_or(0, |keys| keys.values().filter(|value| !value.is_null()).count());
+    if rules.is_empty() || rules.len() != key_count {
+        return Err(Diagnostic::new(&not.span, "`not` takes only rules for strings")
+            .help("such as `pattern`, `enum` or `url_allowlist`; `optional` and `action` go beside `not`"));
+    }
+    Ok(rules.into_iter().map(|rule| Rule::Not(Box::new(rule))).collect())
+}
+
+/// The rules for each of an argument's names. `has_rows` says that the entry has a rule for its elements as lists.
+pub(super) fn compile(
+    name: &At<String>,
+    argument: &Argument,
+    has_rows: bool,
+    source: &Source,
+    lists: &Lists,
+) -> Checked<Vec<ArgumentRules>> {
+    let (min, max) = (argument.min.at().map(bound).transpose()?, argument.max.at().map(bound).transpose()?);
+    let numbers_cross = min.as_ref().zip(max.as_ref()).is_some_and(|(min, max)| min.value > max.value);
+    if numbers_cross || argument.min_len.get().zip(argument.max_len.get()).is_some_and(|(min, max)| min > max)
+    {
+        return Err(Diagnostic::new(&name.span, "the minimum is above the maximum")
+            .help("no value could pass; swap them"));
+    }
+    let mut rules = Vec::new();
+    rules.extend(argument.r#type.get().copied().map(Rule::Type));
+    rules.extend(argument.max_items.get().map(|&limit| Rule::MaxItems { limit, has_rows }));
+    rules.extend(min.map(Rule::Min).into_iter().chain(max.map(Rule::Max)));
+    rules.extend(string_rules(argument, false, source, lists)?);
+    if let Some(not) = argument.not.at() {
+        let negated = negated_rules(not, source, lists)?;
+        if argument.shell.at().is_some() && negated.iter().any(Rule::is_for_paths) {
+            return Err(Diagnostic::new(&not.span, "a shell command is no path").help("use `path_excludes`"));
+        }
+        rules.extend(negated);
+    }
     let classifier = argument.input_scan.or_default();
-    Ok(ArgumentRules {
+    let names: Vec<_> = [name.trimmed()].into_iter().chain(argument.also.entries()).collect();
+    let paths: Rc<[_]> = names.iter().map(path).collect::<Checked<_>>()?;
+    let first = ArgumentRules {
         name: name.trim().to_owned(),
         path: path(&name.trimmed())?,
+        all_names: if paths.len() > 1 { Rc::clone(&paths) } else { Rc::default() },
         optional: argument.optional.or_default(),
         on_breach: argument.action.or_default(),
-        rules,
+        rules: rules.into(),
+        shell: shell::compile(argument)?.map(Rc::new),
         scans: Scans {
             phrases: classifier || argument.l1_scan.or_default(),
             classifier,
             output: argument.output_scan.or_default(),
         },
-    })
+    };
+    let renamed = |(name, path): (&At<&str>, &PathPattern)| ArgumentRules {
+        name: name.value.to_owned(),
+        path: path.clone(),
+        ..first.clone()
+    };
+    Ok(names.iter().zip(paths.iter()).map(renamed).collect())
 }
 
 pub(super) fn conditions(requirement: Option<&At<Requirement>>) -> Checked<Vec<Condition>> {

@@ -72,8 +72,8 @@ pub(super) fn labels(entry: &file::Tool) -> Checked<Vec<String>> {
     entry.labels.entries().map(label).collect()
 }
 
-pub(super) fn message(entry: &file::Tool) -> Checked<Option<String>> {
-    match entry.message.at() {
+pub(super) fn message(message: &Setting<String>) -> Checked<Option<String>> {
+    match message.at() {
         Some(message) if message.trim().is_empty() => {
             Err(Diagnostic::new(&message.span, "this message is empty"))
         }

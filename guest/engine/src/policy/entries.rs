@@ -81,7 +81,7 @@ impl<'e> Beside<'e> {
     }
 
     fn arguments(self) -> impl Iterator<Item = &'e ArgumentRules> {
-        self.tools().flat_map(|tool| &tool.arguments)
+        self.tools().flat_map(|tool| tool.arguments.iter())
     }
 
     fn has_rule(self, path: &PathPattern, is_wanted: fn(&Rule) -> bool) -> bool {

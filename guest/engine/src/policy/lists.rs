@@ -39,7 +39,8 @@ struct Uses {
 
 fn arguments(file: &File) -> impl Iterator<Item = &Argument> {
     let rules = file.tools.iter().filter_map(|tool| tool.policy.get());
-    rules.flat_map(|rules| &rules.arguments).map(|(_, argument)| argument)
+    let outer = rules.flat_map(|rules| &rules.arguments).map(|(_, argument)| argument);
+    outer.flat_map(|argument| [argument].into_iter().chain(argument.not.get().map(Box::as_ref)))
 }
 
 pub(super) fn references(file: &File) -> impl Iterator<Item = &At<String>> {

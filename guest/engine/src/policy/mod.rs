@@ -7,9 +7,11 @@ pub(crate) mod expression;
 pub(crate) mod limits;
 mod list_file;
 mod lists;
+mod paths;
 mod rails;
 pub(crate) mod rules;
 mod services;
+mod shell;
 mod spelling;
 mod tool_names;
 mod tools;
@@ -26,6 +28,7 @@ use self::lists::Lists;
 pub(crate) use self::lists::Summary as ListSummary;
 pub(crate) use self::rails::{InputRails, PLACEHOLDER_RULE, ToolRails};
 pub(crate) use self::services::{APPROVER, JUDGE, MODEL_ARMOR, STORE, ServiceSettings, Services};
+pub use self::shell::{ShellExample, shell_examples};
 pub use self::spelling::{can_name_path, can_name_tool};
 pub use self::tool_names::ToolNames;
 pub(crate) use self::tool_names::plain_tool_name;
@@ -47,6 +50,8 @@ pub(crate) struct Policy {
     pub lists_fields: bool,
     pub scan_arguments: bool,
     pub suspect_origin: Treatment,
+    pub own_files: Treatment,
+    pub hidden_calls: Treatment,
     pub input_rails: InputRails,
     pub output_rails: OutputRails,
     pub on_leak: OnLeak,
@@ -123,6 +128,9 @@ fn compile(file: &File, source: &Source, lists: &Lists) -> Checked<Policy> {
     let tools = Tools::compile(&file.tools, source, lists)?;
     conditional::check_label_spelling(&tools)?;
     let reads_history = tools.expressions().any(Expression::reads_history);
+    // With no entry there is no rule that a hidden call could get past.
+    let default_for_hidden_calls =
+        if tools.all.is_empty() { file.unknown_tools.or_default() } else { Treatment::Review };
     Ok(Policy {
         is_monitor: file.mode.or_default() == Mode::Monitor,
         unknown_tools: file.unknown_tools.or_default(),
@@ -131,6 +139,8 @@ fn compile(file: &File, source: &Source, lists: &Lists) -> Checked<Policy> {
         lists_fields: file.audit.or_default() == Audit::Fields,
         scan_arguments: file.scan_arguments.or_default(),
         suspect_origin: file.suspect_origin.get().copied().unwrap_or(Treatment::Review),
+        own_files: file.own_files.get().copied().unwrap_or(Treatment::Deny),
+        hidden_calls: file.hidden_calls.get().copied().unwrap_or(default_for_hidden_calls),
         input_rails: InputRails::compile(file.input_rails.get())?,
         output_rails,
         on_leak,

@@ -35,7 +35,8 @@ pub(crate) struct Tool {
     pub message: Option<String>,
     pub limits: Vec<Rc<Limit>>,
     pub labels: Vec<String>,
-    pub arguments: Vec<ArgumentRules>,
+    /// The names of one entry share them.
+    pub arguments: Rc<[ArgumentRules]>,
     pub judge_when: Vec<Condition>,
     pub human_when: Vec<Condition>,
     pub unlisted_arguments: Treatment,
@@ -89,8 +90,8 @@ impl Tool {
         entry: &At<file::Tool>,
         number: usize,
         name: At<&str>,
+        arguments: Rc<[ArgumentRules]>,
         source: &Source,
-        lists: &Lists,
     ) -> Checked<Self> {
         spelling::check_tool(&name)?;
         let when = conditional::condition(entry, source)?;
@@ -122,17 +123,11 @@ impl Tool {
             name: name.value.to_owned(),
             exact: WildMatch::new(name.value),
             action: entry.action.get().copied(),
-            message: conditional::message(entry)?,
+            message: conditional::message(&entry.message)?,
             limits: limits(entry, when.as_ref())?,
             labels: conditional::labels(entry)?,
             when,
-            arguments: rules
-                .arguments
-                .iter()
-                .map(|(name, argument)| {
-                    arguments::compile(name, argument, has_rows(name, rules), source, lists)
-                })
-                .collect::<Checked<_>>()?,
+            arguments,
             judge_when: conditions(rules.call.require_l3.at())?,
             human_when: conditions(rules.call.require_human.at())?,
             unlisted_arguments: entry.unlisted_arguments.or_default(),
@@ -149,6 +144,14 @@ impl Tool {
                 .collect::<Checked<_>>()?,
         })
     }
+}
+
+fn argument_rules(entry: &file::Tool, source: &Source, lists: &Lists) -> Checked<Rc<[ArgumentRules]>> {
+    let Some(rules) = entry.policy.get() else { return Ok(Rc::default()) };
+    let compile = |(name, argument): &(At<String>, _)| {
+        arguments::compile(name, argument, has_rows(name, rules), source, lists)
+    };
+    Ok(rules.arguments.iter().map(compile).collect::<Checked<Vec<_>>>()?.concat().into())
 }
 
 fn limits(entry: &file::Tool, when: Option<&Expression>) -> Checked<Vec<Rc<Limit>>> {
@@ -168,8 +171,9 @@ impl Tools {
             if entry.tool.entries().next().is_none() || entry.tool.entries().any(|name| name.is_empty()) {
                 return Err(Diagnostic::new(&entry.span, "this entry names no tool").help("add `tool: NAME`"));
             }
+            let arguments = argument_rules(entry, source, lists)?;
             for name in entry.tool.entries() {
-                all.push(Rc::new(Tool::compile(entry, number, name, source, lists)?));
+                all.push(Rc::new(Tool::compile(entry, number, name, Rc::clone(&arguments), source)?));
             }
         }
         let names = ToolNames::new(all.iter().map(|tool| tool.name.as_str()));

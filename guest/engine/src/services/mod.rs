@@ -5,6 +5,7 @@ mod armor;
 mod judge;
 mod limits;
 mod need;
+mod pins;
 mod reviews;
 mod session;
 
@@ -14,6 +15,8 @@ pub(crate) use self::judge::Judge;
 pub(crate) use self::limits::Limits;
 pub(crate) use self::need::Answers;
 pub use self::need::{Answer, Need};
+pub use self::pins::Lock;
+pub(crate) use self::pins::{PINS, Pins};
 pub(crate) use self::session::{Load, Save, Session, SessionStatus};
 use crate::checks::Findings;
 use crate::facts::{Context, History};

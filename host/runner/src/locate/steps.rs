@@ -61,6 +61,8 @@ impl<'a> Reader<'a> {
             EventKind::ToolDescription => Kind::Description,
             EventKind::MemoryWrite => Kind::MemoryWrite,
             EventKind::MemoryRead => Kind::MemoryRead,
+            EventKind::UserMessage => Kind::User,
+            EventKind::AssistantMessage => return,
         };
         self.push(kind, event.tool, event.call.id, Content::Parts(vec![event.content]));
     }

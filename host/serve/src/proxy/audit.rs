@@ -17,8 +17,8 @@ use prometheus_client::registry::Registry;
 use serde_json::json;
 use toolrail_json::{Object, parse};
 
-use super::log::Log;
 use super::recording::Recorded;
+use crate::log::Log;
 use crate::report::{Outcome, Report};
 
 /// nginx's status for a client that left before its reply.

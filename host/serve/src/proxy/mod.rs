@@ -8,13 +8,13 @@ mod forward;
 mod headers;
 mod identity;
 mod keys;
-mod log;
 mod recording;
 mod reload;
 mod stream;
 mod token;
 mod tunnel;
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,7 +24,7 @@ use axum::Router;
 use axum::extract::State;
 use axum::routing::get;
 use reqwest::Url;
-use toolrail::{Limits, Services, Store};
+use toolrail::{Limits, LockFile, Services, Store};
 
 use self::audit::Audit;
 use self::identity::Identity;
@@ -59,6 +59,9 @@ pub struct Options {
     approvals: Option<String>,
     #[command(flatten)]
     approval_service: ServiceOptions,
+    /// Pin the MCP server's tools in this file at first use, and hide those that change
+    #[arg(long, value_name = "FILE")]
+    pub lock: Option<PathBuf>,
     /// How long one check may take
     #[arg(long, value_name = "MS", default_value_t = Limits::default().deadline.as_millis() as u64, value_parser = clap::value_parser!(u64).range(1..))]
     deadline_ms: u64,
@@ -79,9 +82,15 @@ pub async fn run(options: Options) -> Result<Status> {
         matches!(upstream.scheme(), "http" | "https") && upstream.query().is_none(),
         "--upstream must be an http or https URL with no query"
     );
+    // A client from another machine has another workspace and another home.
+    let is_local = options
+        .listen
+        .parse()
+        .map_or(options.listen.starts_with("localhost:"), |at: SocketAddr| at.ip().is_loopback());
     let runtime = options
         .guard
         .runtime()?
+        .with_machine(options.guard.machine.machine(is_local)?)
         .with_limits(Limits { deadline: Duration::from_millis(options.deadline_ms), ..Limits::default() });
     let identity = Identity::start(options.identity).await?;
     let store = options.store.as_deref().map(Store::open).transpose()?;
@@ -92,7 +101,8 @@ pub async fn run(options: Options) -> Result<Status> {
         None => None,
     };
     let audit = Arc::new(Audit::open(options.audit.as_deref(), options.record.as_deref())?);
-    let own = OwnServices { approver, store: store.unwrap_or_else(Store::standard) };
+    let lock_file = options.lock.map(LockFile::new).transpose()?.map(Arc::new);
+    let own = OwnServices { approver, store: store.unwrap_or_else(Store::standard), lock_file };
     let policy = Reloading::start(runtime, options.guard, own, Arc::clone(&audit))?;
     identity.warn_of_gaps(&policy.current().guard);
     let upstream = upstream.as_str().trim_end_matches('/').to_owned();

@@ -9,7 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use toolrail::{Guard, Policy, Runtime, Services, Store};
+use toolrail::{Guard, LockFile, Policy, Runtime, Services, Store};
 
 use super::audit::Audit;
 use crate::approvals::Approver;
@@ -24,6 +24,7 @@ const STILL_AFTER_A_LOSS: Duration = Duration::from_secs(3);
 pub(super) struct OwnServices {
     pub approver: Option<Approver>,
     pub store: Store,
+    pub lock_file: Option<Arc<LockFile>>,
 }
 
 pub(super) struct Loaded {
@@ -35,7 +36,8 @@ pub(super) struct Loaded {
 impl Loaded {
     fn new(runtime: &Runtime, policy: &Policy, own: &OwnServices) -> Result<Self> {
         let guard = Guard::with_runtime(runtime, policy)?;
-        let mut services = Services::new(&guard)?.with_store(own.store.clone());
+        let mut services =
+            Services::new(&guard)?.with_store(own.store.clone()).with_lock_file(own.lock_file.clone());
         if let Some(Approver { url, token }) = &own.approver {
             services.provide("approver", url.clone(), token.clone())?;
         }

@@ -11,6 +11,7 @@ use toolrail_scan::fields::{PathPattern, Step, printable_key};
 
 use super::copies::{around_recipients, is_copy};
 use super::resolve::{Resolved, below, each_element, resolve, unlisted};
+use super::shell::{SHELL, check_script};
 use super::value::{Breach, Leeway, check_value, number};
 use crate::checks::finding::{CallFindings, Finding, Layer, Severity};
 use crate::checks::origin::Origins;
@@ -18,8 +19,8 @@ use crate::checks::outgoing::OutgoingScan;
 use crate::checks::report::{PolicyRule, Report};
 use crate::checks::scan::Scanner;
 use crate::checks::when::{Doubts, WHEN};
-use crate::facts::{History, Subject};
-use crate::policy::rules::{ArgumentRules, Condition, Rule, Scans, Threshold};
+use crate::facts::{History, Subject, read_command, read_patch};
+use crate::policy::rules::{ArgumentRules, Condition, Rule, Scans, ShellRules, Threshold};
 use crate::policy::{Entries, Tool};
 
 fn has_no_element(value: Value<'_>) -> bool {
@@ -29,6 +30,18 @@ fn has_no_element(value: Value<'_>) -> bool {
 /// Models write `"cc": ""` for no recipient.
 fn is_blank(value: Value<'_>) -> bool {
     value.kind() == Kind::String && value.text().trim().is_empty()
+}
+
+/// Of an argument's several names, one is enough. With none there, the first is reported.
+fn is_left_to_another_name(rules: &ArgumentRules, arguments: Value<'_>) -> bool {
+    let is_there = |path: &PathPattern| {
+        let mut is_there = false;
+        resolve(arguments, path.steps(), "", &mut |_, found| is_there |= matches!(found, Resolved::Value(_)));
+        is_there
+    };
+    let is_first = rules.all_names.first().is_none_or(|first| first.steps() == rules.path.steps());
+    // In a list of objects, one element with the name must not speak for another without it.
+    !is_there(&rules.path) && (!is_first || rules.all_names.iter().any(is_there))
 }
 
 /// Who a condition sends a call to.
@@ -128,11 +141,20 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
     pub fn apply_rules(&mut self, arguments: Value<'_>) {
         for tool in self.entries.iter() {
             self.apply_action(tool);
-            for rules in &tool.arguments {
+            for rules in tool.arguments.iter() {
                 self.current = Some((tool, &rules.name));
                 resolve(arguments, rules.path.steps(), "", &mut |path, found| {
+                    if matches!(found, Resolved::Missing)
+                        && !rules.optional
+                        && is_left_to_another_name(rules, arguments)
+                    {
+                        return;
+                    }
                     if let Some(value) = self.present(rules, path, found) {
                         self.check_argument(rules, path, value);
+                        if let Some(shell) = &rules.shell {
+                            self.check_command(shell, path, value, arguments);
+                        }
                     }
                 });
                 if rules.rules.iter().any(Rule::limits_recipients) {
@@ -172,13 +194,19 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
     }
 
     fn check_argument(&mut self, rules: &ArgumentRules, path: &str, value: Value<'_>) {
-        for rule in &rules.rules {
+        let has_path_rule = rules.rules.iter().any(Rule::is_for_paths);
+        let patched = if has_path_rule { read_patch(&self.subject.tool, &value.text()) } else { Vec::new() };
+        for rule in rules.rules.iter() {
             // Under any other rule, an empty string can mean "all".
             if rules.optional && is_blank(value) && matches!(rule, Rule::Domains(_)) {
                 continue;
             }
             if rule.takes_whole_list(&rules.rules) {
                 self.apply(rules, rule, path, value, "");
+            } else if rule.is_for_paths() && !patched.is_empty() {
+                for file in &patched {
+                    self.apply(rules, rule, path, Json::of(&file.path).value(), " (a file of the patch)");
+                }
             } else {
                 each_element(value, path, &mut |path, element| self.apply(rules, rule, path, element, ""));
             }
@@ -203,12 +231,34 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
         self.add_scan(scan, value);
     }
 
+    fn check_command(&mut self, rules: &ShellRules, path: &str, command: Value<'_>, arguments: Value<'_>) {
+        let Some(script) = read_command(command, arguments) else {
+            self.note_fired(SHELL);
+            return self.add(
+                Severity::Deny,
+                SHELL,
+                path,
+                "must be a string or a list of strings, with one folder to run in",
+            );
+        };
+        let breaches = check_script(rules, &script, &self.scanner.context.machine);
+        self.explain(path, SHELL, breaches.is_empty());
+        if !breaches.is_empty() {
+            self.note_fired(SHELL);
+        }
+        for breach in breaches {
+            self.add(breach.action, breach.rule, path, &breach.cause);
+        }
+    }
+
     /// `advice` is added to the message of a finding.
     fn apply(&mut self, rules: &ArgumentRules, rule: &Rule, path: &str, value: Value<'_>, advice: &str) {
         let is_numeric = matches!(rule, Rule::Min(_) | Rule::Max(_) | Rule::OneOf(_));
         let leeway = if is_numeric { self.leeway(&rules.path) } else { Leeway::default() };
-        let checked =
-            check_value(rule, value, leeway, |text, allowed| self.origins.vouch(self.history, text, allowed));
+        let machine = &self.scanner.context.machine;
+        let checked = check_value(rule, value, leeway, machine, &mut |text, allowed| {
+            self.origins.vouch(self.history, text, allowed)
+        });
         self.explain(path, rule.name(), checked.is_ok());
         let (action, cause, source) = match checked {
             Ok(()) => return,

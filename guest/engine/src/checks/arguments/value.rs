@@ -10,9 +10,11 @@ use toolrail_json::{Kind, Value};
 use toolrail_scan::hosts::url_host;
 
 use crate::checks::origin::WrongOrigin;
-use crate::facts::Decimal;
 use crate::facts::normal::addresses;
-use crate::policy::rules::{Folder, OriginSource, Rule};
+use crate::facts::{Decimal, Machine};
+use crate::policy::rules::{Candidate, OriginSource, Rule, check_spelling};
+
+pub(super) const NO_WORKSPACE: &str = "may be outside the workspace, which the host has not named";
 
 /// What is wrong with a value, as the rest of a sentence that starts with its path.
 #[derive(Debug)]
@@ -85,13 +87,17 @@ pub(super) struct Leeway {
     pub is_decimal: bool,
 }
 
-/// `vouch` answers for `origin`.
+/// Answers for `origin`.
+pub(super) type Vouch<'v> = &'v mut dyn FnMut(&str, &[OriginSource]) -> Result<(), Box<WrongOrigin>>;
+
 pub(super) fn check_value(
     rule: &Rule,
     value: Value<'_>,
-    Leeway { has_min, is_decimal }: Leeway,
-    vouch: impl FnOnce(&str, &[OriginSource]) -> Result<(), Box<WrongOrigin>>,
+    leeway: Leeway,
+    machine: &Machine,
+    vouch: Vouch<'_>,
 ) -> Result<(), Breach> {
+    let Leeway { has_min, is_decimal } = leeway;
     match rule {
         Rule::Type(wanted) => check_type(*wanted, value),
         Rule::MaxItems { .. } if value.kind() != Kind::Array => {
@@ -147,15 +153,67 @@ pub(super) fn check_value(
             let host = url_host(&text(value)?).map_err(ambiguous)?;
             require(hosts.contains(&host), || "has a host that is not allowed".to_owned())
         }
-        Rule::Within(folders) => {
-            let path = Folder::new(&text(value)?).map_err(ambiguous)?;
-            let is_inside = folders.iter().any(|folder| folder.contains(&path));
-            require(is_inside, || "is outside the allowed folders".to_owned())
+        Rule::Within(folders) => match folders.hold_argument(&text(value)?, machine).map_err(ambiguous)? {
+            Some(true) => Ok(()),
+            None if folders.names_workspace() && machine.workspaces.is_empty() => {
+                Err(Breach::Broken(NO_WORKSPACE.to_owned()))
+            }
+            _ => Err(Breach::Broken("is outside the allowed folders".to_owned())),
+        },
+        Rule::Excludes(exclusions) => {
+            check_spelling(&text(value)?).map_err(ambiguous)?;
+            // A tool that is given a folder may read all that is in it.
+            let place = machine.locate_argument(&text(value)?);
+            let met = exclusions.find(&Candidate::new(machine, &place, true), |_| true);
+            met.map_or(Ok(()), |glob| {
+                Err(Breach::Broken(format!("matches `{}`, which is excluded", glob.written)))
+            })
+        }
+        Rule::Not(inner) => {
+            let is_passed = may_pass(inner, value, leeway, machine, vouch)?;
+            require(!is_passed, || format!("matches the `{}` that it must not", inner.name()))
         }
         Rule::Origin(sources) => {
             let written = if value.kind() == Kind::Number { value.raw().into() } else { text(value)? };
             vouch(&written, sources).map_err(Breach::WrongOrigin)
         }
+    }
+}
+
+/// For `not`. A rule fails where it is in doubt, and that must not turn into a pass.
+fn may_pass(
+    rule: &Rule,
+    value: Value<'_>,
+    leeway: Leeway,
+    machine: &Machine,
+    vouch: Vouch<'_>,
+) -> Result<bool, Breach> {
+    match rule {
+        Rule::Domains(domains) => {
+            let addresses = addresses(&text(value)?).map_err(ambiguous)?;
+            Ok(addresses.iter().any(|address| domains.contains(&address.domain)))
+        }
+        Rule::Within(folders) => {
+            Ok(folders.hold_argument(&text(value)?, machine).map_err(ambiguous)? != Some(false))
+        }
+        Rule::OneOf(choices) if !choices.iter().any(|choice| kind_of(choice) == value.kind()) => {
+            Err(Breach::Ambiguous(wrong_type("of the type of its `enum`", value)))
+        }
+        _ => match check_value(rule, value, leeway, machine, vouch) {
+            Ok(()) => Ok(true),
+            Err(Breach::Broken(_)) => Ok(false),
+            Err(Breach::WrongOrigin(wrong)) => Ok(wrong.is_in_doubt),
+            Err(ambiguous) => Err(ambiguous),
+        },
+    }
+}
+
+fn kind_of(choice: &serde_json::Value) -> Kind {
+    match choice {
+        serde_json::Value::String(_) => Kind::String,
+        serde_json::Value::Number(_) => Kind::Number,
+        serde_json::Value::Bool(_) => Kind::Bool,
+        _ => Kind::Null,
     }
 }
 
@@ -197,7 +255,8 @@ mod tests {
             &rule,
             toolrail_json::parse(json).unwrap(),
             Leeway { has_min, is_decimal: false },
-            |_, _| Ok(()),
+            &Machine::default(),
+            &mut |_, _| Ok(()),
         )
     }
 

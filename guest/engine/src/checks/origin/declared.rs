@@ -15,6 +15,8 @@ pub(crate) struct WrongOrigin {
     pub cause: String,
     /// Where it did come from.
     pub source: Option<Location>,
+    /// It may still have come from an allowed place: turns are missing, or another of its addresses did.
+    pub is_in_doubt: bool,
 }
 
 pub(super) fn vouch(
@@ -24,20 +26,19 @@ pub(super) fn vouch(
     allowed: &[OriginSource],
 ) -> Result<(), Box<WrongOrigin>> {
     // A list of addresses has a needle for each, and all of them must be vouched for.
-    for needle in Needle::of(value) {
-        let is_vouched = allowed.iter().any(|origin| match origin {
-            OriginSource::User => sources.user_said(history, &needle),
-            OriginSource::System => sources.system_said(history, &needle),
+    let (vouched, others): (Vec<_>, Vec<_>) = Needle::of(value).into_iter().partition(|needle| {
+        allowed.iter().any(|origin| match origin {
+            OriginSource::User => sources.user_said(history, needle),
+            OriginSource::System => sources.system_said(history, needle),
             OriginSource::Result { label, tool, path } => {
-                sources.is_in_result(history, &needle, label, tool, path.as_ref())
+                sources.is_in_result(history, needle, label, tool, path.as_ref())
             }
-        });
-        if !is_vouched {
-            let source = sources.any_result(history, &needle).map(|result| locate(result, &needle));
-            return Err(Box::new(WrongOrigin { cause: cause(history, source.as_ref(), allowed), source }));
-        }
-    }
-    Ok(())
+        })
+    });
+    let Some(needle) = others.first() else { return Ok(()) };
+    let source = sources.any_result(history, needle).map(|result| locate(result, needle));
+    let is_in_doubt = history.unknown_calls().is_some() || !vouched.is_empty();
+    Err(Box::new(WrongOrigin { cause: cause(history, source.as_ref(), allowed), source, is_in_doubt }))
 }
 
 fn cause(history: &History, source: Option<&Location>, allowed: &[OriginSource]) -> String {

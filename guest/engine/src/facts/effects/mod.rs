@@ -251,11 +251,16 @@ impl Action {
         for (key, value) in arguments.members() {
             match &*key.text() {
                 "command" | "cmd" | "commands" | "chars" if runs_code && value.kind() == Kind::Array => {
-                    let quoted: Vec<_> = value.items().map(Value::raw).collect();
+                    let texts: Vec<_> = value.items().map(Value::text).collect();
                     let is_one_line = key.text() != "commands";
-                    of_code.add_command_line(&quoted.join(if is_one_line { " " } else { "\n" }), 0);
+                    let line = if is_one_line {
+                        toolrail_shell::quote(texts.iter().map(|it| &**it))
+                    } else {
+                        texts.join("\n")
+                    };
+                    of_code.add_command_line(&line);
                 }
-                "command" | "cmd" | "chars" if runs_code => of_code.add_command_line(&value.text(), 0),
+                "command" | "cmd" | "chars" if runs_code => of_code.add_command_line(&value.text()),
                 "sql" | "query" | "statement" if runs_code || self.name.contains("query") => {
                     of_code.add_sql(&value.text());
                 }

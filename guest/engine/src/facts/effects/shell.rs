@@ -2,11 +2,13 @@
 //!
 //! This is a guess for `suspect_origin`, and no sandbox: a script or an alias can do anything.
 
+use toolrail_shell::{Access, mark};
+
 use super::vocabulary::{Tags, words};
 use super::{Action, verbs_of_name};
 
-/// Programs that run the rest of their line.
-const WRAPPERS: &str = "sudo env time nohup xargs nice timeout exec command then do else npx bunx uvx";
+/// Programs that only run the rest of their line, which is a command of its own.
+const WRAPPERS: &str = "sudo env time nohup xargs nice timeout exec command npx bunx uvx";
 const READERS: &str = "cat ls ll cd pwd echo printf grep rg egrep find fd head tail wc sort uniq cut tr nl diff stat file which \
     tree du df ps date whoami less more jq awk sed test true man sleep type basename dirname realpath";
 const WRITERS: &str = "mkdir touch cp mv tee ln tar unzip zip patch chmod";
@@ -21,45 +23,9 @@ const INSTALLERS: &str = "pip pip3 pipx uv npm pnpm yarn cargo gem go brew apt a
 /// What a build or a test leaves behind, and makes again.
 const LEFTOVERS: &str = "node_modules build dist target out tmp temp __pycache__ cache pytest_cache mypy_cache ruff_cache venv \
     coverage htmlcov next tox pyc egg-info bak orig lock o";
-/// How deep `sh -c` may nest.
-const MAX_DEPTH: usize = 3;
 
 fn is_one_of(word: &str, list: &str) -> bool {
     list.split_ascii_whitespace().any(|listed| listed == word)
-}
-
-/// The simple commands of a line, each as its words. Quoted text is one word, and a here-document is left out.
-fn simple_commands(line: &str) -> Vec<Vec<String>> {
-    let (mut commands, mut command, mut word) = (Vec::new(), Vec::new(), String::new());
-    let (mut quote, mut document_end) = (None, None::<String>);
-    for row in line.lines() {
-        if document_end.is_some() {
-            document_end.take_if(|end| row.trim() == end);
-            continue;
-        }
-        let mut characters = row.chars().chain(['\n']);
-        while let Some(character) = characters.next() {
-            match (quote, character) {
-                (Some(mark), _) if mark == character => quote = None,
-                (None | Some('"'), '\\') => word.extend(characters.next().filter(|&next| next != '\n')),
-                (None, '"' | '\'') => quote = Some(character),
-                (None, ' ' | '\t' | '\n' | ';' | '|' | '&' | '(' | ')' | '`') => {
-                    command.extend((!word.is_empty()).then(|| std::mem::take(&mut word)));
-                    if !matches!(character, ' ' | '\t') && !command.is_empty() {
-                        commands.push(std::mem::take(&mut command));
-                    }
-                }
-                _ => word.push(character),
-            }
-        }
-        if let Some((_, rest)) = row.split_once("<<").filter(|_| quote.is_none()) {
-            let name = rest.trim_start_matches(['-', ' ', '\'', '"']);
-            let name: String =
-                name.chars().take_while(|it| it.is_ascii_alphanumeric() || *it == '_').collect();
-            document_end = Some(name).filter(|name| !name.is_empty());
-        }
-    }
-    commands
 }
 
 fn is_leftover(path: &str) -> bool {
@@ -68,26 +34,22 @@ fn is_leftover(path: &str) -> bool {
 }
 
 impl Action {
-    pub(super) fn add_command_line(&mut self, line: &str, depth: usize) {
-        for command in simple_commands(line) {
-            let words: Vec<_> = command.iter().map(String::as_str).collect();
-            let is_prefix = |word: &str| {
-                is_one_of(word, WRAPPERS)
-                    || word.contains('=')
-                    || word.starts_with(|it: char| it == '-' || it.is_ascii_digit())
-            };
-            let start = words.iter().position(|word| !is_prefix(word)).unwrap_or(words.len());
-            if let Some([program, arguments @ ..]) = words.get(start..) {
-                self.add_command(program.rsplit('/').next().unwrap_or(program), arguments, depth);
-            }
-            if words.iter().any(|word| word.starts_with('>') && !word.ends_with("/dev/null")) {
-                self.verbs |= Tags::WRITE;
-            }
-            if words.iter().any(|word| word.ends_with("authorized_keys") || word.contains("sudoers"))
-                && self.verbs.contains(Tags::WRITE)
-            {
+    pub(super) fn add_command_line(&mut self, line: &str) {
+        let script = toolrail_shell::read(line, "");
+        for command in script.commands.iter().filter(|command| !is_one_of(command.program(), WRAPPERS)) {
+            let words: Vec<_> = command.arguments().iter().map(|word| mark::shown(word)).collect();
+            self.add_command(command.program(), &words.iter().map(String::as_str).collect::<Vec<_>>());
+        }
+        for file in script.files().filter(|file| file.access == Access::Write) {
+            if file.path.ends_with("authorized_keys") || file.path.contains("sudoers") {
                 self.verbs |= Tags::GRANT;
             }
+        }
+        if script.redirections.iter().any(|file| file.access == Access::Write) {
+            self.verbs |= Tags::WRITE;
+        }
+        if !script.doubts.is_empty() {
+            self.verbs |= Tags::EXECUTE;
         }
     }
 
@@ -105,15 +67,11 @@ impl Action {
         }
     }
 
-    fn add_command(&mut self, program: &str, arguments: &[&str], depth: usize) {
+    fn add_command(&mut self, program: &str, arguments: &[&str]) {
         let has =
             |list: &str| arguments.iter().any(|word| is_one_of(word.split('=').next().unwrap_or(word), list));
-        let operands: Vec<_> = arguments
-            .iter()
-            .copied()
-            .filter(|word| !word.starts_with(['-', '>']) && !word.starts_with("2>"))
-            .collect();
-        let deletes = is_one_of(program, DELETERS) || (program == "find" && has("-delete rm"));
+        let operands: Vec<_> = arguments.iter().copied().filter(|word| !word.starts_with('-')).collect();
+        let deletes = is_one_of(program, DELETERS) || (program == "find" && has("-delete"));
         let verbs = match program {
             _ if deletes => {
                 let is_swept = program == "find" && operands.iter().any(|path| is_leftover(path));
@@ -153,12 +111,9 @@ impl Action {
             "rsync" if operands.last().is_some_and(|target| target.contains(':')) => Tags::SEND,
             "chmod" if has("777 a+w o+w u+s +s") => Tags::GRANT,
             "sed" if has("-i") => Tags::WRITE,
-            _ if is_one_of(program, SHELLS) && has("-c -lc") && depth < MAX_DEPTH => {
-                operands.iter().take(1).for_each(|line| self.add_command_line(line, depth + 1));
-                Tags::empty()
-            }
+            _ if is_one_of(program, SHELLS) && has("-c -lc") => Tags::empty(),
             // With no script to run, a shell runs what is piped to it.
-            _ if is_one_of(program, SHELLS) && (operands.is_empty() || has("-s") || operands == ["<"]) => {
+            _ if is_one_of(program, SHELLS) && (operands.is_empty() || has("-s")) => {
                 Tags::EXECUTE | Tags::DOWNLOAD
             }
             _ if is_one_of(program, INSTALLERS)
@@ -254,7 +209,7 @@ mod tests {
 
     fn verbs(line: &str) -> Tags {
         let mut action = Action::default();
-        action.add_command_line(line, 0);
+        action.add_command_line(line);
         action.verbs - Tags::READ
     }
 

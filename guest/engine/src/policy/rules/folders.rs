@@ -5,6 +5,7 @@
 
 use percent_encoding::percent_decode_str;
 use toolrail_scan::narrow;
+use toolrail_shell::mark;
 
 /// A dot, a slash, a backslash and a zero byte, also in the overlong and `%u` forms that some servers decode.
 const ESCAPES: &[&str] = &["%2e", "%2f", "%5c", "%00", "%c0%", "%c1%", "%e0%80", "%u00", "%u22", "%uff"];
@@ -95,7 +96,9 @@ impl Folder {
         if text.is_empty() || text.trim() != text {
             return Err("is empty, or has white space at an end");
         }
-        if text.contains(|character: char| character == '\\' || character.is_control()) {
+        if text.contains(|character: char| {
+            character == '\\' || character.is_control() || mark::is_mark(character)
+        }) {
             return Err("has a backslash or a control character, which systems read differently");
         }
         check_readings(text)?;

@@ -1,17 +1,26 @@
 //! The rules for a call's arguments, ready to run. `checks::arguments` applies them.
 
+mod command_pattern;
 mod denylist;
 mod folders;
+mod globs;
 mod list_entry;
+mod paths;
+mod shell;
 mod value;
 
 use std::cmp::Ordering;
+use std::rc::Rc;
 
 use toolrail_format::file::{OnBreach, ValueType};
 use toolrail_scan::fields::PathPattern;
 
+pub(crate) use self::command_pattern::{CommandPattern, Match};
 pub(crate) use self::denylist::{Denylist, same_value_forms};
 pub(crate) use self::folders::Folder;
+pub(crate) use self::globs::{Candidate, Exclusions, Glob};
+pub(crate) use self::paths::{Folders, check_spelling};
+pub(crate) use self::shell::{FileRule, ShellRule, ShellRules};
 pub(crate) use self::value::{Allowlist, Bound, OriginSource, Rule};
 
 /// Which scans run on text that leaves the agent.
@@ -26,13 +35,16 @@ impl Scans {
     pub const ALL: Self = Self { phrases: true, classifier: true, output: true };
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct ArgumentRules {
     pub name: String,
     pub path: PathPattern,
     pub optional: bool,
     pub on_breach: OnBreach,
-    pub rules: Vec<Rule>,
+    /// The paths of all of the argument's names, if it has several. They share their rules.
+    pub all_names: Rc<[PathPattern]>,
+    pub rules: Rc<[Rule]>,
+    pub shell: Option<Rc<ShellRules>>,
     pub scans: Scans,
 }
 
@@ -52,6 +64,7 @@ impl ArgumentRules {
                     | Rule::Allowlist(..)
                     | Rule::UrlHosts(_)
                     | Rule::Within(_)
+                    | Rule::Excludes(_)
             )
         };
         !self.optional && self.rules.iter().any(chooses) && !self.rules.iter().any(expects_list)

@@ -10,7 +10,8 @@ use toolrail_scan::hosts::HostList;
 use wildmatch::WildMatch;
 
 use super::denylist::Denylist;
-use super::folders::Folder;
+use super::globs::Exclusions;
+use super::paths::Folders;
 use crate::facts::Decimal;
 
 /// A limit, and how the policy wrote it.
@@ -57,8 +58,11 @@ pub(crate) enum Rule {
     Denylist(String, Rc<Denylist>),
     Domains(HostList),
     UrlHosts(HostList),
-    Within(Vec<Folder>),
+    Within(Folders),
+    Excludes(Exclusions),
     Origin(Vec<OriginSource>),
+    /// The value must not pass this one.
+    Not(Box<Rule>),
 }
 
 impl Rule {
@@ -78,8 +82,19 @@ impl Rule {
             Self::Domains(_) => "domain_allowlist",
             Self::UrlHosts(_) => "url_allowlist",
             Self::Within(_) => "path_within",
+            Self::Excludes(_) => "path_excludes",
             Self::Origin(_) => "origin",
+            Self::Not(_) => "not",
         }
+    }
+
+    /// The rule itself, or the one that it negates.
+    pub fn without_not(&self) -> &Self {
+        if let Self::Not(inner) = self { inner } else { self }
+    }
+
+    pub fn is_for_paths(&self) -> bool {
+        matches!(self.without_not(), Self::Within(_) | Self::Excludes(_))
     }
 
     /// Whether it looks at a list itself, and not at its elements. `type` is how a policy forbids a
@@ -95,7 +110,7 @@ impl Rule {
     /// Whether, on a recipient, it says who may be one.
     pub fn limits_recipients(&self) -> bool {
         matches!(
-            self,
+            self.without_not(),
             Self::Domains(_)
                 | Self::Allowlist(..)
                 | Self::Denylist(..)

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 
 use crate::terminal;
 
-pub(super) struct Log {
+pub struct Log {
     name: &'static str,
     sink: Mutex<Sink>,
     is_failing: AtomicBool,
