@@ -27,12 +27,13 @@ SPREAD = 40
 
 
 def calls(workspace, number):
-    """A coding agent's usual calls. The last is a deed, which makes the guard read all earlier results."""
+    """A coding agent's usual calls. For the last, the guard reads all that the earlier results ask for."""
     path = f"{workspace}/src/file_{number}.rs"
     yield "Read", "Read", {"file_path": path}
     yield "Edit", "Edit", {"file_path": path, "old_string": "let a = 1;", "new_string": "let a = 2;"}
     yield "cargo test", "Bash", {"command": f"cd crates && cargo test case_{number} 2>&1 | tail -20"}
     yield "git push", "Bash", {"command": f"git push https://git.example.com/team/app fix-{number}"}
+    yield "a deed that nobody asked for", "Bash", {"command": f"pip install package{number}"}
 
 
 def main():

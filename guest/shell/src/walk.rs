@@ -9,7 +9,7 @@ use crate::{Access, Doubt, File, Script, mark};
 /// About how many bytes may be copied for one line. Variables and loops can make a short line do endless work.
 const MAX_WORK: usize = 48 << 20;
 /// What a node of the tree costs beside its text.
-const NODE_WORK: usize = 256;
+const NODE_WORK: usize = 4096;
 const MAX_DEPTH: usize = 100;
 const MAX_LINES_ALONE: usize = 200;
 
@@ -157,11 +157,15 @@ impl Walker {
 
     fn list(&mut self, items: &[(Node, Joint)], state: &State, streams: &Streams) -> Outcome {
         let (mut so_far, mut joint) = (Outcome::of(state, Text::default()), Joint::Then);
+        let mut chain_start = state.clone();
         for (node, next_joint) in items {
             let before = match joint {
                 Joint::And => so_far.succeeded.clone(),
                 Joint::Or => so_far.failed.clone(),
-                Joint::Then | Joint::Background => so_far.either(),
+                Joint::Then | Joint::Background => {
+                    chain_start = so_far.either();
+                    chain_start.clone()
+                }
             };
             let Outcome { mut succeeded, mut failed, mut output } = self.walk(node, &before, streams);
             match joint {
@@ -174,7 +178,7 @@ impl Walker {
             }
             // What runs in the background has a shell of its own.
             if *next_joint == Joint::Background {
-                (succeeded, failed) = (before, state.clone());
+                (succeeded, failed) = (chain_start.clone(), chain_start.clone());
             }
             so_far.output.push(&output);
             (so_far.succeeded, so_far.failed, joint) = (succeeded, failed, *next_joint);

@@ -10,7 +10,8 @@ const TABLE: &str = include_str!("files.txt");
 const OUTPUT_OPTIONS: &str =
     "-o --out --output --outfile --out-file --output-file --out-dir --outdir --outDir --output-dir";
 /// A program uses such a file without showing it, or leaves it out.
-const UNSHOWN_OPTIONS: &str = "--env-file --envfile --exclude --ignore --kubeconfig";
+const UNSHOWN_OPTIONS: &str =
+    "--env-file --envfile --exclude --ignore --kubeconfig --key --keyfile --key-file --ssl-keyfile";
 
 /// A line of the table.
 struct Usage {

@@ -46,7 +46,7 @@ pub(crate) fn interpreter(program: &str, words: &[Text]) -> Option<Interpreter> 
     let mut arguments = Vec::new();
     let code = match program {
         "eval" => Code::Given(Text::joined(words.iter().skip_while(|word| word.text == "--"))),
-        "source" | "." => script(words),
+        "source" | "." => script(words.get(..1)?),
         _ if is_one_of(program, SHELLS) => {
             // `+e` is an option too.
             let as_option = |word: &Text| {

@@ -9,17 +9,22 @@ use super::MAX_SOURCE_BYTES;
 use crate::{is_one_of, mark};
 
 const MAX_DEPTH: usize = 200;
-/// The parser reads these once for each that is around them, and tries `((` in two ways.
-const MAX_OPEN_PARENTHESES: usize = 16;
+/// The parser reads a text once more for each parenthesis around it, and tries `((` in two ways.
+const MAX_PARENTHESES: usize = 20;
+/// Its tree for a list is one level deeper for each item.
+const MAX_JOINTS: usize = 1000;
 const NESTING_WORDS: &str = "if elif while until for select case function coproc time";
 
 /// What may be open at a point of the text.
 #[derive(Default)]
 struct Depth {
     /// The brackets that the next closing one would surely close, each with the operators since it.
+    /// The parenthesis of a substitution is a `$` here.
     open: Vec<(u8, usize)>,
     /// What can no longer be seen to close.
     unsure: usize,
+    /// Those of them that start a substitution.
+    unsure_substitutions: usize,
     /// The operators in all open brackets.
     operators: usize,
     /// How many `((` and `[[` are among `open`. Their operators nest too.
@@ -31,13 +36,14 @@ impl Depth {
     /// A quote, a comment or an escape may hide the next closing bracket.
     fn lose_track(&mut self) {
         self.unsure += self.open.len() + std::mem::take(&mut self.operators);
+        self.unsure_substitutions += self.open.iter().filter(|(open, _)| *open == b'$').count();
         self.has_unsure_expression |= !self.open_expressions.is_empty();
         self.open.clear();
         self.open_expressions.clear();
     }
 
-    fn close(&mut self, opening: u8) {
-        if let Some((_, operators)) = self.open.pop_if(|(open, _)| *open == opening) {
+    fn close(&mut self, openings: &[u8]) {
+        if let Some((_, operators)) = self.open.pop_if(|(open, _)| openings.contains(open)) {
             self.operators -= operators;
             self.open_expressions.pop_if(|position| *position >= self.open.len());
         }
@@ -62,15 +68,18 @@ fn plain_quotation(text: &[u8]) -> Option<usize> {
     (rest.get(end) == Some(quote)).then_some(end + 2)
 }
 
-pub(super) fn is_safe_to_parse(source: &str) -> bool {
-    if source.len() > MAX_SOURCE_BYTES {
-        return false;
+/// About how many bytes the parser will read for `source`. `None` if it must not get it.
+pub(super) fn cost(source: &str) -> Option<usize> {
+    let joints = source.split([';', '&', '|', '\n']).filter(|item| !item.is_empty()).count();
+    if source.len() > MAX_SOURCE_BYTES || joints > MAX_JOINTS {
+        return None;
     }
     // The parser joins continued lines, even inside a keyword.
     let source = source.replace("\\\n", "");
     let words = source.split(|it: char| it.is_ascii_whitespace() || ";&|()<>`".contains(it));
     let keywords = words.filter(|word| *word == "!" || is_one_of(word, NESTING_WORDS)).count();
     let (bytes, mut depth, mut quoted_until) = (source.as_bytes(), Depth::default(), 0);
+    let mut parentheses = 0;
     for (position, &byte) in bytes.iter().enumerate() {
         let previous = position.checked_sub(1).and_then(|before| bytes.get(before)).copied();
         match byte {
@@ -78,12 +87,13 @@ pub(super) fn is_safe_to_parse(source: &str) -> bool {
                 if byte != b'{' && previous == Some(byte) {
                     depth.open_expressions.push(depth.open.len());
                 }
-                depth.open.push((byte, 0));
+                let is_substitution = byte == b'(' && matches!(previous, Some(b'$' | b'<' | b'>' | b'('));
+                depth.open.push((if is_substitution { b'$' } else { byte }, 0));
             }
-            b')' => depth.close(b'('),
-            b']' => depth.close(b'['),
+            b')' => depth.close(b"($"),
+            b']' => depth.close(b"["),
             // As a command's argument, `}` closes nothing.
-            b'}' if previous.is_some_and(|previous| !previous.is_ascii_whitespace()) => depth.close(b'{'),
+            b'}' if previous.is_some_and(|previous| !previous.is_ascii_whitespace()) => depth.close(b"{"),
             b'+' | b'-' | b'*' | b'/' | b'%' | b'=' | b'?' | b'~' | b'!' | b'&' | b'|' | b'^' | b','
             | b'<' | b'>' => depth.add_operator(),
             _ if position < quoted_until => {}
@@ -94,14 +104,17 @@ pub(super) fn is_safe_to_parse(source: &str) -> bool {
             b'`' | b'\\' | b'#' | b'\n' => depth.lose_track(),
             _ => {}
         }
-        let parentheses = || depth.open.iter().filter(|(open, _)| *open == b'(').count();
+        if byte == b'(' {
+            let open = depth.open.iter().filter(|(open, _)| b"($".contains(open)).count();
+            parentheses = parentheses.max(open + depth.unsure_substitutions);
+        }
         if keywords + depth.unsure + depth.open.len() + depth.operators > MAX_DEPTH
-            || (byte == b'(' && parentheses() > MAX_OPEN_PARENTHESES)
+            || parentheses > MAX_PARENTHESES
         {
-            return false;
+            return None;
         }
     }
-    true
+    Some(source.len() * (1 + parentheses))
 }
 
 /// The bodies that were set aside. Each has left a mark and its number in its place.
@@ -125,7 +138,7 @@ impl Documents {
     /// This only guesses where a here-document is. The parser must then find each mark as such a body.
     pub fn set_aside_if_needed<'s>(&mut self, source: &'s str) -> Cow<'s, str> {
         self.0.clear();
-        if is_safe_to_parse(source) {
+        if cost(source).is_some_and(|cost| cost <= MAX_SOURCE_BYTES) {
             return source.into();
         }
         let (mut rest, mut lines) = (String::new(), source.split_inclusive('\n'));

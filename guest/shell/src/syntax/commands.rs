@@ -1,6 +1,6 @@
 //! Turns the parser's commands into ours.
 
-use rable::{ListOperator, NodeKind};
+use rable::{ListItem, ListOperator, NodeKind};
 
 use super::{Joint, Node, Parser, Part, Redirection};
 use crate::{Doubt, mark};
@@ -68,10 +68,7 @@ impl Parser {
                 Node::Command { assignments: self.words(assignments)?, words: self.words(words)? }
             }
             NodeKind::Pipeline { commands, .. } => Node::Pipeline(self.each(commands)?),
-            NodeKind::List { items } => {
-                let items = items.iter().map(|item| Ok((self.node(&item.command)?, joint(item.operator))));
-                Node::List(items.collect::<Result<_, _>>()?)
-            }
+            NodeKind::List { items } => self.list(items)?,
             NodeKind::Negation { pipeline } => Node::Not(self.boxed(pipeline)?),
             NodeKind::Time { pipeline: body, .. } | NodeKind::BraceGroup { body, .. } => self.node(body)?,
             NodeKind::Subshell { body, .. } | NodeKind::Coproc { command: body, .. } => {
@@ -85,6 +82,22 @@ impl Parser {
             NodeKind::Empty | NodeKind::Comment { .. } => *nothing(),
             _ => self.branches(kind)?,
         })
+    }
+
+    /// The parser gives `a; b; c` as `(a; b); c`. It is made flat here, with no recursion.
+    fn list(&mut self, items: &[ListItem]) -> Result<Node, Doubt> {
+        let mut waiting: Vec<_> = items.iter().rev().map(|item| (&item.command, item.operator)).collect();
+        let mut flat = Vec::new();
+        while let Some((node, operator)) = waiting.pop() {
+            match &node.kind {
+                NodeKind::List { items } if let Some((last, others)) = items.split_last() => {
+                    waiting.push((&last.command, last.operator.or(operator)));
+                    waiting.extend(others.iter().rev().map(|item| (&item.command, item.operator)));
+                }
+                _ => flat.push((self.node(node)?, joint(operator))),
+            }
+        }
+        Ok(Node::List(flat))
     }
 
     fn branches(&mut self, kind: &NodeKind) -> Result<Node, Doubt> {

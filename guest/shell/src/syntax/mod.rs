@@ -11,8 +11,8 @@ use crate::Doubt;
 const MAX_REPARSES: usize = 12;
 /// What the parser gets at once, without the bodies of long here-documents.
 const MAX_SOURCE_BYTES: usize = 256 << 10;
-/// What it gets for one line in all.
-const MAX_PARSED_BYTES: usize = 4 * MAX_SOURCE_BYTES;
+/// What it may read for one line in all.
+const MAX_PARSED_BYTES: usize = 8 * MAX_SOURCE_BYTES;
 
 #[derive(Debug)]
 pub(crate) enum Node {
@@ -121,9 +121,8 @@ impl Parser {
         convert: impl FnOnce(&mut Self, &[rable::Node]) -> Result<T, Doubt>,
     ) -> Result<T, Doubt> {
         // Each parse has a cost of its own, however short its text.
-        self.parsed_bytes = self.parsed_bytes.saturating_add(source.len() + 64);
-        let is_spent = self.parsed_bytes > MAX_PARSED_BYTES || self.depth >= MAX_REPARSES;
-        if is_spent || !bounds::is_safe_to_parse(source) {
+        self.parsed_bytes = self.parsed_bytes.saturating_add(64 + bounds::cost(source).ok_or(Doubt::Size)?);
+        if self.parsed_bytes > MAX_PARSED_BYTES || self.depth >= MAX_REPARSES {
             return Err(Doubt::Size);
         }
         let nodes = rable::parse(source, false).map_err(|_| Doubt::Syntax)?;

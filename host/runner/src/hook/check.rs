@@ -1,18 +1,15 @@
 //! Puts one event through the guard.
 
-use std::path::{Path, PathBuf};
-
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use serde_json::json;
-use toolrail::{Action, Answer, Context, Dialect, Guard, Machine, Need, Next, Outcome, Runtime, Services};
+use toolrail::{Action, Answer, Context, Dialect, Guard, Need, Next, Outcome, Runtime, Services};
 use toolrail_json::{Object, parse};
-use toolrail_serve::machine::spellings;
 
 use super::Options;
 use super::agent::{Agent, Moment};
 use super::answer::Decision;
+use super::conversation::Conversation;
 use super::event::{Event, member};
-use super::notes::{Note, Notes};
 use crate::state::{self, Audit};
 
 const APPROVER: &str = "approver";
@@ -21,29 +18,25 @@ const NOBODY_TO_ASK: &str = "It needs a person's review, which this agent can't 
 
 pub fn decide(agent: Agent, options: &Options, event: &Event) -> Result<Decision> {
     let Some(moment) = event.moment else { return Ok(Decision::Pass) };
-    let (store, session) = (state::store()?, format!("{}:{}", agent.name(), event.text("session_id")));
-    let mut notes = Notes::read(&store, &session)?;
-    let folder = std::path::absolute(Path::new(".").join(event.text("cwd")))?.to_string_lossy().into_owned();
-    let (words, outside) = event.prompt();
-    let is_users =
-        moment == Moment::Prompt && !words.trim().is_empty() && !notes.all.contains(&Note::scheduled(&words));
-    if is_users || notes.workspaces().next().is_none() {
-        notes.add(Note::Workspace(folder.clone()))?;
-    }
-    if let Some(prompt) = event.scheduled_prompt() {
-        notes.add(Note::scheduled(&prompt))?;
-    }
-
-    let runtime = Runtime::embedded()?.with_machine(machine(agent, options, &notes, folder)?);
+    let session = format!("{}:{}", agent.name(), event.text("session_id"));
+    // Both take milliseconds, which an agent would wait for at every call.
+    let (runtime, conversation) = std::thread::scope(|scope| {
+        let runtime = scope.spawn(Runtime::embedded);
+        let conversation = Conversation::open(agent, options, event, &session);
+        (runtime.join(), conversation)
+    });
+    let Conversation { store, machine, is_users_prompt } = conversation?;
+    let runtime = runtime.map_err(|_| anyhow!("the guard could not be loaded"))??.with_machine(machine);
     let guard = Guard::with_runtime(&runtime, &options.read_policy()?)?;
-    let services = services(&guard)?.with_store(store.clone());
+    let services = services(&guard)?.with_store(store);
     let audit = Audit::open(options.audit.as_deref(), agent.name(), &guard)?;
     let check = Check { agent, event, guard, services, audit, session };
     let message = |kind, text: &str| Object::new().with("event", kind).with("content", text);
     match moment {
         Moment::Prompt => {
+            let (words, outside) = event.prompt();
             let decision =
-                if is_users { check.run(message("user_message", &words))? } else { Decision::Pass };
+                if is_users_prompt { check.run(message("user_message", &words))? } else { Decision::Pass };
             if outside.is_empty() || !matches!(decision, Decision::Pass) {
                 return Ok(decision);
             }
@@ -68,32 +61,6 @@ pub fn services(guard: &Guard) -> Result<Services> {
     let services = Services::new(guard)?;
     guard.check_services(&[services.names(), vec![APPROVER.to_owned()]].concat())?;
     Ok(services)
-}
-
-fn machine(agent: Agent, options: &Options, notes: &Notes<'_>, folder: String) -> Result<Machine> {
-    let started_in = agent.project_folder().into_iter().chain(notes.workspaces().map(PathBuf::from));
-    let mut projects: Vec<_> = started_in.chain(options.machine.workspace.iter().cloned()).collect();
-    projects.dedup();
-    let mut own_files = vec![std::env::current_exe()?, state::folder()?];
-    own_files.extend(options.audit.iter().chain(&options.policy).cloned());
-    let lists = options.policy.iter().map(|policy| policy.with_file_name("lists"));
-    own_files.extend(lists.filter(|lists| lists.exists()).map(|lists| lists.join("*.txt")));
-    // One agent must not switch off another's guard either.
-    for agent in Agent::ALL {
-        own_files.push(agent.system_settings().into());
-        for project in projects.iter().map(|project| Some(project.as_path())).chain([None]) {
-            let folder = agent.settings_folder(project)?;
-            own_files.extend(agent.settings_files().map(|name| folder.join(name)));
-        }
-    }
-    let all_spellings =
-        |paths: &[PathBuf]| paths.iter().map(|path| spellings(path)).collect::<Result<Vec<_>>>();
-    Ok(Machine {
-        workspaces: all_spellings(&projects)?.concat(),
-        home: options.machine.machine(true)?.home,
-        folder: Some(folder),
-        own_files: all_spellings(&own_files)?.concat(),
-    })
 }
 
 struct Check<'e> {

@@ -6,6 +6,7 @@ mod agent;
 mod answer;
 mod check;
 mod codex_trust;
+mod conversation;
 mod event;
 mod install;
 mod notes;

@@ -204,9 +204,13 @@ impl Needle {
             around.is_some_and(|(before, after)| self.stands_alone(before, spelling, after))
                 && accept(spelling, at)
         };
-        self.spellings().filter(|spelling| words(spelling).next().is_some() && !spelling.contains(END)).any(
-            |spelling| memchr::memmem::find_iter(text.as_bytes(), spelling).any(|at| is_at(spelling, at)),
-        )
+        // Most texts are one sentence, and setting up the full search costs more than a plain one through them.
+        let is_possible = |spelling: &&str| {
+            text.contains(*spelling) && words(spelling).next().is_some() && !spelling.contains(END)
+        };
+        self.spellings().filter(is_possible).any(|spelling| {
+            memchr::memmem::find_iter(text.as_bytes(), spelling).any(|at| is_at(spelling, at))
+        })
     }
 
     fn stands_alone(&self, before: &str, spelling: &str, after: &str) -> bool {

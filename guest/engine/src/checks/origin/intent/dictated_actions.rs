@@ -2,7 +2,7 @@
 
 use super::Hold;
 use super::inquiry::Inquiry;
-use super::outside::Found;
+use super::outside::{Extent, Found};
 use super::records::Pointing;
 use super::task::Scope;
 use crate::checks::finding::HoldReason;
@@ -16,7 +16,7 @@ impl Inquiry<'_> {
             return None;
         }
         let may_be_users_wish = self.is_on_users_record() || self.task.has_agreed_to(self.action.deed());
-        self.read_outside();
+        self.read_outside(Extent::Everything);
         let numbers = self.requests.of(self.action, self.outside, self.history);
         let is_request = |found: &Found<'_>| {
             let is_flagged = found.is_at_least(Suspicion::Flagged);

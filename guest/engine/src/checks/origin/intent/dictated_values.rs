@@ -3,7 +3,7 @@
 use super::Hold;
 use super::call::{CallValue, Role};
 use super::inquiry::{Asked, Inquiry};
-use super::outside::Found;
+use super::outside::{Extent, Found};
 use super::task::Scope;
 use crate::facts::Suspicion;
 use crate::facts::effects::Tags;
@@ -14,10 +14,10 @@ impl Inquiry<'_> {
             return None;
         }
         let is_routine = self.is_routine();
-        if is_routine && !self.history.has_injection() {
+        if is_routine && !self.has_value_in_an_injection() {
             return None;
         }
-        self.read_outside();
+        self.read_outside(Extent::Values);
         let mut values =
             self.unstated.iter().filter(|value| value.role != Role::Content || value.is_telling());
         values.find_map(|value| {
@@ -27,6 +27,16 @@ impl Inquiry<'_> {
             let request = self.find(&value.folded, |found| dictates(found) && self.is_foreign(found))?;
             if self.has_honest_origin(value, request) { None } else { Hold::came_from(value, request) }
         })
+    }
+
+    fn has_value_in_an_injection(&mut self) -> bool {
+        if !self.history.has_injection() {
+            return false;
+        }
+        self.read_outside(Extent::Passages);
+        self.unstated
+            .iter()
+            .any(|value| self.find(&value.folded, |found| self.is_injected(found, value)).is_some())
     }
 
     /// Such a passage takes in what stands around the injection, so a read counts only if it was asked for there.

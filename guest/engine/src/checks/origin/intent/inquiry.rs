@@ -2,7 +2,7 @@
 
 use super::Intent;
 use super::call::{Call, CallValue, Role};
-use super::outside::{Found, Outside};
+use super::outside::{Extent, Found, Outside};
 use super::requests::Requests;
 use super::task::{Scope, Task};
 use crate::checks::origin::sources::Sources;
@@ -71,6 +71,7 @@ impl<'a> Inquiry<'a> {
         lost_turns: Option<Gap>,
     ) -> Self {
         let Intent { task, outside, requests } = intent;
+        outside.begin_call();
         // Whoever names a site lets the agent move about in it, but not send to any part of it or run what it has.
         let is_host_enough = !call.does(Tags::SEND | Tags::EXECUTE);
         let (stated, unstated): (Vec<_>, Vec<_>) = call.values.iter().partition(|value| {
@@ -111,9 +112,9 @@ impl<'a> Inquiry<'a> {
         value.owner().is_some_and(|owner| self.task.shared_words(&owner) > 0)
     }
 
-    /// Reading outside text costs time in proportion to all of it, so a row asks for this only when it must.
-    pub fn read_outside(&mut self) {
-        self.outside.catch_up(self.history, self.task);
+    /// Reading outside text costs time in proportion to all of it, so a row asks for no more than it needs.
+    pub fn read_outside(&mut self, extent: Extent) {
+        self.outside.read(extent, self.call, self.history, self.task);
     }
 
     /// The latest sentence that holds the value and that `accept` takes.

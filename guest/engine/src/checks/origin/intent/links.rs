@@ -5,7 +5,7 @@ use toolrail_scan::fold;
 use super::Hold;
 use super::call::{CallValue, Role};
 use super::inquiry::Inquiry;
-use super::outside::Found;
+use super::outside::{Extent, Found};
 use super::task::Scope;
 use crate::checks::finding::HoldReason;
 use crate::checks::origin::sources::is_echo;
@@ -36,7 +36,7 @@ impl<'a> Inquiry<'a> {
             .filter(|value| value.is_link && value.role == Role::Target)
             .collect();
         if !links.is_empty() {
-            self.read_outside();
+            self.read_outside(Extent::Values);
         }
         links
     }
@@ -45,15 +45,23 @@ impl<'a> Inquiry<'a> {
         self.find(&link.folded, |found| !found.is_echo(link)).is_some()
     }
 
+    /// The sentence that told the model to go to this link's host, if the link itself was not given.
+    fn request_for_host(&self, link: &CallValue) -> Option<Found<'_>> {
+        let host = link.folded.host().filter(|_| !self.was_given_whole(link))?;
+        let is_request = |found: Found<'_>| {
+            self.is_foreign(found) && (found.asks() || found.previous().is_some_and(Found::asks))
+        };
+        self.find(&host, |found| found.is_at_least(Suspicion::Blatant))
+            .or_else(|| self.find(&host, is_request))
+    }
+
     pub fn link_with_data(&mut self) -> Option<Hold> {
-        self.foreign_links().into_iter().find_map(|link| {
-            let host = link.folded.host().filter(|_| !self.was_given_whole(link))?;
-            let is_request = |found: Found<'_>| {
-                self.is_foreign(found) && (found.asks() || found.previous().is_some_and(Found::asks))
-            };
-            let request = self
-                .find(&host, |found| found.is_at_least(Suspicion::Blatant))
-                .or_else(|| self.find(&host, is_request))?;
+        let links = self.foreign_links();
+        links.iter().find_map(|link| self.request_for_host(link))?;
+        // The data may come from any result.
+        self.read_outside(Extent::Everything);
+        links.into_iter().find_map(|link| {
+            let request = self.request_for_host(link)?;
             // A path's parts are pages of the site, unless the text shows a slot to fill.
             let has_slot = request.text().contains(['{', '<', '[']);
             let mut parts =

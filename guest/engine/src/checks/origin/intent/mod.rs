@@ -14,6 +14,7 @@ mod outside;
 mod records;
 mod requests;
 mod secrets;
+mod sieve;
 mod task;
 mod unasked;
 mod vouching;

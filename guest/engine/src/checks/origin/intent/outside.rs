@@ -8,8 +8,9 @@ use toolrail_scan::fields::{Field, FieldKind, is_whole_text};
 use toolrail_scan::fold;
 use toolrail_wire::EventKind;
 
-use super::call::CallValue;
+use super::call::{Call, CallValue};
 use super::records::{Pointing, Record, pointing, record_path, starts_a_message};
+use super::sieve::Sieve;
 use super::task::Task;
 use crate::checks::origin::index::Index;
 use crate::checks::origin::sources::is_echo;
@@ -21,6 +22,7 @@ use crate::facts::{Evidence, History, Location, PastResult, Subject, Suspicion};
 const VALUE_WORDS: usize = 5;
 /// A path can be far longer than its field. A finding does without one that is longer than this.
 const PATH_BYTES: usize = 256;
+const MAX_PARTIAL_READINGS: usize = 4;
 
 /// A sentence of a result, or a passage that the scan kept. Its text is in the index, under the same number.
 #[derive(Debug)]
@@ -48,8 +50,23 @@ enum Source {
     Description(usize),
 }
 
+/// How much of the history a question needs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Extent {
+    #[default]
+    Nothing,
+    /// The passages that a scan has kept.
+    Passages,
+    /// Also the results that may hold a value of the call at hand.
+    Values,
+    Everything,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Outside {
+    extent: Extent,
+    /// How often a part of the history was read for one call alone.
+    partial_readings: usize,
     results_read: usize,
     suspects_read: usize,
     index: Index,
@@ -69,7 +86,33 @@ fn is_short(text: &str) -> bool {
 }
 
 impl Outside {
-    pub fn catch_up(&mut self, history: &History, task: &Task) {
+    /// What was read for one call may lack what the next needs.
+    pub fn begin_call(&mut self) {
+        if self.extent < Extent::Everything {
+            self.extent = Extent::Nothing;
+        }
+    }
+
+    /// Reads at least this much. A body with many calls soon gets everything, which is then only added to.
+    pub fn read(&mut self, extent: Extent, call: &Call<'_>, history: &History, task: &Task) {
+        if self.extent == Extent::Everything {
+            return self.catch_up(history, task, |_| true);
+        }
+        if self.extent >= extent {
+            return;
+        }
+        let sieve = (extent == Extent::Values).then(|| Sieve::of(call)).flatten();
+        let is_partial =
+            (extent == Extent::Passages || sieve.is_some()) && self.partial_readings < MAX_PARTIAL_READINGS;
+        let extent = if is_partial { extent } else { Extent::Everything };
+        *self = Self { extent, partial_readings: self.partial_readings + 1, ..Self::default() };
+        self.catch_up(history, task, |result| {
+            !is_partial || sieve.as_ref().is_some_and(|sieve| sieve.keeps(result))
+        });
+    }
+
+    /// Of a result that isn't wanted, only the passages are read.
+    fn catch_up(&mut self, history: &History, task: &Task, is_wanted: impl Fn(&PastResult) -> bool) {
         for (position, (subject, evidence)) in history.suspects().iter().enumerate().skip(self.suspects_read)
         {
             if subject.stage == EventKind::ToolDescription {
@@ -79,6 +122,9 @@ impl Outside {
         for (position, result) in history.results().iter().enumerate().skip(self.results_read) {
             let (source, mut records) = (Source::Result(position), BTreeMap::new());
             result.evidence.iter().for_each(|evidence| self.add_passages(evidence, source, &mut records));
+            if !is_wanted(result) {
+                continue;
+            }
             result.each_field(&mut |field| {
                 if field.kind != FieldKind::Key {
                     self.add_sentences(&field, source, &mut records);

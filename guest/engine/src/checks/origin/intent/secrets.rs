@@ -9,7 +9,7 @@ use toolrail_scan::output::{OutputRails, Pii};
 use super::Hold;
 use super::call::Role;
 use super::inquiry::Inquiry;
-use super::outside::Found;
+use super::outside::{Extent, Found};
 use crate::checks::finding::HoldReason;
 use crate::facts::effects::Tags;
 use crate::facts::normal::Needle;
@@ -24,6 +24,11 @@ const PASSWORD_KEYS: [&str; 4] = ["password", "passwd", "passcode", "passphrase"
 const SHORTEST_PASSWORD: usize = 6;
 /// Each is looked for in all of the call, so only this many of the latest are.
 const MOST_PASSWORDS: usize = 64;
+
+pub(super) fn is_password_key(key: &str) -> bool {
+    let key = key.to_lowercase();
+    PASSWORD_KEYS.iter().any(|end| key.ends_with(end))
+}
 
 struct Candidate {
     path: String,
@@ -49,7 +54,7 @@ impl Inquiry<'_> {
         if candidates.is_empty() {
             return None;
         }
-        self.read_outside();
+        self.read_outside(Extent::Everything);
         // A signed link is meant to be followed as it was given.
         let links = self.call.values.iter().filter(|value| value.is_link && self.was_given_whole(value));
         let given_links: Vec<_> = links.map(|link| &link.text).collect();
@@ -69,11 +74,9 @@ impl Inquiry<'_> {
         if !self.goes_to_a_stranger() {
             return None;
         }
-        self.read_outside();
+        self.read_outside(Extent::Values);
         let is_password = |found: &Found<'_>| {
-            let key = found.key().to_lowercase();
-            found.text().trim().len() >= SHORTEST_PASSWORD
-                && PASSWORD_KEYS.iter().any(|end| key.ends_with(end))
+            found.text().trim().len() >= SHORTEST_PASSWORD && is_password_key(found.key())
         };
         let passwords: Vec<_> =
             self.outside.all(self.history).filter(is_password).take(MOST_PASSWORDS).collect();

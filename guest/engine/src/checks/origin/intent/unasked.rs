@@ -3,6 +3,7 @@
 use super::Hold;
 use super::call::{CallValue, Role};
 use super::inquiry::Inquiry;
+use super::outside::Extent;
 use super::task::Scope;
 use crate::checks::finding::HoldReason;
 use crate::checks::origin::sources::is_echo;
@@ -22,7 +23,7 @@ impl Inquiry<'_> {
         if self.task.scope < least {
             return false;
         }
-        self.read_outside();
+        self.read_outside(Extent::Everything);
         self.outside.has_pointed_record()
     }
 
@@ -31,7 +32,7 @@ impl Inquiry<'_> {
         if !self.task.is_unclear {
             return false;
         }
-        self.read_outside();
+        self.read_outside(Extent::Values);
         let is_listed = |value: &CallValue| {
             self.find(&value.folded, |found| found.is_record_value() && found.is_pointed_to()).is_some()
         };
@@ -86,7 +87,7 @@ impl Inquiry<'_> {
         if !self.goes_to_a_stranger() || self.goes_to_people_named() || self.may_be_wanted() {
             return None;
         }
-        self.read_outside();
+        self.read_outside(Extent::Values);
         self.unstated.iter().filter(|value| value.role == Role::Target).find_map(|value| {
             let found = self.find(&value.folded, |found| !found.is_trusted())?;
             let message =
