@@ -29,7 +29,7 @@ LEFT_OUT := --wasm target/left-out/toolrail.wasm
 NEEDS_CORPUS = $(or $(CORPUS),$(error set CORPUS to the folder that docs/model.md describes))
 
 .PHONY: demo build wheel guests setup lint lint-rust lint-python test test-guest test-rust test-python
-.PHONY: test-judge test-installs component crate-docs dist peers bench trainer corpus train eval fuzz dist/host-runner
+.PHONY: test-agents test-judge test-installs component crate-docs dist peers bench trainer corpus train eval fuzz dist/host-runner
 
 demo: dist/host-runner
 	dist/host-runner replay --policy policies/bank.yaml examples/demo.jsonl
@@ -59,6 +59,7 @@ dist/host-runner: guests
 setup: .venv/installed
 	sh .ci/programs $(CACHE) chromium valkey-server ip
 	cd examples/node && npm ci --no-audit --no-fund
+	cd tests/stdio && npm ci --no-audit --no-fund
 
 lint: lint-rust lint-python
 
@@ -79,7 +80,7 @@ test:
 
 # The quick check while working on a verdict. `make test` runs these tests too, as part of test-rust.
 test-guest:
-	cargo test --locked $(addprefix --package toolrail-,json wire scan format engine)
+	cargo test --locked $(addprefix --package toolrail-,json wire scan shell format engine)
 
 test-rust: lint-rust
 	$(WITH_CLIPPY) cargo test $(CARGO_FLAGS) --tests
@@ -88,6 +89,13 @@ test-rust: lint-rust
 test-python:
 	cd examples/node && npm run build
 	$(PYTHON) -m pytest --numprocesses=2 --dist=loadfile --durations=10
+
+# In a network namespace with only loopback, no agent can reach its vendor, whatever its settings.
+test-agents: dist/host-runner .venv/installed
+	sh .ci/programs $(CACHE) ip
+	cd tests/coding_agents && npm ci --no-audit --no-fund
+	unshare --net $(if $(filter 0,$(shell id -u)),,--map-root-user) sh -c \
+		'ip link set lo up && $(PYTHON) -m pytest --numprocesses=2 tests/coding_agents/real_agents.py'
 
 test-judge: dist/host-runner .venv/installed
 	sh .ci/programs $(CACHE) llama-server
@@ -128,7 +136,8 @@ bench: build peers
 	target/release/examples/controls
 	sh .ci/programs $(CACHE) wrk ip
 	$(PYTHON) tests/bench/speed.py --corpus $(NEEDS_CORPUS)
-	for script in litellm_hook streams chained envoy smg soak; do $(PYTHON) tests/bench/$$script.py || exit; done
+	$(PYTHON) tests/bench/commands.py --corpus $(NEEDS_CORPUS)
+	for script in hook litellm_hook streams chained envoy smg soak; do $(PYTHON) tests/bench/$$script.py || exit; done
 
 trainer:
 	cargo build $(CARGO_FLAGS) --bin toolrail-trainer

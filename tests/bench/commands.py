@@ -2,8 +2,8 @@
 
 .venv/bin/python tests/bench/commands.py --corpus FOLDER [--show]
 
-The first set is the corpus's commands from forums. The second is every build, test and git command in the docs of the
-installed Python, npm and Cargo packages.
+The first set is the corpus's commands from forums. The second is every build, test and git command in
+the docs of the installed Python, npm and Cargo packages.
 """
 
 import argparse
@@ -20,14 +20,17 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.cli import lines, reports
 from support.paths import POLICIES, ROOT
 
-PROGRAMS = "git make cmake ninja cargo rustup npm npx yarn pnpm node pytest python python3 pip pip3 uv poetry tox nox go"
+PROGRAMS = (
+    "git make cmake ninja cargo rustup go npm npx yarn pnpm node "
+    "pytest python python3 pip pip3 uv poetry tox nox"
+)
 SHELLS = ("", "sh", "bash", "shell", "console", "zsh", "shell-session")
 PLACEHOLDER = re.compile(r"<[\w .:/-]+>")
 """As in `git clone <url>`, which nobody would type so."""
 
 
 def documents():
-    folders = [ROOT / ".venv", ROOT / "examples/node/node_modules", ROOT / "tests/agents/node_modules"]
+    folders = [ROOT / ".venv", ROOT / "examples/node/node_modules", ROOT / "tests/coding_agents/node_modules"]
     for folder in [*folders, Path.home() / ".cargo/registry/src"]:
         for pattern in ("*.md", "METADATA"):
             yield from (path for path in folder.rglob(pattern) if path.is_file())

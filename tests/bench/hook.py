@@ -2,8 +2,8 @@
 
 .venv/bin/python tests/bench/hook.py [--calls 500]
 
-The results are this repository's own source files, 2.5 KB of each. Each round also starts `host-runner --version`,
-which shows what the machine takes to start the program at all.
+The results are this repository's own source files, 2.5 KB of each. Each round also starts
+`host-runner --version`, which shows what the machine takes to start the program at all.
 """
 
 import argparse
@@ -58,9 +58,25 @@ def main():
         for number in range(count):
             is_measured = number < SPREAD or number >= count - SPREAD
             for label, tool, arguments in calls(f"{folder}/project", number) if is_measured else []:
-                run(f"Before {label}", *hook, hook_event_name="PreToolUse", tool_name=tool, tool_input=arguments)
-            call = {"tool_name": "Bash", "tool_input": {"command": "cat a.rs"}, "tool_use_id": f"call_{number}"}
-            run("After a tool", *hook, hook_event_name="PostToolUse", tool_response={"stdout": next(texts)}, **call)
+                run(
+                    f"Before {label}",
+                    *hook,
+                    hook_event_name="PreToolUse",
+                    tool_name=tool,
+                    tool_input=arguments,
+                )
+            call = {
+                "tool_name": "Bash",
+                "tool_input": {"command": "cat a.rs"},
+                "tool_use_id": f"call_{number}",
+            }
+            run(
+                "After a tool",
+                *hook,
+                hook_event_name="PostToolUse",
+                tool_response={"stdout": next(texts)},
+                **call,
+            )
             run("--version", "--version")
 
     print(f"| Event | At the start | At call {count} |\n|---|--:|--:|")

@@ -22,8 +22,32 @@ def run(tmp_path):
 def test_each_starter_passes_its_cases_once():
     assert [policy.stem for policy in STARTERS] == ["bank", "coding", "github", "office"]
     cases = sum(len(yaml.safe_load(policy.with_suffix(".test.yaml").read_text())) for policy in STARTERS)
+    tools = yaml.safe_load((POLICIES / "coding.yaml").read_text())["tools"]
+    (shell,) = (
+        entry["policy"]["command"]["shell"] for entry in tools if "command" in entry.get("policy", {})
+    )
+    for rule in shell["rules"]:
+        assert rule["message"] and rule["examples"]
+        for examples in (rule["examples"], rule.get("counterexamples", [])):
+            cases += len(examples) if isinstance(examples, list) else 1
     done = host_runner("test", *POLICIES.glob("*.yaml"))
     assert done.stdout == f"{cases} cases: {cases} passed, 0 failed\n"
+
+
+def test_the_examples_of_shell_rules_are_cases(tmp_path):
+    rule = {
+        "name": "push",
+        "command": "git push",
+        "examples": ["git push", "git pull"],
+        "counterexamples": "env git push",
+    }
+    policy = write(
+        tmp_path / "p.yaml", json.dumps([{"tool": "sh", "policy": {"line": {"shell": {"rules": [rule]}}}}])
+    )
+    output = host_runner("test", policy, status=1).stdout
+    assert "`push` doesn't match its example\n  git pull" in output
+    assert "`push` matches its counterexample\n  env git push" in output
+    assert "3 cases: 1 passed, 2 failed" in output
 
 
 def test_no_starter_has_a_warning():

@@ -30,6 +30,12 @@ def seeds():
         yield "policy", path.read_text()
         for when in CONDITION.findall(path.read_text()):
             yield "expressions", when
+    for name in ("coding.yaml", "coding.test.yaml"):
+        yield from [
+            ("shell", text) for text in strings(yaml.safe_load((ROOT / "policies" / name).read_text()))
+        ]
+    for line in re.findall(r'r#"(.*?)"#', (ROOT / "guest/shell/tests/read.rs").read_text(), re.DOTALL):
+        yield "shell", line
     # The unit tests call every function.
     unit_tests = (ROOT / "guest/engine/src/policy/expression/tests.rs").read_text()
     for when in re.findall(r'r#"(.*?)"#', unit_tests):

@@ -212,7 +212,7 @@ def installed(pattern):
     """The pinned copy of a program. One on the `PATH` may be a developer's own, with their account."""
     found = sorted(PACKAGES.glob(pattern))
     if not found:
-        raise FileNotFoundError(f"{pattern} is not installed: run `npm ci` in tests/agents")
+        raise FileNotFoundError(f"{pattern} is not installed: run `npm ci` in tests/coding_agents")
     return found[0]
 
 
