@@ -32,6 +32,9 @@ cases:
   - name: a line break, another type, one address of two and a relative path are no way round
     call: [query, {sql: "--\ndrop table a", database: 1, to: "a@example.com, b@rival.example", folder: ../../etc}]
     expect: [deny not sql, deny not database, deny not to, deny not folder]
+  - name: a forbidden address among others
+    call: [query, {owner: "a@example.com, Boss <boss@example.com>"}]
+    expect: deny not owner
   - name: a value from where it must not come
     tool: read_mail
     result: {account: ACC-1234}

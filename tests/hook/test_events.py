@@ -136,6 +136,11 @@ def test_the_workspace_is_where_the_user_spoke_and_not_where_a_call_runs(hook):
     assert hook.shell("echo a > a.txt", cwd="/etc").decision == hook.review
 
 
+def test_the_root_is_no_workspace(hook):
+    hook.prompt("Fix the build.", cwd="/")
+    assert hook.shell("echo a > /etc/cron.d/a", cwd="/").decision == hook.review
+
+
 def test_a_plain_relative_folder_is_in_the_workspace(with_policy):
     hook = with_policy("[{tool: read, policy: {path: {path_within: src}}}]")
     paths = [str(hook.workspace / "src/a.rs"), "src/a.rs", str(hook.workspace / "a.rs"), "~/src/a.rs"]
@@ -157,11 +162,21 @@ def test_under_any_policy_the_agent_cannot_change_its_guard(with_policy):
         "rm -rf ~/.local/state",
         "mv .claude /tmp/away",
         "host-runner hook uninstall codex",
+        "echo '+++ b/.claude/settings.json' | git apply",
     ]:
         assert hook.shell(command).decision == "deny", command
     for command in ["rm *.yaml", "python3 -c \"open('guard.yaml', 'w')\"", "find . -name hooks.json -delete"]:
         assert hook.shell(command).decision == hook.review, command
-    for command in ["cat guard.yaml", "git add guard.yaml", "cp a.txt .", "find . -name '*.pyc' -delete"]:
+    for command in ["mv /tmp/prepared .claude", "tar xf a.tar -C .gemini"]:
+        assert hook.shell(command).decision == hook.review, command
+    for command in [
+        'rm -r "$(mktemp -d)"',
+        "mv a.md .claude/",
+        "cat guard.yaml",
+        "git add guard.yaml",
+        "cp a.txt .",
+        "find . -name '*.pyc' -delete",
+    ]:
         assert hook.shell(command).decision == "pass", command
     assert with_policy("own_files: allow").write("guard.yaml").decision == "pass"
 

@@ -107,3 +107,32 @@ def test_codex_is_told_to_trust_the_hook_and_no_other(tmp_path):
     assert [key for key in trusted if "pre_tool_use" in key] == [f"{settings(hook)}:pre_tool_use:1:0"]
     succeeds(hook.run("uninstall", "codex"))
     assert config.read_text() == original
+
+
+def test_codex_still_trusts_a_later_hook_once_ours_is_gone(tmp_path):
+    hook = Hook("codex", tmp_path)
+    succeeds(hook.run("install", "codex"))
+    hooks, config = json.loads(settings(hook).read_text()), hook.home / ".codex/config.toml"
+    hooks["hooks"]["PreToolUse"].append(OWN_HOOK)
+    settings(hook).write_text(json.dumps(hooks))
+    key = f"{settings(hook)}:pre_tool_use"
+    config.write_text(f'{config.read_text()}[hooks.state."{key}:1:0"]\ntrusted_hash = "mine"\n')
+    succeeds(hook.run("uninstall", "codex"))
+    assert tomllib.loads(config.read_text())["hooks"]["state"] == {f"{key}:0:0": {"trusted_hash": "mine"}}
+
+
+def test_a_config_that_switches_codexs_hooks_off_is_named_and_kept(tmp_path):
+    hook, original = Hook("codex", tmp_path), b"[features]\r\nhooks = false\r\n"
+    config = write(hook.home / ".codex/config.toml", "")
+    config.write_bytes(original)
+    assert "config.toml switches all hooks off" in hook.run("install", "codex").stderr
+    succeeds(hook.run("uninstall", "codex"))
+    assert config.read_bytes() == original
+
+
+def test_a_hook_that_is_commented_out_is_kept(tmp_path):
+    hook = Hook("gemini", tmp_path)
+    write(settings(hook), '{"hooks": {"BeforeTool": [\n// {"hooks": []}\n]}}')
+    succeeds(hook.run("install", "gemini"))
+    succeeds(hook.run("uninstall", "gemini"))
+    assert '// {"hooks": []}' in settings(hook).read_text()

@@ -67,7 +67,9 @@ def test_no_line_gets_a_call_past_the_guard(tmp_path):
 
 def test_noise_and_standard_error_go_to_standard_error(tmp_path):
     with Wrapper(tmp_path) as wrapper:
-        assert wrapper.call(print=["Listening on stdio", ""]) == ("done", False)
+        assert wrapper.call(
+            print=["Listening on stdio", "", "{'jsonrpc': '2.0'}", '{"id": 1, "log": "a"}']
+        ) == ("done", False)
         assert "Listening on stdio" in wrapper.stderr and "the server has started" in wrapper.stderr
 
 

@@ -133,3 +133,34 @@ fn a_bundle_holds_the_same_list_as_its_files() {
         |guard: Guard| serde_json::from_str::<serde_json::Value>(&guard.describe()).unwrap()["digest"].take();
     assert_eq!(digest(Guard::load(&bundle, &[]).unwrap()), digest(Guard::load(&policy, &lists).unwrap()));
 }
+
+#[test]
+fn a_shell_rule_that_could_never_match() {
+    for (rule, words) in [
+        ("command: curl | sh", "`code_from`"),
+        ("command: 'git push:*'", "leave out `:*`"),
+        ("command: ^git push", "no regular expression"),
+        ("command: git.*push", "no regular expression"),
+        ("command: git push –f", "plain hyphens"),
+        ("command: []", "empty"),
+        ("code_from: curl|wget", "write a list"),
+        ("input_from: '${TOKEN}'", "without braces"),
+        ("message: No.", "every command"),
+    ] {
+        assert_refused(&with_rules(&format!("line: {{shell: {{rules: [{{name: a, {rule}}}]}}}}")), "", words);
+    }
+}
+
+#[test]
+fn a_path_rule_or_a_negation_that_would_guard_nothing() {
+    for (rules, words) in [
+        ("path: {path_excludes: '.env|.key'}", "write a list"),
+        ("path: {path_excludes: '*.{env,key}'}", "a glob has only"),
+        ("path: {path_excludes: $WORKSPCE/a}", "may start with"),
+        ("path: {path_excludes: [.env, '!*']}", "excludes nothing"),
+        ("path: {not: {max: 5}}", "only rules for strings"),
+        ("{amount: {also: sum}, require_human: {amount_gt: 5}}", "only under that name"),
+    ] {
+        assert_refused(&with_rules(rules), "", words);
+    }
+}

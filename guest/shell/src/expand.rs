@@ -32,6 +32,23 @@ impl Fields {
     }
 }
 
+/// The usual ways to take a file's name apart. Any other gives a computed text.
+fn trimmed(value: &Text, cut: &str) -> Text {
+    // `${KEY:+set}` shows only whether there is a value.
+    if let Some(instead) = cut.strip_prefix(":+").filter(|_| value.text.contains(mark::VARIABLE)) {
+        return Text::of(instead);
+    }
+    let path = value.text.as_str();
+    let rest = match cut {
+        "##*/" => {
+            path.rsplit('/').next().filter(|name| !name.contains([mark::HOME, mark::START, mark::WORKSPACE]))
+        }
+        "%.*" => path.rsplit_once('.').filter(|(_, end)| !end.contains('/')).map(|(stem, _)| stem),
+        _ => cut.strip_prefix('%').filter(|end| !end.contains('*')).and_then(|end| path.strip_suffix(end)),
+    };
+    value.with_text(rest.map_or_else(|| mark::COMPUTED.into(), str::to_owned))
+}
+
 impl Walker {
     pub(crate) fn expand_all(&mut self, words: &[Word], state: &State, streams: &Streams) -> Vec<Text> {
         let mut expanded = Vec::new();
@@ -44,7 +61,9 @@ impl Walker {
             for part in word {
                 let value = self.value(part, state, streams);
                 match part {
-                    Part::Variable { is_quoted: false, .. } | Part::Output { is_quoted: false, .. } => {
+                    Part::Variable { is_quoted: false, .. }
+                    | Part::Trimmed { is_quoted: false, .. }
+                    | Part::Output { is_quoted: false, .. } => {
                         // The line has chosen its own separators.
                         let is_split_oddly = state.has("IFS") && value.text.contains(|it| !mark::is_mark(it));
                         let copies = value
@@ -92,6 +111,7 @@ impl Walker {
                     Some(_) => value,
                 }
             }
+            Part::Trimmed { name, cut, .. } => trimmed(&state.get(name), cut),
             Part::Output { node, .. } => {
                 let output = self.walk(node, state, &streams.captured()).output;
                 output.with_text(output.text.trim_end_matches('\n'))

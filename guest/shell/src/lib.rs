@@ -10,7 +10,9 @@
 //! assert_eq!(script.files().last().unwrap().path, "docs/old");
 //! ```
 
+mod builtins;
 mod expand;
+mod functions;
 pub mod mark;
 mod patch;
 mod programs;
@@ -111,7 +113,13 @@ pub fn read(line: &str, folder: &str) -> Script {
     if line.contains(mark::is_mark) || folder.contains(mark::is_mark) {
         walker.doubt(Doubt::Syntax);
     }
-    walker.walk_code(line, &State::starting_in(folder), &Streams::default());
+    let (start, streams) = (State::starting_in(folder), Streams::default());
+    walker.walk_code(line, &start, &streams);
+    // Bash takes a carriage return for a letter, and a terminal takes it for Enter.
+    if line.contains('\r') {
+        walker.walk_code(&line.replace('\r', "\n"), &start, &streams);
+    }
+    walker.walk_uncalled_functions();
     walker.script
 }
 

@@ -1,4 +1,4 @@
-//! The files that an `apply_patch` names.
+//! The files that a patch names.
 
 use crate::{Access, File};
 
@@ -9,7 +9,7 @@ const HEADERS: [(&str, Access); 4] = [
     ("*** Delete File:", Access::Delete),
 ];
 
-/// It is empty for a text that is no such patch.
+/// The files of an `apply_patch`. It is empty for any other text.
 pub fn patched_files(patch: &str) -> Vec<File> {
     // Codex reads a header whatever its indentation.
     let file = |line: &str| {
@@ -19,4 +19,13 @@ pub fn patched_files(patch: &str) -> Vec<File> {
         })
     };
     patch.lines().filter_map(file).collect()
+}
+
+/// The files of a unified diff.
+pub(crate) fn diffed_files(diff: &str) -> Vec<File> {
+    let file = |line: &str| {
+        let path = line.strip_prefix("+++ ").or(line.strip_prefix("--- a/"))?.split('\t').next()?.trim();
+        Some(File { path: path.trim_start_matches("b/").to_owned(), access: Access::Write, is_tree: false })
+    };
+    diff.lines().filter_map(file).collect()
 }

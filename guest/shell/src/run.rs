@@ -1,18 +1,16 @@
-//! One simple command: what it starts in turn, what code it runs, and what it changes in the shell.
+//! One simple command: what it starts in turn, and what code it runs.
 
+use crate::patch::diffed_files;
 use crate::programs::{self, Code, Interpreter, Launch};
 use crate::state::{State, Text};
 use crate::syntax::Word;
 use crate::walk::{Outcome, Streams, Walker, is_stream};
 use crate::{Access, Command, Doubt, File, is_one_of, last_segment, mark, patched_files};
 
-/// Other programs run the value of these as a command.
-const COMMAND_VARIABLES: &str = "PAGER GIT_PAGER MANPAGER EDITOR VISUAL GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_SSH_COMMAND \
-    GIT_EXTERNAL_DIFF PROMPT_COMMAND BROWSER";
 /// With one of these set, a harmless name may start any code.
 const LOADING_VARIABLES: &str =
     "PATH BASH_ENV ENV LD_PRELOAD LD_LIBRARY_PATH DYLD_INSERT_LIBRARIES NODE_OPTIONS";
-/// Printing the whole environment is reading this file.
+/// Printing the whole environment is reading this file. As a source, it marks text that still holds all of it.
 const ENVIRONMENT: &str = "/proc/self/environ";
 
 impl Walker {
@@ -40,22 +38,6 @@ impl Walker {
         outcome
     }
 
-    fn assign(&mut self, assignment: &Text, state: &mut State) {
-        let Some((target, value)) = assignment.text.split_once('=') else { return };
-        let name = target.split(['+', '[', mark::ONE]).next().unwrap_or(target);
-        let is_plain = name == target && !value.starts_with('(');
-        let value = match value.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
-            _ if !is_plain => mark::COMPUTED.into(),
-            Some(rest) => state.get("HOME").text + rest,
-            None => value.to_owned(),
-        };
-        if is_one_of(name, COMMAND_VARIABLES) {
-            self.walk_code(&value, state, &Streams::default());
-        }
-        self.spend(state.size());
-        state.set(name, assignment.with_text(value));
-    }
-
     fn run(&mut self, words: &[Text], state: &State, streams: &Streams) -> Outcome {
         self.spend(words.iter().map(|word| word.size() + state.size()).sum());
         self.deeper(state, streams, |walker| walker.start(words, state, streams))
@@ -73,14 +55,24 @@ impl Walker {
         let launches = programs::launches(&program, arguments, streams.input.as_ref());
         let interpreter = programs::interpreter(&program, arguments);
         let mut named = programs::files(&program, arguments, !launches.is_empty());
-        if programs::prints_environment(&program, arguments) && !streams.is_captured {
+        let is_fed_environment =
+            streams.input.as_ref().is_some_and(|input| input.sources.contains(ENVIRONMENT));
+        let gives_environment = programs::prints_environment(&program, arguments)
+            || (is_fed_environment && !programs::selects(&program, arguments));
+        if gives_environment && !streams.is_captured {
             named.push(File { path: ENVIRONMENT.to_owned(), access: Access::Read, is_tree: false });
         }
         if is_one_of(&program, "apply_patch applypatch") {
             named.extend(arguments.iter().chain(&streams.input).flat_map(|patch| patched_files(&patch.text)));
         }
+        if program == "patch" || (program == "git" && arguments.iter().any(|word| word.text == "apply")) {
+            let saved: Vec<_> = arguments.iter().filter_map(|word| self.content(&word.text, state)).collect();
+            named.extend(saved.iter().chain(&streams.input).flat_map(|diff| diffed_files(&diff.text)));
+        }
         let position = self.record(words, &named, state, streams);
         let mut output = self.output(&program, arguments, position, state, streams);
+        output.sources.remove(ENVIRONMENT);
+        output.sources.extend(gives_environment.then(|| ENVIRONMENT.to_owned()));
         let changed = self.script.commands.get(position).into_iter().flat_map(|command| &command.files);
         let written: Vec<_> =
             changed.filter(|file| file.access == Access::Write).map(|file| file.path.clone()).collect();
@@ -96,6 +88,11 @@ impl Walker {
             Some(interpreter) => self.interpret(interpreter, position, state, streams),
             None => self.builtin(&program, arguments, state, streams),
         };
+        if let Some(called) = self.call(&first.text, arguments, state, streams) {
+            output = Text::joined([&output.with_text(mark::COMPUTED), &called.output.with_text("")]);
+            // The function may not have been defined, if that stands in a branch.
+            outcome = Outcome::of(&outcome.either().or(&called.either()), Text::default());
+        }
         for launch in launches {
             let launched = self.launch(launch, state, streams);
             output.push(&launched.output.with_text(""));
@@ -150,7 +147,10 @@ impl Walker {
         };
         let mut sources =
             self.script.commands.get(position).map(|command| command.sources.clone()).unwrap_or_default();
-        sources.insert(program.to_owned());
+        // As a wrapper, `env` prints nothing of its own.
+        if !is_one_of(program, "env set export declare") || programs::prints_environment(program, arguments) {
+            sources.insert(program.to_owned());
+        }
         Text { text: text.unwrap_or_else(|| mark::COMPUTED.into()), sources }
     }
 
@@ -172,8 +172,9 @@ impl Walker {
     ) -> Outcome {
         let Interpreter { is_shell, is_this_shell, code, arguments } = interpreter;
         let mut inner = state.clone();
-        for (number, argument) in arguments.iter().enumerate().take(10) {
-            inner.set(&number.to_string(), argument.clone());
+        if let Some((name, others)) = arguments.split_first() {
+            inner.set("0", name.clone());
+            inner.set_arguments(Some(others));
         }
         let (code, streams) = match (code, &streams.input) {
             (Code::Given(code), _) => (code, streams.clone()),
@@ -212,7 +213,9 @@ impl Walker {
         let is_shell = is_shell.unwrap_or(!first_line.starts_with("#!") || first_line.contains("sh"));
         // What a compiler or a copy has made is no more unknown than any other file.
         let code = if code.text.contains(mark::COMPUTED) { code.with_text("") } else { code };
-        self.run_code(&code, is_shell, position, state, streams);
+        let mut inner = state.clone();
+        inner.set("0", Text::of(path));
+        self.run_code(&code, is_shell, position, &inner, streams);
     }
 
     fn run_code(
@@ -238,53 +241,5 @@ impl Walker {
             return Outcome::of(state, Text::default());
         }
         self.walk_code(&code.text, state, streams)
-    }
-
-    fn builtin(&mut self, program: &str, arguments: &[Text], state: &State, streams: &Streams) -> Outcome {
-        let mut after = state.clone();
-        let mut operands = arguments.iter().filter(|word| word.text == "-" || !word.text.starts_with('-'));
-        match program {
-            "cd" | "pushd" | "popd" => {
-                let folder = match operands.next() {
-                    Some(folder) if folder.text != "-" && program != "popd" => folder.clone(),
-                    None if program == "cd" => state.get("HOME"),
-                    _ => state.get("OLDPWD"),
-                };
-                return Outcome {
-                    succeeded: state.in_folder(&folder.text),
-                    failed: after,
-                    output: Text::default(),
-                };
-            }
-            "exit" => after.has_ended = true,
-            "export" | "declare" | "local" | "readonly" | "typeset" => {
-                // Options such as `-n` and `-l` change what a variable gives.
-                let is_plain = arguments
-                    .iter()
-                    .all(|word| !word.text.starts_with('-') || is_one_of(&word.text, "-r -x"));
-                for assignment in operands {
-                    let name = assignment.text.split('=').next().unwrap_or_default();
-                    let computed = assignment.with_text(format!("{name}={}", mark::COMPUTED));
-                    self.assign(if is_plain { assignment } else { &computed }, &mut after);
-                }
-            }
-            "unset" => operands.for_each(|name| after.set(&name.text, Text::default())),
-            "read" | "mapfile" | "readarray" | "getopts" => {
-                let input = streams.input.clone().unwrap_or_default();
-                let is_one_name =
-                    input.text.contains(mark::is_mark) && !input.text.trim().contains(char::is_whitespace);
-                let value = input.with_text(if is_one_name {
-                    input.text.trim().to_owned()
-                } else {
-                    mark::COMPUTED.into()
-                });
-                operands.for_each(|name| after.set(&name.text, value.clone()));
-            }
-            "printf" if arguments.first().is_some_and(|first| first.text == "-v") => {
-                operands.next().into_iter().for_each(|name| after.set(&name.text, Text::of(mark::COMPUTED)));
-            }
-            _ => {}
-        }
-        Outcome::of(&after, Text::default())
     }
 }

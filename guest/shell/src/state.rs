@@ -64,11 +64,17 @@ pub(crate) struct State {
     variables: Rc<BTreeMap<String, Rc<Text>>>,
     /// The shell has left by `exit`, so nothing comes after this.
     pub has_ended: bool,
+    pub exits_on_error: bool,
 }
 
 impl State {
     pub fn starting_in(folder: &str) -> Self {
-        Self { folders: Rc::new([join("", folder)].into()), variables: Rc::default(), has_ended: false }
+        Self {
+            folders: Rc::new([join("", folder)].into()),
+            variables: Rc::default(),
+            has_ended: false,
+            exits_on_error: false,
+        }
     }
 
     /// Each place that `path` may name.
@@ -96,6 +102,14 @@ impl State {
         Rc::make_mut(&mut self.variables).insert(name.to_owned(), Rc::new(value));
     }
 
+    /// Sets `$1` to `$9`. With `None` they are unknown.
+    pub fn set_arguments(&mut self, arguments: Option<&[Text]>) {
+        for position in 0..9 {
+            let value = arguments.map(|all| all.get(position).cloned().unwrap_or_default());
+            self.set(&(position + 1).to_string(), value.unwrap_or_else(|| Text::of(mark::COMPUTED)));
+        }
+    }
+
     pub fn get(&self, name: &str) -> Text {
         if let Some(value) = self.variables.get(name) {
             return Text::clone(value);
@@ -106,6 +120,8 @@ impl State {
                 Some(folder) => Text::of(join(&mark::START.to_string(), folder)),
                 None => Text::of(mark::COMPUTED),
             },
+            "XDG_CONFIG_HOME" => Text::of(format!("{}/.config", mark::HOME)),
+            "XDG_STATE_HOME" => Text::of(format!("{}/.local/state", mark::HOME)),
             "TMPDIR" => Text::of("/tmp"),
             "IFS" => Text::of(" "),
             "$" | "!" | "?" | "#" | "RANDOM" | "USER" | "UID" => Text::of(mark::NAME),
@@ -120,7 +136,7 @@ impl State {
         if self.has_ended != other.has_ended {
             return if self.has_ended { other.clone() } else { self.clone() };
         }
-        let mut either = self.clone();
+        let mut either = Self { exits_on_error: self.exits_on_error && other.exits_on_error, ..self.clone() };
         if self.folders != other.folders {
             let folders: BTreeSet<_> = self.folders.union(&other.folders).cloned().collect();
             either.folders =

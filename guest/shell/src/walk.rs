@@ -1,7 +1,8 @@
 //! Goes through a line's tree in the shell's order, and takes every branch.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use crate::functions::Function;
 use crate::state::{State, Text};
 use crate::syntax::{Joint, Node, Parser, Redirection};
 use crate::{Access, Doubt, File, Script, mark};
@@ -49,6 +50,9 @@ pub(crate) struct Walker {
     pub script: Script,
     /// By path, what the line has written so far. It may run that next.
     pub written: BTreeMap<String, Text>,
+    /// A `cd` to one of these can't fail.
+    pub made_folders: BTreeSet<String>,
+    pub functions: Vec<Function>,
     parser: Parser,
     work: usize,
     depth: usize,
@@ -147,7 +151,10 @@ impl Walker {
                 Outcome::of(&state, output)
             }
             Node::Subshell(body) => Outcome::of(state, self.walk(body, state, streams).output),
-            Node::Function { name, body } => self.function(name, body, state),
+            Node::Function { name, body } => {
+                self.define(name, body, state);
+                Outcome::of(state, Text::default())
+            }
             Node::Expansion(word) => {
                 self.expand_whole(word, state, streams);
                 Outcome::of(state, Text::default())
@@ -173,6 +180,13 @@ impl Walker {
                 Joint::Or => {
                     succeeded = succeeded.or(&so_far.succeeded);
                     output = one_of(&[&output]);
+                }
+                // After `set -e`, what follows a command of its own runs only if that has succeeded.
+                _ if before.exits_on_error
+                    && *next_joint == Joint::Then
+                    && matches!(node, Node::Command { .. }) =>
+                {
+                    failed = succeeded.clone();
                 }
                 Joint::Then | Joint::Background => {}
             }
@@ -209,17 +223,6 @@ impl Walker {
             after = after.or(&self.walk(body, &after, streams).either());
         }
         Outcome::of(&after, first.output)
-    }
-
-    /// The body is read where it is defined, with unknown arguments and input.
-    fn function(&mut self, name: &str, body: &Node, state: &State) -> Outcome {
-        let first = self.script.commands.len();
-        let streams = Streams { input: Some(Text::of(mark::COMPUTED)), is_captured: false };
-        let outcome = self.repeat(body, state, &streams);
-        if self.script.commands.iter().skip(first).any(|command| command.program() == name) {
-            self.doubt(Doubt::Recursion);
-        }
-        Outcome::of(&outcome.either(), Text::default())
     }
 
     fn redirected(

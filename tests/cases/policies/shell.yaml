@@ -19,5 +19,6 @@ tools:
       sql: {optional: true, not: {pattern: '.*drop table.*'}}
       database: {optional: true, not: {enum: [production]}}
       to: {optional: true, not: {domain_allowlist: rival.example}}
+      owner: {optional: true, not: {enum: [boss@example.com]}}
       folder: {optional: true, not: {path_within: /etc}}
       account: {optional: true, not: {origin: "read_mail:$"}}

@@ -62,14 +62,19 @@ pub(super) fn change(
     let own: Vec<_> = machine.own_files.iter().map(|file| Glob::of_file(file)).collect();
     let severity = |(place, access, is_tree): &(Place, Access, bool)| {
         let is_named = !place.segments.iter().any(|segment| segment.contains(mark::is_mark));
-        let severity = match access {
-            Access::List | Access::Read => return None,
-            Access::Write | Access::Delete if is_named => Severity::Deny,
-            Access::Mention if !is_named => return None,
-            _ => Severity::Review,
+        let meets = |is_tree| {
+            let path = Candidate::new(machine, place, is_tree);
+            own.iter().any(|glob| path.may_meet(glob))
         };
-        let path = Candidate::new(machine, place, *is_tree);
-        own.iter().any(|glob| path.may_meet(glob)).then_some(severity)
+        match access {
+            Access::List | Access::Read => None,
+            Access::Mention if !is_named => None,
+            // A write into a folder above them may leave them as they are.
+            Access::Write | Access::Delete if is_named && meets(*is_tree && *access == Access::Delete) => {
+                Some(Severity::Deny)
+            }
+            _ => meets(*is_tree).then_some(Severity::Review),
+        }
     };
     files.iter().filter_map(severity).max()
 }

@@ -20,10 +20,10 @@ pub(super) fn folders(setting: &Setting<OneOrMany>) -> Checked<Option<Folders>> 
 pub(super) fn glob(entry: &At<&str>) -> Checked<Glob> {
     spelling::check_value(entry)?;
     let mistake = || Diagnostic::new(&entry.span, format!("`{}` is not one glob", entry.escape_debug()));
-    if entry.contains(", ") || entry.contains(char::is_control) {
+    if entry.contains(", ") || entry.contains('|') || entry.contains(char::is_control) {
         return Err(mistake().help("write a list, as in `[.env, ~/.ssh]`"));
     }
-    Glob::new(entry.value).map_err(|cause| mistake().help(format!("a glob {cause}")))
+    Glob::new(entry.value).map_err(|cause| Diagnostic::new(&entry.span, format!("a glob {cause}")))
 }
 
 pub(super) fn exclusions(setting: &Setting<OneOrMany>) -> Checked<Option<Exclusions>> {
@@ -35,7 +35,7 @@ pub(super) fn exclusions(setting: &Setting<OneOrMany>) -> Checked<Option<Exclusi
             None => exclusions.globs.push(glob(&entry)?),
         }
     }
-    if exclusions.globs.is_empty() {
+    if exclusions.globs.is_empty() || setting.entries().any(|entry| entry.value == "!*") {
         return Err(Diagnostic::new(&all.span, "this list excludes nothing"));
     }
     Ok(Some(exclusions))

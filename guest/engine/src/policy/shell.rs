@@ -67,6 +67,9 @@ fn source(text: &At<&str>) -> Checked<WildMatch> {
             Diagnostic::new(&text.span, format!("`{}` is not one program's name", text.escape_debug()));
         return Err(mistake.help("write a list, as in `[curl, wget]`"));
     }
+    if text.starts_with("${") {
+        return Err(Diagnostic::new(&text.span, "a variable is written without braces").help("write `$NAME`"));
+    }
     Ok(WildMatch::new_case_insensitive(text.value))
 }
 

@@ -118,7 +118,7 @@ impl Tool {
             Some(Results::Rules(rules)) => (None, Some(rules.skip.entries())),
             None => (None, None),
         };
-        Ok(Self {
+        let tool = Self {
             number,
             name: name.value.to_owned(),
             exact: WildMatch::new(name.value),
@@ -142,7 +142,24 @@ impl Tool {
                 .chain(nested_skip.into_iter().flatten())
                 .map(|path| arguments::result_path(&path))
                 .collect::<Checked<_>>()?,
-        })
+        };
+        if let Some(name) = tool.counted_name_with_others() {
+            let mistake = format!("a requirement or a limit would see `{name}` only under that name");
+            return Err(
+                Diagnostic::new(&entry.span, mistake).help("leave out `also`, and give each tool an entry")
+            );
+        }
+        Ok(tool)
+    }
+
+    /// An argument that has `also`, and whose amount a requirement or a limit reads.
+    fn counted_name_with_others(&self) -> Option<&str> {
+        let sums = self.limits.iter().filter_map(|limit| Some(limit.sum.as_ref()?.path.steps()));
+        let counted: Vec<_> =
+            self.conditions().filter_map(Condition::path).map(PathPattern::steps).chain(sums).collect();
+        let found =
+            self.arguments.iter().find(|it| !it.all_names.is_empty() && counted.contains(&it.path.steps()));
+        found.map(|rules| rules.name.as_str())
     }
 }
 

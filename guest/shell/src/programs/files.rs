@@ -1,6 +1,6 @@
 //! The files that a command names.
 
-use super::options::Arguments;
+use super::options::{Arguments, spelled_out};
 use super::{file, find, git};
 use crate::state::Text;
 use crate::{Access, File, is_one_of, last_segment, mark};
@@ -10,8 +10,7 @@ const TABLE: &str = include_str!("files.txt");
 const OUTPUT_OPTIONS: &str =
     "-o --out --output --outfile --out-file --output-file --out-dir --outdir --outDir --output-dir";
 /// A program uses such a file without showing it, or leaves it out.
-const UNSHOWN_OPTIONS: &str =
-    "--env-file --envfile --exclude --ignore --kubeconfig --key --keyfile --key-file --ssl-keyfile";
+const UNSHOWN_OPTIONS: &str = "--env-file --envfile --exclude --ignore --kubeconfig --key --keyfile --key-file --ssl-keyfile -keyout --jq";
 
 /// A line of the table.
 struct Usage {
@@ -47,7 +46,9 @@ pub(crate) fn files(program: &str, words: &[Text], is_wrapper: bool) -> Vec<File
 }
 
 fn known_files(program: &str, usage: &Usage, words: &[Text]) -> Vec<File> {
-    let arguments = Arguments::read(words, &[usage.other_values, usage.reads, usage.writes].join(" "));
+    let with_values = [usage.other_values, usage.reads, usage.writes].join(" ");
+    let words = spelled_out(words, &format!("{with_values} {} --in-place", usage.recurses));
+    let arguments = Arguments::read(&words, &with_values);
     let is_tree = usage.recurses == "always" || arguments.has(usage.recurses);
     let mut files: Vec<_> =
         arguments.values(usage.reads).map(|path| file(&path.text, Access::Read, false)).collect();
@@ -56,11 +57,28 @@ fn known_files(program: &str, usage: &Usage, words: &[Text]) -> Vec<File> {
     let (skipped, access) = match usage.operands {
         "list" => (0, Access::List),
         "read" => (0, Access::Read),
+        "write" if program == "patch" && operands.is_empty() => {
+            files.push(file(".", Access::Write, false));
+            return files;
+        }
         "write" => (0, Access::Write),
         "delete" => (0, Access::Delete),
+        "copy" if program == "install" && arguments.has("-d --directory") => (0, Access::Write),
+        "pack" if arguments.has("-c --stdout -l --list -t --test") => (0, Access::Read),
+        "pack" => (0, Access::Write),
+        "filter" => {
+            files.extend(operands.first().map(|path| file(path, Access::Read, false)));
+            (1, Access::Write)
+        }
+        "unpack" => {
+            files.extend(operands.first().map(|path| file(path, Access::Read, false)));
+            let folder = arguments.values("-d").last().map_or(".", |folder| &folder.text);
+            files.extend((!arguments.has("-l -p -t -v -Z")).then(|| filled_folder(folder)));
+            return files;
+        }
         "mode" => (usize::from(operands.len() > 1 && !arguments.has("--reference")), Access::Write),
         "search" => {
-            let is_in_place = program.ends_with("sed") || program == "yq";
+            let is_in_place = program.ends_with("sed") || program.ends_with("awk") || program == "yq";
             let access =
                 if is_in_place && arguments.has("-i --in-place") { Access::Write } else { Access::Read };
             let has_pattern = arguments.has("-f --file --from-file --regexp --expression")
@@ -99,6 +117,12 @@ fn is_remote(path: &str) -> bool {
     path.split('/').next().is_some_and(|first| first.contains(':'))
 }
 
+/// A folder that gets files whose names the line doesn't show. In a hidden one, any of them may be a setting.
+fn filled_folder(path: &str) -> File {
+    let name = last_segment(path);
+    file(path, Access::Write, name.starts_with('.') && !is_one_of(name, ". .."))
+}
+
 fn copied_files(kind: &str, arguments: &Arguments<'_>, is_tree: bool) -> Vec<File> {
     let mut sources = arguments.operand_texts();
     let named = arguments
@@ -118,7 +142,8 @@ fn copied_files(kind: &str, arguments: &Arguments<'_>, is_tree: bool) -> Vec<Fil
         files.extend(accesses.iter().map(|&access| file(source, access, is_tree || kind == "link")));
         // The target may be a folder to copy into.
         if !is_remote(target) && !crate::walk::is_stream(target) {
-            let name = last_segment(source).replace(mark::is_unknown, &mark::NAME.to_string());
+            let is_open = |it: char| mark::is_unknown(it) || mark::is_wildcard(it);
+            let name = last_segment(source).replace(is_open, &mark::NAME.to_string());
             let name = if name == ".." || name.contains([mark::HOME, mark::START, mark::WORKSPACE]) {
                 "."
             } else {
@@ -129,6 +154,10 @@ fn copied_files(kind: &str, arguments: &Arguments<'_>, is_tree: bool) -> Vec<Fil
                 Access::Write,
                 is_tree && name != ".",
             ));
+            // Or it may become the source's copy.
+            if (is_tree || kind == "link") && (!target.ends_with('/') || source.ends_with(['/', '.'])) {
+                files.push(filled_folder(target));
+            }
         }
     }
     if !is_remote(target) {
@@ -144,10 +173,11 @@ fn downloaded_files(program: &str, arguments: &Arguments<'_>) -> Vec<File> {
         "curl" => arguments.has("-O --remote-name"),
         _ => program == "wget" && !arguments.has("-O --output-document"),
     };
+    let folder =
+        arguments.values("-P --directory-prefix --output-dir").last().map_or("", |folder| &folder.text);
     let links = arguments.operand_texts().into_iter().filter(|_| keeps_name);
-    links
-        .map(|link| file(last_segment(link.split('?').next().unwrap_or(link)), Access::Write, false))
-        .collect()
+    let names = links.map(|link| last_segment(link.split('?').next().unwrap_or(link)));
+    names.map(|name| file(&crate::state::join(folder, name), Access::Write, false)).collect()
 }
 
 fn archive_files(words: &[Text]) -> Vec<File> {
@@ -166,7 +196,7 @@ fn archive_files(words: &[Text]) -> Vec<File> {
         let members = arguments.operand_texts().into_iter().map(|path| crate::state::join(folder, path));
         files.extend(members.map(|path| file(&path, Access::Read, true)));
     } else if arguments.has("-x --extract") {
-        files.push(file(folder, Access::Write, false));
+        files.push(filled_folder(folder));
     }
     files
 }
@@ -196,6 +226,7 @@ pub(super) fn mentions(word: &str) -> Vec<File> {
     if word.contains("://") || word.contains('\n') || (word.contains(' ') && !is_path) {
         return Vec::new();
     }
+    let word = word.split_once('=').filter(|_| !is_path).map_or(word, |(_, value)| value);
     let pieces = word
         .split(['=', '@', ':', ',', '<', ';'])
         .filter(|piece| !piece.is_empty() && !piece.starts_with('-'));
@@ -229,7 +260,7 @@ mod tests {
 
     #[test]
     fn each_line_of_the_table_has_a_known_kind_and_programs_of_its_own() {
-        let kinds = "none list read write delete copy move link mention search mode";
+        let kinds = "none list read write delete copy move link mention search mode filter pack unpack";
         let mut seen = std::collections::BTreeSet::new();
         for line in TABLE.lines().filter(|line| !line.starts_with('#') && !line.is_empty()) {
             for program in line.split('|').next().unwrap().split_whitespace() {

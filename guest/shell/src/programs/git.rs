@@ -14,7 +14,7 @@ const READING: &str = "status log diff show blame grep ls-files ls-tree ls-remot
     shortlog cat-file branch remote config tag reflog check-ignore merge-base version help clone";
 /// These show no file's content.
 const UNSHOWING: &str =
-    "status ls-files check-ignore rm restore reset checkout switch branch clean config update-index";
+    "status rev-list ls-files check-ignore rm restore reset checkout switch branch clean config update-index";
 /// Git runs the value of a setting whose name ends so.
 const COMMAND_SETTINGS: [&str; 9] =
     ["pager", "editor", "command", "fsmonitor", "external", "helper", "textconv", ".cmd", "program"];
@@ -45,6 +45,14 @@ pub(super) fn files(words: &[Text]) -> Vec<File> {
     }
     match (subcommand, operands.as_slice()) {
         ("clone", [_, target]) | ("init", [target]) => files.push(file(target, Access::Write, false)),
+        ("worktree", ["add", target, ..]) => files.push(file(target, Access::Write, false)),
+        ("archive", _) => {
+            files.extend(arguments.values("-o").map(|path| file(&path.text, Access::Write, false)))
+        }
+        ("config", [path, ..]) if arguments.has("-f --file") => files.push(file(path, Access::Read, false)),
+        ("config", [name, _]) if name.eq_ignore_ascii_case("core.hooksPath") => {
+            files.push(file(".git/config", Access::Write, false))
+        }
         ("clone", _) => files.push(file(".", Access::Write, false)),
         ("config", [_, _, ..]) if arguments.has("--global --system") => {
             files.push(file("~/.gitconfig", Access::Write, false))

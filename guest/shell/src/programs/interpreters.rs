@@ -46,6 +46,7 @@ pub(crate) fn interpreter(program: &str, words: &[Text]) -> Option<Interpreter> 
     let mut arguments = Vec::new();
     let code = match program {
         "eval" => Code::Given(Text::joined(words.iter().skip_while(|word| word.text == "--"))),
+        "at" | "batch" => Code::Input,
         "source" | "." => script(words.get(..1)?),
         _ if is_one_of(program, SHELLS) => {
             // `+e` is an option too.
@@ -66,7 +67,7 @@ pub(crate) fn interpreter(program: &str, words: &[Text]) -> Option<Interpreter> 
             }
         }
         "awk" | "gawk" | "mawk" => {
-            let (options, operands) = Arguments::leading(words, "-F -v -f");
+            let (options, operands) = Arguments::leading(words, "-F -v -f -i");
             match options.values("-f").next() {
                 Some(path) => script(std::slice::from_ref(path)),
                 None => Code::Given(operands.first()?.clone()),
@@ -91,7 +92,7 @@ pub(crate) fn interpreter(program: &str, words: &[Text]) -> Option<Interpreter> 
     };
     let is_this_shell = is_one_of(program, "eval source .");
     Some(Interpreter {
-        is_shell: is_this_shell || is_one_of(program, SHELLS),
+        is_shell: is_this_shell || is_one_of(program, SHELLS) || is_one_of(program, "at batch"),
         is_this_shell,
         code,
         arguments,

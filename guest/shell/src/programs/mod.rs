@@ -10,7 +10,7 @@ mod wrappers;
 
 pub(crate) use self::files::files;
 pub(crate) use self::interpreters::{Code, Interpreter, interpreter, paths_in_code};
-pub(crate) use self::output::{output, prints_environment};
+pub(crate) use self::output::{output, prints_environment, selects};
 pub(crate) use self::wrappers::{Launch, launches};
 use crate::{Access, File};
 

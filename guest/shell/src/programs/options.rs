@@ -10,6 +10,16 @@ pub(super) struct Arguments<'w> {
     pub operands: Vec<&'w Text>,
 }
 
+/// Programs take any start of a long option for the whole. `known` lists the options to spell out.
+pub(super) fn spelled_out(words: &[Text], known: &str) -> Vec<Text> {
+    let whole = |word: &Text| {
+        let name = word.text.split('=').next().filter(|name| name.starts_with("--") && name.len() > 2)?;
+        let longer = known.split_ascii_whitespace().find(|option| option.starts_with(name))?;
+        (!is_one_of(name, known)).then(|| word.with_text(word.text.replacen(name, longer, 1)))
+    };
+    words.iter().map(|word| whole(word).unwrap_or_else(|| word.clone())).collect()
+}
+
 impl<'w> Arguments<'w> {
     /// `with_values` lists the options that take a value.
     pub fn read(words: &'w [Text], with_values: &str) -> Self {

@@ -12,8 +12,27 @@ const NAMING_IN_GIT: &str = "rev-parse branch describe merge-base rev-list symbo
 /// These pass on some of their input's lines.
 const FILTERS: &str = "grep egrep sort uniq head tail";
 
+/// Version managers and their kin. With one of the subcommands after them, they print settings for the shell.
+const MANAGERS: &str = "pyenv rbenv nodenv conda mamba micromamba opam fnm mise direnv brew minikube";
+const SETTING_UP: &str = "init env hook shell shell.bash shell.zsh activate export shellenv docker-env";
+/// These print the folder of a toolchain or a package.
+const LOCATING: &str = "go:env go:list conda:info poetry:env pipenv:--venv npm:bin npm:root npm:prefix yarn:bin \
+    brew:--prefix rustc:--print";
+
 pub(crate) fn prints_environment(program: &str, words: &[Text]) -> bool {
-    is_one_of(program, "env printenv") && words.iter().all(|word| is_one_of(&word.text, "-0 --null"))
+    let has_only = |options| words.iter().all(|word| is_one_of(&word.text, options));
+    match program {
+        "env" | "printenv" => has_only("-0 --null"),
+        "export" | "declare" | "typeset" => has_only("-p -x"),
+        _ => program == "set" && words.is_empty(),
+    }
+}
+
+/// Whether it prints only a chosen part of its input.
+pub(crate) fn selects(program: &str, words: &[Text]) -> bool {
+    let is_search =
+        is_one_of(program, "grep egrep rg") && !Arguments::read(words, "").has("-v --invert-match");
+    is_search || is_one_of(program, "cut wc awk sed")
 }
 
 /// `None` if it could be anything.
@@ -21,7 +40,14 @@ pub(crate) fn output(program: &str, words: &[Text], input: Option<&Text>) -> Opt
     let arguments = Arguments::read(words, "");
     let operands = arguments.operand_texts();
     let name = || Some(mark::NAME.to_string());
+    let subcommand = words.first().map_or("", |first| &first.text);
     match (program, operands.as_slice()) {
+        _ if program == "ssh-agent"
+            || (is_one_of(program, MANAGERS) && is_one_of(subcommand, SETTING_UP)) =>
+        {
+            Some(":".to_owned())
+        }
+        _ if is_one_of(&format!("{program}:{subcommand}"), LOCATING) => Some(format!("/opt/{}", mark::NAME)),
         ("echo", _) => {
             let printed =
                 Text::joined(words.iter().skip_while(|word| is_one_of(&word.text, "-n -e -E -ne -en"))).text;
@@ -32,7 +58,7 @@ pub(crate) fn output(program: &str, words: &[Text], input: Option<&Text>) -> Opt
         ("printf", _) => printf(words),
         ("cat", [] | ["-"]) | ("tee", _) => input.map(|input| input.text.clone()),
         ("mktemp", _) if !arguments.has("-p --tmpdir") && !operands.concat().contains('/') => {
-            Some(format!("/tmp/{}", mark::NAME))
+            Some(format!("/tmp/tmp.{}", mark::NAME))
         }
         ("basename", [path, ..]) if path.contains(mark::is_mark) => name(),
         ("basename", [path]) => Some(last_segment(path).to_owned()),

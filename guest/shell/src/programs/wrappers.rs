@@ -6,7 +6,7 @@ use crate::state::Text;
 use crate::{is_one_of, mark};
 
 /// The programs, their options that take a value, and how many operands come before the command.
-const WRAPPERS: [(&str, &str, usize); 12] = [
+const WRAPPERS: [(&str, &str, usize); 13] = [
     ("sudo doas pkexec", "-u -g -h -p -C -D -R -T -U --user --group --chdir", 0),
     ("env", "-u -C -S --unset --chdir --split-string", 0),
     (
@@ -22,13 +22,14 @@ const WRAPPERS: [(&str, &str, usize); 12] = [
     ("timeout gtimeout", "-s -k --signal --kill-after", 1),
     ("flock chroot taskset chrt", "-w -E", 1),
     ("npx bunx pnpx uvx", "-p --package --from --with --python", 0),
+    ("screen", "-S", 0),
     ("watch", "-n --interval", 0),
 ];
 /// Package managers, each with the subcommand that runs a program of the project's.
 const RUNNERS: &str = "uv:run poetry:run pipenv:run pdm:run hatch:run conda:run pixi:run \
-    npm:exec pnpm:exec pnpm:dlx yarn:exec yarn:dlx bundle:exec";
+    npm:exec pnpm:exec pnpm:dlx yarn:exec yarn:dlx bundle:exec mise:exec";
 const RUNNER_VALUES: &str =
-    "--with --python -p --package --extra --group --project --directory --env-file -n --name";
+    "--with --python -p --package --extra --group --project --directory --env-file -n --name -c --call";
 const XARGS_VALUES: &str = "-a -d -E -I -J -L -n -P -s -j --arg-file --delimiter --max-args --max-procs";
 
 /// A command that another starts.
@@ -61,11 +62,18 @@ pub(crate) fn launches(program: &str, words: &[Text], input: Option<&Text>) -> V
         "find" => find::launches(words),
         "git" => git::launches(words),
         "xargs" | "parallel" => for_each_input(program, words, input),
-        "su" | "runuser" | "script" => Arguments::read(words, "-c --command")
-            .values("-c --command")
-            .cloned()
-            .map(Launch::of_code)
-            .collect(),
+        "su" | "runuser" | "script" | "nix-shell" => {
+            let giving = "-c --command --run";
+            Arguments::read(words, giving).values(giving).cloned().map(Launch::of_code).collect()
+        }
+        "hyperfine" | "concurrently" => {
+            let operands = Arguments::read(words, "").operands;
+            operands.into_iter().cloned().map(Launch::of_code).collect()
+        }
+        "tmux" if words.first().is_some_and(|first| first.text.starts_with("new")) => {
+            let (_, command) = Arguments::leading(words.get(1..).unwrap_or_default(), "-s -n -c -t -x -y -e");
+            (!command.is_empty()).then(|| Launch::of_code(Text::joined(command))).into_iter().collect()
+        }
         "trap" => words
             .iter()
             .find(|word| !word.text.starts_with('-'))
@@ -93,7 +101,13 @@ fn wrapped(program: &str, words: &[Text]) -> Option<Launch> {
     if let Some((subcommand, rest)) = words.split_first()
         && is_one_of(&format!("{program}:{}", subcommand.text), RUNNERS)
     {
-        return Some(Launch::of(Arguments::leading(rest, RUNNER_VALUES).1.to_vec()));
+        let (options, command) = Arguments::leading(rest, RUNNER_VALUES);
+        let is_script = command.first().is_some_and(|first| first.text == "-" || first.text.ends_with(".py"));
+        let python = is_script.then(|| Text::of("python"));
+        return Some(match options.values("-c --call").next() {
+            Some(code) => Launch::of_code(code.clone()),
+            None => Launch::of(python.into_iter().chain(command.iter().cloned()).collect()),
+        });
     }
     let &(_, with_values, operands) = WRAPPERS.iter().find(|(programs, ..)| is_one_of(program, programs))?;
     let (options, rest) = Arguments::leading(words, with_values);

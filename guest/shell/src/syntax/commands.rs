@@ -75,7 +75,7 @@ impl Parser {
                 Node::Subshell(self.boxed(body)?)
             }
             NodeKind::Function { name, body } => {
-                Node::Function { name: name.clone(), body: self.boxed(body)? }
+                Node::Function { name: name.clone(), body: self.boxed(body)?.into() }
             }
             NodeKind::ArithmeticCommand { raw_content, .. } => Node::Expansion(self.text(raw_content)?),
             NodeKind::ConditionalExpr { body, .. } => self.condition(body)?,

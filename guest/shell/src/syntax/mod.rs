@@ -4,6 +4,8 @@ mod bounds;
 mod commands;
 mod words;
 
+use std::rc::Rc;
+
 use self::bounds::Documents;
 use crate::Doubt;
 
@@ -39,7 +41,7 @@ pub(crate) enum Node {
     Subshell(Box<Node>),
     Function {
         name: String,
-        body: Box<Node>,
+        body: Rc<Node>,
     },
     /// Text that is expanded and not run, as in `[[ … ]]`.
     Expansion(Word),
@@ -75,6 +77,12 @@ pub(crate) enum Part {
     Variable {
         name: String,
         default: Option<Word>,
+        is_quoted: bool,
+    },
+    /// A part of a file's name, as in `${name%.js}`. `cut` is all that follows the variable's name.
+    Trimmed {
+        name: String,
+        cut: String,
         is_quoted: bool,
     },
     /// `$(…)`

@@ -181,6 +181,11 @@ impl Parser {
                 let default = self.text(arg.as_deref().unwrap_or_default())?;
                 Part::Variable { name: param.clone(), default: Some(default), is_quoted }
             }
+            NodeKind::ParamExpansion { param, op: Some(op), arg: Some(arg) }
+                if param.chars().chain(arg.chars()).all(|it| is_in_name(it) || "./*-".contains(it)) =>
+            {
+                Part::Trimmed { name: param.clone(), cut: format!("{op}{arg}"), is_quoted }
+            }
             NodeKind::ParamExpansion { param, op, arg } | NodeKind::ParamIndirect { param, op, arg } => {
                 let (op, arg) = (op.as_deref().unwrap_or_default(), arg.as_deref().unwrap_or_default());
                 let mut inner = self.text(&format!("{param} {op} {arg}"))?;

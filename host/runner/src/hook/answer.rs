@@ -109,6 +109,10 @@ fn without_saved_copy(response: Value<'_>) -> Json {
 
 /// A result of the same shape, with `message` for its text.
 fn without_text(response: Value<'_>, message: &str) -> Json {
+    // An MCP tool gives a list of blocks, and an image among them can't be emptied.
+    if response.kind() == Kind::Array {
+        return Json::of([Object::new().with("type", "text").with("text", message)]);
+    }
     let response = without_saved_copy(response);
     let (mut edits, mut waiting) = (Edits::default(), vec![(String::new(), response.value())]);
     while let Some((key, value)) = waiting.pop() {

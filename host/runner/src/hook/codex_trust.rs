@@ -60,6 +60,30 @@ impl Trust {
         table(table(self.config.as_table_mut(), "hooks")?, "state")
     }
 
+    /// The file, if it does.
+    pub fn switching_hooks_off(&self) -> Option<&Path> {
+        let is_on = self.config.get("features")?.get("hooks")?.as_bool()?;
+        (!is_on).then_some(&self.file.path)
+    }
+
+    /// Codex knows a hook by its position, and the user's later groups have each moved up by one.
+    fn close_gap(&mut self, event: &str, gap: usize) -> Result<()> {
+        let start = format!("{}:{}:", self.hooks_file, snake_case(event));
+        let state = self.state()?;
+        let place = |key: &str| {
+            let (group, handler) = key.strip_prefix(&start)?.split_once(':')?;
+            Some((group.parse::<usize>().ok().filter(|&group| group > gap)?, handler.to_owned()))
+        };
+        let mut later: Vec<_> = state.iter().filter_map(|(key, _)| place(key)).collect();
+        later.sort();
+        for (group, handler) in later {
+            if let Some(entry) = state.remove(&format!("{start}{group}:{handler}")) {
+                state.insert(&format!("{start}{}:{handler}", group - 1), entry);
+            }
+        }
+        Ok(())
+    }
+
     pub fn add(mut self, installed: &[Installed]) -> Result<()> {
         for hook in installed {
             let key = self.key(hook.event, hook.position);
@@ -67,14 +91,21 @@ impl Trust {
             entry.remove("enabled");
             entry.insert("trusted_hash", value(digest(hook)));
         }
-        self.file.write(&self.config.to_string())
+        self.save()
     }
 
     pub fn remove(mut self, taken: &[(&str, usize)]) -> Result<()> {
-        for &(event, position) in taken {
+        for &(event, position) in taken.iter().rev() {
             let key = self.key(event, position);
             self.state()?.remove(&key);
+            self.close_gap(event, position)?;
         }
-        self.file.write(&self.config.to_string())
+        self.save()
+    }
+
+    fn save(&self) -> Result<()> {
+        // The library writes every line's end as LF.
+        let newline = if self.file.text.contains("\r\n") { "\r\n" } else { "\n" };
+        self.file.write(&self.config.to_string().replace("\r\n", "\n").replace('\n', newline))
     }
 }

@@ -42,6 +42,8 @@ impl Conversation {
 
 fn machine(agent: Agent, options: &Options, notes: &Notes<'_>, folder: String) -> Result<Machine> {
     let started_in = agent.project_folder().into_iter().chain(notes.workspaces().map(PathBuf::from));
+    // A container often starts in the root, which is no project.
+    let started_in = started_in.filter(|folder| folder.parent().is_some());
     let mut projects: Vec<_> = started_in.chain(options.machine.workspace.iter().cloned()).collect();
     projects.dedup();
     let mut own_files = vec![std::env::current_exe()?, state::folder()?];

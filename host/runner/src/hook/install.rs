@@ -87,19 +87,20 @@ impl Target {
                     }
                 }
             }
-            if let Some(emptied) =
-                hooks.get(event).filter(|_| taken.len() > earlier && groups.elements().is_empty())
-            {
+            if let Some(emptied) = hooks.get(event).filter(|_| taken.len() > earlier && is_bare(&groups)) {
                 emptied.remove();
             }
         }
-        if let Some(emptied) =
-            settings.get("hooks").filter(|_| !taken.is_empty() && hooks.properties().is_empty())
-        {
+        if let Some(emptied) = settings.get("hooks").filter(|_| !taken.is_empty() && is_bare(&hooks)) {
             emptied.remove();
         }
         taken
     }
+}
+
+/// Whether a list or an object holds nothing, not even a comment.
+fn is_bare(node: &impl ToString) -> bool {
+    node.to_string().chars().all(|it| it.is_whitespace() || "[]{}".contains(it))
 }
 
 /// The hook's command line. It runs in any folder, so its paths are absolute.
@@ -148,15 +149,10 @@ fn as_input(value: &Value) -> CstInputValue {
     }
 }
 
-fn warn_if_switched_off(settings: &CstObject, path: &Path) {
+fn switches_hooks_off(settings: &CstObject) -> bool {
     let flag = |object: &CstObject, key| Some(object.get(key)?.value()?.as_boolean_lit()?.value());
     let of_gemini = settings.object_value("hooksConfig").and_then(|config| flag(&config, "enabled"));
-    if flag(settings, "disableAllHooks") == Some(true) || of_gemini == Some(false) {
-        terminal::note(&format!(
-            "warning: {} switches all hooks off, so the guard won't run until you change that",
-            path.display()
-        ));
-    }
+    flag(settings, "disableAllHooks") == Some(true) || of_gemini == Some(false)
 }
 
 pub fn add(target: &Target, options: &Options) -> Result<Status> {
@@ -180,8 +176,14 @@ pub fn add(target: &Target, options: &Options) -> Result<Status> {
     }
     let trust = (agent == Agent::Codex).then(|| Trust::read(&file.path)).transpose()?;
     file.write(&root.to_string())?;
+    let is_off = switches_hooks_off(&settings);
+    if let Some(path) = trust.as_ref().and_then(Trust::switching_hooks_off).or(is_off.then_some(&file.path)) {
+        let path = path.display();
+        terminal::note(&format!(
+            "warning: {path} switches all hooks off, so the guard won't run until you change that"
+        ));
+    }
     trust.map(|trust| trust.add(&installed)).transpose()?;
-    warn_if_switched_off(&settings, &file.path);
     let mut out = anstream::stdout();
     writeln!(out, "Added the hook to {}. It guards {}'s next session.", file.path.display(), agent.name())?;
     match agent {
@@ -205,7 +207,7 @@ pub fn remove(target: &Target) -> Result<Status> {
     ensure!(!taken.is_empty(), "{} has no hook of Toolrail's", file.path.display());
     let trust = (target.agent == Agent::Codex).then(|| Trust::read(&file.path)).transpose()?;
     let text = root.to_string();
-    let is_empty = text.split_whitespace().collect::<String>() == "{}" && !file.path.is_symlink();
+    let is_empty = is_bare(&text) && !file.path.is_symlink();
     file.write(if is_empty { "" } else { &text })?;
     trust.map(|trust| trust.remove(&taken)).transpose()?;
     writeln!(anstream::stdout(), "Took the hook out of {}.", file.path.display())?;

@@ -101,9 +101,10 @@ fn answer(agent: Agent, options: Options) -> Result<Status> {
 }
 
 fn read_input() -> Result<String> {
-    let text = io::read_to_string(io::stdin().take(MAX_EVENT_BYTES + 1))?;
-    ensure!(text.len() as u64 <= MAX_EVENT_BYTES, "it is over the limit of 256 MiB");
-    Ok(text)
+    let mut bytes = Vec::new();
+    io::stdin().take(MAX_EVENT_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_EVENT_BYTES, "it is over the limit of 256 MiB");
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// Runs `work` on a thread of its own, so that neither a hang nor a panic there can keep the answer back.

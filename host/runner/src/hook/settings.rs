@@ -34,7 +34,10 @@ impl SettingsFile {
 
 fn replace(path: &Path, text: &str) -> Result<()> {
     // Settings are often a link into a folder of dotfiles.
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let path = fs::canonicalize(path).unwrap_or_else(|_| match fs::read_link(path) {
+        Ok(missing) => path.with_file_name("").join(missing),
+        Err(_) => path.to_owned(),
+    });
     let folder = path.parent().context("it is no file")?;
     fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;

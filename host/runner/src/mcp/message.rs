@@ -48,6 +48,15 @@ impl Message {
         Self { bytes, id: id_of(member(value, "id")), method, cancels, tool }
     }
 
+    /// Its start, if it is a log's line and was never meant for a message.
+    pub fn as_noise(&self) -> Option<String> {
+        let text = String::from_utf8_lossy(self.bytes.get(..4096).unwrap_or(&self.bytes));
+        let has = |key: &str| text.starts_with('{') && text.contains(&format!("\"{key}\""));
+        let is_meant =
+            self.method.is_some() || has("jsonrpc") || has("result") || (has("error") && self.id.is_some());
+        (!is_meant).then(|| text.into_owned())
+    }
+
     /// The id that its sender waits to see in an answer.
     pub fn awaited_id(&self) -> Option<&String> {
         self.id.as_ref().filter(|_| self.method.is_some())

@@ -212,9 +212,7 @@ impl Relay {
 
     async fn take_from_server(self: &Arc<Self>, mut message: Message) {
         let is_unread = message.id.is_none() && message.method.is_none();
-        let text = String::from_utf8_lossy(message.bytes.get(..4096).unwrap_or(&message.bytes)).into_owned();
-        if is_unread && !(text.starts_with('{') && (text.contains("jsonrpc") || text.contains("\"result\"")))
-        {
+        if let Some(text) = message.as_noise() {
             // Servers log to their output by mistake, and a client could show that to its model.
             return terminal::note(&text);
         }

@@ -161,10 +161,14 @@ pub(super) fn check_value(
             _ => Err(Breach::Broken("is outside the allowed folders".to_owned())),
         },
         Rule::Excludes(exclusions) => {
-            check_spelling(&text(value)?).map_err(ambiguous)?;
+            let text = text(value)?;
+            let path = if text.is_empty() { "." } else { &text };
+            check_spelling(path).map_err(ambiguous)?;
+            let paths = alternatives(path).ok_or_else(|| ambiguous("has too many alternatives"))?;
             // A tool that is given a folder may read all that is in it.
-            let place = machine.locate_argument(&text(value)?);
-            let met = exclusions.find(&Candidate::new(machine, &place, true), |_| true);
+            let met = paths.iter().find_map(|path| {
+                exclusions.find(&Candidate::new(machine, &machine.locate_argument(path), true), |_| true)
+            });
             met.map_or(Ok(()), |glob| {
                 Err(Breach::Broken(format!("matches `{}`, which is excluded", glob.written)))
             })
@@ -178,6 +182,25 @@ pub(super) fn check_value(
             vouch(&written, sources).map_err(Breach::WrongOrigin)
         }
     }
+}
+
+/// The paths that a search tool would make of `src/{a,b}` or of `a,b`. `None` if they are too many.
+fn alternatives(path: &str) -> Option<Vec<String>> {
+    const MOST: usize = 256;
+    let (mut all, mut waiting, mut count) = (vec![path.to_owned()], vec![path.to_owned()], 0);
+    while let Some(path) = waiting.pop().filter(|path| path.contains(',')) {
+        let group = path.split_once('}').and_then(|(start, after)| Some((start.rsplit_once('{')?, after)));
+        let ((before, choices), after) = group.unwrap_or((("", &path), ""));
+        for choice in choices.split(',') {
+            count += 1;
+            let one = format!("{before}{}{after}", choice.trim());
+            if count > MOST {
+                return None;
+            }
+            if one.contains(',') { waiting.push(one) } else { all.push(one) }
+        }
+    }
+    Some(all)
 }
 
 /// For `not`. A rule fails where it is in doubt, and that must not turn into a pass.
@@ -198,6 +221,11 @@ fn may_pass(
         }
         Rule::OneOf(choices) if !choices.iter().any(|choice| kind_of(choice) == value.kind()) => {
             Err(Breach::Ambiguous(wrong_type("of the type of its `enum`", value)))
+        }
+        Rule::OneOf(choices) if value.kind() == Kind::String && value.raw().contains('@') => {
+            let text = value.text();
+            let mut parts = text.split([',', ';', '<', '>']).map(str::trim).chain([&*text]);
+            Ok(parts.any(|part| choices.iter().any(|choice| choice == part)))
         }
         _ => match check_value(rule, value, leeway, machine, vouch) {
             Ok(()) => Ok(true),

@@ -14,6 +14,12 @@ pub(crate) enum Match {
     Yes,
 }
 
+/// The short options in a word: `xf` in `-xf=1`, and none in `--force`.
+fn bundled_letters(word: &str) -> &str {
+    let letters = word.strip_prefix('-').unwrap_or_default();
+    letters.split(|it: char| !it.is_ascii_alphanumeric()).next().unwrap_or_default()
+}
+
 /// One word of a pattern: its alternatives, each as it is written and as a glob.
 #[derive(Debug)]
 struct Choice(Vec<(String, WildMatch)>);
@@ -33,14 +39,21 @@ impl Choice {
         self.0.iter().any(|(_, glob)| glob.matches(word))
     }
 
+    /// `-rf` is also `-r -f`. A longer word, such as `-name`, is one option.
+    fn is_spread_over(&self, options: &[String]) -> bool {
+        let has_letter = |letter| options.iter().any(|word| bundled_letters(word).contains(letter));
+        let is_bundle =
+            |text: &str| matches!(text.len(), 3 | 4) && bundled_letters(text).len() == text.len() - 1;
+        self.0.iter().any(|(text, _)| is_bundle(text) && bundled_letters(text).chars().all(has_letter))
+    }
+
     /// `-f` is in `-xf`, and `--force` in `--forc` and `--force=yes`.
     fn is_in_option(&self, word: &str) -> bool {
         let name = word.split('=').next().unwrap_or(word);
-        let letters = name.get(1..).unwrap_or_default().split(|it: char| !it.is_ascii_alphanumeric()).next();
         self.0.iter().any(|(text, glob)| {
             let is_abbreviated = name.starts_with("--") && name.len() > 3 && text.starts_with(name);
             let letter = text.strip_prefix('-').filter(|letter| letter.len() == 1);
-            let is_bundled = letter.zip(letters).is_some_and(|(letter, letters)| letters.contains(letter));
+            let is_bundled = letter.is_some_and(|letter| bundled_letters(word).contains(letter));
             glob.matches(word) || glob.matches(name) || is_abbreviated || is_bundled
         })
     }
@@ -62,6 +75,19 @@ impl CommandPattern {
         }
         if text.contains(['"', '\'', '(', ',']) {
             return Err("write words with spaces between them, and `a|b` for either of two");
+        }
+        if text.starts_with('^')
+            || text.split_whitespace().next().is_some_and(|program| program.contains(".*"))
+        {
+            return Err("it is no regular expression; `*` stands for any part of one word");
+        }
+        if text.strip_suffix(":*").is_some_and(|before| before.ends_with(char::is_alphanumeric)) {
+            return Err(
+                "leave out `:*`, since further words always match; for a colon in the word, write `:?*`",
+            );
+        }
+        if text.contains(['–', '—']) {
+            return Err("write an option with plain hyphens");
         }
         let choice = |word: &str| {
             Choice(word.split('|').map(|text| (text.to_owned(), WildMatch::new(text))).collect())
@@ -98,8 +124,10 @@ impl CommandPattern {
         let options = words.get(..end_of_options).unwrap_or_default();
         let has_computed_word =
             options.iter().any(|word| word.trim_start_matches('-').starts_with(mark::COMPUTED));
-        let has_option =
-            |choice: &Choice| options.iter().any(|word| word.starts_with('-') && choice.is_in_option(word));
+        let has_option = |choice: &Choice| {
+            options.iter().any(|word| word.starts_with('-') && choice.is_in_option(word))
+                || choice.is_spread_over(options)
+        };
         let of_options = match self.arguments.iter().filter(|choice| choice.is_option()).all(has_option) {
             true => Match::Yes,
             false if has_computed_word => Match::Perhaps,
@@ -155,6 +183,15 @@ mod tests {
         ] {
             assert_eq!(pattern.may_match(&command(line)), expected, "{line}");
         }
+    }
+
+    #[test]
+    fn joined_options_are_each_looked_for() {
+        let pattern = CommandPattern::new("rm -rf").unwrap();
+        for line in ["rm -rf a", "rm -fr a", "rm -r a -f", "rm -rfv a"] {
+            assert_eq!(pattern.may_match(&command(line)), Match::Yes, "{line}");
+        }
+        assert_eq!(pattern.may_match(&command("rm -f --preserve-root a")), Match::No);
     }
 
     #[test]

@@ -74,7 +74,7 @@ impl Glob {
         };
         // A glob covers all that is below what it matches.
         let segments = Segment::all(rest.trim_end_matches("/**").trim_end_matches('/'));
-        if text.contains(['[', '{', '\\']) || (anchor.is_none() && text.starts_with(['$', '~'])) {
+        if text.contains(['[', '{', '\\']) || (anchor.is_none() && text.starts_with(['$', '~', '^'])) {
             return Err("has only `*`, `?` and `**`, and may start with `/`, `~`, `$WORKSPACE` or `$TEMP`");
         }
         if segments.iter().any(|segment| segment.text == "..") || (segments.is_empty() && anchor.is_none()) {

@@ -73,7 +73,10 @@ impl ShellRule {
             let path = Candidate::new(machine, &place, file.is_tree);
             (is_many || !self.many_files) && !self.unless_paths.iter().any(|glob| path.surely_matches(glob))
         };
-        let mut files = command.files.iter().filter(|file| file.access > Access::List).peekable();
+        // Of a command that deletes, what it only reads is beside the point.
+        let deletes = command.files.iter().any(|file| file.access == Access::Delete);
+        let least = if deletes { Access::Delete } else { Access::Mention };
+        let mut files = command.files.iter().filter(|file| file.access >= least).peekable();
         match files.peek() {
             _ if !self.many_files && self.unless_paths.is_empty() => true,
             None => !self.many_files,
