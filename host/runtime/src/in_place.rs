@@ -4,6 +4,7 @@
 
 use std::ptr::NonNull;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, ensure};
 use rustix::mm::{MprotectFlags, mprotect};
@@ -33,7 +34,7 @@ impl CustomCodeMemory for OwnPages {
         Ok(unsafe { mprotect(start.cast_mut().cast(), length, MprotectFlags::READ | MprotectFlags::EXEC) }?)
     }
 
-    /// Another runtime in this process may still be running the same pages.
+    /// The pages are never written to or given back, so they can stay as they are.
     fn unpublish_executable(&self, _: *const u8, _: usize) -> wasmtime::Result<()> {
         Ok(())
     }
@@ -44,6 +45,9 @@ pub(crate) fn load() -> Result<Component> {
         cfg!(all(target_os = "linux", target_arch = "x86_64")),
         "other systems have other pages and caches"
     );
+    // wasmtime knows its code by address, so only one runtime in a process can have these pages.
+    static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+    ensure!(!IS_TAKEN.swap(true, Ordering::Relaxed), "another runtime has these pages");
     let engine = Engine::new(crate::config::config().with_custom_code_memory(Some(Arc::new(OwnPages))))?;
     // SAFETY: the bytes are this crate's own build output. They are static, and nothing changes them.
     Ok(unsafe { Component::deserialize_raw(&engine, NonNull::from(compiled())) }?)
