@@ -47,17 +47,22 @@ pub(super) fn references(file: &File) -> impl Iterator<Item = &At<String>> {
     arguments(file).flat_map(|argument| [argument.allowlist_ref.at(), argument.denylist_ref.at()]).flatten()
 }
 
+/// The host joins the name to a folder.
+fn check_name(name: &At<String>) -> Checked<()> {
+    if name.is_empty()
+        || name.starts_with('.')
+        || !name.chars().all(|character| character.is_alphanumeric() || "_-.".contains(character))
+    {
+        let problem = Diagnostic::new(&name.span, format!("`{}` is not a list's name", name.value));
+        return Err(problem.help("use letters, digits, `_` and `-`; the file is lists/NAME.txt"));
+    }
+    Ok(())
+}
+
 pub(super) fn external_names(file: &File) -> Checked<Vec<String>> {
     let mut names = Vec::new();
     for name in references(file).filter(|name| !file.lists.contains_key(&name.value)) {
-        // The host joins the name to a folder.
-        if name.is_empty()
-            || name.starts_with('.')
-            || !name.chars().all(|character| character.is_alphanumeric() || "_-.".contains(character))
-        {
-            let problem = Diagnostic::new(&name.span, format!("`{}` is not a list's name", name.value));
-            return Err(problem.help("use letters, digits, `_` and `-`; the file is lists/NAME.txt"));
-        }
+        check_name(name)?;
         if !names.contains(&name.value) {
             names.push(name.value.clone());
         }
@@ -156,6 +161,9 @@ impl Lists {
     }
 
     fn get(&self, name: &At<String>) -> Checked<&List> {
+        if !self.0.contains_key(name.as_str()) {
+            check_name(name)?;
+        }
         self.0.get(name.as_str()).ok_or_else(|| {
             let problem = Diagnostic::new(&name.span, format!("there is no list `{}`", name.value));
             match self.0.keys().find(|known| strsim::jaro_winkler(known, name) > 0.9) {
