@@ -5,7 +5,7 @@ import logging
 from dataclasses import dataclass
 
 from ._json import data_to_json, decode, encode
-from ._types import Check, Dialect, Verdict
+from ._types import Check, Dialect, GuardError, Verdict
 from ._values import Reading, Unreadable
 
 PRIVATE_READ = encode({"event": "memory_read", "content": "", "shared": False})
@@ -66,8 +66,24 @@ def call(
         return Event(arguments, error)
 
 
-def result(tool: str, value: object, call_id: str, arguments: object) -> Event:
-    return content("tool_result", value, tool=tool, call_id=call_id, arguments=arguments)
+def result(
+    tool: str, value: object, call_id: str, arguments: object, request: object, dialect: Dialect
+) -> Event:
+    fields = {
+        "tool": tool,
+        "call_id": call_id,
+        "arguments": arguments,
+        "request": request,
+        "dialect": dialect,
+    }
+    return content("tool_result", value, **fields)
+
+
+def value_or_error(check: Check) -> object:
+    """For a check that the policy never refuses, so that a refusal means that it could not be made."""
+    if check.refusal:
+        raise GuardError(check.refusal["message"])
+    return check.value
 
 
 def content(kind: str, value: object, **fields: object) -> Event:

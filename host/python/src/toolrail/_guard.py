@@ -146,14 +146,17 @@ class Guard:
         *,
         call_id: str = "",
         arguments: object = None,
+        request: object = None,
+        dialect: Dialect = "openai-chat",
         **caller: Unpack[Caller],
     ) -> Check:
         """Scans a tool's result before the model reads it.
 
         A `session` remembers the result, and checks its later calls against it. `arguments` are those of
-        the call that gave the result, so that an echo of them is not taken for their source.
+        the call that gave the result, so that an echo of them is not taken for their source. With
+        `request`, a value that was masked earlier in the conversation is masked here too.
         """
-        event = _events.result(tool, content, call_id, arguments)
+        event = _events.result(tool, content, call_id, arguments, request, dialect)
         return self._check(event, self.exchange("event", **caller))
 
     async def ascan_result(
@@ -163,9 +166,24 @@ class Guard:
         *,
         call_id: str = "",
         arguments: object = None,
+        request: object = None,
+        dialect: Dialect = "openai-chat",
         **caller: Unpack[Caller],
     ) -> Check:
-        event = _events.result(tool, content, call_id, arguments)
+        event = _events.result(tool, content, call_id, arguments, request, dialect)
+        return await self._acheck(event, self.exchange("event", **caller))
+
+    def check_reply(
+        self, text: str, *, request: object = None, dialect: Dialect = "openai-chat", **caller: Unpack[Caller]
+    ) -> Check:
+        """Defuses the links in a model's text that would carry the conversation's data out."""
+        event = _events.content("assistant_message", text, request=request, dialect=dialect)
+        return self._check(event, self.exchange("event", **caller))
+
+    async def acheck_reply(
+        self, text: str, *, request: object = None, dialect: Dialect = "openai-chat", **caller: Unpack[Caller]
+    ) -> Check:
+        event = _events.content("assistant_message", text, request=request, dialect=dialect)
         return await self._acheck(event, self.exchange("event", **caller))
 
     def scan_description(self, tool: str, definition: object) -> Check:

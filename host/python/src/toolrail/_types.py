@@ -19,6 +19,15 @@ class GuardError(RuntimeError):
     """The component stopped, and gave no verdict."""
 
 
+class MemoryRefused(Exception):
+    """The policy refused a write to memory, or a read of it. Its text is fit to show to the model."""
+
+    def __init__(self, message: str, report: dict[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.report = report or {}
+        """The audit record, which holds no values."""
+
+
 class UncheckedRoute(Exception):
     """The guard can't check this route, and the policy doesn't exempt it."""
 

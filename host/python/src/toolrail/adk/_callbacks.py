@@ -8,17 +8,10 @@ from google.adk.tools.agent_tool import AgentTool
 from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
 
+from .._adapters import DECLINED, guard_for
 from .._guard import Guard
 from . import _callers, _confirmation, _conversation, _notes, _results
 from ._notes import Result
-
-_DECLINED = {"error": "blocked_by_policy", "message": "Toolrail blocked the call: a person denied it."}
-
-
-def guard_for(policy_file: str | os.PathLike[str] | None, guard: Guard | None) -> Guard:
-    if guard and policy_file:
-        raise TypeError("give `policy_file` or `guard`, not both")
-    return guard or Guard(policy_file, local_approval=True)
 
 
 class ToolrailCallbacks:
@@ -72,7 +65,7 @@ async def check_call(
         return _reply(tool, context, check.refusal)
     # A refusal stands even if, this time, the guard would have asked nobody.
     if answer and not answer.approved:
-        return _reply(tool, context, _DECLINED)
+        return _reply(tool, context, DECLINED)
     if check.value is not args:
         args.clear()
         args.update(check.value)

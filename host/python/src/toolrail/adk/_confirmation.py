@@ -1,13 +1,12 @@
 """Approval by ADK's own confirmation, for one exact call, once."""
 
-import hashlib
-import json
 import threading
 from typing import Any
 
 from google.adk.events import Event
 from google.adk.tools.tool_context import ToolContext
 
+from .._adapters import call_digest
 from .._types import Approval
 from ._conversation import stored_session
 
@@ -70,5 +69,4 @@ def _open_question(events: list[Event], call_id: str) -> Event | None:
 
 
 def _payload(tool: str, arguments: dict[str, Any]) -> dict[str, str]:
-    call = json.dumps([tool, arguments], sort_keys=True, default=repr)
-    return {"toolrail_call": hashlib.sha256(call.encode()).hexdigest()}
+    return {"toolrail_call": call_digest(tool, arguments)}

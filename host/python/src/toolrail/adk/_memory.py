@@ -12,10 +12,10 @@ from google.adk.memory.memory_entry import MemoryEntry
 from google.adk.sessions import Session
 from google.genai import types
 
+from .._adapters import guard_for
 from .._guard import Guard
 from .._types import Check, GuardError
 from . import _fields, _notes
-from ._callbacks import guard_for
 from ._fields import Field
 from ._results import is_changed
 

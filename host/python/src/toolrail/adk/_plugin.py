@@ -14,9 +14,9 @@ from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
 from google.genai import types
 
+from .._adapters import guard_for
 from .._guard import Guard
 from . import _copied_state, _notes, _refused, _remote, _results
-from ._callbacks import guard_for
 from ._checks import Checks
 from ._last_word import AgentViews, GuardedPlugins
 from ._state import RefusedStateError
