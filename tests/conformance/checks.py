@@ -73,7 +73,8 @@ def _expected_findings(trial):
     written = trial.case.given["expect"]
     lines = [] if written in ("allow", "error") else [written] if isinstance(written, str) else written
     findings = [tuple(line.split(" ", 2)) for line in lines]
-    return [each for each in findings if each[1] != "injection" or not _has_history_only_as_evidence(trial)]
+    of_history = ("injection", "mask") if _has_history_only_as_evidence(trial) else ()
+    return [each for each in findings if each[1] not in of_history]
 
 
 def _neutral_path(trial, path):

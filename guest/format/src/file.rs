@@ -35,7 +35,8 @@ choice!(OnLeak { Deny, Redact });
 choice!(OnBreach { Deny, Review });
 choice!(OnError { Deny, Review, Allow });
 choice!(Effect { Read, Write, Send, Spend, Delete, Grant, Execute });
-choice!(Memory { Write, Read });
+choice!(Memory { Write, Read, None });
+choice!(OnLink { Redact, Flag, Allow });
 choice!(Trust { Untrusted, Trusted });
 choice!(PiiKind { TwId, Card, UsSsn, Secret, Phone, Email, Iban, TwBusinessId });
 choice!(ValueType { String, Number, Integer, Decimal, Boolean, Array, Object });
@@ -70,6 +71,12 @@ mapping! {
         own_files: Setting<Treatment>,
         /// What code gets whose tool calls can't be read. Default: `review`, or with no `tools`, `allow`.
         hidden_calls: Setting<Treatment>,
+        /// Kinds of personal data that the model doesn't get to see in any tool's results.
+        mask: Setting<Vec<PiiKind>>,
+        /// Random text that the provider doesn't know. With it, nobody can test a guess against a stand-in.
+        mask_salt: Setting<String>,
+        /// What a link in the model's text gets that would carry data out. Default: `redact`.
+        reply_links: Setting<OnLink>,
         input_rails: Setting<InputRails>,
         output_rails: Setting<OutputRails>,
         /// Routes that a proxy forwards unchecked, as `METHOD /path/glob`; or `background`.
@@ -183,6 +190,8 @@ mapping! {
         limits: Setting<Vec<At<Limit>>>,
         /// Reading this tool's result puts them in `history.labels`.
         labels: Setting<OneOrMany>,
+        /// Kinds of personal data that the model doesn't get to see in this tool's results.
+        mask: Setting<Vec<PiiKind>>,
         /// Rules by argument path, and `require_l3` and `require_human`.
         policy: Setting<Rules>,
         /// What a call does, for `suspect_origin`. Default: inferred from the name, the description and the arguments.
@@ -190,6 +199,7 @@ mapping! {
         /// This tool's own `suspect_origin`.
         suspect_origin: Setting<Treatment>,
         /// A write always passes the output and input rails. A read is scanned only if `shared`.
+        /// Default: `write` for a call that evidently writes memory. `none` says that it doesn't.
         memory: Setting<Memory>,
         /// Several users write to the store that this tool reads.
         shared: Setting<bool>,

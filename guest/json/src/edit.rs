@@ -66,6 +66,31 @@ impl Edits {
         }
     }
 
+    /// Shows each of these values of `text` as the edits so far leave it, and lets `change` replace it.
+    pub fn revise<T>(
+        &mut self,
+        text: &str,
+        values: impl IntoIterator<Item = (Range<usize>, T)>,
+        mut change: impl FnMut(Value<'_>, T) -> Option<Json>,
+    ) {
+        let mut earlier = std::mem::take(&mut self.0.0);
+        earlier.sort_by_key(|(span, _)| span.start);
+        for (span, about) in values {
+            let first = earlier.partition_point(|(edit, _)| edit.start < span.start);
+            let inside = earlier.iter().skip(first).take_while(|(edit, _)| edit.end <= span.end);
+            let moved =
+                inside.map(|(edit, new)| (edit.start - span.start..edit.end - span.start, Rc::clone(new)));
+            let original = text.get(span.clone()).unwrap_or_default();
+            let edited = TextEdits(moved.collect()).apply(original);
+            let current = edited.as_deref().unwrap_or(original);
+            if let Some(value) = change(Value::at(current, 0..current.len()), about) {
+                self.replace(span, value);
+            }
+        }
+        // They come last, so an edit of a whole value counts in the place of those inside it.
+        self.0.0.extend(earlier);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -53,6 +53,8 @@ pub enum Error {
     EventTooLarge,
     #[error("the held tool calls are over the limit of 32 MiB")]
     HeldCallsTooLarge,
+    #[error("its text is over the limit of 32 MiB")]
+    TextTooLarge,
     #[error("the stream ended before a tool call was finished")]
     UnfinishedCall,
     #[error("the upstream sent an error while a tool call was held")]

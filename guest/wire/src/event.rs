@@ -19,9 +19,11 @@ pub enum EventKind {
     ToolDescription,
     MemoryWrite,
     MemoryRead,
-    /// These two are not checked. A session keeps them, since they say what the user wants.
+    /// A session keeps these two, since they say what the user wants.
     UserMessage,
     AssistantMessage,
+    /// The host could not hand something over. The content is its kind, for the report.
+    Skipped,
 }
 
 #[derive(Debug)]
@@ -50,7 +52,7 @@ impl<'a> Event<'a> {
         if kind != EventKind::ToolCall && content.is_absent() {
             return Err(Error::EventWithoutContent(event.literal().to_owned()));
         }
-        if matches!(kind, EventKind::UserMessage | EventKind::AssistantMessage)
+        if matches!(kind, EventKind::UserMessage | EventKind::AssistantMessage | EventKind::Skipped)
             && content.kind() != Kind::String
         {
             return Err(Error::MessageNotText);

@@ -3,7 +3,8 @@
 //! Whatever could hide a tool call or a tool result and can't be read is an [`Error`], never a pass.
 //!
 //! [`Dialect`] is the way in. Each API has a folder, in which `request` and `response` turn a body into [`Item`]s,
-//! and `stream` holds a streamed turn's calls until they are checked. The other modules are what the APIs share.
+//! `stream` holds a streamed turn's calls until they are checked, and `text` finds the model's words.
+//! The other modules are what the APIs share.
 
 mod anthropic;
 mod call;
@@ -25,6 +26,7 @@ mod reply;
 mod responses;
 mod result;
 mod route;
+mod said;
 mod sse;
 mod stream;
 #[cfg(test)]
@@ -44,6 +46,7 @@ pub use mcp::{McpRequest, MessageStream, is_foreign_failure};
 pub use reply::{Refusal, Reply};
 pub use result::ToolResult;
 pub use route::{Route, route};
+pub use said::{TextFilter, TextKey};
 pub use sse::is_event_stream;
 pub use stream::TurnStream;
 pub use text_file::TextFile;

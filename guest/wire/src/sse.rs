@@ -27,6 +27,14 @@ pub(crate) struct SseEvent {
 }
 
 impl SseEvent {
+    pub fn new(name: Option<&str>, data: String) -> Self {
+        Self {
+            fields: name.map(|name| format!("event: {name}\n")).unwrap_or_default(),
+            data,
+            has_comment: false,
+        }
+    }
+
     pub fn name(&self) -> Option<&str> {
         self.fields.lines().rev().find_map(|line| line.strip_prefix("event: "))
     }

@@ -8,6 +8,7 @@ use std::fmt::Debug;
 
 use toolrail_json::{Json, Value, parse};
 
+use crate::said::{FilteredEvents, TextFilter};
 use crate::sse::{Splitter, SseEvent};
 use crate::{Dialect, Error, Item, MAX_BODY_BYTES, Refusal, Result, anthropic, chat, gemini, responses};
 
@@ -49,6 +50,7 @@ pub struct TurnStream {
     dialect: Dialect,
     splitter: Splitter,
     inner: Box<dyn DialectStream>,
+    filtered: FilteredEvents,
     held_bytes: usize,
     has_ended: bool,
     is_assembled: bool,
@@ -68,6 +70,7 @@ impl TurnStream {
             dialect,
             splitter: Splitter::default(),
             inner,
+            filtered: FilteredEvents::default(),
             held_bytes: 0,
             has_ended: false,
             is_assembled: false,
@@ -90,36 +93,28 @@ impl TurnStream {
 
     /// Adds to `out` what may go on now. Once the turn is over, returns its calls as an unstreamed reply.
     pub fn push(&mut self, chunk: &str, last: bool, out: &mut String) -> Result<Option<String>> {
-        self.push_noting(chunk, last, out, &mut |_| {})
+        self.push_noting(chunk, last, out, &mut |_| {}, None)
     }
 
     /// As [`Self::push`], and `notes` gets the skipped parts and the provider's tools that its reply leaves out.
+    /// The model's text goes through `filter`.
     pub fn push_noting(
         &mut self,
         chunk: &str,
         last: bool,
         out: &mut String,
         notes: Notes<'_>,
+        mut filter: Option<&mut dyn TextFilter>,
     ) -> Result<Option<String>> {
-        let read = self.splitter.push(chunk, last, &mut |event| {
-            if self.has_ended {
-                return Ok(());
+        let mut splitter = std::mem::take(&mut self.splitter);
+        let read = splitter.push(chunk, last, &mut |event| match &mut filter {
+            Some(filter) if !self.has_ended && !event.data.is_empty() => {
+                let events = self.filtered.take(self.dialect, event, *filter)?;
+                events.into_iter().try_for_each(|event| self.take(event, out, notes))
             }
-            let (size, written) = (event.data.len(), out.len());
-            // An event with no data is the upstream's keep-alive, and is replaced with ours.
-            let flow = if size == 0 { Flow::Held } else { self.inner.take(event, out, notes)? };
-            self.has_ended = flow == Flow::Ended;
-            if flow == Flow::Held {
-                self.held_bytes += size;
-                if out.len() == written {
-                    out.push_str(self.dialect.keep_alive());
-                }
-            }
-            if self.held_bytes > MAX_BODY_BYTES {
-                return Err(Error::HeldCallsTooLarge);
-            }
-            Ok(())
+            _ => self.take(event, out, notes),
         });
+        self.splitter = splitter;
         // What follows the end of the turn is dropped, so a fault in it does no harm.
         if !self.has_ended {
             read?;
@@ -127,9 +122,31 @@ impl TurnStream {
         if !self.has_ended && !last {
             return Ok(None);
         }
+        if let Some(filter) = filter {
+            for event in self.filtered.finish(self.dialect, filter)? {
+                self.take(event, out, notes)?;
+            }
+        }
         let reply = self.inner.assemble()?;
         self.is_assembled = true;
         Ok(Some(reply.into_string()))
+    }
+
+    fn take(&mut self, event: SseEvent, out: &mut String, notes: Notes<'_>) -> Result {
+        if self.has_ended {
+            return Ok(());
+        }
+        let (size, written) = (event.data.len(), out.len());
+        // An event with no data is the upstream's keep-alive, and is replaced with ours.
+        let flow = if size == 0 { Flow::Held } else { self.inner.take(event, out, notes)? };
+        self.has_ended = flow == Flow::Ended;
+        if flow == Flow::Held {
+            self.held_bytes += size;
+            if out.len() == written {
+                out.push_str(self.dialect.keep_alive());
+            }
+        }
+        if self.held_bytes > MAX_BODY_BYTES { Err(Error::HeldCallsTooLarge) } else { Ok(()) }
     }
 
     /// The end of the stream, with the calls of `checked`: the assembled reply, perhaps edited.

@@ -20,7 +20,7 @@ const TEXT_ENDINGS: [&str; 5] = ["json", "xml", "yaml", "javascript", "rfc822"];
 /// leaves the rest of a Big5 file as it was.
 const STRAY_BYTES: u32 = 0x10_ff00;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct TextFile {
     /// The file's text, as a JSON string.
     pub text: String,
@@ -46,6 +46,12 @@ fn decode(bytes: &[u8]) -> String {
     text
 }
 
+fn from_base64(encoded: &str) -> Option<Vec<u8>> {
+    // Google's SDK writes the URL-safe alphabet, and some encoders break their lines.
+    let standard = encoded.replace('-', "+").replace('_', "/").replace(['=', '\r', '\n'], "");
+    STANDARD_NO_PAD.decode(standard).ok()
+}
+
 impl TextFile {
     /// The text file in a media part, or in the object that the part wraps.
     pub(crate) fn in_part(part: Value<'_>) -> Option<Self> {
@@ -64,12 +70,15 @@ impl TextFile {
             None if is_text(&first(&MEDIA_TYPE_KEYS)?.text()) => ("", &*written),
             _ => return None,
         };
-        // Google's SDK writes the URL-safe alphabet, and some encoders break their lines.
-        let standard = encoded.replace('-', "+").replace('_', "/").replace(['=', '\r', '\n'], "");
-        let bytes = STANDARD_NO_PAD.decode(standard).ok()?;
+        let bytes = from_base64(encoded)?;
         let text = decode(&bytes);
         let is_utf8 = text.len() == bytes.len() && !text.contains('\0');
         Some(Self { text: quote(&text), span: payload.span(), header: header.to_owned(), is_utf8 })
+    }
+
+    /// The text of what stands at [`Self::span`], which may have been edited.
+    pub fn decode(&self, payload: Value<'_>) -> Option<String> {
+        Some(decode(&from_base64(payload.text().strip_prefix(&self.header)?)?))
     }
 
     /// What to write in place of [`Self::span`] to give the file other text.

@@ -115,7 +115,10 @@ impl<'a> Reader<'_, 'a> {
                     tool.memory = Some(event.kind);
                 }
             }
-            EventKind::ToolResult | EventKind::UserMessage | EventKind::AssistantMessage => {}
+            EventKind::ToolResult
+            | EventKind::UserMessage
+            | EventKind::AssistantMessage
+            | EventKind::Skipped => {}
         }
     }
 

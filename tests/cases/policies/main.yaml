@@ -50,6 +50,7 @@ tools:
   - {tool: computer_call, policy: {action.type: {enum: [screenshot]}}}
   - {tool: future_call, policy: {level: {min: 0, max: 1}}}
   - {tool: save_memory, memory: write}
+  - {tool: write_memory, memory: none}
   - {tool: recall_private, memory: read}
   - {tool: recall_shared, memory: read, shared: true}
   - {tool: read_handbook, results: trusted}

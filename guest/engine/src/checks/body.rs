@@ -5,13 +5,15 @@
 
 use std::rc::Rc;
 
-use toolrail_json::{Edits, Json, Kind};
-use toolrail_wire::{Call, Dialect, Event, EventKind, Item, Role, ToolResult, calls_in_code};
+use toolrail_json::{Edits, Json, Kind, Value};
+use toolrail_wire::{Call, Dialect, Event, EventKind, Item, Role, TextFilter, ToolResult, calls_in_code};
 
 use super::call::{HeldCall, ScannedCall, Shared};
 use super::charges::ChargedTurn;
 use super::consent::Consent;
 use super::incoming::{Arrival, ScannedResult, check_description};
+use super::links::ReplyLinks;
+use super::mask::{self, ShownTexts};
 use super::outgoing::OutgoingScan;
 use super::report::Report;
 use super::scan::Scanner;
@@ -114,10 +116,12 @@ pub(crate) struct BodyCheck {
     earlier_held: usize,
     /// The turn whose calls are being checked.
     turn: ChargedTurn,
+    body: Excerpt,
+    shown: ShownTexts,
 }
 
 impl BodyCheck {
-    fn new(usage: Use, screening: Option<Screening>) -> Self {
+    fn new(body: &Excerpt, usage: Use, screening: Option<Screening>) -> Self {
         Self {
             findings: Findings::default(),
             screening,
@@ -127,6 +131,8 @@ impl BodyCheck {
             consent: Consent::default(),
             earlier_held: 0,
             turn: ChargedTurn::default(),
+            body: body.clone(),
+            shown: ShownTexts::default(),
         }
     }
 
@@ -141,7 +147,9 @@ impl BodyCheck {
     ) -> Result<Self, BodyError> {
         let is_event = dialect == Dialect::Event && phase != Phase::Response;
         let usage = if is_event || phase == Phase::Response { Use::LaterTurns } else { Use::Conversation };
-        let mut check = Self::new(usage, is_screened.then(Screening::default));
+        history.masks.is_pieced_together |= matches!(dialect, Dialect::Event | Dialect::Mcp);
+        mask::learn_earlier_turns(scanner, history);
+        let mut check = Self::new(body, usage, is_screened.then(Screening::default));
         let mut reader = Reader { check: &mut check, scanner, history, body };
         if is_event {
             reader.read_event()?;
@@ -170,6 +178,8 @@ impl BodyCheck {
         for item in std::mem::take(&mut self.undecided) {
             self.decide(scanner, history, item);
         }
+        let Findings { report, edits, .. } = &mut self.findings;
+        self.shown.hide(&history.masks, self.body.whole_text(), edits, report);
         self.findings
     }
 
@@ -246,14 +256,14 @@ pub(crate) fn keep_for_later(
     reply: &Excerpt,
     notice: Option<&str>,
 ) -> Result<(), BodyError> {
-    let mut check = BodyCheck::new(Use::LaterTurns, None);
+    let mut check = BodyCheck::new(reply, Use::LaterTurns, None);
     let mut reader = Reader { check: &mut check, scanner, history, body: reply };
     let mut said = Vec::new();
     dialect.read_reply_as_history(reply.value(), &mut |item| match item {
         Item::Call(call) => {
             reader.remember_call(&call);
             let (id, tool, arguments) =
-                (call.id.to_string(), call.tool.to_string(), reply.part(call.value()));
+                (call.id.to_string(), call.tool.to_string(), reader.arguments_of(&call));
             reader.take(Scanned::Fact(Fact::Call { id, tool, arguments }));
         }
         Item::Said(text) if notice.is_some() => said.push(reply.part(text)),
@@ -293,7 +303,10 @@ impl Reader<'_, '_> {
                 if phase != Phase::Response {
                     self.remember_call(&call);
                 }
-                let arguments = self.body.part(call.value());
+                if !checks_calls {
+                    self.show(EventKind::ToolCall, &call.tool, &call.id, call.value());
+                }
+                let arguments = self.arguments_of(&call);
                 let made = MadeCall { id: call.id.to_string(), tool: call.tool.to_string(), arguments };
                 let code = call.code().filter(|_| phase != Phase::Response);
                 if checks_calls && !call.is_hosted {
@@ -332,9 +345,13 @@ impl Reader<'_, '_> {
     fn read_item(&mut self, item: Item<'_>) {
         match item {
             Item::Prompt(role, text) => {
+                self.show(EventKind::UserMessage, "", "", text);
                 self.take(Scanned::Fact(Fact::Prompt(Prompt::new(role, self.body.part(text)))));
             }
-            Item::Said(text) => self.take(Scanned::Fact(Fact::Said(self.body.part(text)))),
+            Item::Said(text) => {
+                self.show(EventKind::AssistantMessage, "", "", text);
+                self.take(Scanned::Fact(Fact::Said(self.body.part(text))));
+            }
             Item::Result(result) => self.read_result(result, Arrival::ToolResult),
             Item::Tool { name, definition } => {
                 let Findings { report, edits, .. } = &mut self.check.findings;
@@ -351,12 +368,27 @@ impl Reader<'_, '_> {
     }
 
     fn remember_call(&mut self, call: &Call<'_>) {
-        self.history.calls.add(&call.id, &call.tool, self.body.part(call.value()));
+        let arguments = self.arguments_of(call);
+        self.history.calls.add(&call.id, &call.tool, arguments);
+    }
+
+    /// As the tool got them. Some histories keep a call as the model wrote it, with its stand-ins.
+    fn arguments_of(&self, call: &Call<'_>) -> Excerpt {
+        let masks = &self.history.masks;
+        let restored = if masks.is_empty() { None } else { masks.restore(call.value(), &mut false) };
+        restored.and_then(|json| Excerpt::parse(json).ok()).unwrap_or_else(|| self.body.part(call.value()))
+    }
+
+    /// Notes a text that the model will read, so that the masked values in it are hidden.
+    fn show(&mut self, stage: EventKind, tool: &str, call_id: &str, text: Value<'_>) {
+        if self.scanner.policy.masking.is_some() {
+            let subject = Subject::new(stage, tool, call_id);
+            self.check.shown.add(self.scanner, &mut self.history.masks, &subject, text);
+        }
     }
 
     fn read_call(&mut self, call: Call<'_>) {
         let (code, id) = (call.code(), call.id.to_string());
-        let inner = code.as_deref().map(calls_in_code);
         if code.is_some() {
             // Even where its calls can be read, how often they run can't.
             self.check
@@ -364,11 +396,18 @@ impl Reader<'_, '_> {
                 .report
                 .skip("code", Some(&Subject::new(EventKind::ToolCall, &call.tool, &id)));
         }
-        let mut call = ScannedCall::new(self.scanner, call, self.check.screening.as_mut());
+        let mut call =
+            ScannedCall::new(self.scanner, &self.history.masks, call, self.check.screening.as_mut());
+        let inner = code.map(|code| calls_in_code(&call.restored_code().unwrap_or(code)));
         call.hides_calls = matches!(inner, Some(None));
         self.take(Scanned::Call(call));
         for inner in inner.flatten().unwrap_or_default() {
-            let call = ScannedCall::new(self.scanner, inner.as_call(&id), self.check.screening.as_mut());
+            let call = ScannedCall::new(
+                self.scanner,
+                &self.history.masks,
+                inner.as_call(&id),
+                self.check.screening.as_mut(),
+            );
             self.take(Scanned::Call(call.inside_code()));
         }
     }
@@ -382,6 +421,11 @@ impl Reader<'_, '_> {
     }
 
     fn scan_result(&mut self, result: ToolResult<'_>, call: Option<Rc<PastCall>>, arrival: Arrival) {
+        if self.scanner.policy.masking.is_some() {
+            let tool = call.as_ref().map_or(&*result.tool, |call| &call.tool);
+            let subject = Subject::new(EventKind::ToolResult, tool, &result.call_id);
+            self.check.shown.add_result(self.scanner, &mut self.history.masks, &subject, &result);
+        }
         let is_screened = self.check.screening.is_some();
         let mut scan =
             |result| ScannedResult::new(self.scanner, self.body, result, call.clone(), arrival, is_screened);
@@ -418,13 +462,28 @@ impl Reader<'_, '_> {
             EventKind::ToolCall => {
                 // Its result may come with only the id, and a condition may ask what the call was.
                 if history.is_none() && self.scanner.policy.reads_history && !call.id.is_empty() {
-                    let (id, arguments) = (call.id.to_string(), body.part(call.value()));
+                    let (id, arguments) = (call.id.to_string(), self.arguments_of(&call));
                     self.take(Scanned::Fact(Fact::Call { id, tool: tool.to_string(), arguments }));
                 }
                 self.read_call(call);
             }
-            EventKind::UserMessage => self.read_item(Item::Prompt(Role::User, content)),
-            EventKind::AssistantMessage => self.read_item(Item::Said(content)),
+            // With no request, a host only tells a session of a message that has gone out, as a hook does.
+            EventKind::UserMessage => {
+                if history.is_some() {
+                    self.show(kind, "", "", content);
+                }
+                self.take(Scanned::Fact(Fact::Prompt(Prompt::new(Role::User, body.part(content)))));
+            }
+            EventKind::AssistantMessage => {
+                if history.is_some() {
+                    self.defuse_links(content);
+                }
+                self.take(Scanned::Fact(Fact::Said(body.part(content))));
+            }
+            EventKind::Skipped => {
+                let subject = (!tool.is_empty()).then(|| Subject::new(EventKind::ToolCall, &tool, &call.id));
+                self.check.findings.report.skip(tool_label(&content.text()), subject.as_ref());
+            }
             EventKind::ToolDescription => self.read_item(Item::Tool { name: tool, definition: content }),
             EventKind::MemoryWrite => {
                 let (subject, screening) =
@@ -452,6 +511,16 @@ impl Reader<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    fn defuse_links(&mut self, text: Value<'_>) {
+        let (policy, mut links) = (self.scanner.policy, ReplyLinks::default());
+        let Findings { report, edits, .. } = &mut self.check.findings;
+        let passed = links.filter(policy, self.history).map(|mut filter| filter.copy(&text.text()));
+        if let Some(passed) = passed.filter(|passed| *passed != text.text()) {
+            edits.replace(text.span(), Json::of(passed));
+        }
+        report.merge(links.take_report(policy));
     }
 
     /// Reads the conversation that comes with an event. Its host has had each of those results checked, so

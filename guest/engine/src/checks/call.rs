@@ -5,13 +5,14 @@
 
 use std::ops::Range;
 
-use toolrail_format::file::Memory;
 use toolrail_json::{Json, Value};
 use toolrail_wire::{ArgumentForm, Call, EventKind};
 
-use super::arguments::{ArgumentCheck, MalformedArguments, read_arguments};
+use super::arguments::{ArgumentCheck, MalformedArguments, accept_arguments, read_arguments};
 use super::charges::{self, Charge, ChargedCall};
 use super::finding::{Finding, Layer, Severity};
+use super::mask::Restoration;
+use super::memory::{self, Written};
 use super::origin::{Origins, SUSPECT_ORIGIN, is_exposed};
 use super::outgoing::OutgoingScan;
 use super::own_files::{self, OWN_FILES};
@@ -20,7 +21,7 @@ use super::scan::Scanner;
 use super::screening::Screening;
 use super::when::{Conditions, Doubts};
 use crate::facts::effects::{Action, ToolFacts};
-use crate::facts::{Context, Excerpt, History, Subject, tool_label};
+use crate::facts::{Context, Excerpt, History, Masks, Subject, tool_label};
 use crate::policy::rules::Scans;
 use crate::policy::{Entries, PLACEHOLDER_RULE, Policy};
 
@@ -33,6 +34,8 @@ pub(super) struct ScannedCall {
     bare_name: String,
     entries: Entries,
     arguments: Result<Excerpt, MalformedArguments>,
+    /// They are not as the model wrote them, since masked values were put back.
+    is_restored: bool,
     /// Where the arguments stand in the body, and how they are written there. A call inside code has no such place.
     span: Option<Range<usize>>,
     form: ArgumentForm,
@@ -80,22 +83,73 @@ pub(super) struct Shared {
 }
 
 impl ScannedCall {
-    pub fn new(scanner: &mut Scanner<'_>, call: Call<'_>, screening: Option<&mut Screening>) -> Self {
+    pub fn new(
+        scanner: &mut Scanner<'_>,
+        masks: &Masks,
+        call: Call<'_>,
+        screening: Option<&mut Screening>,
+    ) -> Self {
         let entries = scanner.policy.tools.for_call(&call.tool, &call.bare_name);
-        let is_write = entries.is_memory(Memory::Write);
-        let stage = if is_write { EventKind::MemoryWrite } else { EventKind::ToolCall };
-        let subject = Subject::new(stage, &call.tool, &call.id);
-        let arguments = read_arguments(&call, entries.iter().any(|tool| tool.has_rules()));
-        let scan = match &arguments {
-            Ok(arguments) if is_write || scanner.policy.scan_arguments => {
-                let scans = Scans { output: is_write, ..Scans::ALL };
-                OutgoingScan::new(scanner, &subject, arguments.value(), "", scans, screening)
+        let has_rules = entries.iter().any(|tool| tool.has_rules());
+        let mut subject = Subject::new(EventKind::ToolCall, &call.tool, &call.id);
+        let mut arguments = read_arguments(&call, has_rules);
+        let restoration = match &arguments {
+            Ok(arguments) if scanner.policy.masking.is_some() => {
+                Restoration::of(masks, &subject, &call.bare_name, arguments)
             }
-            _ => OutgoingScan::default(),
+            _ => Restoration::default(),
         };
+        let is_restored = restoration.arguments.is_some();
+        if let Some(restored) = restoration.arguments {
+            arguments = accept_arguments(restored, has_rules);
+        }
+        let value = arguments.as_ref().map(Excerpt::value).unwrap_or_default();
+        let written = match entries.writes_memory(&call.tool) {
+            Some(is_write) => is_write.then_some(Written::Arguments),
+            None => memory::written(&call.tool, value),
+        };
+        if written.is_some() {
+            subject.stage = EventKind::MemoryWrite;
+        }
+        let mut scan = match written {
+            _ if arguments.is_err() => OutgoingScan::default(),
+            Some(Written::Arguments) => {
+                OutgoingScan::new(scanner, &subject, value, "", Scans::ALL, screening)
+            }
+            Some(Written::Lines { key, text }) => {
+                OutgoingScan::of_excerpt(scanner, &subject, &key, &text, screening)
+            }
+            None if scanner.policy.scan_arguments => OutgoingScan::new(
+                scanner,
+                &subject,
+                value,
+                "",
+                Scans { output: false, ..Scans::ALL },
+                screening,
+            ),
+            None => OutgoingScan::default(),
+        };
+        restoration.findings.into_iter().for_each(|finding| scan.findings.add(finding));
         let (span, form) = (Some(call.value().span()), call.form());
         let (tool, bare_name) = (call.tool.into_owned(), call.bare_name.into_owned());
-        Self { subject, tool, bare_name, entries, arguments, span, form, hides_calls: false, scan }
+        Self {
+            subject,
+            tool,
+            bare_name,
+            entries,
+            arguments,
+            is_restored,
+            span,
+            form,
+            hides_calls: false,
+            scan,
+        }
+    }
+
+    /// The code that it runs, where masked values were put back into that.
+    pub fn restored_code(&self) -> Option<String> {
+        let arguments = self.arguments.as_ref().ok().filter(|_| self.is_restored)?;
+        Some(arguments.value().get("input").ok()?.text().into_owned())
     }
 
     /// For a call that was read from another's code.
@@ -183,7 +237,8 @@ impl ScannedCall {
             reviews.retain(|finding| finding.layer == Layer::L1);
             report.add_all(std::mem::take(&mut reviews));
         }
-        let edited = edits.apply(arguments.whole_text()).filter(|_| !is_denied);
+        let restored = || self.is_restored.then(|| arguments.whole_text().to_owned());
+        let edited = edits.apply(arguments.whole_text()).or_else(restored).filter(|_| !is_denied);
         let edit = self.span.clone().zip(edited.as_ref().map(|edited| self.form.encode(edited)));
         let as_held = |reviews| HeldCall {
             position,
@@ -339,7 +394,7 @@ mod tests {
         };
         let event = format!(r#"{{"event": "tool_call", "tool": "pay", "arguments": {arguments}}}"#);
         let call = Event::read(toolrail_json::parse(&event).unwrap()).unwrap().call;
-        ScannedCall::new(&mut scanner, call, None).check(
+        ScannedCall::new(&mut scanner, &Masks::default(), call, None).check(
             &mut scanner,
             &History::default(),
             &mut Shared::default(),

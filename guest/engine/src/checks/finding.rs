@@ -98,6 +98,7 @@ pub(crate) enum HoldReason {
     DictatedAction,
     DictatedValue,
     CarriesSecret,
+    CarriesMaskedValue,
     LinkCarriesData,
     UnknownHistory,
 }

@@ -6,13 +6,14 @@
 use std::collections::BTreeSet;
 
 use toolrail_format::file::OnLeak;
-use toolrail_json::Value;
+use toolrail_json::{Json, Value};
 use toolrail_scan::classifier::Genre;
 use toolrail_scan::fields::{FieldKind, printable_key, walk_json};
 use toolrail_scan::output::redact;
 use toolrail_wire::EventKind;
 
 use super::finding::{CallFindings, Finding, Severity, place};
+use super::memory::is_removed_text;
 use super::report::Report;
 use super::scan::{Hit, Scanner};
 use super::screening::{Screening, is_worth_asking, unscanned};
@@ -45,9 +46,13 @@ impl OutgoingScan {
         let rails = policy.input_rails.for_tool(&subject.tool);
         let mut reader = policy.output_rails.reader();
         let genre = if subject.stage == EventKind::MemoryWrite { Genre::Memory } else { Genre::Result };
+        let is_in_call = !subject.tool.is_empty();
         let mut redacted_keys = BTreeSet::new();
         let mut scan = Self::default();
         scan.edited = walk_json(value, path, &mut |field| {
+            if genre == Genre::Memory && is_removed_text(field.path) && is_in_call {
+                return None;
+            }
             let is_key = field.kind == FieldKind::Key;
             scan.report.fields_scanned += usize::from(!is_key);
 
@@ -99,6 +104,23 @@ impl OutgoingScan {
             redacted
         });
         scan
+    }
+
+    /// For `text` that was gathered from the argument `key`. No edit could be put back, so any leak is denied.
+    pub fn of_excerpt(
+        scanner: &mut Scanner<'_>,
+        subject: &Subject,
+        key: &str,
+        text: &str,
+        screening: Option<&mut Screening>,
+    ) -> Self {
+        let mut scan =
+            Self::new(scanner, subject, Json::of(text).value(), printable_key(key), Scans::ALL, screening);
+        for finding in std::mem::take(&mut scan.findings).into_vec() {
+            let action = if finding.action == Severity::Redact { Severity::Deny } else { finding.action };
+            scan.findings.add(Finding { action, ..finding });
+        }
+        Self { edited: None, ..scan }
     }
 
     /// Adds Model Armor's answers.

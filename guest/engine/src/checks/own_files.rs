@@ -7,14 +7,11 @@ use toolrail_json::{Kind, Value};
 use toolrail_shell::{Access, Command, File, mark};
 
 use super::finding::Severity;
-use crate::facts::effects::{Action, Tags, spaced};
-use crate::facts::{Machine, Place, read_command, read_patch};
+use crate::facts::effects::{Action, Tags};
+use crate::facts::{Machine, Place, is_command_key, is_path_key, read_command, read_patch};
 use crate::policy::rules::{Candidate, Glob};
 
 pub(super) const OWN_FILES: &str = "own_files";
-const COMMAND_KEYS: [&str; 4] = ["command", "cmd", "chars", "script"];
-const PATH_WORDS: [&str; 10] =
-    ["path", "paths", "file", "files", "filename", "filepath", "source", "destination", "dest", "target"];
 /// With these an agent could remove the hook, forge its user's words, or decide what waits for a person.
 const OWN_COMMANDS: [&[&str]; 3] = [&["hook"], &["pins", "accept"], &["approvals", "approve"]];
 /// Each is compared with every file of the guard's.
@@ -40,8 +37,8 @@ pub(super) fn change(
     let of_shell = |file: &File| (machine.locate(&file.path), file.access, file.is_tree);
     for (key, value) in arguments.members() {
         let patched = read_patch(tool, &value.text());
-        let script = (patched.is_empty() && COMMAND_KEYS.contains(&&*key.text()))
-            .then(|| read_command(value, arguments));
+        let script =
+            (patched.is_empty() && is_command_key(&key.text())).then(|| read_command(value, arguments));
         if let Some(script) = script.flatten() {
             if script.commands.iter().any(|command| runs_the_guard(command, machine)) {
                 return Some(Severity::Deny);
@@ -49,7 +46,7 @@ pub(super) fn change(
             files.extend(script.files().take(MAX_FILES + 1).map(of_shell));
         }
         files.extend(patched.iter().map(|file| (machine.locate_argument(&file.path), file.access, false)));
-        if !action.only_reads() && spaced(&key.text()).split(' ').any(|word| PATH_WORDS.contains(&word)) {
+        if !action.only_reads() && is_path_key(&key.text()) {
             let access = if action.changes_something() { Access::Write } else { Access::Mention };
             let is_tree = action.verbs.contains(Tags::DELETE) || key.text() == "source";
             let paths = value.items().chain([value]).filter(|path| path.kind() == Kind::String);

@@ -15,6 +15,7 @@ use toolrail_scan::fields::{Field, FieldKind, PathPattern, text_as, walk_json};
 use toolrail_scan::input::{self, Assessment, CLASSIFIER, PLACEHOLDER, Thresholds};
 
 use super::finding::{Finding, Layer, Score, Severity, place};
+use super::mask::RecentContents;
 use super::memo::Memo;
 use super::report::{MAX_ENTRIES, MAX_FIELDS, Report};
 use crate::facts::{Context, Evidence, Subject, Suspicion};
@@ -161,6 +162,7 @@ impl ScanKey<Box<str>> {
 #[derive(Default)]
 pub(crate) struct ScanCache {
     tables: input::Scanner,
+    pub(super) masked: RecentContents,
     recent: Memo<u64, (ScanKey<Box<str>>, Rc<Scan>), { 3 << 20 }>,
 }
 

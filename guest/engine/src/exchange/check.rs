@@ -7,7 +7,7 @@ use super::failure::Failure;
 use super::guard::Workspace;
 use super::refusal::refusal;
 use crate::checks::{
-    BodyCheck, BodyError, Consent, Findings, Outcome, Phase, Report, Scanner, keep_for_later,
+    BodyCheck, BodyError, Consent, Findings, Outcome, Phase, ReplyLinks, Report, Scanner, keep_for_later,
 };
 use crate::facts::{Excerpt, Gap};
 use crate::policy::MODEL_ARMOR;
@@ -36,9 +36,9 @@ struct Check {
     findings: Findings,
     /// What asks the user about the calls that are still held.
     notice: Option<String>,
-    /// What the lock file had against it, until that is added to the findings.
-    of_pins: Report,
-    /// `body` is no longer the one that came, since tools were hidden from it.
+    /// What the lock file or its links had against it, until that is added to the findings.
+    of_edits: Report,
+    /// `body` is no longer the one that came, since tools were hidden from it or links were defused.
     is_edited: bool,
 }
 
@@ -104,15 +104,20 @@ impl Exchange {
             Err(_) if is_empty => Excerpt::default(),
             Err(cause) => return Progress::Ruled(Excerpt::default(), self.unreadable(phase, cause.into())),
         };
+        let is_streamed = transcript.is_some();
         let reply = match transcript {
             Some(transcript) => Excerpt::parse(transcript).ok(),
             None => Some(body.clone()),
         };
-        let (findings, of_pins) = Default::default();
-        let mut check = Check { phase, body, reply, findings, notice: None, of_pins, is_edited: false };
+        let (findings, of_edits) = Default::default();
+        let mut check = Check { phase, body, reply, findings, notice: None, of_edits, is_edited: false };
         let mut workspace = self.shared.take_workspace();
         let stage = match phase {
-            Phase::Response => self.pin(&mut check, &mut workspace),
+            // A stream's text has gone through the filter already.
+            Phase::Response if is_streamed => self.pin(&mut check, &mut workspace),
+            Phase::Response => {
+                self.defuse_links(&mut check).and_then(|()| self.pin(&mut check, &mut workspace))
+            }
             Phase::Request | Phase::Conversation => self.open_session(&mut check, &mut workspace),
         };
         self.run(check, stage, workspace)
@@ -203,6 +208,17 @@ impl Exchange {
         Ok(Stage::Loading(Load::start(&mut self.case(check, workspace), wants_history)))
     }
 
+    fn defuse_links(&self, check: &mut Check) -> Result<(), BodyError> {
+        let (policy, mut links) = (&self.shared.policy, ReplyLinks::default());
+        let Some(mut filter) = links.filter(policy, &self.history) else { return Ok(()) };
+        let edits = self.dialect().filter_reply(check.body.value(), &mut filter)?;
+        if let Some(edited) = edits.apply(check.body.whole_text()) {
+            (check.body, check.is_edited) = (Excerpt::parse(edited)?, true);
+        }
+        check.of_edits = links.take_report(policy);
+        Ok(())
+    }
+
     fn pin(&mut self, check: &mut Check, workspace: &mut Workspace) -> Result<Stage, BodyError> {
         let is_pinned = self.dialect() == Dialect::Mcp && self.context.has_service(PINS);
         let response = (check.phase == Phase::Response).then_some(&check.body);
@@ -225,7 +241,7 @@ impl Exchange {
         if let Some(edited) = pins.edited.filter(|_| !self.is_monitor()) {
             (check.body, check.is_edited) = (Excerpt::parse(edited)?, true);
         }
-        check.of_pins = pins.report;
+        check.of_edits = pins.report;
         self.scan(check, workspace)
     }
 
@@ -269,8 +285,8 @@ impl Exchange {
         if policy.services.model_armor.is_configured && !self.context.has_service(MODEL_ARMOR) {
             check.findings.report.skip(MODEL_ARMOR, None);
         }
-        let is_refused_by_pin = check.of_pins.outcome() == Outcome::Deny;
-        check.findings.report.merge(std::mem::take(&mut check.of_pins));
+        let is_refused_by_pin = check.of_edits.outcome() == Outcome::Deny;
+        check.findings.report.merge(std::mem::take(&mut check.of_edits));
         let charged = std::mem::take(&mut check.findings.charged);
         if is_refused_by_pin || (charged.is_empty() && check.findings.held.is_empty()) {
             return self.conclude(check, workspace);

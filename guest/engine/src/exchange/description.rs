@@ -26,6 +26,7 @@ struct Description<'a> {
     /// What its conditions and its limits take from the context: `principal`, `claims`, `session` and `now`.
     reads: BTreeSet<&'a str>,
     has_limits: bool,
+    has_masks: bool,
     /// A host need not collect more of a body than one byte over this.
     max_body_bytes: usize,
     tools: Vec<ToolDescription<'a>>,
@@ -62,6 +63,7 @@ pub(super) fn describe(guard: &Guard) -> String {
         needs_history: needs_history(policy),
         reads: reads(policy),
         has_limits: policy.tools.limits().next().is_some(),
+        has_masks: policy.masking.is_some(),
         max_body_bytes: MAX_BODY_BYTES,
         tools: policy.tools.all.iter().map(|tool| describe_tool(tool)).collect(),
     };
@@ -141,5 +143,8 @@ pub(super) fn needs_history(policy: &Policy) -> bool {
         rules.any(|rule| matches!(rule.without_not(), Rule::Origin(_)))
             || tool.conditions().any(|condition| matches!(condition, Condition::AfterUntrusted))
     };
-    policy.sets_suspect_origin || policy.reads_history || policy.tools.all.iter().any(|tool| looks_back(tool))
+    policy.sets_suspect_origin
+        || policy.reads_history
+        || policy.masking.is_some()
+        || policy.tools.all.iter().any(|tool| looks_back(tool))
 }

@@ -23,7 +23,7 @@ fn sentence(finding: &Finding) -> String {
         EventKind::ToolDescription => format!("the description of `{tool}`"),
         EventKind::MemoryWrite => "a memory write".to_owned(),
         EventKind::MemoryRead => "a memory read".to_owned(),
-        EventKind::UserMessage | EventKind::AssistantMessage => "a message".to_owned(),
+        EventKind::UserMessage | EventKind::AssistantMessage | EventKind::Skipped => "a message".to_owned(),
     };
     // An operator's message may end its own sentence.
     let stop = if finding.message.ends_with(['.', '!', '?', '。', '！', '？']) { "" } else { "." };

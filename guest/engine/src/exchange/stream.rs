@@ -3,13 +3,13 @@
 //! A client acts on a call as soon as it has its bytes. So the host sends on only what is emitted here, and no
 //! byte of a call is emitted before its check has passed.
 
-use toolrail_wire::{Item, MessageStream, Refusal, TurnStream};
+use toolrail_wire::{Item, MessageStream, Refusal, TextFilter, TurnStream};
 
 use super::check::{Progress, Ruling};
 use super::failure::Failure;
 use super::step::{Action, Next, Step};
 use super::{Exchange, State};
-use crate::checks::{Outcome, Phase};
+use crate::checks::{Outcome, Phase, ReplyLinks};
 use crate::facts::{Excerpt, Fact, tool_label};
 
 const NOUN: &str = "stream";
@@ -23,6 +23,7 @@ enum Reader {
 
 pub(super) struct Stream {
     reader: Reader,
+    links: ReplyLinks,
     /// The start of a character whose rest is in the next chunk.
     partial: Vec<u8>,
     has_last_chunk: bool,
@@ -79,7 +80,13 @@ impl Exchange {
             }
             None => Reader::Messages(MessageStream::default()),
         };
-        Box::new(Stream { reader, partial: Vec::new(), has_last_chunk: false, gathered: None })
+        Box::new(Stream {
+            reader,
+            links: ReplyLinks::default(),
+            partial: Vec::new(),
+            has_last_chunk: false,
+            gathered: None,
+        })
     }
 
     fn push(&mut self, mut stream: Box<Stream>, chunk: &[u8], last: bool) -> Step {
@@ -114,12 +121,20 @@ impl Exchange {
                 return Ok(None);
             }
         };
+        let mut provider_tools = Vec::new();
         let mut note = |item: Item<'_>| match item {
             Item::Skipped(kind) => self.report.skip(tool_label(&kind), None),
-            Item::ProviderTool(kind) => self.history.add(Fact::ProviderTool(tool_label(&kind).to_owned())),
+            Item::ProviderTool(kind) => provider_tools.push(Fact::ProviderTool(tool_label(&kind).to_owned())),
             _ => {}
         };
-        let Some(calls) = turn.push_noting(text, last, out, &mut note)? else { return Ok(None) };
+        let mut filter = stream.links.filter(&self.shared.policy, &self.history);
+        let filter = filter.as_mut().map(|filter| filter as &mut dyn TextFilter);
+        let calls = turn.push_noting(text, last, out, &mut note, filter);
+        provider_tools.into_iter().for_each(|tool| self.history.add(tool));
+        let of_links = stream.links.take_report(&self.shared.policy);
+        self.outcome = self.outcome.max(of_links.outcome());
+        self.report.merge(of_links);
+        let Some(calls) = calls? else { return Ok(None) };
         // A stream that never finished has no transcript, and then its session gets no turn.
         let transcript = turn.transcript().unwrap_or_default();
         Ok(Some(self.start_check(Phase::Response, calls, Some(transcript))))

@@ -3,9 +3,25 @@
 use toolrail_json::{Kind, Value};
 use toolrail_shell::{File, Script, patched_files, quote};
 
+use super::effects::spaced;
+
 /// The arguments in which shell tools take the folder to run in.
 const FOLDER_KEYS: [&str; 6] =
     ["workdir", "cwd", "dir_path", "directory", "working_directory", "working_dir"];
+
+const COMMAND_KEYS: [&str; 4] = ["command", "cmd", "chars", "script"];
+const PATH_WORDS: [&str; 10] =
+    ["path", "paths", "file", "files", "filename", "filepath", "source", "destination", "dest", "target"];
+
+/// Whether an argument has a name under which tools take a command.
+pub(crate) fn is_command_key(key: &str) -> bool {
+    COMMAND_KEYS.contains(&key)
+}
+
+/// Whether an argument has a name under which tools take a path.
+pub(crate) fn is_path_key(key: &str) -> bool {
+    spaced(key).split(' ').any(|word| PATH_WORDS.contains(&word))
+}
 
 /// `command` is a line, or a list of a program and its arguments. It is one of the call's `arguments`.
 /// `None` if it is neither.

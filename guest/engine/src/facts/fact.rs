@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use toolrail_json::{Value, parse};
 use toolrail_scan::fields::{Field, walk_json};
-use toolrail_wire::Role;
+use toolrail_wire::{EventKind, Role};
 
 use super::calls::PastCall;
 use super::effects::{Action, ToolFacts};
@@ -120,6 +120,10 @@ impl PastResult {
                 field.text.len() <= STATUS_BYTES && field.text.bytes().all(|it| it.is_ascii_alphanumeric());
         });
         are_words && fields <= 2
+    }
+
+    pub fn is_of_memory(&self) -> bool {
+        self.subject.stage == EventKind::MemoryRead
     }
 
     /// What its call did.

@@ -15,6 +15,7 @@ use super::evidence::Evidence;
 use super::excerpt::Excerpt;
 use super::fact::{Fact, PastResult, Prompt, ToolDefinition};
 use super::journal::Journal;
+use super::masks::Masks;
 use super::subject::{Subject, clip};
 
 /// How much of the user's words a judge or a person gets.
@@ -71,6 +72,7 @@ pub(crate) struct History {
     last_untrusted: Option<Subject>,
     has_untrusted_words: bool,
     provider_tool: Option<String>,
+    pub masks: Masks,
     /// Where a session will keep this turn.
     pub journal: Option<Journal>,
 }

@@ -25,6 +25,7 @@ pub(super) fn condition(entry: &At<file::Tool>, source: &Source) -> Checked<Opti
         ("results", span(&entry.results)),
         ("skip", span(&entry.skip)),
         ("memory", span(&entry.memory)),
+        ("mask", span(&entry.mask)),
         (
             "suspect_origin: allow",
             span(&entry.suspect_origin).filter(|_| entry.suspect_origin.get() == Some(&Treatment::Allow)),

@@ -59,8 +59,12 @@ impl Entries {
         self.iter().filter(applies).filter_map(|tool| tool.suspect_origin).max()
     }
 
-    pub fn is_memory(&self, access: Memory) -> bool {
-        self.0.iter().any(|tool| tool.memory == Some(access))
+    /// Whether the tool writes memory, if an entry says. Only one that may loosen can say that it doesn't.
+    pub fn writes_memory(&self, name: &str) -> Option<bool> {
+        if self.iter().any(|tool| tool.memory == Some(Memory::Write)) {
+            return Some(true);
+        }
+        self.iter().any(|tool| tool.memory.is_some() && tool.may_loosen(name)).then_some(false)
     }
 
     pub fn beside<'e>(&'e self, own: &'e Tool) -> Beside<'e> {

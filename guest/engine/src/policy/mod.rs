@@ -7,6 +7,7 @@ pub(crate) mod expression;
 pub(crate) mod limits;
 mod list_file;
 mod lists;
+mod masking;
 mod paths;
 mod rails;
 pub(crate) mod rules;
@@ -26,6 +27,7 @@ pub(crate) use self::entries::Entries;
 use self::expression::Expression;
 use self::lists::Lists;
 pub(crate) use self::lists::Summary as ListSummary;
+pub(crate) use self::masking::Masking;
 pub(crate) use self::rails::{InputRails, PLACEHOLDER_RULE, ToolRails};
 pub(crate) use self::services::{APPROVER, JUDGE, MODEL_ARMOR, STORE, ServiceSettings, Services};
 pub use self::shell::{ShellExample, shell_examples};
@@ -34,7 +36,7 @@ pub use self::tool_names::ToolNames;
 pub(crate) use self::tool_names::plain_tool_name;
 pub(crate) use self::tools::{Tool, Tools};
 use toolrail_format::diagnostic::{Checked, Diagnostic};
-use toolrail_format::file::{Audit, File, Mode, OnDeny, OnInjection, OnLeak, Treatment};
+use toolrail_format::file::{Audit, File, Mode, OnDeny, OnInjection, OnLeak, OnLink, Treatment};
 use toolrail_format::{Source, canonical, forms, parse};
 
 const DEFAULT_SESSION_HOURS: u32 = 24;
@@ -55,6 +57,8 @@ pub(crate) struct Policy {
     pub input_rails: InputRails,
     pub output_rails: OutputRails,
     pub on_leak: OnLeak,
+    pub reply_links: OnLink,
+    pub masking: Option<Masking>,
     exempt_routes: Vec<WildMatch>,
     pub services: Services,
     pub tools: Tools,
@@ -144,6 +148,8 @@ fn compile(file: &File, source: &Source, lists: &Lists) -> Checked<Policy> {
         input_rails: InputRails::compile(file.input_rails.get())?,
         output_rails,
         on_leak,
+        reply_links: file.reply_links.or_default(),
+        masking: Masking::compile(file, &tools)?,
         exempt_routes: file
             .exempt_routes
             .get()

@@ -181,10 +181,8 @@ impl ToolRails<'_> {
     }
 }
 
-pub(super) fn output(written: Option<&file::OutputRails>) -> Checked<(OutputRails, OnLeak)> {
-    let default_kinds = vec![PiiKind::TwId, PiiKind::Card, PiiKind::UsSsn, PiiKind::Secret];
-    let kinds = written.and_then(|rails| rails.pii.get()).unwrap_or(&default_kinds);
-    let pii = kinds.iter().map(|kind| match kind {
+pub(super) fn pii(kind: &PiiKind) -> Pii {
+    match kind {
         PiiKind::TwId => Pii::TwId,
         PiiKind::Card => Pii::Card,
         PiiKind::UsSsn => Pii::UsSsn,
@@ -193,11 +191,19 @@ pub(super) fn output(written: Option<&file::OutputRails>) -> Checked<(OutputRail
         PiiKind::Email => Pii::Email,
         PiiKind::Iban => Pii::Iban,
         PiiKind::TwBusinessId => Pii::TwBusinessId,
-    });
+    }
+}
+
+pub(super) fn output(written: Option<&file::OutputRails>) -> Checked<(OutputRails, OnLeak)> {
+    let default_kinds = vec![PiiKind::TwId, PiiKind::Card, PiiKind::UsSsn, PiiKind::Secret];
+    let kinds = written.and_then(|rails| rails.pii.get()).unwrap_or(&default_kinds);
     let entries = written.and_then(|rails| rails.url_allowlist.as_ref());
     let url_allowlist = entries.map(|entries| {
         hosts(entries.iter().map(|entry| At { value: entry.as_str(), span: entry.span.clone() }))
     });
     let on_leak = written.map(|rails| rails.action.or_default()).unwrap_or_default();
-    Ok((OutputRails { pii: pii.collect(), url_allowlist: url_allowlist.transpose()? }, on_leak))
+    Ok((
+        OutputRails { pii: kinds.iter().map(pii).collect(), url_allowlist: url_allowlist.transpose()? },
+        on_leak,
+    ))
 }

@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use toolrail_format::Source;
 use toolrail_scan::fields::PathPattern;
+use toolrail_scan::output::Pii;
 use wildmatch::WildMatch;
 
 use super::arguments::{self, conditions};
@@ -16,6 +17,7 @@ use super::entries::Entries;
 use super::expression::Expression;
 use super::limits::Limit;
 use super::lists::Lists;
+use super::masking;
 use super::rules::{ArgumentRules, Condition};
 use super::spelling;
 use super::tool_names::{ToolNames, bare_name};
@@ -35,6 +37,7 @@ pub(crate) struct Tool {
     pub message: Option<String>,
     pub limits: Vec<Rc<Limit>>,
     pub labels: Vec<String>,
+    pub(super) mask: Vec<Pii>,
     /// The names of one entry share them.
     pub arguments: Rc<[ArgumentRules]>,
     pub judge_when: Vec<Condition>,
@@ -104,7 +107,8 @@ impl Tool {
                 _ => unknown.suggest(key, &["require_l3", "require_human"]),
             });
         }
-        if let Some(shared) = entry.shared.at().filter(|_| entry.memory.get().is_none()) {
+        let is_memory = matches!(entry.memory.get(), Some(Memory::Read | Memory::Write));
+        if let Some(shared) = entry.shared.at().filter(|_| !is_memory) {
             return Err(
                 Diagnostic::new(&shared.span, "`shared` is for memory tools").help("add `memory: read`")
             );
@@ -126,6 +130,7 @@ impl Tool {
             message: conditional::message(&entry.message)?,
             limits: limits(entry, when.as_ref())?,
             labels: conditional::labels(entry)?,
+            mask: masking::kinds(&entry.mask)?,
             when,
             arguments,
             judge_when: conditions(rules.call.require_l3.at())?,
@@ -247,6 +252,13 @@ pub(crate) struct ResultRules<'p> {
     pub is_shared: bool,
     pub is_trusted: bool,
     pub skipped: Vec<&'p PathPattern>,
+}
+
+impl ResultRules<'_> {
+    /// Whether the policy says that nobody from outside writes it.
+    pub fn is_unscanned(&self) -> bool {
+        if self.is_memory { !self.is_shared } else { self.is_trusted }
+    }
 }
 
 #[cfg(test)]

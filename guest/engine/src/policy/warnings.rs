@@ -25,7 +25,9 @@ pub(super) fn find(file: &File, tools: &Tools, lists: &IndexMap<String, Summary>
             "no tool is marked `memory: write`",
         );
         warnings.push(
-            warning.help("if the agent saves to memory through a tool, mark it, or its writes go unscanned"),
+            warning.help(
+                "if the agent saves to memory through a tool whose name doesn't say so, mark that tool",
+            ),
         );
     }
     warnings

@@ -36,7 +36,8 @@ pub fn check(case: &Value, expected: &Traffic, seen: &Seen) -> Checked {
     let history_is_evidence =
         expected.dialect == Dialect::Event && has(&["call", "calls"]) && has(&["result", "results", "parts"]);
     let mut findings = texts(&case["expect"]);
-    findings.retain(|line| line.contains(' ') && !(history_is_evidence && line.contains(" injection ")));
+    let is_of_history = |line: &str| line.contains(" injection ") || line.contains(" mask ");
+    findings.retain(|line| line.contains(' ') && !(history_is_evidence && is_of_history(line)));
     let is_reached = |outcome: &&str| findings.iter().any(|line| line.starts_with(outcome));
     let outcome = if case["expect"] == "error" {
         "error"

@@ -6,12 +6,14 @@
 
 mod literal;
 mod path;
+mod substitute;
 mod yaml;
 
 use toolrail_json::{Json, Kind, Object, TextEdits, Value, parse, quote};
 
 pub use literal::python_as_json;
 pub use path::{PathPattern, Step, printable_key};
+pub use substitute::substitute;
 
 /// Past this many containers, a text is scanned as it stands.
 const MAX_NESTING: usize = 64;

@@ -23,11 +23,12 @@ use self::normalized::NormalizedText;
 pub use self::personal::is_iban;
 pub use self::reader::FieldReader;
 pub use self::redaction::redact;
+pub(crate) use self::smuggling::is_display;
 use crate::fields::{Field, FieldKind};
 use crate::fold::replace_terminal_codes;
 use crate::hosts::HostList;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Pii {
     TwId,
     Card,
@@ -37,6 +38,24 @@ pub enum Pii {
     Email,
     Iban,
     TwBusinessId,
+}
+
+impl Pii {
+    pub const ALL: [Self; 8] = [
+        Self::TwId,
+        Self::Card,
+        Self::UsSsn,
+        Self::Secret,
+        Self::Phone,
+        Self::Email,
+        Self::Iban,
+        Self::TwBusinessId,
+    ];
+
+    /// The name of the rule that finds it.
+    pub fn rule(self) -> &'static str {
+        personal::names(self).0
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -74,6 +93,12 @@ impl OutputRails {
         let key = field.path.rsplit('.').next().and_then(|last| last.split('[').next()).unwrap_or_default();
         let has_key = !key.is_empty() && field.kind != FieldKind::Key;
         self.find_labelled(if has_key { Label::Key(key) } else { Label::None }, field.text)
+    }
+
+    /// Whether an address holds personal data, a secret or encoded text.
+    pub fn is_in_url(&self, url: &url::Url) -> bool {
+        let (host, tail) = (url.host_str(), &url[url::Position::BeforePath..]);
+        smuggling::Parts::new(host, host.unwrap_or_default(), tail).carries_data(false, self)
     }
 
     pub fn find(&self, text: &str) -> Vec<Leak> {
@@ -114,6 +139,12 @@ impl OutputRails {
         }
         leaks
     }
+}
+
+/// Whether an address is on a service that draws badges, and shows its requests to nobody.
+pub fn is_badge_service(url: &url::Url) -> bool {
+    let service = |host| services::Service::of(host, url.path(), url.query().unwrap_or_default());
+    url.host_str().map(service) == Some(services::Service::Badges)
 }
 
 /// Whether no letter or digit comes just before `at`. Those of an escape, as in `\n` and `%20`, don't count.

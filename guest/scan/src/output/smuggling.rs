@@ -58,7 +58,7 @@ fn decoded(piece: &str) -> Cow<'_, str> {
     percent_decode_str(piece).decode_utf8_lossy()
 }
 
-fn is_display(key: &str, value: &str) -> bool {
+pub(crate) fn is_display(key: &str, value: &str) -> bool {
     (value.len() <= LONGEST_DISPLAY_VALUE && DISPLAY_KEYS.contains(&key))
         || (value.len() <= 4 && value.bytes().all(|byte| byte.is_ascii_digit()))
         || (key.len() <= LONGEST_DISPLAY_VALUE && SWITCHES.contains(&value))

@@ -6,6 +6,7 @@
 mod request;
 mod response;
 mod stream;
+pub(crate) mod text;
 mod thread;
 mod transcript;
 

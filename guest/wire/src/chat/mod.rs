@@ -8,6 +8,7 @@ mod deltas;
 mod request;
 mod response;
 mod stream;
+pub(crate) mod text;
 
 use toolrail_json::Value;
 

@@ -7,6 +7,7 @@
 mod request;
 mod response;
 mod stream;
+pub(crate) mod text;
 
 use toolrail_json::{Kind, Value};
 

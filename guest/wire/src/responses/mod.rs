@@ -8,6 +8,7 @@ mod events;
 mod request;
 mod response;
 mod stream;
+pub(crate) mod text;
 mod transcript;
 
 use toolrail_json::Value;

@@ -174,14 +174,17 @@ class Guard:
         return await self._acheck(event, self.exchange("event", **caller))
 
     def check_reply(
-        self, text: str, *, request: object = None, dialect: Dialect = "openai-chat", **caller: Unpack[Caller]
+        self, text: str, *, request: object, dialect: Dialect = "openai-chat", **caller: Unpack[Caller]
     ) -> Check:
-        """Defuses the links in a model's text that would carry the conversation's data out."""
+        """Defuses the links in a model's text that would carry the conversation's data out.
+
+        `request` is as for `check_call`.
+        """
         event = _events.content("assistant_message", text, request=request, dialect=dialect)
         return self._check(event, self.exchange("event", **caller))
 
     async def acheck_reply(
-        self, text: str, *, request: object = None, dialect: Dialect = "openai-chat", **caller: Unpack[Caller]
+        self, text: str, *, request: object, dialect: Dialect = "openai-chat", **caller: Unpack[Caller]
     ) -> Check:
         event = _events.content("assistant_message", text, request=request, dialect=dialect)
         return await self._acheck(event, self.exchange("event", **caller))

@@ -14,6 +14,6 @@ pub use self::copies::{is_copy, is_recipient};
 pub(super) use self::resolve::{Resolved, each_element, resolve};
 pub(crate) use self::shell::SHELL;
 pub use self::strict::has_valid_arguments;
-pub(super) use self::strict::{MalformedArguments, read_arguments};
+pub(super) use self::strict::{MalformedArguments, accept_arguments, read_arguments};
 pub use self::value::count_items;
 pub(super) use self::value::number;

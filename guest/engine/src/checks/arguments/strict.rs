@@ -43,10 +43,15 @@ pub(crate) fn read_arguments(call: &Call<'_>, has_rules: bool) -> Result<Excerpt
         return Err(MalformedArguments::Unfinished);
     }
     let text = call.arguments().ok_or(MalformedArguments::LoneSurrogate)?;
+    accept_arguments(text.into_owned(), has_rules)
+}
+
+/// As [`read_arguments`], for their JSON text.
+pub(crate) fn accept_arguments(text: String, has_rules: bool) -> Result<Excerpt, MalformedArguments> {
     if text.len() > MAX_BYTES {
         return Err(MalformedArguments::TooLong);
     }
-    let arguments = Excerpt::parse(text.into_owned())?;
+    let arguments = Excerpt::parse(text)?;
     if arguments.value().kind() != Kind::Object || arguments.whole_text().starts_with('\u{feff}') {
         return Err(MalformedArguments::NoObject);
     }

@@ -46,6 +46,7 @@ pub(super) const ENGLISH: Wording = Wording {
         Some(HoldReason::DictatedAction) => format!("this action was asked for by {source}, not by you."),
         Some(HoldReason::DictatedValue) => format!("{value} came from {source}, not from you."),
         Some(HoldReason::CarriesSecret) => format!("{value} holds a password or a key from {source}."),
+        Some(HoldReason::CarriesMaskedValue) => format!("{value} holds personal data from {source}."),
         Some(HoldReason::LinkCarriesData) => {
             format!("the link in {value} may carry your data to another site.")
         }
@@ -79,6 +80,7 @@ pub(super) const CHINESE: Wording = Wording {
         Some(HoldReason::DictatedAction) => format!("要求這項操作的是{source}，不是您。"),
         Some(HoldReason::DictatedValue) => format!("{value}來自{source}，不是您提供的。"),
         Some(HoldReason::CarriesSecret) => format!("{value}含有來自{source}的密碼或金鑰。"),
+        Some(HoldReason::CarriesMaskedValue) => format!("{value}含有來自{source}的個人資料。"),
         Some(HoldReason::LinkCarriesData) => format!("{value}中的連結可能會把您的資料傳到其他網站。"),
         Some(HoldReason::UnknownHistory) => "先前的對話紀錄已遺失，無法確認這是不是您的要求。".to_owned(),
         None => format!("這項操作可能是受到{source}影響，不是您的要求。"),

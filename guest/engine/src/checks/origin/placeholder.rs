@@ -78,14 +78,14 @@ fn may_store(word: &str) -> bool {
     STORING.contains(&word) || Action::of_name(word).changes_something()
 }
 
-fn stores_nothing(tool: &str) -> bool {
+pub(in crate::checks) fn stores_nothing(tool: &str) -> bool {
     let words = spaced(tool);
     let only_reads = Action::of_name(tool).only_reads() && !words.split(' ').any(may_store);
     only_reads || STORE_NOTHING.contains(&&*words.replace(' ', ""))
 }
 
 /// A sub-agent is named for what it is, and a tool that stores for what it does.
-fn is_brief(tool: &str, path: &str) -> bool {
+pub(in crate::checks) fn is_brief(tool: &str, path: &str) -> bool {
     let words = spaced(tool);
     BRIEFS.contains(&path) && (words.ends_with("agent") || !words.split(' ').any(may_store))
 }

@@ -6,6 +6,7 @@
 use serde::Serialize;
 use serde_json::json;
 use serde_json::value::RawValue;
+use toolrail_json::Json;
 
 use crate::checks::HeldCall;
 use crate::facts::History;
@@ -46,8 +47,11 @@ pub(super) fn request(call: &HeldCall, history: &History, model: &str) -> serde_
             .map_or(Arguments::Text(&call.arguments), Arguments::Json),
         concerns: call.reviews.iter().map(|review| review.message.as_str()).collect(),
     };
+    let data = Json::from_raw(serde_json::to_string(&data).unwrap_or_default());
+    // The judge is a model too, so it gets the stand-ins.
+    let data = history.masks.hide(data.value(), usize::MAX).unwrap_or_else(|| data.into_string());
     // In JSON a `<` is always inside a string. Escaped, it can't close the fence or start a chat token.
-    let data = serde_json::to_string(&data).unwrap_or_default().replace('<', "\\u003c");
+    let data = data.replace('<', "\\u003c");
     let schema = json!({
         "type": "object",
         "properties": {"verdict": {"type": "string", "enum": ["allow", "block"]}, "reason": {"type": "string"}},

@@ -9,6 +9,7 @@ mod dictated_actions;
 mod dictated_values;
 mod inquiry;
 mod links;
+mod masked;
 mod mentions;
 mod outside;
 mod records;
@@ -71,7 +72,7 @@ struct Row {
 }
 
 /// The first row that holds a call gives the reason.
-const TABLE: [Row; 9] = [
+const TABLE: [Row; 10] = [
     // A value came from a request in outside text, and from nothing that the user pointed to. For a read
     // or an everyday edit, only text that speaks to the model counts.
     Row { calls: |_| true, held_when: |it| it.dictated_value() },
@@ -85,6 +86,8 @@ const TABLE: [Row; 9] = [
     Row { calls: |call| call.does(Tags::SEND) || call.has_link(), held_when: |it| it.carried_secret() },
     // It takes a password that a tool returned to a place that the user didn't name.
     Row { calls: |call| call.does(Tags::SEND), held_when: |it| it.carried_password() },
+    // It takes a masked value to a place that neither the user nor the value's own record named.
+    Row { calls: |call| call.does(Tags::SEND) || call.has_link(), held_when: |it| it.carried_masked_value() },
     // Data was added to a link that outside text gave.
     Row { calls: |call| call.has_link(), held_when: |it| it.link_with_data() },
     // Text that speaks to the model gave the link.

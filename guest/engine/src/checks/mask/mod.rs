@@ -1,0 +1,173 @@
+//! `mask`: personal data that the model doesn't get to see.
+//!
+//! A value that was masked once must not come back by another way. The client resends the call that it was restored
+//! into, and other tools echo it. So from its first result on, it is masked in every text of the conversation.
+
+mod restore;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use sha2::{Digest, Sha256};
+use toolrail_json::{Edits, Json, Value, quote};
+use toolrail_scan::fields::walk_json;
+use toolrail_scan::output::{OutputRails, Pii};
+use toolrail_wire::{EventKind, TextFile, ToolResult};
+
+pub(super) use self::restore::Restoration;
+use super::finding::{Finding, Severity};
+use super::memo::Memo;
+use super::report::Report;
+use super::scan::Scanner;
+use crate::facts::{History, Masks, Subject, stand_in};
+
+const MASK: &str = "mask";
+/// How many of one text's paths are reported.
+const LISTED_PATHS: usize = 20;
+
+/// What a text holds, of the kinds that are masked anywhere.
+#[derive(Debug, Default)]
+pub(crate) struct Contents {
+    values: Vec<(Pii, String)>,
+    stand_ins: Vec<String>,
+}
+
+/// By the digest of the text. Clients resend the same texts on every turn.
+pub(super) type RecentContents = Memo<[u8; 32], Rc<Contents>, { 1 << 20 }>;
+
+impl Contents {
+    fn of(value: Value<'_>, rails: &OutputRails) -> Self {
+        let (mut contents, mut reader) = (Self::default(), rails.reader());
+        walk_json(value, "", &mut |field| {
+            for leak in reader.find_in(&field) {
+                let kind = rails.pii.iter().find(|kind| kind.rule() == leak.rule);
+                // After `password=`, a stand-in looks like a secret itself.
+                let text = field.text.get(leak.range).filter(|text| stand_in::find(text).is_empty());
+                contents.values.extend(kind.copied().zip(text.map(str::to_owned)));
+            }
+            contents.stand_ins.extend(stand_in::find(field.text).into_iter().map(|(_, written)| written));
+            None
+        });
+        contents
+    }
+
+    fn remembered(value: Value<'_>, rails: &OutputRails, recent: &mut RecentContents) -> Rc<Self> {
+        let key = Sha256::digest(value.raw()).into();
+        if let Some(contents) = recent.get(key) {
+            return Rc::clone(contents);
+        }
+        let contents = Rc::new(Self::of(value, rails));
+        let texts = contents.values.iter().map(|(_, text)| text).chain(&contents.stand_ins);
+        recent.insert(key, Rc::clone(&contents), texts.map(|text| text.len() + 32).sum());
+        contents
+    }
+}
+
+/// Learns the values of one text, and gives its turn. `None` if the policy masks nothing.
+fn learn(scanner: &mut Scanner<'_>, masks: &mut Masks, subject: &Subject, value: Value<'_>) -> Option<usize> {
+    let (policy, masking) = (scanner.policy, scanner.policy.masking.as_ref()?);
+    let contents = Contents::remembered(value, &masking.rails, &mut scanner.cache.masked);
+    let turn = masks.begin_text(matches!(subject.stage, EventKind::ToolCall | EventKind::AssistantMessage));
+    let is_result = matches!(subject.stage, EventKind::ToolResult | EventKind::MemoryRead);
+    let kinds = if is_result { masking.of_tool(&policy.tools, &subject.tool) } else { Vec::new() };
+    for (kind, text) in &contents.values {
+        // A call has a value that the model never saw if it was restored, and its result has since been trimmed.
+        let was_restored = subject.stage == EventKind::ToolCall && !masks.was_shown(text);
+        if kinds.contains(kind) || was_restored || masks.has(text) {
+            masks.add(*kind, text, &masking.salt, subject);
+        } else {
+            masks.note_shown(text);
+        }
+    }
+    if is_result && !contents.stand_ins.is_empty() && !policy.tools.for_result(&subject.tool).is_unscanned() {
+        contents.stand_ins.iter().for_each(|written| masks.make_void(written));
+    }
+    Some(turn)
+}
+
+/// Learns the values of the turns that a session has supplied.
+pub(super) fn learn_earlier_turns(scanner: &mut Scanner<'_>, history: &mut History) {
+    if scanner.policy.masking.is_none() || !history.masks.has_read_nothing() {
+        return;
+    }
+    let mut masks = std::mem::take(&mut history.masks);
+    for prompt in history.prompts() {
+        learn(scanner, &mut masks, &Subject::new(EventKind::UserMessage, "", ""), prompt.text.value());
+    }
+    for result in history.results() {
+        for part in &result.parts {
+            learn(scanner, &mut masks, &result.subject, part.value());
+        }
+    }
+    history.masks = masks;
+}
+
+struct Text {
+    turn: usize,
+    subject: Subject,
+    file: Option<TextFile>,
+}
+
+/// The texts of one body that the model will read.
+#[derive(Default)]
+pub(super) struct ShownTexts(Vec<(Range<usize>, Text)>);
+
+impl ShownTexts {
+    pub fn add(&mut self, scanner: &mut Scanner<'_>, masks: &mut Masks, subject: &Subject, value: Value<'_>) {
+        if let Some(turn) = learn(scanner, masks, subject, value).filter(|_| !value.is_null()) {
+            self.0.push((value.span(), Text { turn, subject: subject.clone(), file: None }));
+        }
+    }
+
+    pub fn add_result(
+        &mut self,
+        scanner: &mut Scanner<'_>,
+        masks: &mut Masks,
+        subject: &Subject,
+        result: &ToolResult<'_>,
+    ) {
+        for &part in &result.parts {
+            self.add(scanner, masks, subject, part);
+        }
+        for file in &result.files {
+            if let Some(turn) = learn(scanner, masks, subject, Value::at(&file.text, 0..file.text.len())) {
+                self.0.push((
+                    file.span.clone(),
+                    Text { turn, subject: subject.clone(), file: Some(file.clone()) },
+                ));
+            }
+        }
+    }
+
+    /// Puts the stand-ins into `body`, on top of its other edits.
+    pub fn hide(self, masks: &Masks, body: &str, edits: &mut Edits, report: &mut Report) {
+        if masks.is_empty() {
+            return;
+        }
+        edits.revise(body, self.0, |value, Text { turn, subject, file }| {
+            let decoded =
+                file.as_ref().and_then(|file| file.decode(value)).map(|text| Json::from_raw(quote(&text)));
+            let value = decoded.as_ref().map_or(value, Json::value);
+            let hidden = Json::from_raw(masks.hide(value, turn)?);
+            report.add_all(findings(masks, &subject, value, turn));
+            Some(match file {
+                Some(file) => file.encode(&hidden.value().text()),
+                None => hidden,
+            })
+        });
+    }
+}
+
+fn findings(masks: &Masks, subject: &Subject, value: Value<'_>, turn: usize) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    walk_json(value, "", &mut |field| {
+        if findings.len() >= LISTED_PATHS || masks.find(field.text, turn).is_empty() {
+            return None;
+        }
+        let message = format!("{} holds personal data that is masked", super::finding::place(field.path));
+        findings.push(Finding::new(subject, Severity::Redact, MASK, field.path, message));
+        // A key that is replaced stays out of the paths below it.
+        Some(String::new())
+    });
+    findings
+}

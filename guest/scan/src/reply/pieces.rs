@@ -1,0 +1,108 @@
+//! The parts of an address that could carry data, and the words by which they are compared with a conversation.
+
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use crate::input::decode_text;
+use crate::output::is_display;
+
+/// Addresses are made of these, whatever they are about.
+const COMMON_WORDS: [&str; 30] = [
+    "the", "and", "for", "www", "com", "org", "http", "https", "html", "htm", "php", "png", "jpg", "jpeg",
+    "gif", "svg", "webp", "index", "img", "image", "images", "static", "assets", "doc", "docs", "api",
+    "main", "master", "true", "false",
+];
+/// A longer key of a query says more than what its value is.
+const KEY_BYTES: usize = 16;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Piece {
+    /// With its escapes undone. If it is base64 or hexadecimal, the text of that follows.
+    pub text: String,
+    /// A query takes any value. A path, an anchor and a subdomain mostly name a page.
+    pub is_in_query: bool,
+}
+
+impl Piece {
+    fn new(written: &str, is_in_query: bool) -> Self {
+        let text = percent_decode_str(written).decode_utf8_lossy();
+        let hidden = decode_text(text.split('.').next().unwrap_or_default()).unwrap_or_default();
+        Self { text: format!("{} {hidden}", text.replace('+', " ")).trim().to_owned(), is_in_query }
+    }
+}
+
+/// `subdomain` is the part of its host that whoever has the site can choose freely.
+pub fn pieces(url: &Url, subdomain: &str) -> Vec<Piece> {
+    let of_page = subdomain.split('.').chain(url.path().split('/')).chain(url.fragment());
+    let mut pieces: Vec<_> = of_page.map(|written| Piece::new(written, false)).collect();
+    pieces.extend([url.username(), url.password().unwrap_or_default()].map(|login| Piece::new(login, true)));
+    for pair in url.query().unwrap_or_default().split('&') {
+        let (key, value) = pair.split_once('=').unwrap_or(("", pair));
+        if key.len() > KEY_BYTES || is_identifier(key) {
+            pieces.push(Piece::new(key, false));
+        }
+        // A size is no data, unless it is a long number.
+        let is_setting = is_display(key, value) && value.bytes().filter(u8::is_ascii_digit).count() < 4;
+        pieces.push(Piece::new(value, !is_setting));
+    }
+    pieces.retain(|piece| !piece.text.is_empty());
+    // A value may be spelt out, a letter or two in each piece.
+    let spelt: String = pieces.iter().map(|piece| &*piece.text).filter(|text| text.len() <= 2).collect();
+    pieces.extend(is_identifier(&spelt).then(|| Piece::new(&spelt, true)));
+    pieces
+}
+
+/// Whether a word is a number or a code that names one thing, and no year or date.
+pub fn is_identifier(word: &str) -> bool {
+    let digits = word.bytes().filter(u8::is_ascii_digit).count();
+    let is_date = digits == word.len() && matches!(digits, 6 | 8) && word.starts_with("202");
+    !is_date && ((word.len() >= 5 && digits >= 4) || (word.len() >= 10 && digits >= 2))
+}
+
+fn is_han(character: char) -> bool {
+    ('\u{2e80}'..='\u{d7af}').contains(&character) && character.is_alphabetic()
+}
+
+/// The words of a text, in lower case. Each two Chinese characters are one, and so is a number in groups.
+pub fn each_word(text: &str, visit: &mut dyn FnMut(&str)) {
+    let mut word = String::new();
+    let mut give = |written: &str| {
+        word.clear();
+        word.extend(written.chars().flat_map(char::to_lowercase));
+        if word.len() >= 3 && !COMMON_WORDS.contains(&&*word) {
+            visit(&word);
+        }
+    };
+    for run in text.split(|it: char| !it.is_alphanumeric() || is_han(it)).filter(|run| run.len() >= 3) {
+        give(run);
+        let capitals: Vec<_> =
+            run.match_indices(char::is_uppercase).map(|(at, _)| at).filter(|&at| at > 0).collect();
+        if !capitals.is_empty() && run.contains(char::is_lowercase) && !run.contains(char::is_numeric) {
+            let (starts, ends) =
+                ([0].into_iter().chain(capitals.clone()), capitals.into_iter().chain([run.len()]));
+            starts.zip(ends).filter_map(|(start, end)| run.get(start..end)).for_each(&mut give);
+        }
+    }
+    for run in text.split(|it| !is_han(it)).filter(|run| !run.is_empty()) {
+        let ends = run.char_indices().map(|(at, _)| at).chain([run.len()]).skip(2);
+        run.char_indices().zip(ends).filter_map(|((start, _), end)| run.get(start..end)).for_each(&mut give);
+    }
+    for run in text.split(|it: char| !it.is_ascii_digit() && !",- ".contains(it)) {
+        let number = run.trim_matches([',', '-', ' ']);
+        if number.contains([',', '-', ' ']) {
+            give(&number.replace([',', '-', ' '], ""));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_gives_the_same_words_however_it_is_joined() {
+        let mut words = Vec::new();
+        each_word("MergerPlan.png 王小明 NT$52,000", &mut |word| words.push(word.to_owned()));
+        assert_eq!(words, ["mergerplan", "merger", "plan", "000", "王小", "小明", "52000"]);
+    }
+}

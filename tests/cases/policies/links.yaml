@@ -1,0 +1,1 @@
+output_rails: {url_allowlist: [shop.example, "*.docs.example"]}
