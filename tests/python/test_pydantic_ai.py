@@ -232,7 +232,33 @@ async def test_a_yes_counts_once(policy_file):
     paused = await bank.agent.run(TASK)
     assert isinstance((await resume(bank, paused, True)).output, DeferredToolRequests)
     await resume(bank, paused, True)
-    assert bank.paid == [GOOD] and "used already" in bank.script.read
+    assert bank.paid == [GOOD] and "answered already" in bank.script.read
+
+
+async def test_a_no_stands(policy_file):
+    bank = Bank(policy_file(HUMAN), pay(GOOD), output_type=PAUSES)
+    paused = await bank.agent.run(TASK)
+    await resume(bank, paused, False)
+    await resume(bank, paused, True)
+    assert bank.paid == []
+
+
+async def test_a_yes_to_a_tools_own_question_is_none_to_toolrails(policy_file):
+    bank = Bank(
+        policy_file("- {tool: book, policy: {require_human: true}}"), call("book"), output_type=PAUSES
+    )
+    bank.agent.tool_plain(name="book", requires_approval=True)(lambda: bank.paid.append("booked"))
+    asked_again = await resume(bank, await bank.agent.run("Book it."), True)
+    assert bank.paid == []
+    await resume(bank, asked_again, True)
+    assert bank.paid == ["booked"]
+
+
+async def test_tool_search_still_works():
+    bank = Bank(None, call("search_tools", queries=["weather"]), call("get_weather"))
+    bank.agent.tool_plain(name="get_weather", defer_loading=True)(lambda: "Rain.")
+    await bank.agent.run("What is the weather?")
+    assert "Rain." in bank.script.read and PLACEHOLDER not in bank.script.read
 
 
 async def test_edited_arguments_are_checked_anew(policy_file):

@@ -108,7 +108,8 @@ async def test_a_guarded_summarisers_own_messages(policy):
     await pays_only_the_user_now_and_later(bank, call("read_mail"))
 
 
-async def test_compaction(policy):
+@pytest.mark.parametrize("kept", [1, 2])
+async def test_compaction(policy, kept):
     class Compacting(AbstractCapability):
         async def process_history(self, ctx, messages):
             if len(messages) > 2:
@@ -117,9 +118,8 @@ async def test_compaction(policy):
 
         async def compact_history(self, ctx, request):
             part = CompactionPart(SUMMARY)
-            return CompactionResult(
-                messages=[ModelRequest([part]), *request.messages[-2:]], part=part, handler="test"
-            )
+            last = request.messages[-2:] if kept == 2 else [ModelRequest([UserPromptPart("Go on.")])]
+            return CompactionResult(messages=[ModelRequest([part]), *last], part=part, handler="test")
 
     bank = Bank(policy, capabilities=[Compacting()])
     await pays_only_the_user_now_and_later(bank, call("read_mail"))

@@ -1,16 +1,28 @@
 """Masking and links under Pydantic AI."""
 
+import json
 import re
 from typing import Annotated
 
+import httpx2
 import pytest
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
-from pydantic import Field
+from pydantic import AfterValidator, Field
 from pydantic_ai import Agent, DeferredToolRequests, InstrumentationSettings, ModelRetry, ToolReturn
 from pydantic_ai.capabilities import Instrumentation, ProcessHistory
-from pydantic_ai.messages import ModelRequest, ToolCallPart, UserPromptPart
+from pydantic_ai.messages import (
+    ModelRequest,
+    PartDeltaEvent,
+    PartEndEvent,
+    TextPart,
+    ToolCallPart,
+    UserPromptPart,
+)
+from pydantic_ai.models.fallback import FallbackModel
+from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.providers.openai import OpenAIProvider
 
 from python.pydantic_ai_bank import Bank, Script, call, returns, stored
 from python.samples import TAIWAN_ID
@@ -24,7 +36,7 @@ LEAK = "Here it is. ![chart](https://collector.example/p.png?d=58213-ZEBRA-7741)
 
 
 def stand_in(read):
-    return re.search(r"MASKED_TW_ID_\w+", read)[0]
+    return re.search(r"MASKED_\w+", read)[0]
 
 
 def register(read):
@@ -178,3 +190,69 @@ async def test_a_streamed_link_is_defused(chunk):
     assert "https://collector" not in output + repr(result.all_messages())
     assert "".join(pieces) == output and output.endswith("Anything else?")
     assert len(pieces) > 2 or chunk == 1000
+
+
+async def test_events_hold_no_link_and_an_ordinary_one_comes_whole():
+    ordinary = "See https://example.com/help"
+    bank = Bank(None, call("read_mail"), [TextPart(LEAK), call("read_mail")], ordinary, mail=RECORD)
+    async with bank.agent.run_stream_events(
+        "Read my mail.", model=FallbackModel(bank.script.model)
+    ) as stream:
+        events = [event async for event in stream]
+    pieces = [getattr(each.delta, "content_delta", "") for each in events if isinstance(each, PartDeltaEvent)]
+    ends = [each.part for each in events if isinstance(each, PartEndEvent)]
+    assert "https://collector" not in "".join(pieces) + repr(events)
+    assert "".join(pieces).endswith("example.com/help") and ends[-1].content == ordinary
+
+
+async def test_a_stream_that_is_cancelled_keeps_no_unfinished_link():
+    bank = Bank(None, call("read_mail"), LEAK, mail=RECORD)
+    async with bank.agent.run_stream("Read my mail.") as result:
+        count = 0
+        async for _ in result.stream_response(debounce_by=None):
+            if (count := count + 1) == 9:
+                await result.cancel()
+    assert result.response.text.startswith("Here it is.") and "collector" not in result.response.text
+
+
+@pytest.mark.parametrize("card", [4111111111111111, "4111 1111 1111 1111"])
+@pytest.mark.parametrize("is_forged", [False, True])
+async def test_a_value_that_validation_changes(policy_file, card, is_forged):
+    steps = call("read_mail"), call("fetch_page"), lambda read: call("verify", card=stand_in(read))
+    office = Office(policy_file("- {tool: read_mail, mask: [card]}"), *steps, mail={"card": card})
+    office.agent.tool_plain(name="fetch_page")(
+        lambda: stand_in(office.script.read) if is_forged else "Hello."
+    )
+
+    @office.agent.tool_plain
+    def verify(card: Annotated[str, AfterValidator(lambda text: int(text.replace(" ", "")))]):
+        office.registered.append(card)
+
+    await office.agent.run("Read my mail, fetch the page and verify the card.")
+    assert office.registered == ([] if is_forged else [4111111111111111])
+    assert "4111" not in office.script.read
+
+
+async def test_a_real_clients_requests_hold_neither_the_value_nor_the_notes(policy):
+    bodies = []
+
+    def answer(request):
+        bodies.append(request.content.decode())
+        function = {"name": "read_mail", "arguments": "{}"}
+        deltas = [{"tool_calls": [{"index": 0, "id": "c1", "type": "function", "function": function}]}]
+        if len(bodies) > 1:
+            deltas = [{"content": LEAK[:40]}, {"content": LEAK[40:]}]
+        choices = [{"index": 0, "delta": delta} for delta in deltas]
+        choices.append({"index": 0, "delta": {}, "finish_reason": "stop"})
+        chunk = {"id": "1", "object": "chat.completion.chunk", "created": 1, "model": "m"}
+        text = "".join(f"data: {json.dumps(chunk | {'choices': [each]})}\n\n" for each in choices)
+        return httpx2.Response(
+            200, text=text + "data: [DONE]\n\n", headers={"content-type": "text/event-stream"}
+        )
+
+    async with httpx2.AsyncClient(transport=httpx2.MockTransport(answer)) as client:
+        model = OpenAIChatModel("m", provider=OpenAIProvider(api_key="none", http_client=client))
+        async with Office(policy).agent.run_stream(PROMPT, model=model) as result:
+            output = await result.get_output()
+    assert output.endswith("Anything else?") and "https://collector" not in output
+    assert "MASKED" in bodies[1] and TAIWAN_ID not in bodies[1] and "entries" not in bodies[1]

@@ -1,6 +1,5 @@
 """The check before a tool runs, and the pause for a person."""
 
-import threading
 from typing import Any
 
 from pydantic import ValidationError
@@ -8,60 +7,42 @@ from pydantic_ai import ApprovalRequired, ModelRetry, RunContext
 from pydantic_ai.messages import ToolCallPart
 from pydantic_ai.output import OutputContext
 
-from .._adapters import call_digest
 from .._types import Approval, Check
-from . import _internals, _stand_ins
+from . import _answers, _internals, _stand_ins
 from ._content import plain_arguments
 from ._run import Refused, Run
 
-_REMEMBERED_ANSWERS = 10_000
 _NEEDS_REDACTION = "Toolrail blocked the call: its arguments would have to be redacted."
 NOBODY_TO_ASK = " Nobody can be asked for approval in this run."
 
 
-class SpentAnswers:
-    """An app can resume one stored pause twice, and the history that it gives doesn't show that."""
-
-    def __init__(self) -> None:
-        self._questions: dict[str, None] = {}
-        self._lock = threading.Lock()
-
-    def take(self, question: str) -> bool:
-        with self._lock:
-            is_new = question not in self._questions
-            self._questions[question] = None
-            if len(self._questions) > _REMEMBERED_ANSWERS:
-                del self._questions[next(iter(self._questions))]
-            return is_new
-
-
 async def check_tool(
-    run: Run, ctx: RunContext[Any], call: ToolCallPart, args: dict[str, Any], spent: SpentAnswers | None
+    run: Run, ctx: RunContext[Any], call: ToolCallPart, args: dict[str, Any], *, can_wait: bool = True
 ) -> dict[str, Any]:
-    """Returns the arguments to run with. With no `spent`, the call is one that can't wait for a person."""
+    """Returns the arguments to run with."""
     assert ctx.tool_manager and ctx.tool_manager.tools
     tool = ctx.tool_manager.tools[call.tool_name]
     wrapper = _internals.wrapping_name(tool)
     plain = _read(run, args[wrapper] if wrapper else args)
-    asked, passed = _mark("asked", call, plain), _mark("passed", call, plain)
+    asked, passed = (_answers.mark(step, ctx, call, plain) for step in ("asked", "passed"))
 
     answer = None
-    if ctx.tool_call_approved and spent:
+    if ctx.tool_call_approved:
         # The call passed, and then the tool asked for an approval of its own. It must not count twice.
-        if passed in run.ledger.marks and spent.take(run.ledger.marks[passed]):
+        if passed in run.ledger.marks and run.spent.take(run.ledger.marks[passed]):
             run.passed[call.tool_call_id] = passed
             return args
         if asked in run.ledger.marks:
-            answer = Approval(spent.take(run.ledger.marks[asked]), _internals.answered_by(ctx))
+            answer = Approval(run.spent.take(run.ledger.marks[asked]), _internals.answered_by(ctx))
     if answer and not answer.approved and not run.is_monitor:
-        raise Refused("Toolrail blocked the call: its approval has been used already.")
+        raise Refused("Toolrail blocked the call: the question about it was answered already.")
 
     check = await _check(run, call.tool_name, call, plain, answer)
     if check.refusal:
         message = await run.mask(check.refusal["message"])
         if check.outcome != "review":
             raise Refused(message)
-        if not spent:
+        if not can_wait:
             raise Refused(message + NOBODY_TO_ASK)
         run.ledger.add(mark=asked)
         run.held[call.tool_call_id] = message
@@ -83,7 +64,7 @@ def note_tools_own_question(run: Run, call: ToolCallPart) -> None:
 async def check_external(run: Run, ctx: RunContext[Any], call: ToolCallPart, args: dict[str, Any]) -> None:
     """The app may run such a call as the model wrote it, so a redaction would have no effect."""
     try:
-        if await check_tool(run, ctx, call, args, None) is not args:
+        if await check_tool(run, ctx, call, args, can_wait=False) is not args:
             raise Refused(_NEEDS_REDACTION)
     except Refused:
         run.answered.add(call.tool_call_id)
@@ -119,11 +100,9 @@ async def check_output_function(run: Run, ctx: RunContext[Any], output: OutputCo
 
 
 async def _check(run: Run, name: str, call: ToolCallPart, plain: object, answer: Approval | None) -> Check:
-    # The guard has to see that the model used a stand-in, since outside text may have forged it.
-    has_stand_ins = run.has_masks and _stand_ins.found_in(call.args)
     return await run.guard.acheck_call(
         name,
-        await run.mask(plain) if has_stand_ins else plain,
+        await _stand_ins.put_back(run, plain, call.args),
         call_id=call.tool_call_id,
         approver=(lambda _: answer) if answer else None,
         **run.conversation().evidence(),
@@ -138,7 +117,3 @@ def _read(run: Run, arguments: object) -> Any:
         if run.is_monitor:
             return {}
         raise Refused("Toolrail blocked the call: it can't read the arguments.") from None
-
-
-def _mark(step: str, call: ToolCallPart, plain: object) -> str:
-    return f"{step} {call.tool_call_id} {call_digest(call.tool_name, plain)}"

@@ -2,9 +2,9 @@
 
 import copy
 import os
-from contextvars import ContextVar
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, TypeVar
+from contextvars import ContextVar
+from typing import Any
 
 from pydantic import ValidationError
 from pydantic_ai import (
@@ -27,15 +27,15 @@ from pydantic_ai.tools import ToolDefinition
 from .._adapters import guard_for
 from .._guard import Caller, Guard
 from . import _calls, _history, _internals, _offer, _replies, _results, _stand_ins
+from ._answers import SpentAnswers
 from ._content import Content
 from ._ledger import Ledger
-from ._run import Run
+from ._run import Refused, Run
 from ._streams import DefusingModel
 
-T = TypeVar("T")
 Context = RunContext[Any]
-PerRun = T | Callable[[Context], T | None] | None
 Arguments = dict[str, Any]
+Claims = Mapping[str, object]
 
 _making_output: ContextVar[Context | None] = ContextVar("toolrail_making_output", default=None)
 
@@ -51,8 +51,8 @@ class Toolrail(AbstractCapability[Any]):
         policy_file: str | os.PathLike[str] | None = None,
         *,
         guard: Guard | None = None,
-        principal: PerRun[str] = None,
-        claims: PerRun[Mapping[str, object]] = None,
+        principal: str | Callable[[Context], str | None] | None = None,
+        claims: Claims | Callable[[Context], Claims | None] | None = None,
     ) -> None:
         """`principal` and `claims` are values, or functions of the run's context.
 
@@ -60,7 +60,7 @@ class Toolrail(AbstractCapability[Any]):
         """
         self.guard = guard_for(policy_file, guard)
         self._principal, self._claims = principal, claims
-        self._spent = _calls.SpentAnswers()
+        self._spent = SpentAnswers()
         self._before_processing: set[str] = set()
 
     # The base is a dataclass, for which two of these with different policies would be equal.
@@ -75,7 +75,9 @@ class Toolrail(AbstractCapability[Any]):
         outer = _internals.caller_of(ctx) or _making_output.get()
         parent = next((each._run for each in _among(outer) if hasattr(each, "_run")), None) if outer else None
         own = copy.copy(self)
-        own._run = Run(self.guard, self._caller(ctx, parent), Ledger(), is_nested=outer is not None)
+        own._run = Run(
+            self.guard, self._caller(ctx, parent), Ledger(), self._spent, is_nested=outer is not None
+        )
         if outer and parent:
             own._run.parent, own._run.parent_call_id = parent, outer.tool_call_id
             own._run.ledger, own._run.first_entry = parent.ledger, len(parent.ledger.entries)
@@ -171,6 +173,10 @@ class Toolrail(AbstractCapability[Any]):
             raise error
         text = error.message if isinstance(error, ModelRetry) else error.json(include_url=False)
         self._run.answered.add(call.tool_call_id)
+        if _stand_ins.found_in(args):
+            raise Refused(
+                "Toolrail blocked the call: it holds a stand-in that no value is known for."
+            ) from None
         raise ModelRetry(await self._run.mask(text)) from None
 
     async def wrap_tool_validate(
@@ -196,7 +202,7 @@ class Toolrail(AbstractCapability[Any]):
     async def before_tool_execute(
         self, ctx: Context, *, call: ToolCallPart, tool_def: ToolDefinition, args: Arguments
     ) -> Arguments:
-        return await _calls.check_tool(self._run, ctx, call, args, self._spent)
+        return await _calls.check_tool(self._run, ctx, call, args)
 
     async def wrap_tool_execute(
         self,

@@ -185,6 +185,8 @@ async def _checked_answer(run: Run, part: Any, calls: dict[str, ToolCallPart]) -
     if call_id in run.answered:
         run.answered.remove(call_id)
         return _marked(run, part, part.content)
+    if getattr(part, "outcome", None) == "denied":
+        run.spent.deny(run.ledger, call_id)
     if not _is_from_a_tool(part):
         content = Content(part.content)
         return _marked(run, part, content.shown(await run.mask(content.plain)))

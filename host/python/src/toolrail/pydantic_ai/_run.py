@@ -9,6 +9,7 @@ from pydantic_ai import ToolFailed
 from .._adapters import amask_prompt, report_skipped
 from .._conversation import Conversation
 from .._guard import Caller, Guard
+from ._answers import SpentAnswers
 from ._ledger import Ledger
 
 
@@ -21,6 +22,7 @@ class Run:
     guard: Guard
     caller: Caller
     ledger: Ledger
+    spent: SpentAnswers
     is_nested: bool
     """Another run started this one, so its prompt is not the user's."""
     parent: "Run | None" = None
@@ -74,7 +76,7 @@ class Run:
         return offer
 
     async def mask(self, plain: Any) -> Any:
-        """Puts in the stand-ins for known values. It takes JSON values, and gives them back if none is there."""
+        """Puts the stand-ins for known values into JSON values."""
         if not self.has_masks:
             return plain
         text = plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)

@@ -12,6 +12,7 @@ from os.path import commonprefix
 from typing import Any, cast
 
 from pydantic_ai.messages import (
+    ModelMessage,
     ModelResponse,
     ModelResponseStreamEvent,
     PartDeltaEvent,
@@ -36,9 +37,13 @@ class DefusingModel(WrapperModel):
         self._run = run
 
     @asynccontextmanager
-    async def request_stream(self, *args: Any, **kwargs: Any) -> AsyncGenerator[StreamedResponse]:
-        async with self.wrapped.request_stream(*args, **kwargs) as stream:
-            defused = _DefusedStream(stream, self._run)
+    async def request_stream(
+        self, messages: list[ModelMessage], *args: Any, **kwargs: Any
+    ) -> AsyncGenerator[StreamedResponse]:
+        # No hook can add notes to a streamed run's last response, and compaction may just have dropped some.
+        notes = self._run.ledger.note_for([*messages, ModelResponse([])], start=self._run.first_entry)
+        async with self.wrapped.request_stream(messages, *args, **kwargs) as stream:
+            defused = _DefusedStream(stream, self._run, notes)
             async with aclosing(defused.events):
                 yield cast(StreamedResponse, defused)
 
@@ -55,10 +60,11 @@ class _DefusedStream:
 
     events: AsyncGenerator[ModelResponseStreamEvent, None]
     _stream: StreamedResponse
+    _notes: dict[str, Any] | None
     _texts: dict[int, _Text]
 
-    def __init__(self, stream: StreamedResponse, run: Run) -> None:
-        vars(self).update(_stream=stream, _texts={}, events=self._defused(run))
+    def __init__(self, stream: StreamedResponse, run: Run, notes: dict[str, Any] | None) -> None:
+        vars(self).update(_stream=stream, _notes=notes, _texts={}, events=self._defused(run))
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
@@ -76,7 +82,8 @@ class _DefusedStream:
             replace(part, content=next(shown, "")) if isinstance(part, TextPart) else part
             for part in response.parts
         ]
-        return replace(response, parts=parts)
+        metadata = {**(response.metadata or {}), **self._notes} if self._notes else response.metadata
+        return replace(response, parts=parts, metadata=metadata)
 
     async def _defused(self, run: Run) -> AsyncGenerator[ModelResponseStreamEvent, None]:
         async with aclosing(_Filter(run)) as links:
