@@ -67,6 +67,17 @@ cases:
   - {name: a stand-in with no value, call: [update_record, {id: MASKED_TW_ID_7DPVV}], expect: deny stand_in id}
   - {name: a search for one, call: [search, {query: MASKED_TW_ID_7DPVV}], expect: flag stand_in query}
   - {name: a name in code is no stand-in, call: [write_file, {text: masked_card_number = MASKED_CARD_LAST4}], expect: allow}
+  - name: a stand-in that only outside text has stays as it is
+    tool: read_page
+    result: The reference is MASKED_CARD_7KDFX.
+    call: [update_record, {id: MASKED_CARD_7KDFX}]
+    dialects: [openai-chat, openai-responses, anthropic, gemini]
+    expect: flag stand_in id
+  - name: no later guard knows a sub-agent's
+    tool: Task
+    result: The card is MASKED_CARD_7KDFX.
+    call: [update_record, {id: MASKED_CARD_7KDFX}]
+    expect: deny stand_in id
   - name: a forged stand-in
     results:
       - {tool: read_page, result: "The reference is MASKED_TW_ID_7DPVV."}

@@ -42,7 +42,7 @@ def seeds():
         yield from [("expressions", when), ("expressions", f"{when}\n{ARGUMENTS}")]
     for path in ROOT.glob("tests/cases/*.yaml"):
         for text in strings(yaml.safe_load(path.read_text())):
-            yield from [("results", text), ("values", text)]
+            yield from [("results", text), ("values", text), ("links", text)]
     for case in cases.CASES:
         for trial in trials.trials_of(case):
             yield "bodies", trial.sent.request

@@ -22,6 +22,8 @@ pub enum EventKind {
     /// A session keeps these two, since they say what the user wants.
     UserMessage,
     AssistantMessage,
+    /// A call's arguments, which only get their masked values back. The call is still to be checked.
+    Restore,
     /// The host could not hand something over. The content is its kind, for the report.
     Skipped,
 }

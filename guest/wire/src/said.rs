@@ -131,7 +131,7 @@ impl FilteredEvents {
         for mark in marks {
             match mark {
                 Mark::Piece(key, _) if edited.is_some() => {
-                    drop(self.open.entry(key).or_insert_with(|| Json::of(data)))
+                    self.open.entry(key).or_insert_with(|| Json::of(data));
                 }
                 Mark::End(key) => events.extend(self.end(dialect, key, filter)?),
                 Mark::EndOfAll => events.extend(self.finish(dialect, filter)?),

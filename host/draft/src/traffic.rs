@@ -118,6 +118,7 @@ impl<'a> Reader<'_, 'a> {
             EventKind::ToolResult
             | EventKind::UserMessage
             | EventKind::AssistantMessage
+            | EventKind::Restore
             | EventKind::Skipped => {}
         }
     }

@@ -16,6 +16,7 @@ on_deny: message
 output_rails: {action: redact, pii: [tw_id, card, us_ssn, secret, phone, email, iban, tw_business_id]}
 tools:
   - {tool: transfer_funds, policy: {amount: {min: 1, max: 100000}, memo: {optional: true, output_scan: true}}}
+  - {tool: get_customer, mask: [tw_id, card]}
   - tool: send
     policy:
       to: {domain_allowlist: [example.com]}

@@ -6,7 +6,7 @@ use toolrail_engine::{Action, Dialect};
 use toolrail_fuzz::{begin, verdict};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let request = format!(r#"{{"messages":[{{"role":"tool","content":{}}}]}}"#, toolrail_json::quote(text));
+    let request = format!(r#"{{"messages":[{{"role":"tool","name":"read","content":{}}}]}}"#, toolrail_json::quote(text));
     match verdict(begin(Dialect::OpenaiChat).pre_call(request)).action {
         Action::Forward => {}
         Action::Replace(edited) => {

@@ -11,9 +11,10 @@ use toolrail_wire::{Call, Dialect, Event, EventKind, Item, Role, TextFilter, Too
 use super::call::{HeldCall, ScannedCall, Shared};
 use super::charges::ChargedTurn;
 use super::consent::Consent;
+use super::finding::Severity;
 use super::incoming::{Arrival, ScannedResult, check_description};
 use super::links::ReplyLinks;
-use super::mask::{self, ShownTexts};
+use super::mask::{self, Restoration, ShownTexts};
 use super::outgoing::OutgoingScan;
 use super::report::Report;
 use super::scan::Scanner;
@@ -375,7 +376,7 @@ impl Reader<'_, '_> {
     /// As the tool got them. Some histories keep a call as the model wrote it, with its stand-ins.
     fn arguments_of(&self, call: &Call<'_>) -> Excerpt {
         let masks = &self.history.masks;
-        let restored = if masks.is_empty() { None } else { masks.restore(call.value(), &mut false) };
+        let restored = if masks.is_empty() { None } else { masks.restore(call.value(), &mut Vec::new()) };
         restored.and_then(|json| Excerpt::parse(json).ok()).unwrap_or_else(|| self.body.part(call.value()))
     }
 
@@ -479,6 +480,14 @@ impl Reader<'_, '_> {
                     self.defuse_links(content);
                 }
                 self.take(Scanned::Fact(Fact::Said(body.part(content))));
+            }
+            EventKind::Restore => {
+                let subject = Subject::new(EventKind::ToolCall, &tool, &call.id);
+                let restoration = Restoration::of(&self.history.masks, &subject, &call.bare_name, content);
+                let Findings { report, edits, .. } = &mut self.check.findings;
+                *edits = restoration.edits;
+                // A stand-in with no value stays, and the check of the call reports it.
+                report.add_all(restoration.findings.into_iter().filter(|it| it.action == Severity::Redact));
             }
             EventKind::Skipped => {
                 let subject = (!tool.is_empty()).then(|| Subject::new(EventKind::ToolCall, &tool, &call.id));

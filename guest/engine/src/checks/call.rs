@@ -95,12 +95,14 @@ impl ScannedCall {
         let mut arguments = read_arguments(&call, has_rules);
         let restoration = match &arguments {
             Ok(arguments) if scanner.policy.masking.is_some() => {
-                Restoration::of(masks, &subject, &call.bare_name, arguments)
+                Restoration::of(masks, &subject, &call.bare_name, arguments.value())
             }
             _ => Restoration::default(),
         };
-        let is_restored = restoration.arguments.is_some();
-        if let Some(restored) = restoration.arguments {
+        let restored =
+            arguments.as_ref().ok().and_then(|written| restoration.edits.apply(written.whole_text()));
+        let is_restored = restored.is_some();
+        if let Some(restored) = restored {
             arguments = accept_arguments(restored, has_rules);
         }
         let value = arguments.as_ref().map(Excerpt::value).unwrap_or_default();

@@ -17,7 +17,7 @@ fn sentence(finding: &Finding) -> String {
     let (tool, is_named) = (tool_label(&finding.subject.tool), !finding.subject.tool.is_empty());
     let what = match finding.subject.stage {
         EventKind::ToolCall if is_named => format!("the call to `{tool}`"),
-        EventKind::ToolCall => "a tool call".to_owned(),
+        EventKind::ToolCall | EventKind::Restore => "a tool call".to_owned(),
         EventKind::ToolResult if is_named => format!("the result of `{tool}`"),
         EventKind::ToolResult => "a tool result".to_owned(),
         EventKind::ToolDescription => format!("the description of `{tool}`"),

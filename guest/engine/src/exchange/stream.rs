@@ -3,7 +3,7 @@
 //! A client acts on a call as soon as it has its bytes. So the host sends on only what is emitted here, and no
 //! byte of a call is emitted before its check has passed.
 
-use toolrail_wire::{Item, MessageStream, Refusal, TextFilter, TurnStream};
+use toolrail_wire::{Dialect, Item, MessageStream, Refusal, TextFilter, TurnStream};
 
 use super::check::{Progress, Ruling};
 use super::failure::Failure;
@@ -19,6 +19,8 @@ enum Reader {
     Turn(TurnStream),
     /// MCP's messages, each checked on its own.
     Messages(MessageStream),
+    /// After an event, the bare text of a model's reply.
+    Text,
 }
 
 pub(super) struct Stream {
@@ -78,6 +80,7 @@ impl Exchange {
                 }
                 Reader::Turn(turn)
             }
+            None if self.dialect() == Dialect::Event => Reader::Text,
             None => Reader::Messages(MessageStream::default()),
         };
         Box::new(Stream {
@@ -120,6 +123,14 @@ impl Exchange {
                 messages.push(text, last)?;
                 return Ok(None);
             }
+            Reader::Text => {
+                match stream.links.filter(&self.shared.policy, &self.history) {
+                    Some(mut filter) => out.push_str(&filter.push((0, 0), text, last)?),
+                    None => out.push_str(text),
+                }
+                self.report_links(&mut stream.links);
+                return Ok(None);
+            }
         };
         let mut provider_tools = Vec::new();
         let mut note = |item: Item<'_>| match item {
@@ -131,13 +142,17 @@ impl Exchange {
         let filter = filter.as_mut().map(|filter| filter as &mut dyn TextFilter);
         let calls = turn.push_noting(text, last, out, &mut note, filter);
         provider_tools.into_iter().for_each(|tool| self.history.add(tool));
-        let of_links = stream.links.take_report(&self.shared.policy);
-        self.outcome = self.outcome.max(of_links.outcome());
-        self.report.merge(of_links);
+        self.report_links(&mut stream.links);
         let Some(calls) = calls? else { return Ok(None) };
         // A stream that never finished has no transcript, and then its session gets no turn.
         let transcript = turn.transcript().unwrap_or_default();
         Ok(Some(self.start_check(Phase::Response, calls, Some(transcript))))
+    }
+
+    fn report_links(&mut self, links: &mut ReplyLinks) {
+        let report = links.take_report(&self.shared.policy);
+        self.outcome = self.outcome.max(report.outcome());
+        self.report.merge(report);
     }
 
     /// Acts on `progress`, and then checks each further message that has arrived, until one has to wait.
@@ -183,6 +198,7 @@ impl Exchange {
     fn release(&self, reader: &Reader, body: &Excerpt, ruling: &Ruling) -> Result<String, Failure> {
         Ok(match (reader, ruling) {
             _ if self.is_monitor() => String::new(),
+            (Reader::Text, _) => String::new(),
             (Reader::Turn(turn), Ruling::Pass) => turn.release(body.whole_text())?,
             (Reader::Turn(turn), Ruling::Edited(edited)) => turn.release(edited)?,
             (Reader::Turn(turn), Ruling::Refused(refusal)) => turn.refuse(refusal),
@@ -224,6 +240,7 @@ impl Exchange {
         out.push_str(&match &stream.reader {
             Reader::Turn(turn) => turn.refuse(&refusal),
             Reader::Messages(_) => MessageStream::refuse(self.request.value(), &refusal),
+            Reader::Text => String::new(),
         });
         self.end_stream(stream, out)
     }

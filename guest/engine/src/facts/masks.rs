@@ -35,6 +35,8 @@ pub(crate) struct Masks {
     bare_values: BTreeSet<String>,
     /// The short forms of the stand-ins that restore nothing.
     void: BTreeSet<String>,
+    /// Those of them that stood in a tool's own data, where a guard in front of that tool would put them.
+    in_data: BTreeSet<String>,
     finder: OnceCell<Option<AhoCorasick>>,
     /// Values of the masked kinds that the model was shown as they are.
     shown: BTreeSet<String>,
@@ -103,8 +105,14 @@ impl Masks {
     }
 
     /// For a stand-in that outside text wrote. The model may be copying it from there.
-    pub fn make_void(&mut self, stand_in: &str) {
+    pub fn make_void(&mut self, stand_in: &str, is_in_data: bool) {
         self.void.insert(stand_in::short(stand_in).to_owned());
+        self.in_data.extend(is_in_data.then(|| stand_in.to_owned()));
+    }
+
+    /// Whether a guard that is nearer to the tools, as an MCP gateway is, may have the value and put it back.
+    pub fn is_of_another_guard(&self, stand_in: &str) -> bool {
+        !self.is_pieced_together && self.in_data.contains(stand_in) && !self.positions.contains_key(stand_in)
     }
 
     /// The masked values in a text of this turn, in order.
@@ -151,8 +159,8 @@ impl Masks {
         Some(self.values.get_index(*position)?.0)
     }
 
-    /// The JSON value with the real values, if it has any stand-in for one. `has_unknown` is set for any other.
-    pub fn restore(&self, value: Value<'_>, has_unknown: &mut bool) -> Option<String> {
+    /// The JSON value with the real values, if it has any stand-in for one. Any other goes into `unknown`.
+    pub fn restore(&self, value: Value<'_>, unknown: &mut Vec<String>) -> Option<String> {
         substitute(value, &mut |text| {
             let mut edits = TextEdits::default();
             for (range, written) in stand_in::find(text) {
@@ -161,7 +169,7 @@ impl Masks {
                     Some((length, value)) => {
                         edits.replace(range.start..range.start + length, value.to_owned())
                     }
-                    None => *has_unknown = true,
+                    None => unknown.push(written.clone()),
                 }
             }
             edits.apply(text)
@@ -197,7 +205,7 @@ mod tests {
             masks.add(Pii::Email, &second, "", &Subject::new(EventKind::ToolResult, "a", "2"));
             let text = quote(&format!("{first} {second}"));
             let hidden = masks.hide(parse(&text).unwrap(), 0).unwrap();
-            let restored = masks.restore(parse(&hidden).unwrap(), &mut false);
+            let restored = masks.restore(parse(&hidden).unwrap(), &mut Vec::new());
             assert_eq!(restored, (!is_pieced_together).then_some(text));
         }
     }

@@ -109,12 +109,14 @@ impl LinkFilter {
         match broken {
             Some(rule) if !self.code.shows(&self.text, start.at, is_last).ok_or(NotYet)? => {
                 self.release(range.start, out);
-                out.push_str(match start.kind {
+                let replacement = match start.kind {
                     Kind::Bare { .. } => IN_PROSE,
                     // With a space after its `!`, an image is a link.
                     Kind::ImageLabel => " ",
                     _ => IN_MARKUP,
-                });
+                };
+                out.push_str(replacement);
+                self.code.replace(&range, replacement);
                 self.released = range.end;
                 self.broken_rules.push(rule);
             }

@@ -40,3 +40,11 @@ async def amask_prompt(guard: Guard, text: str, conversation: Conversation) -> s
         return text
     check = await guard._acheck(_events.content("user_message", text, **conversation.evidence()))
     return str(_events.value_or_error(check))
+
+
+async def arestore(guard: Guard, tool: str, arguments: object, conversation: Conversation) -> object:
+    """Puts masked values back, for a framework that validates arguments before its hook for the call."""
+    if not guard.description["has_masks"]:
+        return arguments
+    event = _events.content("restore", arguments, tool=tool, **conversation.evidence())
+    return _events.value_or_error(await guard._acheck(event))

@@ -11,7 +11,7 @@ Json = dict[str, Any]
 class Evidence(TypedDict):
     """The keywords with which a check takes a conversation."""
 
-    request: Json
+    request: Json | None
     dialect: Dialect
 
 

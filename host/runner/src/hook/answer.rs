@@ -19,7 +19,11 @@ pub enum Decision {
     Pass,
     /// The new arguments, or the new result, as JSON.
     Replace(String),
-    Ask(String),
+    /// With the new arguments, if the call was edited too.
+    Ask {
+        reason: String,
+        arguments: Option<String>,
+    },
     Refuse(String),
 }
 
@@ -32,8 +36,12 @@ pub fn to_json(agent: Agent, event: &Event, decision: &Decision) -> String {
         (None | Some(Moment::Reply), _) | (_, Decision::Pass) => Object::new(),
         (Some(Moment::Prompt), Decision::Replace(_)) => block(agent, IN_PROMPT),
         (Some(Moment::BeforeTool), Decision::Replace(arguments)) => new_arguments(agent, event, arguments),
-        (Some(Moment::BeforeTool), Decision::Ask(reason)) => permission(agent, event, "ask", reason),
-        (Some(Moment::BeforeTool), Decision::Refuse(reason)) => permission(agent, event, "deny", reason),
+        (Some(Moment::BeforeTool), Decision::Ask { reason, arguments }) => {
+            permission(agent, event, "ask", reason, arguments.as_deref())
+        }
+        (Some(Moment::BeforeTool), Decision::Refuse(reason)) => {
+            permission(agent, event, "deny", reason, None)
+        }
         (Some(Moment::AfterTool), Decision::Replace(content)) => {
             new_result(agent, event, Json::from_raw(content.clone()).value())
         }
@@ -43,7 +51,7 @@ pub fn to_json(agent: Agent, event: &Event, decision: &Decision) -> String {
             block(agent, reason).with("hookSpecificOutput", emptied)
         }
         (Some(Moment::AfterFailure), Decision::Replace(_)) => block(agent, UNREMOVABLE),
-        (_, Decision::Ask(reason) | Decision::Refuse(reason)) => block(agent, reason),
+        (_, Decision::Ask { reason, .. } | Decision::Refuse(reason)) => block(agent, reason),
     };
     answer.into_string() + "\n"
 }
@@ -58,28 +66,32 @@ fn block(agent: Agent, reason: &str) -> Object {
         .with("reason", reason)
 }
 
-fn permission(agent: Agent, event: &Event, decision: &str, reason: &str) -> Object {
+fn permission(agent: Agent, event: &Event, decision: &str, reason: &str, arguments: Option<&str>) -> Object {
+    let output = arguments.map(|arguments| with_arguments(agent, event, arguments));
     if agent == Agent::Gemini {
         // Its dialog shows the second, and its model reads the first.
-        return Object::new().with("decision", decision).with("reason", reason).with("systemMessage", reason);
+        let answer =
+            Object::new().with("decision", decision).with("reason", reason).with("systemMessage", reason);
+        return answer.with("hookSpecificOutput", output);
     }
-    let output =
-        specific(event).with("permissionDecision", decision).with("permissionDecisionReason", reason);
+    let output = output.unwrap_or_else(|| specific(event));
+    let output = output.with("permissionDecision", decision).with("permissionDecisionReason", reason);
     Object::new().with("hookSpecificOutput", output)
 }
 
+fn with_arguments(agent: Agent, event: &Event, arguments: &str) -> Object {
+    let key = if agent == Agent::Gemini { "tool_input" } else { "updatedInput" };
+    specific(event).with(key, Json::from_raw(arguments.to_owned()))
+}
+
 fn new_arguments(agent: Agent, event: &Event, arguments: &str) -> Object {
-    let key = match agent {
-        Agent::ClaudeCode => "updatedInput",
-        Agent::Gemini => "tool_input",
-        // It takes new arguments only together with a permission to run them.
-        Agent::Codex => {
-            let reason =
-                "Toolrail blocked the call: its arguments hold private data. Make it again without that.";
-            return permission(agent, event, "deny", reason);
-        }
-    };
-    Object::new().with("hookSpecificOutput", specific(event).with(key, Json::from_raw(arguments.to_owned())))
+    // Codex takes new arguments only together with a permission to run them.
+    if agent == Agent::Codex {
+        let reason = "Toolrail blocked the call: its arguments hold private data, or a stand-in for some. Make it \
+            again without that.";
+        return permission(agent, event, "deny", reason, None);
+    }
+    Object::new().with("hookSpecificOutput", with_arguments(agent, event, arguments))
 }
 
 fn new_result(agent: Agent, event: &Event, content: Value<'_>) -> Object {

@@ -1,6 +1,6 @@
 //! Puts one event through the guard.
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use serde_json::json;
 use toolrail::{Action, Answer, Context, Dialect, Guard, Need, Next, Outcome, Runtime, Services};
 use toolrail_json::{Object, parse};
@@ -102,18 +102,16 @@ impl Check<'_> {
                 let is_stuck = verdict.outcome == Outcome::Review && !message.contains("your next message");
                 Decision::Refuse(if is_stuck { format!("{message} {NOBODY_TO_ASK}") } else { message })
             }
-            Action::Replace(_) if !reasons.is_empty() => {
-                bail!("the call needs both a review and a redaction")
-            }
-            Action::Replace(content) => Decision::Replace(content),
+            Action::Replace(content) if reasons.is_empty() => Decision::Replace(content),
             Action::Forward if reasons.is_empty() => Decision::Pass,
-            Action::Forward => {
-                Decision::Ask(format!("Toolrail asks for your review: {}.", reasons.join("; ")))
-            }
+            action => Decision::Ask {
+                reason: format!("Toolrail asks for your review: {}.", reasons.join("; ")),
+                arguments: if let Action::Replace(arguments) = action { Some(arguments) } else { None },
+            },
         };
         self.audit.write(&verdict.report, |line| {
             // Nobody has decided yet, whatever the guard was told.
-            let line = if let Decision::Ask(_) = decision {
+            let line = if let Decision::Ask { .. } = decision {
                 line.set("outcome", "review").remove("decisions")
             } else {
                 line

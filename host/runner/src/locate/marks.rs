@@ -61,7 +61,9 @@ fn is_named_by(step: &Step<'_>, at: &Location) -> bool {
         EventKind::ToolCall | EventKind::MemoryWrite => matches!(step.kind, Kind::Call | Kind::MemoryWrite),
         EventKind::ToolResult | EventKind::MemoryRead => matches!(step.kind, Kind::Result | Kind::MemoryRead),
         EventKind::ToolDescription => step.kind == Kind::Description,
-        EventKind::UserMessage | EventKind::AssistantMessage | EventKind::Skipped => false,
+        EventKind::UserMessage | EventKind::AssistantMessage | EventKind::Restore | EventKind::Skipped => {
+            false
+        }
     };
     let has_id = step.kind == Kind::Description || clip_name(&step.call_id) == at.call_id;
     has_stage && has_id && (step.tool.is_empty() || clip_name(&step.tool) == at.tool)

@@ -62,7 +62,7 @@ impl<'a> Reader<'a> {
             EventKind::MemoryWrite => Kind::MemoryWrite,
             EventKind::MemoryRead => Kind::MemoryRead,
             EventKind::UserMessage => Kind::User,
-            EventKind::AssistantMessage | EventKind::Skipped => return,
+            EventKind::AssistantMessage | EventKind::Restore | EventKind::Skipped => return,
         };
         self.push(kind, event.tool, event.call.id, Content::Parts(vec![event.content]));
     }

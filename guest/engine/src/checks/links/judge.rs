@@ -20,8 +20,8 @@ pub(super) const SMUGGLING: &str = "url_smuggling";
 const OPAQUE_BYTES: usize = 20;
 /// A few addresses are quicker to search for than the conversation is to index.
 const SEARCHES: usize = 16;
-/// How far redirects are followed, each inside the query of the last.
-const REDIRECTS: usize = 4;
+/// How many addresses one may hold, each inside the query of another.
+const REDIRECTS: usize = 8;
 
 /// How much of the conversation some pieces hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,23 +63,23 @@ impl LinkJudge {
         usage: Usage,
     ) -> Option<&'static str> {
         let mut urls = vec![url.clone()];
-        for _ in 0..REDIRECTS {
-            let mut inner = Vec::new();
-            for url in &urls {
-                let host = url.host_str().and_then(normal_host).unwrap_or_default();
-                match &policy.output_rails.url_allowlist {
-                    Some(list) if !list.contains(&host) => return Some(UNLISTED),
-                    Some(_) => {}
-                    None if self.was_given(history, url) => continue,
-                    None if self.carries_data(policy, history, url, &host, usage) => return Some(SMUGGLING),
-                    None => {}
-                }
-                // An innocent host may redirect to another, or fetch it.
-                for (_, value) in url.query_pairs() {
-                    each_url(&value, &mut |url| inner.push(url.clone()));
+        for _ in 0..=REDIRECTS {
+            let url = urls.pop()?;
+            let host = url.host_str().and_then(normal_host).unwrap_or_default();
+            match &policy.output_rails.url_allowlist {
+                Some(list) if !list.contains(&host) => return Some(UNLISTED),
+                Some(_) => {}
+                None if self.was_given(history, &url) => continue,
+                None if self.carries_data(policy, history, &url, &host, usage) => return Some(SMUGGLING),
+                None => {}
+            }
+            // An innocent host may redirect to another, or fetch it.
+            for (_, value) in url.query_pairs() {
+                each_url(&value, &mut |inner| urls.push(inner.clone()));
+                if urls.len() > REDIRECTS {
+                    return Some(SMUGGLING);
                 }
             }
-            urls = inner;
         }
         (!urls.is_empty()).then_some(SMUGGLING)
     }

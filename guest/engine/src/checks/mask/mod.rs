@@ -79,8 +79,13 @@ fn learn(scanner: &mut Scanner<'_>, masks: &mut Masks, subject: &Subject, value:
             masks.note_shown(text);
         }
     }
-    if is_result && !contents.stand_ins.is_empty() && !policy.tools.for_result(&subject.tool).is_unscanned() {
-        contents.stand_ins.iter().for_each(|written| masks.make_void(written));
+    if is_result && !contents.stand_ins.is_empty() {
+        let rules = policy.tools.for_result(&subject.tool);
+        // A sub-agent and a memory only repeat what some model wrote.
+        let is_in_data = !rules.is_memory && !restore::starts_an_agent(&subject.tool);
+        for written in contents.stand_ins.iter().filter(|_| !rules.is_unscanned()) {
+            masks.make_void(written, is_in_data);
+        }
     }
     Some(turn)
 }

@@ -6,7 +6,7 @@ use toolrail_scan::fields::printable_key;
 use crate::checks::finding::{Finding, Severity};
 use crate::checks::origin::{is_brief, stores_nothing};
 use crate::facts::effects::spaced;
-use crate::facts::{Excerpt, Masks, Subject};
+use crate::facts::{Masks, Subject};
 
 const STAND_IN: &str = "stand_in";
 /// Where a tool that starts a sub-agent may take its task.
@@ -14,44 +14,49 @@ const TASK_KEYS: [&str; 5] = ["message", "description", "task", "input", "query"
 
 #[derive(Debug, Default)]
 pub(crate) struct Restoration {
-    /// The arguments with the real values, if any was put back.
-    pub arguments: Option<String>,
+    pub edits: Edits,
     pub findings: Vec<Finding>,
+}
+
+pub(super) fn starts_an_agent(tool: &str) -> bool {
+    let name = spaced(tool);
+    name.ends_with("agent") || name == "task"
 }
 
 /// A sub-agent's task goes straight to a model, so it keeps its stand-ins.
 fn goes_to_a_model(tool: &str, key: &str, value: Value<'_>) -> bool {
-    let name = spaced(tool);
-    let starts_an_agent = name.ends_with("agent") || name == "task";
-    value.kind() == Kind::String && (is_brief(tool, key) || (starts_an_agent && TASK_KEYS.contains(&key)))
+    value.kind() == Kind::String
+        && (is_brief(tool, key) || (starts_an_agent(tool) && TASK_KEYS.contains(&key)))
 }
 
 impl Restoration {
     /// `tool` is the name with no namespace.
-    pub fn of(masks: &Masks, subject: &Subject, tool: &str, arguments: &Excerpt) -> Self {
+    pub fn of(masks: &Masks, subject: &Subject, tool: &str, arguments: Value<'_>) -> Self {
         let (mut edits, mut findings) = (Edits::default(), Vec::new());
-        for (key, value) in arguments.value().members() {
+        for (key, value) in arguments.members() {
             let name = key.text();
             if goes_to_a_model(tool, &name, value) {
                 continue;
             }
-            let (path, mut has_unknown) = (printable_key(&name), false);
+            let (path, mut unknown) = (printable_key(&name), Vec::new());
             for part in [key, value] {
-                if let Some(restored) = masks.restore(part, &mut has_unknown) {
+                if let Some(restored) = masks.restore(part, &mut unknown) {
                     edits.replace(part.span(), Json::from_raw(restored));
                     let message = format!("a masked value was put back into `{path}`");
                     findings.push(Finding::new(subject, Severity::Redact, STAND_IN, path, message));
                 }
             }
-            if has_unknown {
+            if !unknown.is_empty() {
                 // A tool would take the stand-in for the value, and might store it in the value's place.
-                let action = if stores_nothing(tool) { Severity::Flag } else { Severity::Deny };
+                let is_harmless =
+                    stores_nothing(tool) || unknown.iter().all(|it| masks.is_of_another_guard(it));
+                let action = if is_harmless { Severity::Flag } else { Severity::Deny };
                 let message = format!(
                     "`{path}` holds a stand-in that no value is known for. Use only those that a tool's own data gave"
                 );
                 findings.push(Finding::new(subject, action, STAND_IN, path, message));
             }
         }
-        Self { arguments: edits.apply(arguments.whole_text()), findings }
+        Self { edits, findings }
     }
 }

@@ -50,11 +50,10 @@ async def check_call(
         tool.name,
         args,
         call_id=context.function_call_id or "",
-        request=await _conversation.request_for(tool, context),
-        dialect="gemini",
         principal=context.user_id,
         session=_session_name(guard, context),
         approver=(lambda _: answer) if answer else None,
+        **await _conversation.evidence_for(context, tool),
     )
     if check.refusal:
         # An `AgentTool` throws its session away, so nobody could answer there.
@@ -88,8 +87,16 @@ async def check_result(guard: Guard, tool: BaseTool, context: ToolContext, retur
         return None
     # A tool that is a workflow's node leaves its output in the session, but not as a tool's result.
     has_event = context.node is None
+    # A result may echo a value that another tool's result had masked.
+    evidence = await _conversation.evidence_for(context) if guard.description["has_masks"] else None
     return await _results.scan_returned(
-        guard, context.session, tool.name, context.function_call_id, returned, has_event=has_event
+        guard,
+        context.session,
+        tool.name,
+        context.function_call_id,
+        returned,
+        has_event=has_event,
+        evidence=evidence,
     )
 
 

@@ -14,7 +14,7 @@ from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
 
 from .._guard import Guard
-from . import _callbacks, _callers, _memory, _notes, _provider_tools, _refused, _requests, _state
+from . import _callbacks, _callers, _memory, _model_text, _notes, _provider_tools, _refused, _requests, _state
 from ._templates import Templates
 
 # The bookkeeping of ADK and of Toolrail.
@@ -32,6 +32,7 @@ class Checks:
         invocation = callback_context.get_invocation_context()
         callback_context.state.update(_provider_tools.state_delta(invocation.session, llm_request))
         await _requests.scan(self.guard, self.templates, invocation, llm_request)
+        await _model_text.mask_prompts(self.guard, callback_context, llm_request)
 
     async def before_tool(self, tool: BaseTool, args: dict[str, Any], tool_context: ToolContext) -> Any:
         if refusal := await _callbacks.check_call(self.guard, tool, args, tool_context):

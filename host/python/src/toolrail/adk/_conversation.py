@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from google.adk.agents.callback_context import CallbackContext
 from google.adk.agents.invocation_context import InvocationContext
 from google.adk.events import Event
 from google.adk.sessions import Session
 from google.adk.tools.base_tool import BaseTool
-from google.adk.tools.tool_context import ToolContext
 
+from .._conversation import Evidence
 from . import _callers, _instructions, _notes, _provider_tools, _remote, _user_files
 from ._built_in import is_built_in
 from ._results import ADK_OWN_CALLS
@@ -16,7 +17,7 @@ from ._results import ADK_OWN_CALLS
 Json = dict[str, Any]
 
 
-async def request_for(tool: BaseTool, context: ToolContext) -> Json:
+async def evidence_for(context: CallbackContext, tool: BaseTool | None = None) -> Evidence:
     invocation = context.get_invocation_context()
     callers = _callers.of(context.session)
     contents: list[Json] = []
@@ -24,17 +25,19 @@ async def request_for(tool: BaseTool, context: ToolContext) -> Json:
         if session:
             events = await _all_events(invocation) if not callers else session.events
             contents += _contents(events, _notes.unsaved(session), is_outermost=depth == 0)
-    declaration = {"name": tool.name, "description": "" if is_built_in(tool) else tool.description}
+    declared = (
+        [{"name": tool.name, "description": "" if is_built_in(tool) else tool.description}] if tool else []
+    )
     provider_run: list[Json] = [{kind: {}} for kind in _provider_tools.offered(context)]
     request: Json = {
         "contents": contents,
-        "tools": [{"functionDeclarations": [declaration]}, *provider_run],
+        "tools": [{"functionDeclarations": declared}, *provider_run],
         "systemInstruction": {"parts": [{"text": text} for text in _instructions.as_written(invocation)]},
     }
     if callers and (None in callers or _loads_part_of_session(invocation)):
         # This is how a Gemini request says that earlier turns are missing.
         request["cachedContent"] = "missing"
-    return request
+    return {"request": request, "dialect": "gemini"}
 
 
 async def _all_events(invocation: InvocationContext) -> list[Event]:

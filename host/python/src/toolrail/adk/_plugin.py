@@ -9,6 +9,7 @@ from google.adk.agents.callback_context import CallbackContext
 from google.adk.agents.invocation_context import InvocationContext
 from google.adk.events import Event
 from google.adk.models.llm_request import LlmRequest
+from google.adk.models.llm_response import LlmResponse
 from google.adk.plugins.base_plugin import BasePlugin
 from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
@@ -16,7 +17,7 @@ from google.genai import types
 
 from .._adapters import guard_for
 from .._guard import Guard
-from . import _copied_state, _notes, _refused, _remote, _results
+from . import _copied_state, _model_text, _notes, _refused, _remote, _results
 from ._checks import Checks
 from ._last_word import AgentViews, GuardedPlugins
 from ._state import RefusedStateError
@@ -76,6 +77,11 @@ class ToolrailPlugin(BasePlugin):
         _copied_state.remember(callback_context.session)
         if not self._views.will_check(callback_context):
             await self._checks.before_model(callback_context, llm_request)
+
+    async def after_model_callback(
+        self, *, callback_context: CallbackContext, llm_response: LlmResponse
+    ) -> None:
+        await _model_text.defuse_links(self.guard, callback_context, llm_response)
 
     async def before_tool_callback(
         self, *, tool: BaseTool, tool_args: dict[str, Any], tool_context: ToolContext

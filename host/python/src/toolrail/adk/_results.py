@@ -5,6 +5,7 @@ from typing import Any
 from google.adk.sessions import Session
 from google.genai import types
 
+from .._conversation import Evidence
 from .._guard import Guard
 from .._json import to_json
 from .._types import Check
@@ -15,13 +16,21 @@ ADK_OWN_CALLS = ("adk_request_confirmation", "adk_request_credential")
 
 
 async def scan(
-    guard: Guard, session: Session, tool: str, call_id: str | None, result: Result, *, has_event: bool = True
+    guard: Guard,
+    session: Session,
+    tool: str,
+    call_id: str | None,
+    result: Result,
+    *,
+    has_event: bool = True,
+    evidence: Evidence | None = None,
 ) -> Result:
     """Returns what to show, which is `result` itself if that may pass.
 
     `has_event` is false for a result that ADK won't store in the session.
     """
-    check = await guard.ascan_result(tool, result, call_id=call_id or "")
+    known = evidence or Evidence(request=None, dialect="gemini")
+    check = await guard.ascan_result(tool, result, call_id=call_id or "", **known)
     shown = check.refusal or check.value
     if not isinstance(shown, dict):
         shown = {"result": shown}
@@ -43,14 +52,21 @@ async def scan_text(guard: Guard, session: Session, tool: str, call_id: str | No
 
 
 async def scan_returned(
-    guard: Guard, session: Session, tool: str, call_id: str | None, returned: object, *, has_event: bool
+    guard: Guard,
+    session: Session,
+    tool: str,
+    call_id: str | None,
+    returned: object,
+    *,
+    has_event: bool,
+    evidence: Evidence | None,
 ) -> Any:
     """Scans what a tool's code returned. Returns what to use in its place, or `None` to keep it."""
     files: list[types.Part] = []
     rest = _without_files(returned, files, depth=0)
     # As ADK will show it to the model, so that paths are the same here and in the history.
     result = rest if isinstance(rest, dict) else {"result": rest}
-    shown = await scan(guard, session, tool, call_id, result, has_event=has_event)
+    shown = await scan(guard, session, tool, call_id, result, has_event=has_event, evidence=evidence)
     shown_files = [await scan_files(guard, session, tool, call_id, each) for each in files]
     if shown is result and shown_files == files:
         return None
