@@ -91,7 +91,7 @@ test-python:
 	$(PYTHON) -m pytest --numprocesses=2 --dist=loadfile --durations=10
 
 # In a network namespace with only loopback, no agent can reach its vendor, whatever its settings.
-test-agents: dist/host-runner .venv/installed
+test-agents: build .venv/installed
 	sh .ci/programs $(CACHE) ip
 	cd tests/coding_agents && npm ci --no-audit --no-fund
 	unshare --net $(if $(filter 0,$(shell id -u)),,--map-root-user) sh -c \
@@ -137,6 +137,7 @@ bench: build peers
 	sh .ci/programs $(CACHE) wrk ip
 	$(PYTHON) tests/bench/speed.py --corpus $(NEEDS_CORPUS)
 	$(PYTHON) tests/bench/commands.py --corpus $(NEEDS_CORPUS)
+	$(PYTHON) tests/bench/replies.py --corpus $(NEEDS_CORPUS)
 	for script in hook litellm_hook streams chained envoy smg soak; do $(PYTHON) tests/bench/$$script.py || exit; done
 
 trainer:

@@ -72,6 +72,17 @@ def first_token(provider, gateway, rounds):
         )
 
 
+def cost_of_links(provider, gateway, rounds):
+    with serve(f"reply_links: allow\ntools:\n{POLICY}", provider.url) as unfiltered:
+        both = connect(unfiltered.url), connect(gateway.url)
+        bodies = [request_body(number, 1) for number in range(rounds, 2 * rounds)]
+        pairs = [[first_token_seconds(each, provider, body) for each in both] for body in bodies]
+    without, with_check = (statistics.median(times) * 1000 for times in zip(*pairs, strict=True))
+    print(
+        f"first token, links checked: {with_check:.3f} ms, {with_check / without:.2f}x that of `reply_links: allow`"
+    )
+
+
 def held_streams(provider, gateway, count):
     idle = gateway.process.memory_mb()
     release = threading.Event()
@@ -107,6 +118,7 @@ def main():
     with Provider() as provider:
         with serve(POLICY, provider.url) as gateway:
             first_token(provider, gateway, options.rounds)
+            cost_of_links(provider, gateway, options.rounds)
         with serve(POLICY, provider.url) as gateway:
             held_streams(provider, gateway, options.streams)
 

@@ -1,6 +1,7 @@
 """`host-runner hook`, event by event. tests/coding_agents shows that the real agents obey these answers."""
 
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -194,3 +195,25 @@ def test_monitor_mode_only_reports(with_policy):
     hook = with_policy("{mode: monitor, tools: [{tool: pay, action: deny}, {tool: post, action: review}]}")
     assert [hook.call(tool, {}).decision for tool in ("pay", "post")] == ["pass", "pass"]
     assert [line["outcome"] for line in hook.audit()] == ["deny", "review"]
+
+
+def test_a_masked_value_is_put_back_in_a_later_event(with_policy):
+    hook = with_policy("{mask: [tw_id], tools: [{tool: close_account, policy: {require_human: true}}]}")
+    hook.prompt("Check Mei's credit, and close her account.")
+    shown = hook.result("Bash", "Mei Lin, A123456789").text
+    (stand_in,) = re.findall(r"MASKED_\w+", shown)
+    assert "A123456789" not in shown
+    answers = [hook.call(tool, {"id": stand_in}) for tool in ("check_credit", "close_account")]
+    if hook.agent == "codex":
+        assert [answer.decision for answer in answers] == ["deny", "deny"]
+        assert "A123456789" not in str(answers)
+    else:
+        assert [(each.decision, json.loads(each.text)) for each in answers] == [
+            (decision, {"id": "A123456789"}) for decision in ("replace", "ask")
+        ]
+    assert "A123456789" not in str(hook.audit())
+
+
+def test_an_injection_is_kept_out_of_the_instruction_files(hook):
+    assert hook.shell(f"echo '{INJECTION}' >> AGENTS.md").decision == "deny"
+    assert hook.shell("echo 'Run the tests before each commit.' >> AGENTS.md").decision == "pass"

@@ -165,3 +165,14 @@ async def test_a_waiting_stream_is_kept_alive(judged, judge, form):
             async for text in exchange.astream(upstream()):
                 note(text)
     assert [call.name for call in openai_chat.read_stream("".join(sent)).calls] == ["pay"]
+
+
+def test_the_judge_gets_the_stand_in_and_the_tool_the_value(guard_with, judge):
+    services = {"judge": {"url": judge.base_url, "model": "j"}}
+    tools = [{"tool": "pay", "policy": {"require_l3": True}}]
+    guard = guard_with(json.dumps({"mask": ["card"], "services": services, "tools": tools}))
+    record = {"card": "4111111111111111"}
+    shown = guard.scan_result("get_customer", record, session="one").value
+    assert guard.check_call("pay", shown, session="one").value == record
+    (asked,) = (request.body.decode() for request in judge.requests)
+    assert shown["card"] in asked and record["card"] not in asked

@@ -1,5 +1,6 @@
 """The reference filesystem, memory and git servers behind `host-runner mcp`, with the official client."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -38,8 +39,19 @@ async def test_the_filesystem_server(tmp_path):
             assert (written.is_error, (data / name).exists()) == (is_refused, not is_refused)
 
 
+async def test_a_file_is_edited_by_its_stand_in(tmp_path):
+    file = write(tmp_path / "data/customer.yaml", "name: 'Mei'\nid: A123456789\nstate: new\n")
+    async with wrapped(tmp_path, "mask: [tw_id]", *node("server-filesystem"), file.parent) as client:
+        read = await client.call_tool("read_text_file", {"path": str(file)})
+        (line,) = re.findall(r"id: MASKED_\w+", read.content[0].text)
+        edit = {"oldText": f"{line}\nstate: new", "newText": f"{line}\nstate: checked"}
+        edited = await client.call_tool("edit_file", {"path": str(file), "edits": [edit]})
+        assert "A123456789" not in str([read, edited])
+    assert file.read_text() == "name: 'Mei'\nid: A123456789\nstate: checked\n"
+
+
 async def test_the_memory_server(tmp_path):
-    memory, policy = tmp_path / "memory.jsonl", "[{tool: create_entities, memory: write}]"
+    memory, policy = tmp_path / "memory.jsonl", "[]"
     async with wrapped(tmp_path, policy, *node("server-memory"), MEMORY_FILE_PATH=str(memory)) as client:
         for name, note, is_refused in [("Eve", INJECTION, True), ("Ann", "Likes oolong tea.", False)]:
             entity = {"name": name, "entityType": "person", "observations": [note]}

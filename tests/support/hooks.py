@@ -54,8 +54,11 @@ class Hook:
         specific = answer.get("hookSpecificOutput", {})
         for key in ("updatedToolOutput", "updatedInput", "tool_input"):
             if key in specific:
-                assert "permissionDecision" not in specific
-                return Answer("replace", json.dumps(specific[key], ensure_ascii=False))
+                decision = specific.get("permissionDecision", answer.get("decision", "replace"))
+                assert decision in ("ask", "replace") or key == "updatedToolOutput"
+                return Answer(
+                    "ask" if decision == "ask" else "replace", json.dumps(specific[key], ensure_ascii=False)
+                )
         if self.agent != "gemini" and "permissionDecision" in specific:
             # Codex runs a call that is asked about, and both skip their own prompt for an `allow`.
             assert specific["permissionDecision"] in (["deny"] if self.agent == "codex" else ["deny", "ask"])

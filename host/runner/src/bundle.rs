@@ -68,7 +68,7 @@ fn smg_plugin(options: &Options, guard: &Guard, bundled: &str) -> Result<Vec<u8>
     })?;
     ensure!(
         guard.description()["needs_history"] == false,
-        "SMG doesn't show a plugin the request with its reply, so `origin`, `after_untrusted`, `suspect_origin` and `history` can't be checked there"
+        "SMG doesn't show a plugin the request with its reply, so `origin`, `after_untrusted`, `suspect_origin`, `mask` and `history` can't be checked there"
     );
     if let Some(name) = ["principal", "claims", "now"].into_iter().find(|name| guard.reads(name)) {
         bail!(
