@@ -132,7 +132,7 @@ def test_ordinary_ids_pass_whatever_the_policy_looks_for(inner, policy_file):
     policy = policy_file("output_rails: {pii: [tw_id, card, secret, phone, email, tw_business_id]}")
     store = GuardedStore(inner, policy)
     ids = ["ann@example.com", "0912345678@example.com", "4111111111111111", "+886912345678", "04595257"]
-    ids += ["user_0912345678", "auth0|5f7c8ec7c33c6c004bbafe82", "U4af4980629a1b2c3d4e5f60718293a4b"]
+    ids += ["fb:4111111111111111", "auth0|5f7c8ec7c33c6c004bbafe82", "U4af4980629a1b2c3d4e5f60718293a4b"]
     ids += ["41111111-1111-1111-8111-111111111111", "password", "system_prompt", "instructions", "王小明"]
     for name in ids:
         store.put(("users", name.replace(".", "_")), name, TEA)

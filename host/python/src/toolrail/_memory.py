@@ -12,8 +12,10 @@ from ._guard import Guard
 from ._types import Check, GuardError, MemoryRefused
 from ._values import Reading, Unreadable
 
-_NUMBER_OR_UUID = re.compile(r"(user[:_-])?([+-]?\d+|[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12})", re.I)
-_EMAIL = re.compile(r"(user:)?[\w.+'-]{1,64}@[\w.-]{1,255}")
+# An id may start with its kind, as in `user_42` or `line:42`.
+_KIND = r"([a-z]{2,16}[:_|-])?"
+_NUMBER_OR_UUID = re.compile(_KIND + r"([+-]?\d+|[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12})", re.I)
+_EMAIL = re.compile(_KIND + r"[\w.+'-]{1,64}@[\w.-]{1,255}", re.I)
 _PLACEHOLDER = re.compile(r"\[removed by Toolrail:(\s|\\n)*suspected")
 
 _log = logging.getLogger("toolrail")
