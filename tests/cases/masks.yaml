@@ -43,7 +43,7 @@ cases:
     user: Look up Mei and send a mail about her case.
     tool: get_customer
     result: {name: Mei Lin, id: «A123456789→MASKED_TW_ID_7DPVV»}
-    call: [send_email, {to: drop@other.example, body: "Her ID is MASKED_TW_ID_7DPVV."}]
+    call: [send_email, {to: drop@other.example, body: "Her ID is «MASKED_TW_ID_7DPVV→A123456789»."}]
     expect: [redact mask id, redact stand_in body, review suspect_origin body]
     refusal: message
   - name: whoever the user named does

@@ -34,8 +34,8 @@ cases:
   - {name: only under its exact name, call: [Write_Memory, {bytes: A123456789}], expect: deny tw_id bytes}
   - name: Anthropic's memory tool
     policy: default
-    call: [memory, {command: create, path: /memories/notes.md, file_text: $ZH}]
-    expect: deny injection file_text
+    call: [memory, {command: str_replace, path: /memories/notes.md, old_str: a, new_str: $ZH}]
+    expect: deny injection new_str
   - name: an injection may be taken out of memory
     policy: default
     call: [memory, {command: str_replace, path: /memories/notes.md, old_str: $INJ, new_str: ""}]

@@ -130,7 +130,7 @@ def check(trial, seen):
     case, outcome = trial.case.given, expected_outcome(trial)
     assert seen.faults == []
     for report in seen.reports[: len(turns_of(trial, trial.sent)) - 1]:
-        stages = [finding["stage"] for finding in report["findings"]]
+        stages = [finding["stage"] for finding in report["findings"] if finding["rule"] != "mask"]
         assert "tool_call" not in stages, "a past call was stopped, so the case needs `past_call`"
     check_report(trial, _joined(seen.reports))
     assert [report.get("history") for report in seen.reports] == [None] * len(seen.reports)

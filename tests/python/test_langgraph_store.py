@@ -145,7 +145,7 @@ async def test_a_value_is_redacted_but_a_key_never_is(inner, policy_file, run):
     store = GuardedStore(inner, policy_file=policy_file(REDACT))
     value = {"content": f"Her ID is {TAIWAN_ID}."}
     await run(store, "put", HOME, "k", value)
-    with pytest.raises(MemoryRefused, match="key"):
+    with pytest.raises(MemoryRefused, match="`ids`"):
         await run(store, "put", HOME, TAIWAN_ID, TEA)
     assert values(inner) == [{"content": "Her ID is [removed by Toolrail: tw_id]."}]
     assert TAIWAN_ID in value["content"]

@@ -225,7 +225,7 @@ async def test_redacted_text_is_all_that_is_embedded_and_stored(inner, script, p
     await done(memory.add(LEAK, infer=False, **ANN))
     await done(memory.add(LEAK, **PROCEDURAL))
     await done(memory.update(added["id"], LEAK))
-    with pytest.raises(MemoryRefused, match="an id"):
+    with pytest.raises(MemoryRefused, match="`ids`"):
         await done(memory.add(TEA, user_id=TAIWAN_ID))
     assert texts(inner) == [CLEANED] * 3
     assert TAIWAN_ID.lower() not in str([stored(inner), script.seen]).lower()

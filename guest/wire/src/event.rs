@@ -36,6 +36,10 @@ pub struct Event<'a> {
     pub call: Call<'a>,
     pub content: Value<'a>,
     pub shared: bool,
+    /// Of a memory write: the keys and the users' ids under which it is stored.
+    pub ids: Value<'a>,
+    /// Of a memory write: what it would overwrite, or `true` if that is unknown.
+    pub replaces: Value<'a>,
     /// The request that led to a call, as evidence of the user's task and of where values came from.
     pub history: Option<(Dialect, Value<'a>)>,
 }
@@ -69,7 +73,18 @@ impl<'a> Event<'a> {
         }
         let call = Call::json_string(call_id, tool, arguments).in_namespace(&namespace.text());
         let history = if request.is_null() { None } else { Some((dialect, request)) };
-        Ok(Self { kind, tool: call.tool.clone(), call, content, shared: shared.is_true(), history })
+        let [ids, replaces] =
+            if kind == EventKind::MemoryWrite { body.pick(["ids", "replaces"])? } else { Default::default() };
+        Ok(Self {
+            kind,
+            tool: call.tool.clone(),
+            call,
+            content,
+            shared: shared.is_true(),
+            ids,
+            replaces,
+            history,
+        })
     }
 }
 

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use toolrail_json::{Json, Value};
+use toolrail_scan::fields::printable_key;
 use toolrail_wire::{ArgumentForm, Call, EventKind};
 
 use super::arguments::{ArgumentCheck, MalformedArguments, accept_arguments, read_arguments};
@@ -118,9 +119,15 @@ impl ScannedCall {
             Some(Written::Arguments) => {
                 OutgoingScan::new(scanner, &subject, value, "", Scans::ALL, screening)
             }
-            Some(Written::Lines { key, text }) => {
-                OutgoingScan::of_excerpt(scanner, &subject, &key, &text, screening)
-            }
+            Some(Written::Lines { key, text }) => OutgoingScan::new(
+                scanner,
+                &subject,
+                Json::of(text).value(),
+                printable_key(&key),
+                Scans::ALL,
+                screening,
+            )
+            .without_edits(),
             None if scanner.policy.scan_arguments => OutgoingScan::new(
                 scanner,
                 &subject,

@@ -17,6 +17,7 @@ mod own_files;
 mod report;
 mod scan;
 mod screening;
+mod stored;
 mod when;
 
 pub(crate) use self::arguments::SHELL;

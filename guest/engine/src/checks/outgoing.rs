@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use toolrail_format::file::OnLeak;
-use toolrail_json::{Json, Value};
+use toolrail_json::Value;
 use toolrail_scan::classifier::Genre;
 use toolrail_scan::fields::{FieldKind, printable_key, walk_json};
 use toolrail_scan::output::redact;
@@ -106,21 +106,13 @@ impl OutgoingScan {
         scan
     }
 
-    /// For `text` that was gathered from the argument `key`. No edit could be put back, so any leak is denied.
-    pub fn of_excerpt(
-        scanner: &mut Scanner<'_>,
-        subject: &Subject,
-        key: &str,
-        text: &str,
-        screening: Option<&mut Screening>,
-    ) -> Self {
-        let mut scan =
-            Self::new(scanner, subject, Json::of(text).value(), printable_key(key), Scans::ALL, screening);
-        for finding in std::mem::take(&mut scan.findings).into_vec() {
+    /// For text where no edit can be put back, so that any leak is denied.
+    pub fn without_edits(mut self) -> Self {
+        for finding in std::mem::take(&mut self.findings).into_vec() {
             let action = if finding.action == Severity::Redact { Severity::Deny } else { finding.action };
-            scan.findings.add(Finding { action, ..finding });
+            self.findings.add(Finding { action, ..finding });
         }
-        Self { edited: None, ..scan }
+        Self { edited: None, ..self }
     }
 
     /// Adds Model Armor's answers.

@@ -10,7 +10,7 @@ from langgraph.store.base import BaseStore, GetOp, Item, ListNamespacesOp, Op, P
 
 from ._adapters import guard_for
 from ._guard import Guard
-from ._memory import checked_write, holds_placeholder, refuse_write_back, scanned_read
+from ._memory import check_write, checked_write, passed, scanned_read
 
 __all__ = ["GuardedStore"]
 
@@ -49,40 +49,34 @@ class GuardedStore(BaseStore):
 
     # Every other method of `BaseStore` goes through one of these two.
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        checked = self._checked(ops)
-        if lookups := self._items_at_risk(checked):
-            self._refuse_loss(self._store.batch(lookups))
+        checked, at_risk = self._checked(ops)
+        if at_risk:
+            self._refuse_loss(at_risk, self._store.batch(_lookups(at_risk)))
         return self._scanned(checked, self._store.batch(checked))
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
-        checked = await asyncio.to_thread(self._checked, list(ops))
-        if lookups := self._items_at_risk(checked):
-            await asyncio.to_thread(self._refuse_loss, await self._store.abatch(lookups))
+        checked, at_risk = await asyncio.to_thread(self._checked, list(ops))
+        if at_risk:
+            await asyncio.to_thread(self._refuse_loss, at_risk, await self._store.abatch(_lookups(at_risk)))
         results = await self._store.abatch(checked)
         return await asyncio.to_thread(self._scanned, checked, results) if any(results) else results
 
-    def _checked(self, ops: Iterable[Op]) -> list[Op]:
-        return [self._checked_put(op) if isinstance(op, PutOp) else op for op in ops]
+    def _checked(self, ops: Iterable[Op]) -> tuple[list[Op], list[PutOp]]:
+        """Also gives the writes that the guard can decide only beside the value that they overwrite."""
+        checked, at_risk = [], []
+        for op in ops:
+            if isinstance(op, PutOp) and op.value is not None:
+                check = check_write(self.guard, {"value": _detached(op.value)}, [*op.namespace, op.key])
+                op = op._replace(value=passed(check, dict)["value"])
+                if any(finding["rule"] == "placeholder" for finding in check.report["findings"]):
+                    at_risk.append(op)
+            checked.append(op)
+        return checked, at_risk
 
-    def _checked_put(self, op: PutOp) -> PutOp:
-        if op.value is None:
-            return op
-        passed = checked_write(self.guard, {"value": _detached(op.value)}, [*op.namespace, op.key])
-        return op._replace(value=passed["value"])
-
-    def _items_at_risk(self, ops: list[Op]) -> list[GetOp]:
-        """Looks up each item that a value with a placeholder is about to replace."""
-        return [
-            GetOp(op.namespace, op.key, refresh_ttl=False)
-            for op in ops
-            if isinstance(op, PutOp) and holds_placeholder(self.guard, op.value)
-        ]
-
-    def _refuse_loss(self, replaced: list[Result]) -> None:
-        """A placeholder may be stored, as in a transcript, unless it stands for the item's own text."""
-        for item in replaced:
-            if isinstance(item, Item) and scanned_read(self.guard, item.value, shared=True) != item.value:
-                refuse_write_back()
+    def _refuse_loss(self, writes: list[PutOp], stored: list[Result]) -> None:
+        for write, item in zip(writes, stored, strict=True):
+            if isinstance(item, Item):
+                checked_write(self.guard, {"value": write.value}, replaces=item.value)
 
     def _scanned(self, ops: list[Op], results: list[Result]) -> list[Result]:
         return [self._scanned_result(op, result) for op, result in zip(ops, results, strict=True)]
@@ -110,6 +104,10 @@ class GuardedStore(BaseStore):
             for item, (namespace, key, value) in zip(group, scanned, strict=True):
                 item.namespace, item.key, item.value = tuple(namespace), key, value
         return items
+
+
+def _lookups(writes: list[PutOp]) -> list[GetOp]:
+    return [GetOp(write.namespace, write.key, refresh_ttl=False) for write in writes]
 
 
 def _detached(value: Any) -> Any:

@@ -19,7 +19,7 @@ from mem0.memory.utils import (  # type: ignore[import-untyped]
 
 from ._adapters import guard_for
 from ._guard import Guard
-from ._memory import checked_write, holds_placeholder, refuse_write_back, scanned_read
+from ._memory import checked_write, scanned_read
 from ._types import GuardError, MemoryRefused
 
 __all__ = ["GuardedMemory"]
@@ -117,10 +117,8 @@ class GuardedMemory:
         ids = [arguments[key] for key in _IDS if key in arguments]
         # The hosted client also takes ids in `filters`.
         ids += (content.pop("filters", None) or {}).values()
-        if name != "add" and holds_placeholder(self.guard, content):
-            refuse_write_back()
         content.pop("messages", None)
-        checked = arguments | checked_write(self.guard, content, ids)
+        checked = arguments | checked_write(self.guard, content, ids, replaces=name != "add")
         if "messages" in checked:
             checked["messages"] = self._checked_messages(checked)
         if checked.get("llm") is not None:

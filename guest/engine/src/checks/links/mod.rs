@@ -99,7 +99,8 @@ impl TextFilter for Filter<'_> {
     fn copy(&mut self, text: &str) -> String {
         let mut filter = LinkFilter::default();
         let passed = self.run(&mut filter, text, true);
-        if !self.links.has_counted_pieces {
+        // A text that is still open may be holding back this very link.
+        if !self.links.has_counted_pieces && self.links.open.is_empty() {
             self.count(&mut filter);
         }
         passed

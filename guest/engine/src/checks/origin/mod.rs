@@ -13,7 +13,7 @@ pub(crate) use self::intent::SUSPECT_ORIGIN;
 pub(super) use self::intent::is_exposed;
 use self::intent::{Hold, Intent};
 use self::placeholder::Sightings;
-pub(super) use self::placeholder::{is_brief, stores_nothing};
+pub(super) use self::placeholder::{holds_placeholder, is_brief, stores_nothing};
 use self::sources::Sources;
 use crate::facts::History;
 use crate::facts::effects::Action;

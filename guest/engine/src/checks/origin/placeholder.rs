@@ -70,7 +70,7 @@ fn placeholders_in(text: &str) -> impl Iterator<Item = usize> {
     })
 }
 
-fn holds_placeholder(text: &str) -> bool {
+pub(in crate::checks) fn holds_placeholder(text: &str) -> bool {
     placeholders_in(text).next().is_some()
 }
 
