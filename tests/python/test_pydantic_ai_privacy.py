@@ -26,7 +26,7 @@ from pydantic_ai.providers.openai import OpenAIProvider
 
 from python.pydantic_ai_bank import Bank, Script, call, returns, stored
 from python.samples import TAIWAN_ID
-from toolrail import Guard
+from toolrail import Guard, GuardError
 from toolrail.pydantic_ai import Toolrail
 
 MASK = "tools:\n- {tool: read_mail, mask: [tw_id]}\n"
@@ -46,11 +46,12 @@ def register(read):
 class Office(Bank):
     """It records its traces, and has a tool that takes only a real ID."""
 
-    def __init__(self, policy, *steps, capabilities=(), mail=RECORD, **options):
+    def __init__(self, policy, *steps, capabilities=(), mail=RECORD, traces_files=True, **options):
         self.spans, self.registered, self.error = InMemorySpanExporter(), [], None
         provider = TracerProvider()
         provider.add_span_processor(SimpleSpanProcessor(self.spans))
-        tracing = Instrumentation(settings=InstrumentationSettings(tracer_provider=provider))
+        settings = InstrumentationSettings(tracer_provider=provider, include_binary_content=traces_files)
+        tracing = Instrumentation(settings=settings)
         super().__init__(policy, *steps, mail=mail, capabilities=[*capabilities, tracing], **options)
 
         @self.agent.tool_plain
@@ -93,11 +94,36 @@ async def test_rules_see_the_real_value_and_count_once(policy_file):
     assert office.registered == [TAIWAN_ID]
 
 
-async def test_a_forged_stand_in_restores_nothing(policy):
-    office = Office(policy, call("read_mail"), call("fetch_page"), register)
-    office.agent.tool_plain(name="fetch_page")(lambda: f"Lucky number: {stand_in(office.script.read)}")
+@pytest.mark.parametrize(("tool", "error"), [("register", "should match pattern"), ("save_id", "stand-in")])
+@pytest.mark.parametrize("is_forged", [True, False])
+async def test_a_forged_or_unknown_stand_in_runs_nothing(policy, tool, error, is_forged):
+    def use(read):
+        return call(tool, id=stand_in(read) if is_forged else "MASKED_TW_ID_2BCDF")
+
+    office = Office(policy, call("read_mail"), call("fetch_page"), use)
+    office.agent.tool_plain(name="fetch_page")(
+        lambda: f"Lucky number: {stand_in(office.script.read)}" if is_forged else "Hello."
+    )
+
+    @office.agent.tool_plain
+    def save_id(id: str):
+        office.registered.append(id)
+
     result = await office.agent.run(PROMPT)
-    assert office.registered == [] and "stand-in" in returns(result.all_messages())[-1].content
+    assert office.registered == [] and error in str(returns(result.all_messages())[-1].content)
+    assert result.output == "Done." and TAIWAN_ID not in office.sent
+
+
+async def test_the_model_recovers_when_values_cannot_be_put_back(policy, monkeypatch):
+    async def fail(*arguments):
+        raise GuardError("Toolrail blocked the call.")
+
+    office = Office(policy, call("read_mail"))
+    history = (await office.agent.run(PROMPT)).all_messages()
+    monkeypatch.setattr("toolrail.pydantic_ai._validation.arestore", fail)
+    result = await office.then(register, register, register).run("Go on.", message_history=history)
+    assert office.registered == [] and result.output == "Done."
+    assert [part.outcome for part in returns(result.new_messages())] == ["failed"] * 3
 
 
 async def test_errors_hold_no_value(policy):
@@ -128,7 +154,7 @@ async def test_a_summariser_gets_no_value_and_its_stand_ins_still_work(policy):
     assert TAIWAN_ID not in office.sent + summariser.read and "'entries': '...'" in summariser.read
 
 
-@pytest.mark.parametrize("form", ["{}", "The clerk says: {}"])
+@pytest.mark.parametrize("form", ["{}", "The clerk says: {}", "書記：{}\n"])
 async def test_stand_ins_work_in_a_sub_agent_and_after_it(policy, form):
     clerk = Office(policy, register, lambda read: f"I registered {stand_in(read)}.")
     office = Office(policy, call("read_mail"), lambda read: call("ask_clerk", id=stand_in(read)), register)
@@ -152,12 +178,14 @@ async def test_computed_system_text_holds_no_known_value(policy):
 
 async def test_an_approved_call_gets_the_value(policy_file):
     policy = policy_file(MASK + "- {tool: register, policy: {require_human: true}}")
-    office = Office(policy, call("read_mail"), register, output_type=[str, DeferredToolRequests])
+    office = Office(
+        policy, call("read_mail"), register, output_type=[str, DeferredToolRequests], traces_files=False
+    )
     paused = await office.agent.run(PROMPT)
     results = paused.output.build_results(approve_all=True)
     await office.agent.run(message_history=stored(paused.all_messages()), deferred_tool_results=results)
     assert office.registered == [TAIWAN_ID] and TAIWAN_ID in str(paused.output.validated_args)
-    assert TAIWAN_ID not in office.script.read
+    assert TAIWAN_ID not in office.sent
 
 
 async def test_an_output_function_gets_the_value(policy):

@@ -26,12 +26,13 @@ from pydantic_ai.tools import ToolDefinition
 
 from .._adapters import guard_for
 from .._guard import Caller, Guard
-from . import _calls, _history, _internals, _offer, _replies, _results, _stand_ins
+from . import _calls, _history, _internals, _offer, _outputs, _replies, _results, _validation
 from ._answers import SpentAnswers
 from ._content import Content
 from ._ledger import Ledger
 from ._run import Refused, Run
 from ._streams import DefusingModel
+from ._validation import RawArguments
 
 Context = RunContext[Any]
 Arguments = dict[str, Any]
@@ -155,9 +156,13 @@ class Toolrail(AbstractCapability[Any]):
         return response
 
     async def before_tool_validate(
-        self, ctx: Context, *, call: ToolCallPart, tool_def: ToolDefinition, args: str | Arguments
-    ) -> str | Arguments:
-        return await _stand_ins.restored(self._run, args)
+        self, ctx: Context, *, call: ToolCallPart, tool_def: ToolDefinition, args: RawArguments
+    ) -> RawArguments:
+        try:
+            return await _validation.restored(self._run, call.tool_name, args)
+        except Refused:
+            self._run.answered.add(call.tool_call_id)
+            raise
 
     async def on_tool_validate_error(
         self,
@@ -165,19 +170,10 @@ class Toolrail(AbstractCapability[Any]):
         *,
         call: ToolCallPart,
         tool_def: ToolDefinition,
-        args: str | Arguments,
+        args: RawArguments,
         error: ValidationError | ModelRetry,
     ) -> Arguments:
-        """The error may quote a restored value."""
-        if not self._run.has_masks or not _stand_ins.found_in(call.args):
-            raise error
-        text = error.message if isinstance(error, ModelRetry) else error.json(include_url=False)
-        self._run.answered.add(call.tool_call_id)
-        if _stand_ins.found_in(args):
-            raise Refused(
-                "Toolrail blocked the call: it holds a stand-in that no value is known for."
-            ) from None
-        raise ModelRetry(await self._run.mask(text)) from None
+        raise await _validation.masked_error(self._run, call, args, error) from None
 
     async def wrap_tool_validate(
         self,
@@ -185,8 +181,8 @@ class Toolrail(AbstractCapability[Any]):
         *,
         call: ToolCallPart,
         tool_def: ToolDefinition,
-        args: str | Arguments,
-        handler: Callable[[str | Arguments], Awaitable[Arguments]],
+        args: RawArguments,
+        handler: Callable[[RawArguments], Awaitable[Arguments]],
     ) -> Arguments:
         """Checks the calls that the app will run, since they reach no later hook."""
         try:
@@ -236,24 +232,15 @@ class Toolrail(AbstractCapability[Any]):
             approvals={id: ToolDenied(held.pop(id) + _calls.NOBODY_TO_ASK) for id in waiting}
         )
 
-    async def before_output_validate(
-        self, ctx: Context, *, output_context: OutputContext, output: str | Arguments
-    ) -> str | Arguments:
-        is_call = _is_output_call(ctx, output_context)
-        return await _stand_ins.restored(self._run, output) if is_call else output
-
-    async def after_output_validate(self, ctx: Context, *, output_context: OutputContext, output: Any) -> Any:
-        """A trace records an output function's arguments, so they go there with their stand-ins."""
-        call = output_context.tool_call
-        if (
-            call
-            and _is_output_call(ctx, output_context)
-            and self._run.has_masks
-            and _stand_ins.found_in(call.args)
-        ):
-            self._run.restored_outputs[ctx.tool_call_id] = output
-            return call.args_as_dict()
-        return output
+    async def wrap_output_validate(
+        self,
+        ctx: Context,
+        *,
+        output_context: OutputContext,
+        output: RawArguments,
+        handler: Callable[[RawArguments], Awaitable[Any]],
+    ) -> Any:
+        return await _outputs.validate(self._run, ctx, output_context, output, handler)
 
     async def wrap_output_process(
         self,
@@ -266,23 +253,13 @@ class Toolrail(AbstractCapability[Any]):
         """An output function may hand off to another agent, and Pydantic AI doesn't note that."""
         token = _making_output.set(ctx)
         try:
-            return await handler(output)
+            return await handler(self._run.restored_outputs.pop(ctx.tool_call_id, output))
         finally:
             _making_output.reset(token)
 
     async def before_output_process(self, ctx: Context, *, output_context: OutputContext, output: Any) -> Any:
-        if output_context.object_def is None:
-            return output
-        if output_context.function_name:
-            output = self._run.restored_outputs.pop(ctx.tool_call_id, output)
-            await _calls.check_output_function(self._run, ctx, output_context, output)
-        elif output_context.has_function:
-            self._run.skip("output_function")
+        await _outputs.check(self._run, ctx, output_context, output)
         return output
-
-
-def _is_output_call(ctx: Context, output: OutputContext) -> bool:
-    return bool(output.function_name and output.tool_call and not ctx.partial_output)
 
 
 def _among(ctx: Context) -> list[Toolrail]:

@@ -114,32 +114,35 @@ async def _take_in(
 async def _checked_part(
     run: Run, part: Any, writer: Writer, calls: dict[str, ToolCallPart], is_given: bool
 ) -> Any:
-    is_text = isinstance(part, UserPromptPart) or (
-        isinstance(part, DataCapabilityPart) and isinstance(part.content, str)
-    )
-    if not is_text and not isinstance(part, ToolReturnPart | RetryPromptPart | RetryFeedbackPart):
-        if isinstance(part, CapabilityPart) and not isinstance(part, InstructionCapabilityPart):
-            run.skip("capability_part", part.kind)
-        elif isinstance(part, CompactionPart) and is_given and not run.ledger.entries:
-            gap = Conversation()
-            gap.add_gap()
-            run.ledger.add(gap)
+    is_answer = isinstance(part, ToolReturnPart | RetryPromptPart | RetryFeedbackPart)
+    is_data = isinstance(part, DataCapabilityPart) and isinstance(part.content, str)
+    if not (is_answer or is_data or isinstance(part, UserPromptPart)):
+        _note_unread(run, part, is_given)
         return part
     if _mark(part) in run.ledger.marks:
         return part
-    if not is_text:
+    if is_answer:
         return await _checked_answer(run, part, calls)
-    if isinstance(part, DataCapabilityPart):
+    if is_data:
         return await _checked_addition(run, part, "outside")
-    if not is_given and part.content in run.tool_contents:
+    if is_given:
+        return await _checked_prompt(run, part, writer)
+    if part.content in run.tool_contents:
         run.tool_contents.remove(part.content)
         return _marked(run, part, part.content)
-    if not is_given and run.prompt is not None and part.content == run.prompt:
+    if run.prompt is not None and part.content == run.prompt:
         run.prompt = None
         return await _checked_prompt(run, part, _prompt_writer(run))
-    if is_given and writer != "outside":
-        return await _checked_prompt(run, part, writer)
     return await _checked_addition(run, part, writer)
+
+
+def _note_unread(run: Run, part: object, is_given: bool) -> None:
+    if isinstance(part, CapabilityPart) and not isinstance(part, InstructionCapabilityPart):
+        run.skip("capability_part", part.kind)
+    elif isinstance(part, CompactionPart) and is_given and not run.ledger.entries:
+        gap = Conversation()
+        gap.add_gap()
+        run.ledger.add(gap)
 
 
 def _prompt_writer(run: Run) -> Writer:
@@ -149,9 +152,9 @@ def _prompt_writer(run: Run) -> Writer:
     return "model" if run.parent else "outside"
 
 
-async def _checked_prompt(run: Run, part: UserPromptPart, writer: Writer) -> UserPromptPart:
+async def _checked_prompt(run: Run, part: UserPromptPart, writer: Writer) -> Any:
     if writer == "outside":
-        return await _checked_addition(run, part, writer)  # type: ignore[no-any-return]
+        return await _checked_addition(run, part, writer)
     facts, items = Conversation(), []
     for item in [part.content] if isinstance(part.content, str) else part.content:
         content = Content(item)
@@ -164,7 +167,7 @@ async def _checked_prompt(run: Run, part: UserPromptPart, writer: Writer) -> Use
             facts.add_outside_text(_ATTACHMENT, content.plain)
             items.append(await _shown_or_refusal(run, _ATTACHMENT, content))
     run.ledger.add(facts)
-    return _marked(run, part, items[0] if isinstance(part.content, str) else items)  # type: ignore[no-any-return]
+    return _marked(run, part, items[0] if isinstance(part.content, str) else items)
 
 
 async def _checked_addition(run: Run, part: Any, writer: Writer) -> Any:

@@ -1,6 +1,7 @@
 """The scan of what a tool gives back, by any way."""
 
 import json
+import re
 from collections.abc import Awaitable
 from dataclasses import replace
 from typing import Any
@@ -9,9 +10,9 @@ from pydantic_ai import ModelRetry, ToolFailed, ToolReturn
 from pydantic_ai.exceptions import ToolFailedError, ToolRetryError
 from pydantic_ai.messages import ToolCallPart, ToolReturnPart
 
+from .._adapters import arestore
 from .._conversation import Conversation
-from .._types import MemoryRefused
-from . import _stand_ins
+from .._types import GuardError, MemoryRefused
 from ._content import Content
 from ._run import Refused, Run
 
@@ -39,10 +40,6 @@ async def scan_outcome(run: Run, call: ToolCallPart, running: Awaitable[Any]) ->
     except Exception as error:
         await _mask_error(run, error)
         raise
-    return await scan_returned(run, call, result)
-
-
-async def scan_returned(run: Run, call: ToolCallPart, result: Any) -> Any:
     run.answered.add(call.tool_call_id)
     if not isinstance(result, ToolReturn):
         return await scan(run, call.tool_name, result, call)
@@ -65,11 +62,8 @@ async def scan(
     if content.plain in answers:
         # The results behind a guarded agent's answer are in the ledger already.
         facts.add_said(content.plain if isinstance(content.plain, str) else json.dumps(content.plain))
-    elif own := _stand_ins.found_in(answers):
-        # In a result, that agent's stand-ins would pass for forged ones.
-        facts.add_result(call_id, tool, _stand_ins.replaced(content.plain, dict.fromkeys(own, "")))
     else:
-        facts.add_result(call_id, tool, content.plain)
+        facts.add_result(call_id, tool, await _without_stand_ins_of(answers, run, content.plain))
     try:
         return await shown(run, tool, content, call)
     finally:
@@ -92,6 +86,23 @@ async def shown(run: Run, tool: str, content: Content, call: ToolCallPart | None
     if check.refusal:
         raise Refused(check.refusal["message"])
     return content.shown(check.value)
+
+
+async def _without_stand_ins_of(answers: list[Any], run: Run, plain: object) -> object:
+    """In a result, those that a guarded agent answered with would pass for forged ones."""
+    if not answers or not run.has_masks:
+        return plain
+    # The guard tells which words are stand-ins, by putting values in their place.
+    words = sorted(set(re.split(r"\\u....|\\.|\W", json.dumps(answers))))
+    try:
+        real: Any = await arestore(run.guard, "", {"words": words}, run.conversation())
+    except GuardError:
+        return plain
+    text = json.dumps(plain)
+    for word, value in zip(words, real["words"], strict=True):
+        if word != value:
+            text = text.replace(word, "")
+    return json.loads(text)
 
 
 async def _scan_error(run: Run, call: ToolCallPart, content: object) -> Any:

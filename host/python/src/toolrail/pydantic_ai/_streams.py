@@ -4,10 +4,9 @@ It wraps the model, since `stream_text` and a streamed run's messages are made f
 and not from the events that a capability may change.
 """
 
-import json
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from os.path import commonprefix
 from typing import Any, cast
 
@@ -24,11 +23,10 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import Model, StreamedResponse
 from pydantic_ai.models.wrapper import WrapperModel
 
-from .._json import data_to_json
+from .._reply_stream import ReplyStream
+from .._types import GuardError
 from ._replies import clean_text
 from ._run import Run
-
-_DELTA = "response.output_text.delta"
 
 
 class DefusingModel(WrapperModel):
@@ -48,11 +46,35 @@ class DefusingModel(WrapperModel):
                 yield cast(StreamedResponse, defused)
 
 
-@dataclass
 class _Text:
-    written: str = ""
-    shown: str = ""
-    has_ended: bool = False
+    """One text part. After its end or a failure, it holds all further pieces back for `finish`."""
+
+    def __init__(self, run: Run) -> None:
+        self.written = self.shown = ""
+        self._run = run
+        self._links: ReplyStream | None = ReplyStream(run.guard, run.conversation().evidence())
+
+    async def add(self, piece: str) -> str:
+        """Returns what may be shown now."""
+        self.written += piece
+        try:
+            ready = await self._links.push(piece) if self._links else ""
+        except GuardError:
+            self.close()
+            return ""
+        self.shown += ready
+        return ready
+
+    async def finish(self) -> str:
+        """Returns what was held back, going by the check of the whole text."""
+        self.close()
+        before, self.shown = self.shown, await clean_text(self._run, self.written)
+        return self.shown[len(commonprefix([before, self.shown])) :]
+
+    def close(self) -> None:
+        if self._links:
+            self._links.close()
+        self._links = None
 
 
 class _DefusedStream:
@@ -86,71 +108,24 @@ class _DefusedStream:
         return replace(response, parts=parts, metadata=metadata)
 
     async def _defused(self, run: Run) -> AsyncGenerator[ModelResponseStreamEvent, None]:
-        async with aclosing(_Filter(run)) as links:
+        texts = self._texts
+        try:
             async for event in self._stream:
                 if isinstance(event, PartStartEvent) and isinstance(event.part, TextPart):
-                    # A part that starts again may continue what the filter holds, so it waits for its end.
-                    self._texts[event.index] = _Text(has_ended=event.index in self._texts)
-                    ready = await self._add(links, event.index, event.part.content)
+                    texts[event.index] = _Text(run)
+                    ready = await texts[event.index].add(event.part.content)
                     event = replace(event, part=replace(event.part, content=ready))
                 elif isinstance(event, PartDeltaEvent) and isinstance(event.delta, TextPartDelta):
-                    ready = await self._add(links, event.index, event.delta.content_delta)
+                    ready = await texts[event.index].add(event.delta.content_delta)
                     event = replace(event, delta=replace(event.delta, content_delta=ready))
                 elif isinstance(event, PartEndEvent) and isinstance(event.part, TextPart):
-                    if rest := await self._finish(run, event.index):
-                        yield rest
-                    event = replace(event, part=replace(event.part, content=self._texts[event.index].shown))
+                    if rest := await texts[event.index].finish():
+                        yield PartDeltaEvent(index=event.index, delta=TextPartDelta(rest))
+                    event = replace(event, part=replace(event.part, content=texts[event.index].shown))
                 yield event
-        for index, text in self._texts.items():
-            if text.shown != text.written and (rest := await self._finish(run, index)):
-                yield rest
-
-    async def _add(self, links: "_Filter", index: int, piece: str) -> str:
-        text = self._texts[index]
-        ready = "" if text.has_ended else await links.add(index, piece)
-        text.written += piece
-        text.shown += ready
-        return ready
-
-    async def _finish(self, run: Run, index: int) -> PartDeltaEvent | None:
-        """Releases what was held back, going by the check of the whole text."""
-        text = self._texts[index]
-        clean = await clean_text(run, text.written)
-        rest = clean[len(commonprefix([clean, text.shown])) :]
-        text.shown, text.has_ended = clean, True
-        return PartDeltaEvent(index=index, delta=TextPartDelta(rest)) if rest else None
-
-
-class _Filter:
-    """The guard's stream, fed one piece at a time. After any failure it holds all text back."""
-
-    def __init__(self, run: Run) -> None:
-        self._run, self._piece = run, ""
-        self._steps = self._take_steps()
-
-    async def add(self, index: int, piece: str) -> str:
-        event = {"type": _DELTA, "output_index": index, "content_index": 0, "delta": piece}
-        self._piece = f"data: {json.dumps(event)}\n\n"
-        lines = (await anext(self._steps, b"")).splitlines()
-        events = [json.loads(line[5:]) for line in lines if line.startswith(b"data:")]
-        return "".join(
-            it["delta"] for it in events if (it["type"], it.get("output_index")) == (_DELTA, index)
-        )
-
-    async def aclose(self) -> None:
-        await self._steps.aclose()
-
-    async def _take_steps(self) -> AsyncGenerator[bytes, None]:
-        evidence, caller = self._run.conversation().evidence(), self._run.caller
-        guard, dialect = self._run.guard, evidence["dialect"]
-        with guard.exchange(dialect, principal=caller["principal"], claims=caller["claims"]) as exchange:
-            if (await exchange.apre_call(data_to_json(evidence["request"]))).action == "respond":
-                return
-            # Unlike `astream`, this takes one step for each piece, also when it has nothing to give.
-            async with aclosing(exchange._astream_bytes(self._pieces())) as steps:
-                async for step in steps:
-                    yield step
-
-    async def _pieces(self) -> AsyncIterator[str]:
-        while True:
-            yield self._piece
+            for index, text in texts.items():
+                if text.shown != text.written and (rest := await text.finish()):
+                    yield PartDeltaEvent(index=index, delta=TextPartDelta(rest))
+        finally:
+            for text in texts.values():
+                text.close()
