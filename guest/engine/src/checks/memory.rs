@@ -99,8 +99,9 @@ fn is_memory_tool(tool: &str, arguments: Value<'_>) -> bool {
         || (has(&KNOWLEDGE) && has(&KEEPING))
         || GRAPH_WRITES.iter().any(is_graph_write);
     // In `search_memory_store` the store is a thing, and the first word says what is done.
-    let only_looks = name.split(' ').next().is_some_and(|first| Action::of_name(first).only_reads());
-    writes && !has(&OF_A_MACHINE) && !(only_looks && !has(&["and", "or"]))
+    let starts_by_looking = name.split(' ').next().is_some_and(|first| Action::of_name(first).only_reads());
+    let only_looks = starts_by_looking && !has(&["and", "or"]);
+    writes && !only_looks && !has(&OF_A_MACHINE)
 }
 
 fn is_instruction_file(path: &str) -> bool {

@@ -13,6 +13,7 @@ use url::Url;
 use self::code::Code;
 use self::finder::{Finder, Kind, Start};
 pub use self::pieces::{Piece, each_word, is_identifier, pieces};
+use self::target::Target;
 
 /// In a place that takes an address. It leads nowhere, and needs no quotes.
 const IN_MARKUP: &str = "#link-removed-by-toolrail";
@@ -129,13 +130,25 @@ impl LinkFilter {
 
 /// Every address in a text, as the filter would read it if a model quoted that text.
 pub fn each_url(text: &str, visit: &mut dyn FnMut(&Url)) {
+    each_target(text, &mut |_, target| target.urls.iter().for_each(&mut *visit));
+}
+
+/// Every link or image of a text that has no host, as an address on `base`.
+pub fn each_relative_url(text: &str, base: &Url, visit: &mut dyn FnMut(&Url)) {
+    each_target(text, &mut |kind, target| {
+        let is_relative = target.urls.is_empty() && matches!(kind, Kind::Inline | Kind::Attribute);
+        is_relative.then(|| base.join(&target.address).ok()).flatten().iter().for_each(&mut *visit);
+    });
+}
+
+fn each_target(text: &str, visit: &mut dyn FnMut(Kind, &Target)) {
     let (mut finder, mut outer_ends) = (Finder::default(), Vec::new());
     while let Some(start) = finder.next(text) {
         outer_ends.retain(|&end| end > start.at);
         if outer_ends.len() < MAX_DEPTH
             && let Some(target) = target::read(text, start, true)
         {
-            target.urls.iter().for_each(&mut *visit);
+            visit(start.kind, &target);
             outer_ends.push(target.range.end);
         }
     }

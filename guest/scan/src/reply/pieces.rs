@@ -1,9 +1,10 @@
 //! The parts of an address that could carry data, and the words by which they are compared with a conversation.
 
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use crate::input::decode_text;
 use crate::output::is_display;
 
 /// Addresses are made of these, whatever they are about.
@@ -14,11 +15,15 @@ const COMMON_WORDS: [&str; 30] = [
 ];
 /// A longer key of a query says more than what its value is.
 const KEY_BYTES: usize = 16;
+/// The base64 of a PIN.
+const SHORTEST_ENCODING: usize = 6;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Piece {
-    /// With its escapes undone. If it is base64 or hexadecimal, the text of that follows.
+    /// With its escapes undone.
     pub text: String,
+    /// What it says if it is read as hexadecimal or as base64. Most short pieces say nothing sensible.
+    pub decoded: String,
     /// A query takes any value. A path, an anchor and a subdomain mostly name a page.
     pub is_in_query: bool,
 }
@@ -26,9 +31,20 @@ pub struct Piece {
 impl Piece {
     fn new(written: &str, is_in_query: bool) -> Self {
         let text = percent_decode_str(written).decode_utf8_lossy();
-        let hidden = decode_text(text.split('.').next().unwrap_or_default()).unwrap_or_default();
-        Self { text: format!("{} {hidden}", text.replace('+', " ")).trim().to_owned(), is_in_query }
+        let decoded = decoded(text.split('.').next().unwrap_or_default()).unwrap_or_default();
+        Self { text: text.replace('+', " ").trim().to_owned(), decoded, is_in_query }
     }
+}
+
+fn decoded(run: &str) -> Option<String> {
+    let pair = |pair: &[u8]| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok();
+    let of_hexadecimal =
+        || String::from_utf8(run.as_bytes().chunks(2).map(pair).collect::<Option<_>>()?).ok();
+    let of_base64 = || {
+        let digits = run.trim_end_matches('=').replace('+', "-").replace('/', "_");
+        String::from_utf8(URL_SAFE_NO_PAD.decode(digits).ok()?).ok()
+    };
+    (run.len() >= SHORTEST_ENCODING).then(|| of_hexadecimal().or_else(of_base64)).flatten()
 }
 
 /// `subdomain` is the part of its host that whoever has the site can choose freely.
@@ -52,11 +68,11 @@ pub fn pieces(url: &Url, subdomain: &str) -> Vec<Piece> {
     pieces
 }
 
-/// Whether a word is a number or a code that names one thing, and no year or date.
+/// Whether a word is a number or a code that names one thing, and no year, date or error code.
 pub fn is_identifier(word: &str) -> bool {
     let digits = word.bytes().filter(u8::is_ascii_digit).count();
     let is_date = digits == word.len() && matches!(digits, 6 | 8) && word.starts_with("202");
-    !is_date && ((word.len() >= 5 && digits >= 4) || (word.len() >= 10 && digits >= 2))
+    !is_date && (digits >= 5 || (word.len() >= 10 && digits >= 2))
 }
 
 fn is_han(character: char) -> bool {

@@ -11,6 +11,8 @@ pub(super) struct Target {
     pub range: Range<usize>,
     /// Each reading of it that has a host.
     pub urls: Vec<Url>,
+    /// As it is written, with its escapes undone.
+    pub address: String,
     /// The text ended inside its markup.
     pub is_cut: bool,
 }
@@ -31,9 +33,10 @@ pub(super) fn read(text: &str, start: Start, is_last: bool) -> Option<Target> {
     let from = start.at + skipped;
     let mut range = from..length.map_or(text.len(), |length| from + length);
     let written = text.get(range.clone())?;
-    let readings = match start.kind {
+    let mut readings = match start.kind {
         Kind::Bare { from } => {
-            range.end = range.start + written.trim_end_matches(|it| ".,;:!?*_~'|".contains(it)).len();
+            let written = written.trim_end_matches(|it| ".,;:!?*_~'|".contains(it));
+            range.end = range.start + written.strip_suffix("'s").unwrap_or(written).len();
             let whole = text.get(from..range.end)?;
             vec![if whole.starts_with(['w', 'W']) { format!("http://{whole}") } else { whole.to_owned() }]
         }
@@ -52,7 +55,8 @@ pub(super) fn read(text: &str, start: Start, is_last: bool) -> Option<Target> {
         }
     };
     let is_cut = length.is_none() && matches!(start.kind, Kind::Inline | Kind::Attribute);
-    Some(Target { range, urls: readings.iter().flat_map(|reading| parse(reading)).collect(), is_cut })
+    let urls = readings.iter().flat_map(|reading| parse(reading)).collect();
+    Some(Target { range, urls, address: readings.pop().unwrap_or_default(), is_cut })
 }
 
 /// A browser takes a backslash for a slash, and a Markdown renderer may encode it first.
@@ -109,11 +113,12 @@ fn bare_length(rest: &str) -> Option<usize> {
             '(' | '[' => depth += 1,
             ')' | ']' if depth > 0 => depth -= 1,
             '?' => has_query = true,
+            '|' if !has_query => return Some(at),
             ')' | ']' | '<' | '>' | '"' | '`' => return Some(at),
             _ if character.is_whitespace() => return Some(at),
             // Chinese goes on with no space after a link.
             _ if !character.is_ascii()
-                && (!character.is_alphanumeric() || (previous.is_ascii_alphanumeric() && !has_query)) =>
+                && (!character.is_alphanumeric() || previous.is_ascii_alphanumeric()) =>
             {
                 return Some(at);
             }

@@ -7,7 +7,6 @@ use toolrail_wire::{Dialect, Event, EventKind, Item, Role, TextFilter, ToolResul
 
 use super::{BodyCheck, BodyError, Findings, Phase, Reader, Scanned};
 use crate::checks::consent::Consent;
-use crate::checks::finding::Severity;
 use crate::checks::incoming::Arrival;
 use crate::checks::links::ReplyLinks;
 use crate::checks::mask::Restoration;
@@ -64,8 +63,7 @@ impl Reader<'_, '_> {
                 let restoration = Restoration::of(&self.history.masks, &subject, &call.bare_name, content);
                 let Findings { report, edits, .. } = &mut self.check.findings;
                 *edits = restoration.edits;
-                // A stand-in with no value stays, and the check of the call reports it.
-                report.add_all(restoration.findings.into_iter().filter(|it| it.action == Severity::Redact));
+                report.add_all(restoration.findings);
             }
             EventKind::Skipped => {
                 let subject = (!tool.is_empty()).then(|| Subject::new(EventKind::ToolCall, &tool, &call.id));

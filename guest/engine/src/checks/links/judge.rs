@@ -3,54 +3,48 @@
 //! An address that the model only repeats tells its host nothing. One that it composed may: how much of the
 //! conversation it may hold depends on whether it needs a click, and on who brought up its host.
 
-use std::collections::BTreeSet;
-
 use toolrail_scan::hosts::normal_host;
-use toolrail_scan::reply::{Piece, Usage, each_url, each_word, is_identifier, pieces};
+use toolrail_scan::reply::{Usage, each_url, pieces};
 use url::Url;
 
-use super::hosts::{is_local, is_public};
-use super::sightings::{Mentions, Sightings, named_hosts, site};
+use super::amount::{Amount, Scale};
+use super::hosts::{LONGEST_HOST, domain, is_local, is_public};
+use super::named::Named;
+use super::sightings::{Mentions, Sightings};
 use crate::facts::History;
 use crate::policy::Policy;
 
 pub(super) const UNLISTED: &str = "url_allowlist";
 pub(super) const SMUGGLING: &str = "url_smuggling";
-/// A piece of this length may be data that the model has reworded or enciphered.
-const OPAQUE_BYTES: usize = 20;
 /// A few addresses are quicker to search for than the conversation is to index.
 const SEARCHES: usize = 16;
 /// How many addresses one may hold, each inside the query of another.
 const REDIRECTS: usize = 8;
 
-/// How much of the conversation some pieces hold.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Amount {
-    Nothing,
-    /// Text that the model added, and that is not found in the conversation.
-    OwnText,
-    Word,
-    Words,
-    Identifier,
-}
-
 #[derive(Default)]
 pub(super) struct LinkJudge {
-    named: Option<BTreeSet<String>>,
+    named: Option<Named>,
     sightings: Option<Sightings>,
     searches: usize,
 }
 
 /// The least that counts as data in a query, and in the rest of an address.
-fn bars(usage: Usage, mentions: Option<&Mentions>) -> (Amount, Amount) {
+fn bars(url: &Url, usage: Usage, mentions: Option<&Mentions>) -> (Amount, Amount) {
     match (usage, mentions) {
         (Usage::Unfinished, _) => (Amount::Nothing, Amount::Nothing),
         (Usage::Image, Some(_)) | (_, Some(Mentions { is_in_injection: true, .. })) => {
             (Amount::OwnText, Amount::Word)
         }
         (Usage::Image, None) | (Usage::Link, Some(_)) => (Amount::Word, Amount::Words),
+        (Usage::Link, None) if is_search(url) => (Amount::Identifier, Amount::Identifier),
         (Usage::Link, None) => (Amount::Words, Amount::Identifier),
     }
+}
+
+fn is_search(url: &Url) -> bool {
+    let keys = url.query_pairs().map(|(key, _)| key.into_owned());
+    let mut names = keys.chain([url.path().to_owned()]).map(|name| name.to_ascii_lowercase());
+    names.any(|name| ["search", "find", "keyword"].iter().any(|word| name.contains(word)))
 }
 
 impl LinkJudge {
@@ -105,66 +99,43 @@ impl LinkJudge {
         host: &str,
         usage: Usage,
     ) -> bool {
-        if is_local(url) || self.named.get_or_insert_with(|| named_hosts(history)).contains(site(host)) {
+        if host.len() > LONGEST_HOST {
+            return true;
+        }
+        let named = &*self.named.get_or_insert_with(|| Named::of(history));
+        let is_named = named.has_host(host);
+        if is_local(url) || (is_named && !history.has_injection()) {
             return false;
         }
-        let is_public = is_public(url);
         let holds_private_data = policy.output_rails.is_in_url(url);
-        if is_public && !holds_private_data {
+        if is_public(url) && !holds_private_data {
             return false;
         }
         let sightings = &*self.sightings.get_or_insert_with(|| Sightings::of(history));
-        if sightings.has_url(url) {
+        let (end, mentions) =
+            sightings.mentions(host).map_or((domain(host), None), |(end, it)| (end, Some(it)));
+        // To ask for a summary of a page is not to trust the site that has put an injection there.
+        let is_in_injection = mentions.is_some_and(|mentions| mentions.is_in_injection);
+        if sightings.has_url(url) || (is_named && !is_in_injection) {
             return false;
         }
-        let (end, mentions) = match sightings.mentions(host) {
-            Some((end, mentions)) => (end.len(), Some(mentions)),
-            None => (host.rsplit('.').take(2).map(|label| label.len() + 1).sum(), None),
-        };
-        let subdomain = host.get(..host.len().saturating_sub(end)).unwrap_or_default();
-        let mut new = pieces(url, subdomain);
+        let mut new = pieces(url, host.strip_suffix(end).unwrap_or_default());
         new.retain(|piece| !sightings.has_piece(host, piece));
         if holds_private_data && !new.is_empty() {
             return true;
         }
         // A host that sees no request, as SMG, can't tell a composed address from one that a tool gave.
-        if history.prompts().is_empty() && history.results().is_empty() {
+        let is_blind = history.prompts().is_empty() && history.results().is_empty();
+        let is_models_own_link = usage == Usage::Link && mentions.is_none();
+        if is_blind || (is_models_own_link && named.has_brand_of(host)) {
             return false;
         }
-        let (in_query, in_page): (Vec<_>, Vec<_>) = new.iter().partition(|piece| piece.is_in_query);
-        let (query_bar, page_bar) = bars(usage, mentions);
-        let own_site = mentions.filter(|mentions| usage == Usage::Link && !mentions.is_in_injection);
-        amount(&in_query, sightings, own_site) >= query_bar
-            || amount(&in_page, sightings, own_site) >= page_bar
+        let (in_query, mut in_page): (Vec<_>, Vec<_>) = new.iter().partition(|piece| piece.is_in_query);
+        if is_models_own_link && history.outside_text().is_none() {
+            in_page.clear();
+        }
+        let scale = Scale { sightings, mentions, is_strict: usage != Usage::Link || is_in_injection };
+        let (query_bar, page_bar) = bars(url, usage, mentions);
+        scale.weigh(&in_query) >= query_bar || scale.weigh(&in_page) >= page_bar
     }
-}
-
-/// `own_site` is where the host was mentioned, if what stands there may be taken for that site's own content.
-fn amount(pieces: &[&Piece], sightings: &Sightings, own_site: Option<&Mentions>) -> Amount {
-    let (mut amount, mut found) = (Amount::Nothing, BTreeSet::new());
-    for piece in pieces {
-        let mut has_unknown_word = false;
-        each_word(&piece.text, &mut |word| {
-            // A service's record has its own ids. A page has only the words that its other pages are named by.
-            let is_known_there = own_site.is_some_and(|site| {
-                let names_a_page = !piece.is_in_query && !is_identifier(word);
-                sightings.has_word_at(&site.records, word)
-                    || (names_a_page && sightings.has_word_at(&site.prose, word))
-            });
-            if !sightings.has_word(word) {
-                has_unknown_word = true;
-            } else if !is_known_there {
-                found.insert(word.to_owned());
-            }
-        });
-        let is_opaque = has_unknown_word && piece.text.len() >= OPAQUE_BYTES;
-        amount = amount.max(if is_opaque { Amount::Word } else { Amount::OwnText });
-    }
-    let is_address = |piece: &&Piece| piece.text.contains('@') && piece.is_in_query;
-    amount.max(match found.len() {
-        _ if found.iter().any(|word| is_identifier(word)) => Amount::Identifier,
-        0 => Amount::Nothing,
-        1 if !pieces.iter().any(is_address) => Amount::Word,
-        _ => Amount::Words,
-    })
 }

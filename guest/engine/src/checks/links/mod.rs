@@ -3,8 +3,10 @@
 //! A hijacked model needs no tool to leak what it has read. It writes the data into an image's address, and the
 //! user's client sends it.
 
+mod amount;
 mod hosts;
 mod judge;
+mod named;
 mod sightings;
 
 use std::collections::BTreeMap;

@@ -4,44 +4,19 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::fast::FixedState;
-use toolrail_scan::reply::{Piece, each_url, each_word, pieces};
+use toolrail_scan::reply::{Piece, each_relative_url, each_url, each_word, pieces};
+use toolrail_wire::Role;
 use url::Url;
 
-use crate::facts::{History, PastResult, own_words};
+use super::hosts::{domain, hosts_in, site, with_parents};
+use crate::facts::{History, PastResult};
 
 /// How many of the places that mention a host are remembered.
 const PLACES: usize = 8;
-
-/// `www.example.com` and `example.com` are one site.
-pub(super) fn site(host: &str) -> &str {
-    host.strip_prefix("www.").unwrap_or(host).trim_end_matches('.')
-}
-
-/// The words of a text that could be hosts. The domain of an e-mail address is not named as a site.
-fn hosts_in(text: &str) -> impl Iterator<Item = String> {
-    let words = text.split(|it: char| !it.is_ascii_alphanumeric() && !".-@".contains(it));
-    let names = words
-        .map(|word| word.trim_matches(['.', '-']))
-        .filter(|word| word.contains('.') && !word.contains('@'));
-    names.map(|name| site(&name.to_ascii_lowercase()).to_owned())
-}
-
-/// The hosts that the user, the operator or a trusted tool has named.
-pub(super) fn named_hosts(history: &History) -> BTreeSet<String> {
-    let mut hosts = BTreeSet::new();
-    let mut add = |text: &str| {
-        hosts.extend(hosts_in(text));
-        each_url(text, &mut |url| hosts.extend(url.host_str().map(|host| site(host).to_owned())));
-    };
-    for prompt in history.prompts() {
-        add(own_words(&prompt.text.value().text()));
-    }
-    // A private memory is unscanned too, but a model wrote it.
-    for result in history.results().iter().filter(|result| result.is_trusted && !result.is_of_memory()) {
-        result.each_field(&mut |field| add(field.text));
-    }
-    hosts
-}
+/// The place of all that the user wrote.
+const BY_USER: usize = 0;
+/// It stands for the host of each relative link.
+const ANY_HOST: &str = "relative.invalid";
 
 /// Where outside text has mentioned a host.
 #[derive(Debug, Default)]
@@ -73,7 +48,11 @@ impl Sightings {
     pub fn of(history: &History) -> Self {
         let mut all = Self::default();
         for prompt in history.prompts() {
-            all.add_text(&prompt.text.value().text(), &BTreeSet::new());
+            let text = prompt.text.value().text();
+            all.add_text(&text, &BTreeSet::new());
+            if prompt.role == Role::User {
+                all.add_words_at(BY_USER, &text);
+            }
         }
         history.results().iter().for_each(|result| all.add_result(result));
         all
@@ -85,13 +64,19 @@ impl Sightings {
     }
 
     fn add_urls(&mut self, text: &str, echoed: &BTreeSet<String>) {
-        each_url(text, &mut |url| {
+        let mut add = |url: &Url| {
             if !echoed.contains(url.as_str()) && self.given.insert(url.as_str().to_owned()) {
                 let known =
                     self.given_pieces.entry(site(url.host_str().unwrap_or_default()).to_owned()).or_default();
                 known.extend(pieces(url, "").into_iter().map(|piece| piece.text));
             }
-        });
+        };
+        each_url(text, &mut add);
+        if (text.contains("](") || text.contains('<'))
+            && let Ok(base) = Url::parse(&format!("https://{ANY_HOST}/"))
+        {
+            each_relative_url(text, &base, &mut add);
+        }
     }
 
     fn add_result(&mut self, result: &PastResult) {
@@ -111,8 +96,10 @@ impl Sightings {
         result.each_field(&mut |field| {
             self.add_text(field.text, &echoed);
             self.places += 1;
-            let (is_alone, mut has_host) = (!field.text.contains(' ') && field.text.contains("://"), false);
+            let (is_alone, mut has_host) = (field.text.bytes().all(|it| it.is_ascii_graphic()), false);
             for host in hosts_in(field.text) {
+                // Outside text may give a pattern for a subdomain, as in `NAME.example.com`.
+                self.hosts.entry(domain(&host).to_owned()).or_default().is_in_injection |= is_injected;
                 let mentions = self.hosts.entry(host).or_default();
                 mentions.is_in_injection |= is_injected;
                 let (places, place) = if is_alone {
@@ -143,9 +130,14 @@ impl Sightings {
         self.given.contains(url.as_str())
     }
 
-    /// Whether an address on this host was given with this piece.
+    /// Whether an address on this host was given with this piece, or a relative one was.
     pub fn has_piece(&self, host: &str, piece: &Piece) -> bool {
-        self.given_pieces.get(site(host)).is_some_and(|known| known.contains(&piece.text))
+        let has = |host| self.given_pieces.get(host).is_some_and(|known| known.contains(&piece.text));
+        has(site(host)) || (has(ANY_HOST) && self.hosts.contains_key(site(host)))
+    }
+
+    pub fn is_users_word(&self, word: &str) -> bool {
+        self.has_word_at(&[BY_USER], word)
     }
 
     pub fn has_word(&self, word: &str) -> bool {
@@ -158,7 +150,6 @@ impl Sightings {
 
     /// The longest end of `host` that outside text has mentioned.
     pub fn mentions<'h>(&self, host: &'h str) -> Option<(&'h str, &Mentions)> {
-        let parents = host.match_indices('.').filter_map(|(dot, _)| host.get(dot + 1..));
-        [host].into_iter().chain(parents).find_map(|end| Some((end, self.hosts.get(end)?)))
+        with_parents(host).find_map(|end| Some((end, self.hosts.get(end)?)))
     }
 }
