@@ -3,6 +3,7 @@
 import os
 import weakref
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 from agents import Agent, Handoff, Tool, UserError
@@ -15,6 +16,7 @@ from ._handoffs import guarded_handoff
 from ._internals import Context
 from ._offer import Offer, require_checkable
 from ._run import Claims, Principal, Protection, Run
+from ._streams import StreamFilter
 
 AnyAgent = TypeVar("AnyAgent", bound=Agent[Any])
 
@@ -64,8 +66,8 @@ class _Protected(Agent[Any]):
         run = Run(self._protection, run_context)
         if running or (run_context.turn_input and run.mark("input") not in run.marks):
             await _history.read_input(run, running)
-        if running and running.is_streamed:
-            run.skip("streamed_text")
+        if running and running.stream and not run.is_monitor:
+            _internals.filter_events(running.stream, partial(StreamFilter, run, is_json=_hooks.is_json(self)))
         if isinstance(self.instructions, str):
             facts = Conversation()
             facts.add_system(self.instructions)
@@ -79,8 +81,9 @@ class _Protected(Agent[Any]):
         offer = Offer(self._protection, vars(self).setdefault("_copies", {}))
         for tool in tools:
             await offer.add(run, tool)
+        conversation_id = running.conversation_id if running else None
         state = weakref.ref(running.state) if running else None
-        _hooks.turns[run_context] = _hooks.Turn(offer.functions, state, running and running.conversation_id)
+        _hooks.turns[run_context] = _hooks.Turn(offer.functions, state, conversation_id)
         return offer.tools
 
     async def get_system_prompt(self, run_context: Context) -> str | None:
@@ -98,33 +101,38 @@ class _Protected(Agent[Any]):
 
 
 def _reach(protection: Protection, agent: Agent[Any]) -> None:
-    if _needs(protection, agent):
+    if isinstance(agent, _Protected):
+        _require_one_policy(protection, agent)
+    else:
         _spread(replace(protection, is_own=False), agent)
 
 
-def _needs(protection: Protection, agent: Agent[Any]) -> bool:
-    if not isinstance(agent, _Protected):
-        return True
+def _require_one_policy(protection: Protection, agent: _Protected) -> None:
     if not agent._protection.is_own and agent._protection.policy != protection.policy:
         raise UserError(
             f"Agents with different policies reach the agent {agent.name!r}. "
             "Protect it with a policy of its own first, or give each of them its own."
         )
-    return False
 
 
 def _spread(protection: Protection, first: Agent[Any]) -> None:
     """It changes nothing until it knows that all the agents can be protected."""
     found, seen = [first], {id(first)}
     for agent in found:
+        if agent is not first and isinstance(agent, _Protected):
+            _require_one_policy(protection, agent)
         for tool in agent.tools:
             require_checkable(protection, tool)
         for target in _neighbours(agent, agent.tools):
-            if id(target) not in seen and _needs(protection, target):
+            if id(target) not in seen and not (isinstance(target, _Protected) and target._protection.is_own):
                 seen.add(id(target))
                 found.append(target)
-    for agent in found:
-        _convert(agent, protection if agent is first else replace(protection, is_own=False))
+    _convert(first, protection)
+    for agent in found[1:]:
+        if isinstance(agent, _Protected):
+            agent._protection.share_with(protection)
+        else:
+            _convert(agent, replace(protection, is_own=False))
 
 
 def _neighbours(agent: Agent[Any], tools: list[Tool]) -> list[Agent[Any]]:

@@ -122,7 +122,8 @@ class Call:
         )
 
     def _mark(self, step: str) -> str:
-        return self.run.mark(step, self.id, self.namespace, self.tool, self.arguments)
+        parsed = isinstance(self.arguments, str) and _internals.parse_arguments(self.arguments)
+        return self.run.mark(step, self.id, self.namespace, self.tool, parsed or self.arguments)
 
     @property
     def _recorded_id(self) -> str:
@@ -141,7 +142,8 @@ async def scan(run: Run, tool: str, content: object, *, call_id: str = "", argum
 
 def note_output(run: Run, call_id: str, key: str) -> None:
     """Ties what is known of a call to the item by which later runs will know it, and closes its question."""
-    run.remember(run.entries((*run.path, call_id)[0]), key)
+    if call := run.marks.get(run.mark("made", call_id)):
+        run.remember(run.entries((*run.path, call_id)[0]), call, key)
     if question := run.marks.pop(run.mark("question", call_id), None):
         _cache.answered.take(question)
 

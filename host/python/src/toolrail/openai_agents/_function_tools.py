@@ -93,7 +93,9 @@ def _with_memory_refusals(invoke: Invoke) -> Invoke:
 
 
 async def _masked_json(run: Run, text: str) -> str:
-    return json.dumps(await _items.map_strings(json.loads(text), run.mask), ensure_ascii=False)
+    value = json.loads(text)
+    masked = {each: await run.mask(each) for each in _items.strings(value)}
+    return json.dumps(_items.with_strings(value, masked), ensure_ascii=False)
 
 
 async def _shown(call: Call, output: Any, *, is_said: bool) -> Any:

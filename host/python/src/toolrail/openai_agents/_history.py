@@ -24,7 +24,8 @@ async def read_input(run: Run, running: Running | None) -> None:
     items = [_items.plain(item) for item in run.context.turn_input]
     mark, given = run.mark("input"), digest([_items.key(item) for item in items])
     before = run.marks.get(mark)
-    if before == _HANDED_OFF:
+    is_under_way = before is not None and running is not None and running.has_responses
+    if before == _HANDED_OFF or (is_under_way and before != given):
         _note_rewritten(run, items)
     elif before != given:
         if not run.parent:
@@ -43,8 +44,8 @@ def note_handoff(run: Run) -> None:
     run.marks[run.mark("input")] = _HANDED_OFF
 
 
-async def check_request(run: Run, request: list[Any], later_input: list[Any]) -> None:
-    """Replaces the items of `request` that the model must not read as they are."""
+async def check_request(run: Run, request: list[Any], later_input: list[Any]) -> list[tuple[int, Any]]:
+    """Returns each item that must take the place of one in `request`, with its position."""
     items = [_items.plain(item) for item in request]
     keys = [_items.key(item) for item in items]
     users = {_items.key(_items.plain(item)) for item in later_input}
@@ -67,9 +68,9 @@ async def check_request(run: Run, request: list[Any], later_input: list[Any]) ->
         json.loads(run.marks.get(f"shown {key}", "null")) or old for key, old in zip(keys, read, strict=True)
     ]
     masked = iter(await _mask_all(run, [text for texts in scanned for text in texts]))
-    for position, old in enumerate(read):
-        if (new := [next(masked) for _ in old]) != old:
-            request[position] = _items.with_texts(items[position], new)
+    shown = [[next(masked) for _ in texts] for texts in scanned]
+    changed = [position for position, texts in enumerate(read) if texts != shown[position]]
+    return [(position, _items.with_texts(items[position], shown[position])) for position in changed]
 
 
 def note_response(run: Run, output: list[Any]) -> None:
@@ -79,7 +80,7 @@ def note_response(run: Run, output: list[Any]) -> None:
     for item in items:
         _see(run, _items.key(item))
         if _items.is_call(item):
-            run.marks[run.mark("made", item.get("call_id"))] = ""
+            run.marks[run.mark("made", item.get("call_id"))] = _items.call_key(item)
         elif "role" in item:
             _add_said(run, item)
 
@@ -145,7 +146,7 @@ async def _read_item(run: Run, item: Json, calls: dict[str, Json], *, is_users: 
 
 async def _read_output(run: Run, item: Json, call: Json) -> None:
     """A result of an earlier run. If this process didn't scan it then, it is scanned as it stands."""
-    if run.resume(_items.key(item)):
+    if run.resume(_items.call_key(call), _items.key(item)):
         return
     call_id = item.get("call_id", "")
     tool = call.get("name") or call.get("type", "").removesuffix("_call")

@@ -27,6 +27,10 @@ class Turn:
 turns: weakref.WeakKeyDictionary[Context, Turn] = weakref.WeakKeyDictionary()
 
 
+def is_json(agent: Agent[Any]) -> bool:
+    return agent.output_type not in (None, str)
+
+
 class Hooks(AgentHooks[Any]):
     """Calls the app's own hooks too, and stands in for their attributes."""
 
@@ -53,11 +57,18 @@ class Hooks(AgentHooks[Any]):
         turn = turns[context]
         state = turn.state and turn.state()
         later_input = _internals.later_input(state) if state else []
-        await _history.check_request(Run(self._protection, context), input_items, later_input)
+        run = Run(self._protection, context)
+        for position, shown in await _history.check_request(run, input_items, later_input):
+            item: Any = input_items[position]
+            if state and _internals.is_chained(state) and isinstance(item, dict):
+                # The SDK knows by an item's identity that it was sent, and would send this one again.
+                item.update(shown)
+            else:
+                input_items[position] = shown
 
     async def on_llm_end(self, context: Context, agent: Agent[Any], response: ModelResponse) -> None:
         run, turn = Run(self._protection, context), turns[context]
-        await _replies.defuse(run, response.output, is_json=agent.output_type not in (None, str))
+        await _replies.defuse(run, response.output, is_json=is_json(agent))
         _history.note_response(run, response.output)
         calls = [item for item in response.output if isinstance(item, ResponseFunctionToolCall)]
         for function in turn.functions:

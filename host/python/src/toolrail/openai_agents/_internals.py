@@ -4,9 +4,10 @@ import copy
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from agents import Agent, FunctionTool, Handoff, RunContextWrapper, RunState
+from agents import Agent, FunctionTool, Handoff, RunContextWrapper, RunResultStreaming, RunState
 from agents import tool as sdk_tool
 from agents.items import InputItem
 from agents.run_context import _ApprovalRecord
@@ -15,6 +16,7 @@ from agents.tool_context import ToolContext
 from agents.util import _approvals
 
 Context = RunContextWrapper[Any]
+Put = Callable[[object], None]
 Invoke = Callable[[ToolContext[Any], str], Awaitable[Any]]
 
 parse_arguments = _approvals.parse_function_tool_arguments
@@ -37,7 +39,11 @@ class Running:
     previous_response_id: str | None
     conversation_id: str | None
     session_id: str | None
-    is_streamed: bool
+    stream: RunResultStreaming | None
+
+    @property
+    def has_responses(self) -> bool:
+        return bool(self.state._model_responses)
 
 
 def running() -> Running | None:
@@ -49,11 +55,20 @@ def running() -> Running | None:
         names = frame.f_locals
         if isinstance(state := names.get("run_state"), RunState):
             session_id = getattr(names.get("session"), "session_id", None)
-            is_streamed = "streamed_result" in names
-            return Running(
-                state, state._previous_response_id, state._conversation_id, session_id, is_streamed
-            )
+            stream = names.get("streamed_result")
+            return Running(state, state._previous_response_id, state._conversation_id, session_id, stream)
     return None
+
+
+def is_chained(state: RunState[Any]) -> bool:
+    """Whether the provider keeps the history."""
+    return bool(state._previous_response_id or state._conversation_id or state._auto_previous_response_id)
+
+
+def filter_events(stream: RunResultStreaming, make: Callable[[Put], Put]) -> None:
+    """`make` gets the function that queues an event, and gives the one to use in its place."""
+    queue: Any = stream._event_queue
+    queue.put_nowait = make(partial(type(queue).put_nowait, queue))
 
 
 def later_input(state: RunState[Any]) -> list[Any]:

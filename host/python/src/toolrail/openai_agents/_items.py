@@ -1,6 +1,6 @@
 """The texts in the items of the SDK's history."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from .._conversation import Json
@@ -36,6 +36,11 @@ def key(item: Json) -> str:
     if is_output(item):
         return output_key(item.get("call_id", ""), texts(item))
     return digest(item.get("type"), item.get("call_id") or item.get("id"))
+
+
+def call_key(call: Json) -> str:
+    """Some providers number their calls, so an id alone may be another conversation's too."""
+    return digest(call.get("name"), call.get("arguments"), call.get("input"))
 
 
 def output_key(call_id: str, shown: list[str]) -> str:
@@ -88,10 +93,17 @@ def _text_names(part: Json) -> list[str]:
     return [name for name in _TEXTS if isinstance(part.get(name), str)]
 
 
-async def map_strings(value: Any, change: Callable[[str], Awaitable[str]]) -> Any:
-    """For a JSON value, whose escapes would hide things from a check of its text."""
+def strings(value: Any) -> list[str]:
+    """Those of a JSON value, whose escapes would hide things from a check of its text."""
+    if isinstance(value, dict | list):
+        members = value.values() if isinstance(value, dict) else value
+        return list(dict.fromkeys(text for each in members for text in strings(each)))
+    return [value] if isinstance(value, str) else []
+
+
+def with_strings(value: Any, new: Mapping[str, object]) -> Any:
     if isinstance(value, dict):
-        return {name: await map_strings(each, change) for name, each in value.items()}
+        return {name: with_strings(each, new) for name, each in value.items()}
     if isinstance(value, list):
-        return [await map_strings(each, change) for each in value]
-    return await change(value) if isinstance(value, str) else value
+        return [with_strings(each, new) for each in value]
+    return new[value] if isinstance(value, str) else value

@@ -1,7 +1,7 @@
-"""Defuses the links in a model's text."""
+"""Defuses the links in a model's whole text."""
 
 import json
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
 
 from openai.types.responses import ResponseOutputMessage, ResponseOutputText
 
@@ -10,26 +10,36 @@ from . import _items
 from ._run import Run
 
 
-async def defuse(run: Run, output: list[Any], *, is_json: bool) -> None:
-    """It changes the messages in place, since the SDK has made the run's items of them already."""
+class Reply:
+    """A structured output is checked string by string, so that it stays JSON."""
+
+    def __init__(self, text: str, *, is_json: bool) -> None:
+        self._text = text
+        try:
+            self._value = json.loads(text) if is_json else text
+        except ValueError:
+            self._value = text
+        self.strings = _items.strings(self._value)
+
+    def changed(self, checked: Mapping[str, object]) -> str:
+        value = _items.with_strings(self._value, checked)
+        if value == self._value:
+            return self._text
+        return str(value) if self._value is self._text else json.dumps(value, ensure_ascii=False)
+
+
+def text_parts(output: Iterable[object]) -> Iterator[ResponseOutputText]:
     for message in output:
         if isinstance(message, ResponseOutputMessage):
-            for part in message.content:
-                if isinstance(part, ResponseOutputText):
-                    part.text = await _defused(run, part.text, is_json=is_json)
+            yield from (part for part in message.content if isinstance(part, ResponseOutputText))
 
 
-async def _defused(run: Run, text: str, *, is_json: bool) -> str:
-    evidence, caller = run.evidence(), run.caller()
-
-    async def check(text: str) -> str:
-        return str(value_or_error(await run.guard.acheck_reply(text, **evidence, **caller)))
-
-    try:
-        value = json.loads(text) if is_json else text
-    except ValueError:
-        value = text
-    checked = await _items.map_strings(value, check)
-    if checked == value:
-        return text
-    return str(checked) if value is text else json.dumps(checked, ensure_ascii=False)
+async def defuse(run: Run, output: Iterable[object], *, is_json: bool) -> None:
+    """It changes the messages in place, since the SDK has made the run's items of them already."""
+    for part in text_parts(output):
+        if run.marks.pop(run.mark("defused", part.text), None) is None:
+            reply, evidence, caller = Reply(part.text, is_json=is_json), run.evidence(), run.caller()
+            checks = {
+                text: await run.guard.acheck_reply(text, **evidence, **caller) for text in reply.strings
+            }
+            part.text = reply.changed({text: value_or_error(check) for text, check in checks.items()})

@@ -22,7 +22,7 @@ Claims = Mapping[str, object] | Callable[[Context], Mapping[str, object] | None]
 SESSION = "session"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Protection:
     guard: Guard
     principal: Principal = None
@@ -33,6 +33,16 @@ class Protection:
     @property
     def policy(self) -> str:
         return str(self.guard.description["digest"])
+
+    def share_with(self, other: "Protection") -> None:
+        """A run may start with an agent that was only reached, and must not then act for another user."""
+        if self.principal != other.principal and not (callable(self.principal) and callable(other.principal)):
+            self.principal = None
+        if self.claims != other.claims and not (callable(self.claims) and callable(other.claims)):
+            self.claims = None
+
+    def __deepcopy__(self, memo: object) -> "Protection":
+        return self
 
 
 @dataclass
