@@ -1,0 +1,6 @@
+"""Toolrail for LangChain's agents and LangGraph's graphs."""
+
+from ..langgraph import GuardedStore
+from ._middleware import ToolrailMiddleware
+
+__all__ = ["GuardedStore", "ToolrailMiddleware"]
