@@ -94,7 +94,7 @@ async def test_rules_see_the_real_value_and_count_once(policy_file):
     assert office.registered == [TAIWAN_ID]
 
 
-@pytest.mark.parametrize(("tool", "error"), [("register", "should match pattern"), ("save_id", "stand-in")])
+@pytest.mark.parametrize(("tool", "error"), [("register", "stand-in"), ("save_id", "stand-in")])
 @pytest.mark.parametrize("is_forged", [True, False])
 async def test_a_forged_or_unknown_stand_in_runs_nothing(policy, tool, error, is_forged):
     def use(read):
