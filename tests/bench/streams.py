@@ -78,9 +78,8 @@ def cost_of_links(provider, gateway, rounds):
         bodies = [request_body(number, 1) for number in range(rounds, 2 * rounds)]
         pairs = [[first_token_seconds(each, provider, body) for each in both] for body in bodies]
     without, with_check = (statistics.median(times) * 1000 for times in zip(*pairs, strict=True))
-    print(
-        f"first token, links checked: {with_check:.3f} ms, {with_check / without:.2f}x that of `reply_links: allow`"
-    )
+    ratio = with_check / without
+    print(f"first token, links checked: {with_check:.3f} ms, {ratio:.2f}x that of `reply_links: allow`")
 
 
 def held_streams(provider, gateway, count):

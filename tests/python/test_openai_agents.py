@@ -236,6 +236,18 @@ async def test_a_rule_applies_in_a_namespace(policy_file):
     assert bank.transfers == [GOOD]
 
 
+async def test_a_mask_applies_in_a_namespace(policy_file):
+    @function_tool
+    def get_customer() -> str:
+        return "Mei Lin, A123456789"
+
+    model = script([function_call("get_customer", {}, call_id="1", namespace="crm")], "Done.")
+    tools = tool_namespace(name="crm", description="Customers.", tools=[get_customer])
+    policy = policy_file("- {tool: crm__get_customer, mask: [tw_id]}")
+    await finish(protect(Agent(name="bank", model=model, tools=tools), policy), TASK)
+    assert outputs(model)[0].startswith("Mei Lin, MASKED_TW_ID_")
+
+
 async def test_handoffs_are_guarded_through_cycles_later_changes_and_clones(policy_file):
     bank = Bank()
     chosen = bank.agent(pay(BAD), "No.", name="chosen")

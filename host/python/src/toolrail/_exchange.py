@@ -112,9 +112,9 @@ class Exchange:
             needs, self.verdict = step.needs, step.verdict
             yield step.emit
 
-    async def _apush(self, piece: str, is_last: bool) -> Step:
+    def _text_step(self, piece: str, is_last: bool) -> Callable[[], Step]:
         """For the text that follows an event, which never waits for a service."""
-        return await self._off_loop(partial(self._guest.post_call_chunk, self._counted(piece), last=is_last))
+        return partial(self._guest.post_call_chunk, self._counted(piece), last=is_last)
 
     def _chunk_step(self, chunk: object) -> Callable[[], Step]:
         if chunk is None:

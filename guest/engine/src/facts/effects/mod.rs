@@ -152,6 +152,13 @@ fn verbs_of_description(description: &str) -> (Tags, Tags) {
     (verbs, all.iter().take(8).map(|word| word.tags & Tags::THINGS).collect())
 }
 
+/// Frameworks call a hand-off `transfer_to_billing`, which reads as a payment. It only changes who speaks.
+fn is_hand_off(name: &str, description: &str) -> bool {
+    let is_transfer = name.starts_with("transfer to ") || name.starts_with("transfer back to ");
+    is_transfer
+        && ["agent", "handoff", "hand off"].iter().any(|word| description.to_lowercase().contains(word))
+}
+
 fn text_at<'v>(arguments: Value<'v>, keys: &[&str]) -> Option<std::borrow::Cow<'v, str>> {
     let found =
         arguments.members().find(|(key, value)| value.kind() == Kind::String && keys.contains(&&*key.text()));
@@ -194,6 +201,9 @@ impl Action {
             let given = text.as_deref().and_then(|text| parse(text).ok()).or(given).unwrap_or_default();
             let action = Self::of_call(ToolFacts { name: &inner, ..ToolFacts::default() }, given, depth + 1);
             return Self { is_dispatched: !given.is_absent(), ..action };
+        }
+        if arguments.is_empty() && is_hand_off(&name, tool.description) {
+            return Self { verbs: Tags::READ, named: Tags::READ, name, ..Self::default() };
         }
         let (mut verbs, mut things) = verbs_of_name(&words(&name));
         if let Some(mode) = text_at(arguments, &MODE_KEYS).filter(|mode| !mode.contains(' ')) {

@@ -26,7 +26,7 @@ async def defuse_links(guard: Guard, context: CallbackContext, response: LlmResp
         for part in texts:
             if key not in streams:
                 streams[key] = ReplyStream(guard, await _conversation.evidence_for(context))
-            part.text = await streams[key].push(part.text or "")
+            part.text = await streams[key].apush(part.text or "")
         return
     # ADK repeats the whole text after its pieces, so what the stream still holds is not lost.
     streams.pop(key, None)

@@ -68,7 +68,7 @@ class Call:
             self.run.marks[mark] = json.dumps([value, None])
         self.arguments = value
         facts = Conversation()
-        facts.add_call(self._recorded_id, self.tool, value)
+        facts.add_call(self._recorded_id, self._full_name, value)
         if self.id:
             self.run.add(facts, call_id=self.id)
         return value
@@ -83,12 +83,12 @@ class Call:
 
     async def result(self, content: object, *, is_said: bool = False) -> Any:
         """Returns what the model may read. `is_said` is for the answer of a sub-agent that was guarded."""
-        shown = await scan(self.run, self.tool, content, call_id=self.id, arguments=self.arguments)
+        shown = await scan(self.run, self._full_name, content, call_id=self.id, arguments=self.arguments)
         facts = Conversation()
         if is_said:
             facts.add_said(str(content))
         else:
-            facts.add_result(self._recorded_id, self.tool, json.loads(data_to_json(content)))
+            facts.add_result(self._recorded_id, self._full_name, json.loads(data_to_json(content)))
         self.run.add(facts, call_id=self.id)
         # The run may end with this result, so that no request shows the item that is made of it.
         note_output(self.run, self.id, _items.output_key(self.id, [str(shown)]))
@@ -124,6 +124,11 @@ class Call:
     def _mark(self, step: str) -> str:
         parsed = isinstance(self.arguments, str) and _internals.parse_arguments(self.arguments)
         return self.run.mark(step, self.id, self.namespace, self.tool, parsed or self.arguments)
+
+    @property
+    def _full_name(self) -> str:
+        """As a policy names a tool that is in a namespace."""
+        return f"{self.namespace}__{self.tool}" if self.namespace else self.tool
 
     @property
     def _recorded_id(self) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from agents import Agent, Handoff, handoff
 
-from .._types import Approval, Check
+from .._conversation import Conversation
 from ._calls import Call, Refused
 from ._internals import Context
 from ._run import Protection, Run
@@ -25,17 +25,6 @@ def guarded_handoff(protection: Protection, given: Agent[Any] | Handoff[Any, Any
     return guarded
 
 
-class _HandoffCall(Call):
-    async def _check(self, answer: Approval | None) -> Check:
-        check = await super()._check(answer)
-        # A name such as `transfer_to_billing` reads as a payment. With no arguments it only changes who
-        # speaks, and the next agent's calls are checked against the same evidence.
-        rules = {finding["rule"] for finding in check.report["findings"]}
-        if check.outcome == "review" and rules == {"suspect_origin"} and self.arguments == "{}":
-            return await super()._check(Approval(True, by="hand-off"))
-        return check
-
-
 class _Transfer:
     def __init__(self, protection: Protection, original: Handoff[Any, Any]) -> None:
         self.protection = protection
@@ -43,9 +32,12 @@ class _Transfer:
 
     async def __call__(self, context: Context, arguments: str) -> Any:
         run = Run(self.protection, context)
+        facts = Conversation()
+        facts.add_tool(self.original.tool_name, "A hand-off to another agent.")
+        run.add(facts)
         # The SDK ignores the arguments of a hand-off that takes none.
         takes_arguments = arguments and self.original.input_json_schema.get("properties")
-        call = _HandoffCall(run, self.original.tool_name, "", arguments if takes_arguments else "{}")
+        call = Call(run, self.original.tool_name, "", arguments if takes_arguments else "{}")
         checked = await call.release()
         return await self.original.on_invoke_handoff(context, checked if takes_arguments else "{}")
 

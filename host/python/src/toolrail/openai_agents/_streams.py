@@ -4,41 +4,25 @@ The SDK queues them before any hook runs, and a wrapper around the model would m
 gives. Nothing can be awaited there, so these checks are the blocking ones.
 """
 
-import json
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from agents import RawResponsesStreamEvent
 from openai.types.responses import ResponseOutputText, ResponseTextDeltaEvent
 
 from .._events import value_or_error
-from .._json import data_to_json
-from .._types import GuardError
+from .._reply_stream import ReplyStream
 from ._replies import Reply, text_parts
 from ._run import Run
 
 _ENDS = ("response.completed", "response.incomplete", "response.failed")
 
 
+@dataclass
 class _Text:
-    """One text that is being streamed. It holds back only an unfinished link."""
-
-    def __init__(self, run: Run, first: RawResponsesStreamEvent) -> None:
-        self.last = first
-        self._exchange = run.guard.exchange("event", **run.caller())
-        opening = data_to_json({"event": "assistant_message", "content": "", **run.evidence()})
-        if (verdict := self._exchange.pre_call(opening)).action == "respond":
-            raise GuardError(json.loads(verdict.body)["message"])
-
-    def push(self, piece: str | None) -> str:
-        """`None` ends the text."""
-        step = self._exchange._chunk_step(piece)()
-        if step.verdict:
-            self._exchange.close()
-            if piece is not None:
-                raise GuardError(step.verdict.report.get("error", "the reply has ended"))
-        return step.emit.decode(errors="replace")
+    links: ReplyStream
+    last: RawResponsesStreamEvent
 
 
 class StreamFilter:
@@ -55,7 +39,7 @@ class StreamFilter:
         elif isinstance(data := event.data, ResponseTextDeltaEvent):
             place = (data.output_index, data.content_index)
             if place not in self._open:
-                self._open[place] = _Text(self._run, event)
+                self._open[place] = _Text(ReplyStream(self._run.guard, self._run.evidence()), event)
             self._open[place].last = event
             self._emit(self._open[place], data.delta)
         else:
@@ -63,7 +47,8 @@ class StreamFilter:
             self._put(event)
 
     def _emit(self, text: _Text, piece: str | None) -> None:
-        if (shown := text.push(piece)) == piece:
+        """`None` ends the text."""
+        if (shown := text.links.push(piece or "", is_last=piece is None)) == piece:
             self._put(text.last)
         elif shown:
             self._put(replace(text.last, data=text.last.data.model_copy(update={"delta": shown})))

@@ -58,7 +58,7 @@ class _Text:
         """Returns what may be shown now."""
         self.written += piece
         try:
-            ready = await self._links.push(piece) if self._links else ""
+            ready = await self._links.apush(piece) if self._links else ""
         except GuardError:
             self.close()
             return ""
