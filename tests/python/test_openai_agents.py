@@ -89,6 +89,29 @@ def test_a_sync_run_with_the_model_in_its_config(policy_file):
     assert bank.transfers == [GOOD]
 
 
+@both_ways
+async def test_a_run_that_cant_be_found_ends_before_the_model_is_called(monkeypatch, streamed):
+    monkeypatch.setattr("toolrail.openai_agents._internals.running", lambda: None)
+    bank = Bank()
+    agent = protect(bank.agent(pay(), "Paid."))
+    with pytest.raises(UserError, match="can't find the run of the agent 'bank'"):
+        await finish(agent, TASK, streamed=streamed)
+    assert not agent.model.calls
+    assert not bank.transfers
+
+
+async def test_an_app_may_list_the_tools_during_a_run(policy_file):
+    async def instructions(context, agent):
+        # A task's stack doesn't lead to the run.
+        tools = await asyncio.create_task(agent.get_all_tools(context))
+        return f"You have {len(tools)} tools."
+
+    bank = Bank()
+    agent = protect(bank.agent(pay(BAD), pay(), "Paid.", instructions=instructions), policy_file(LIMIT))
+    await finish(agent, TASK)
+    assert bank.transfers == [GOOD]
+
+
 async def test_monitor_mode_changes_nothing(policy_file):
     bank = Bank(INJECTION)
     policy = policy_file("mode: monitor\nmask: [tw_id]\ntools:\n" + ASK)

@@ -81,9 +81,9 @@ class _Protected(Agent[Any]):
         offer = Offer(self._protection, vars(self).setdefault("_copies", {}))
         for tool in tools:
             await offer.add(run, tool)
-        conversation_id = running.conversation_id if running else None
-        state = weakref.ref(running.state) if running else None
-        _hooks.turns[run_context] = _hooks.Turn(offer.functions, state, conversation_id)
+        if running:
+            state = weakref.ref(running.state)
+            _hooks.turns[run_context] = _hooks.Turn(offer.functions, state, running.conversation_id)
         return offer.tools
 
     async def get_system_prompt(self, run_context: Context) -> str | None:

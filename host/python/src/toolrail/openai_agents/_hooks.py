@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from agents import Agent, AgentHooks, ModelResponse, RunState, Tool, TResponseInputItem
+from agents import Agent, AgentHooks, ModelResponse, RunState, Tool, TResponseInputItem, UserError
 from agents.run_context import AgentHookContext
 from openai.types.responses import ResponseFunctionToolCall
 
@@ -20,7 +20,7 @@ class Turn:
     """What the hooks need to know, and only the listing of the tools can find out."""
 
     functions: list[GuardedFunction]
-    state: "weakref.ref[RunState[Any]] | None"
+    state: "weakref.ref[RunState[Any]]"
     conversation_id: str | None
 
 
@@ -54,13 +54,19 @@ class Hooks(AgentHooks[Any]):
         input_items: list[TResponseInputItem],
     ) -> None:
         await self._own.on_llm_start(context, agent, system_prompt, input_items)
-        turn = turns[context]
-        state = turn.state and turn.state()
-        later_input = _internals.later_input(state) if state else []
+        turn = turns.get(context)
+        state = turn.state() if turn else None
+        if state is None:
+            # Without the run, a stream's links would pass and a session's limits would start anew.
+            raise UserError(
+                f"Toolrail can't find the run of the agent {agent.name!r}, so it can't guard it. Use the "
+                "SDK's `Runner`, and the version of `openai-agents` that `toolrail[openai-agents]` installs."
+            )
+        later_input = _internals.later_input(state)
         run = Run(self._protection, context)
         for position, shown in await _history.check_request(run, input_items, later_input):
             item: Any = input_items[position]
-            if state and _internals.is_chained(state) and isinstance(item, dict):
+            if _internals.is_chained(state) and isinstance(item, dict):
                 # The SDK knows by an item's identity that it was sent, and would send this one again.
                 item.update(shown)
             else:
