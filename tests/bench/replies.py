@@ -11,7 +11,8 @@ import re
 import sys
 from pathlib import Path
 
-sys.path[:0] = [str(Path(__file__).parents[1]), str(Path(__file__).parents[2] / "host/python/src")]
+sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[2] / "host/python/src"))
 
 from support.dialects import Call, Result, Scenario, openai_chat
 from toolrail import Guard

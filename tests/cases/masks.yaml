@@ -109,3 +109,18 @@ cases:
       content: "«A123456789→MASKED_TW_ID_7DPVV» is fine"
       request: {messages: [{role: tool, name: get_customer, content: A123456789}]}
     expect: redact mask $
+  - name: an echo inside an address
+    results:
+      - {tool: get_customer, result: {email: «mei@post.example→MASKED_EMAIL_2MMQP»}}
+      - {tool: search, result: "No page at /users?email=«mei%40post.example→MASKED_EMAIL_2MMQP»&n=1 was found."}
+    expect: [redact mask email, redact mask $]
+  - name: an address after an escape
+    tool: get_customer
+    result: 'The reply was {"m": "\u7bb1«mei@post.example→MASKED_EMAIL_2MMQP»"} from git@host.example today.'
+    expect: redact mask $
+  - name: a sub-agent may repeat a stand-in
+    results:
+      - {tool: get_customer, result: {id: «A123456789→MASKED_TW_ID_7DPVV»}}
+      - {tool: Task, result: Nothing is known against MASKED_TW_ID_7DPVV.}
+    call: [check_credit, {id: «MASKED_TW_ID_7DPVV→A123456789»}]
+    expect: [redact mask id, redact stand_in id]

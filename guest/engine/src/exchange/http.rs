@@ -84,7 +84,7 @@ pub(super) fn route(policy: &Policy, method: &str, target: &str) -> Result<Optio
     let shown = || clip(&name(), 200).to_owned();
     match toolrail_wire::route(method, target) {
         toolrail_wire::Route::Inspect(dialect) => Ok(Some(dialect)),
-        toolrail_wire::Route::Pass => Ok(None),
+        toolrail_wire::Route::Pass | toolrail_wire::Route::Count(_) => Ok(None),
         _ if policy.is_monitor => Ok(None),
         toolrail_wire::Route::Ambiguous => Err(Failure::AmbiguousRoute(shown())),
         toolrail_wire::Route::Unknown if policy.exempts(&name()) => Ok(None),
@@ -104,6 +104,12 @@ impl Exchange {
                 Ok(dialect) => self.context.dialect = dialect,
                 Err(failure) => return self.plan(edits, Err(failure)),
             }
+            // Clients send their whole history to be counted, so it must be masked as well.
+            if self.shared.policy.masking.is_some()
+                && let toolrail_wire::Route::Count(dialect) = toolrail_wire::route(method, target)
+            {
+                (self.context.dialect, self.only_counts) = (Some(dialect), true);
+            }
         }
         if self.context.dialect.is_none() {
             return self.plan(edits, Ok(Handling::Pass));
@@ -119,7 +125,9 @@ impl Exchange {
     }
 
     pub fn response_head(&mut self, status: u16, headers: &[Header]) -> Plan {
-        let Some(dialect) = self.context.dialect else { return self.plan(Vec::new(), Ok(Handling::Pass)) };
+        let Some(dialect) = self.context.dialect.filter(|_| !self.only_counts) else {
+            return self.plan(Vec::new(), Ok(Handling::Pass));
+        };
         if !matches!(self.state, State::Idle) {
             return self
                 .plan(Vec::new(), Err(Failure::OutOfOrder("a response came in the middle of a check")));

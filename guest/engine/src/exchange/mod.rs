@@ -63,6 +63,8 @@ pub struct Exchange {
     /// Of the current phase.
     outcome: Outcome,
     asks_for_stream: bool,
+    /// The request is only to have its tokens counted, so its response is no model's.
+    only_counts: bool,
 }
 
 /// The report as a host gets it.
@@ -94,6 +96,7 @@ impl Exchange {
             report: Report::default(),
             outcome: Outcome::Allow,
             asks_for_stream: false,
+            only_counts: false,
         }
     }
 

@@ -9,7 +9,7 @@ use super::effects::spaced;
 const FOLDER_KEYS: [&str; 6] =
     ["workdir", "cwd", "dir_path", "directory", "working_directory", "working_dir"];
 
-const COMMAND_KEYS: [&str; 4] = ["command", "cmd", "chars", "script"];
+const COMMAND_KEYS: [&str; 5] = ["command", "commands", "cmd", "chars", "script"];
 const PATH_WORDS: [&str; 10] =
     ["path", "paths", "file", "files", "filename", "filepath", "source", "destination", "dest", "target"];
 

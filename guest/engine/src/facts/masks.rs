@@ -12,11 +12,13 @@ use toolrail_json::{TextEdits, Value};
 use toolrail_scan::fields::{substitute, walk_json};
 use toolrail_scan::output::Pii;
 
+use super::escapes::Unescaped;
 use super::stand_in;
 use super::subject::Subject;
 
 /// A shorter value may be a part of another word by chance, so it is masked only where it stands alone.
 const DISTINCT_BYTES: usize = 10;
+const SHORTEST_NUMBER: usize = 9;
 
 #[derive(Debug)]
 pub(crate) struct Masked {
@@ -37,6 +39,7 @@ pub(crate) struct Masks {
     void: BTreeSet<String>,
     /// Those of them that stood in a tool's own data, where a guard in front of that tool would put them.
     in_data: BTreeSet<String>,
+    handed_on: BTreeSet<String>,
     finder: OnceCell<Option<AhoCorasick>>,
     /// Values of the masked kinds that the model was shown as they are.
     shown: BTreeSet<String>,
@@ -97,6 +100,14 @@ impl Masks {
         self.values.insert(value.to_owned(), Masked { stand_in, since: self.turn, source: source.clone() });
         self.bare_values.insert(bare(value));
         self.finder.take();
+        // Another tool may give the number with no groups, where nothing else would tell what it is.
+        let digits = bare(value);
+        if kind != Pii::Secret
+            && digits.len() >= SHORTEST_NUMBER
+            && digits.bytes().all(|it| it.is_ascii_digit())
+        {
+            self.add(kind, &digits, salt, source);
+        }
     }
 
     /// Whether it is a masked value, however it is grouped.
@@ -110,6 +121,16 @@ impl Masks {
         self.in_data.extend(is_in_data.then(|| stand_in.to_owned()));
     }
 
+    /// For a stand-in in a past call, which that call's result may repeat.
+    pub fn note_handed_on(&mut self, stand_in: &str) {
+        self.handed_on.insert(stand_in.to_owned());
+    }
+
+    /// Whether a result may honestly repeat this stand-in, since the model has passed it on or is the writer.
+    pub fn may_be_repeated(&self, stand_in: &str, is_by_a_model: bool) -> bool {
+        self.positions.contains_key(stand_in) && (is_by_a_model || self.handed_on.contains(stand_in))
+    }
+
     /// Whether a guard that is nearer to the tools, as an MCP gateway is, may have the value and put it back.
     pub fn is_of_another_guard(&self, stand_in: &str) -> bool {
         !self.is_pieced_together && self.in_data.contains(stand_in) && !self.positions.contains_key(stand_in)
@@ -120,6 +141,16 @@ impl Masks {
         if self.is_empty() {
             return Vec::new();
         }
+        let mut found = self.find_as_written(text, turn);
+        if let Some(unescaped) = Unescaped::of(text) {
+            let quoted = self.find_as_written(&unescaped.text, turn).into_iter();
+            found.extend(quoted.map(|(range, masked)| (unescaped.original(&range), masked)));
+        }
+        found.sort_by_key(|(range, _)| (range.start, std::cmp::Reverse(range.end)));
+        found
+    }
+
+    fn find_as_written(&self, text: &str, turn: usize) -> Vec<(Range<usize>, &Masked)> {
         let build =
             || AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(self.values.keys());
         let found = self.finder.get_or_init(|| build().ok()).as_ref();
@@ -127,14 +158,12 @@ impl Masks {
         let Some(found) = found.and_then(|finder| finder.try_find_overlapping_iter(text).ok()) else {
             return Vec::new();
         };
-        let mut found: Vec<_> = found
+        found
             .filter_map(|found| Some((found.range(), self.values.get_index(found.pattern().as_usize())?.1)))
             .filter(|(range, masked)| {
                 masked.since <= turn && (range.len() >= DISTINCT_BYTES || stands_alone(text, range))
             })
-            .collect();
-        found.sort_by_key(|(range, _)| (range.start, std::cmp::Reverse(range.end)));
-        found
+            .collect()
     }
 
     fn hide_in_text(&self, text: &str, turn: usize) -> Option<String> {

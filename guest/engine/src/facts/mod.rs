@@ -9,6 +9,7 @@ mod context;
 mod decimal;
 mod dialogue;
 pub(crate) mod effects;
+mod escapes;
 mod evidence;
 mod excerpt;
 mod fact;

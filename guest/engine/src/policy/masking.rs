@@ -23,20 +23,14 @@ pub(crate) struct Masking {
     pub salt: String,
 }
 
-pub(super) fn kinds(mask: &Setting<Vec<PiiKind>>) -> Checked<Vec<Pii>> {
-    match mask.at() {
-        Some(mask) if mask.is_empty() => {
-            Err(Diagnostic::new(&mask.span, "this list is empty")
-                .help("name a kind, such as `tw_id` or `card`"))
-        }
-        _ => Ok(mask.get().into_iter().flatten().map(pii).collect()),
-    }
+pub(super) fn kinds(mask: &Setting<Vec<PiiKind>>) -> Vec<Pii> {
+    mask.get().into_iter().flatten().map(pii).collect()
 }
 
 impl Masking {
     /// `None` if nothing is masked.
     pub(super) fn compile(file: &File, tools: &Tools) -> Checked<Option<Self>> {
-        let for_all = kinds(&file.mask)?;
+        let for_all = kinds(&file.mask);
         let all: BTreeSet<Pii> =
             tools.all.iter().flat_map(|tool| &tool.mask).chain(&for_all).copied().collect();
         if let Some(salt) = file.mask_salt.at().filter(|salt| salt.trim().len() < SHORTEST_SALT) {

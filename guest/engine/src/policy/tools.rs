@@ -130,7 +130,7 @@ impl Tool {
             message: conditional::message(&entry.message)?,
             limits: limits(entry, when.as_ref())?,
             labels: conditional::labels(entry)?,
-            mask: masking::kinds(&entry.mask)?,
+            mask: masking::kinds(&entry.mask),
             when,
             arguments,
             judge_when: conditions(rules.call.require_l3.at())?,

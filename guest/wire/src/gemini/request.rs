@@ -26,6 +26,9 @@ enum Author {
 }
 
 pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
+    // A count of tokens may wrap a whole request.
+    let wrapped = either_spelling(body, "generateContentRequest", "generate_content_request")?;
+    let body = if body.get("contents")?.is_null() { wrapped.or(body) } else { body };
     let [contents, tools] = body.pick(["contents", "tools"])?;
     if contents.is_null() {
         return Err(Error::MissingContents);

@@ -3,65 +3,26 @@
 //! A value that was masked once must not come back by another way. The client resends the call that it was restored
 //! into, and other tools echo it. So from its first result on, it is masked in every text of the conversation.
 
+mod contents;
 mod restore;
 
 use std::ops::Range;
-use std::rc::Rc;
 
-use sha2::{Digest, Sha256};
 use toolrail_json::{Edits, Json, Value, quote};
 use toolrail_scan::fields::walk_json;
-use toolrail_scan::output::{OutputRails, Pii};
 use toolrail_wire::{EventKind, TextFile, ToolResult};
 
+use self::contents::Contents;
+pub(super) use self::contents::RecentContents;
 pub(super) use self::restore::Restoration;
 use super::finding::{Finding, Severity};
-use super::memo::Memo;
 use super::report::Report;
 use super::scan::Scanner;
-use crate::facts::{History, Masks, Subject, stand_in};
+use crate::facts::{History, Masks, Subject};
 
 const MASK: &str = "mask";
 /// How many of one text's paths are reported.
 const LISTED_PATHS: usize = 20;
-
-/// What a text holds, of the kinds that are masked anywhere.
-#[derive(Debug, Default)]
-pub(crate) struct Contents {
-    values: Vec<(Pii, String)>,
-    stand_ins: Vec<String>,
-}
-
-/// By the digest of the text. Clients resend the same texts on every turn.
-pub(super) type RecentContents = Memo<[u8; 32], Rc<Contents>, { 1 << 20 }>;
-
-impl Contents {
-    fn of(value: Value<'_>, rails: &OutputRails) -> Self {
-        let (mut contents, mut reader) = (Self::default(), rails.reader());
-        walk_json(value, "", &mut |field| {
-            for leak in reader.find_in(&field) {
-                let kind = rails.pii.iter().find(|kind| kind.rule() == leak.rule);
-                // After `password=`, a stand-in looks like a secret itself.
-                let text = field.text.get(leak.range).filter(|text| stand_in::find(text).is_empty());
-                contents.values.extend(kind.copied().zip(text.map(str::to_owned)));
-            }
-            contents.stand_ins.extend(stand_in::find(field.text).into_iter().map(|(_, written)| written));
-            None
-        });
-        contents
-    }
-
-    fn remembered(value: Value<'_>, rails: &OutputRails, recent: &mut RecentContents) -> Rc<Self> {
-        let key = Sha256::digest(value.raw()).into();
-        if let Some(contents) = recent.get(key) {
-            return Rc::clone(contents);
-        }
-        let contents = Rc::new(Self::of(value, rails));
-        let texts = contents.values.iter().map(|(_, text)| text).chain(&contents.stand_ins);
-        recent.insert(key, Rc::clone(&contents), texts.map(|text| text.len() + 32).sum());
-        contents
-    }
-}
 
 /// Learns the values of one text, and gives its turn. `None` if the policy masks nothing.
 fn learn(scanner: &mut Scanner<'_>, masks: &mut Masks, subject: &Subject, value: Value<'_>) -> Option<usize> {
@@ -79,12 +40,16 @@ fn learn(scanner: &mut Scanner<'_>, masks: &mut Masks, subject: &Subject, value:
             masks.note_shown(text);
         }
     }
-    if is_result && !contents.stand_ins.is_empty() {
-        let rules = policy.tools.for_result(&subject.tool);
-        // A sub-agent and a memory only repeat what some model wrote.
-        let is_in_data = !rules.is_memory && !restore::starts_an_agent(&subject.tool);
-        for written in contents.stand_ins.iter().filter(|_| !rules.is_unscanned()) {
-            masks.make_void(written, is_in_data);
+    for written in &contents.stand_ins {
+        if subject.stage == EventKind::ToolCall {
+            masks.note_handed_on(written);
+        } else if is_result {
+            let (rules, is_of_agent) =
+                (policy.tools.for_result(&subject.tool), restore::starts_an_agent(&subject.tool));
+            if !rules.is_unscanned() && !masks.may_be_repeated(written, is_of_agent) {
+                // A sub-agent and a memory only repeat what some model wrote.
+                masks.make_void(written, !rules.is_memory && !is_of_agent);
+            }
         }
     }
     Some(turn)

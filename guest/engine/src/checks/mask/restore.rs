@@ -6,7 +6,7 @@ use toolrail_scan::fields::printable_key;
 use crate::checks::finding::{Finding, Severity};
 use crate::checks::origin::{is_brief, stores_nothing};
 use crate::facts::effects::spaced;
-use crate::facts::{Masks, Subject};
+use crate::facts::{Masks, Subject, is_command_key};
 
 const STAND_IN: &str = "stand_in";
 /// Where a tool that starts a sub-agent may take its task.
@@ -20,13 +20,18 @@ pub(crate) struct Restoration {
 
 pub(super) fn starts_an_agent(tool: &str) -> bool {
     let name = spaced(tool);
-    name.ends_with("agent") || name == "task"
+    (name.ends_with("agent") && !name.contains("human")) || name == "task"
 }
 
 /// A sub-agent's task goes straight to a model, so it keeps its stand-ins.
 fn goes_to_a_model(tool: &str, key: &str, value: Value<'_>) -> bool {
     value.kind() == Kind::String
         && (is_brief(tool, key) || (starts_an_agent(tool) && TASK_KEYS.contains(&key)))
+}
+
+/// The model can't see a masked value, so it can't know how to quote it.
+fn shell_marks(json: &str) -> usize {
+    toolrail_json::unescape(json).chars().filter(|&it| "'\"`$\\;&|<>()\n".contains(it)).count()
 }
 
 impl Restoration {
@@ -41,6 +46,12 @@ impl Restoration {
             let (path, mut unknown) = (printable_key(&name), Vec::new());
             for part in [key, value] {
                 if let Some(restored) = masks.restore(part, &mut unknown) {
+                    if is_command_key(&name) && shell_marks(&restored) > shell_marks(part.raw()) {
+                        let message = format!(
+                            "a masked value in `{path}` has characters that a shell would act on. Read it from its file instead"
+                        );
+                        findings.push(Finding::new(subject, Severity::Deny, STAND_IN, path, message));
+                    }
                     edits.replace(part.span(), Json::from_raw(restored));
                     let message = format!("a masked value was put back into `{path}`");
                     findings.push(Finding::new(subject, Severity::Redact, STAND_IN, path, message));
