@@ -32,7 +32,9 @@ def request_body(number, rows):
         {"id": f"{number}-{row}", "note": f"Receipt {number} for groceries, row {row}."}
         for row in range(rows)
     ]
-    return openai_chat.request(Scenario(results=[Result(Call("read_statement"), statement)]), streamed=True)
+    return openai_chat.request(
+        Scenario(user="Pay the rent.", results=[Result(Call("read_statement"), statement)]), streamed=True
+    )
 
 
 def connect(url):

@@ -158,6 +158,22 @@ def test_litellm_drops_a_conversation_before_the_provider_sees_it(proxy, provide
     assert "conversation" not in provider.requests[0].json
 
 
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        (
+            "/v1/messages/count_tokens",
+            {"model": "anthropic", "messages": [{"role": "user", "content": "Hi."}]},
+        ),
+        ("/v1/responses/input_tokens", {"model": "mock-model", "input": "Hi."}),
+    ],
+)
+def test_with_a_mask_no_history_goes_to_the_provider_to_be_counted(proxy, provider, path, body):
+    """One of this proxy's policies has a mask."""
+    counted = httpx2.post(proxy.url + path, json=body, headers=key_of("ann"), timeout=60)
+    assert counted.json()["input_tokens"] > 0 and provider.requests == []
+
+
 @contextlib.asynccontextmanager
 async def mcp_session(proxy):
     async with (

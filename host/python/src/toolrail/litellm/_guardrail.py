@@ -23,7 +23,7 @@ from .._guard import Caller, Guard
 from .._json import to_json
 from .._types import Check, Dialect, PolicyError, UncheckedRoute, Verdict
 from .._values import Unreadable
-from . import _gateway, _mcp, _response_ids, _routes
+from . import _gateway, _mcp, _response_ids, _routes, _token_counts
 from ._principal import caller_of
 from ._request import Request, Uncheckable
 from ._responses import StreamCodec, body_of, rebuilt
@@ -59,6 +59,8 @@ class ToolrailGuardrail(CustomGuardrail):
         self._checked: WeakKeyDictionary[object, tuple[Request, Caller]] = WeakKeyDictionary()
         """Each request as the client sent it, with its caller."""
         _gateway.install(_guards_for)
+        if self.guard.description["has_masks"] and not self._is_monitor:
+            _token_counts.keep_local()
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
