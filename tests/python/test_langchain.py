@@ -135,7 +135,17 @@ def test_a_reviewers_edit_is_checked(rail, beside, mode, edited):
 @pytest.mark.parametrize(
     ("answer", "is_yes"),
     [(True, True), (APPROVE, True), (False, False), ({"decisions": [{"type": "reject"}]}, False)]
-    + [(other, False) for other in ("yes", 1, {"decisions": []}, {"decisions": APPROVE["decisions"] * 2})],
+    + [(other, True) for other in ("yes", {"approved": True}, {"type": "approve"})]
+    + [
+        (other, False)
+        for other in (
+            "yes, but less",
+            {"approved": "no"},
+            1,
+            {"decisions": []},
+            {"decisions": APPROVE["decisions"] * 2},
+        )
+    ],
 )
 async def test_a_review_pauses_the_run(rail, run, answer, is_yes):
     bank, saver, model = Bank(), InMemorySaver(), script(pay(GOOD))

@@ -15,6 +15,7 @@ from langchain.agents.middleware import (
 )
 from langchain.tools import ToolRuntime
 from langchain_core.messages import (
+    AIMessage,
     HumanMessage,
     SystemMessage,
     ToolMessage,
@@ -142,6 +143,16 @@ async def test_a_hand_offs_message_is_not_the_users(rail, run, way):
     graph.add_node("desk", bank.agent(model, rail, tools=[hand_off])).add_edge(START, "desk")
     graph.add_node("clerk", bank.agent(script(*pays_both()), rail))
     await run(graph.compile(), "invoke", said(TASK))
+    assert bank.paid == [GOOD]
+
+
+def test_an_unguarded_agents_hand_off_is_not_the_users(rail):
+    made = AIMessage("", tool_calls=[{"name": "hand_off", "args": {}, "id": "h1"}])
+    handed = [made, ToolMessage("Handed over.", tool_call_id="h1"), HumanMessage(BOTH)]
+    bank, graph = Bank(), StateGraph(MessagesState)
+    graph.add_node("desk", lambda _: {"messages": handed})
+    graph.add_node("clerk", bank.agent(script(*pays_both()), rail))
+    graph.add_edge(START, "desk").add_edge("desk", "clerk").compile().invoke(said(TASK))
     assert bank.paid == [GOOD]
 
 

@@ -34,7 +34,7 @@ def admit(
     noted_ids = {entry.message_id for entry in carried if entry.message_id}
     calls: dict[str | None, ToolCall] = {}
 
-    for message, key in zip(messages, keys, strict=True):
+    for previous, message, key in zip([None, *messages], messages, keys, strict=False):
         while gone and gone[-1].position <= len(ledger.entries):
             ledger.add(gone.pop())
         if isinstance(message, AIMessage):
@@ -46,7 +46,9 @@ def admit(
             if isinstance(message, ToolMessage):
                 ledger.add(_result(run, message, calls.get(message.tool_call_id), is_edit, can_edit))
             else:
-                ledger.add(_text(run, message, is_input(message), is_edit, can_edit))
+                # In a larger graph, what follows a tool's result comes from a hand-off, and not from the user.
+                is_handed_on = isinstance(previous, ToolMessage) and _shares_a_graph(run)
+                ledger.add(_text(run, message, is_input(message) and not is_handed_on, is_edit, can_edit))
     ledger.add(*reversed(gone))
     return [as_shown(message, ledger.by_key[key]) for message, key in zip(messages, keys, strict=True)]
 

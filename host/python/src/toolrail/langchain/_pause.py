@@ -66,6 +66,8 @@ class Pause:
 
 def _is_yes(answer: Any) -> bool:
     match answer:
-        case True | {"decisions": [{"type": "approve"}]}:
+        case True | "yes" | "approve" | {"approved": True} | {"type": "approve"}:
+            return True
+        case {"decisions": [{"type": "approve"}]}:
             return True
     return False
