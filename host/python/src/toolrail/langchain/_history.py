@@ -46,7 +46,7 @@ def admit(
             if isinstance(message, ToolMessage):
                 ledger.add(_result(run, message, calls.get(message.tool_call_id), is_edit, can_edit))
             else:
-                # In a larger graph, what follows a tool's result comes from a hand-off, and not from the user.
+                # In a larger graph, what follows a tool's result comes from a hand-off, not from the user.
                 is_handed_on = isinstance(previous, ToolMessage) and _shares_a_graph(run)
                 ledger.add(_text(run, message, is_input(message) and not is_handed_on, is_edit, can_edit))
     ledger.add(*reversed(gone))
