@@ -27,6 +27,7 @@ def test_a_stand_in_restores_nothing_in_another_session_or_for_another_principal
     assert guard.check_call("update", shown, principal="ann", session="one").value == RECORD
     assert not guard.check_call("update", shown, principal="ann", session="two")
     assert not guard.check_call("update", shown, principal="bob", session="one")
+    assert "no session" in guard.check_call("update", shown).refusal["message"]
 
 
 def test_an_attached_text_file_is_masked_beside_its_redaction(guard_with):

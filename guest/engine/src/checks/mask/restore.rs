@@ -62,9 +62,12 @@ impl Restoration {
                 let is_harmless =
                     stores_nothing(tool) || unknown.iter().all(|it| masks.is_of_another_guard(it));
                 let action = if is_harmless { Severity::Flag } else { Severity::Deny };
-                let message = format!(
-                    "`{path}` holds a stand-in that no value is known for. Use only those that a tool's own data gave"
-                );
+                let cause = if masks.has_read_nothing() {
+                    "The call came with no conversation and no session, in which to look for it"
+                } else {
+                    "Use only those that a tool's own data gave"
+                };
+                let message = format!("`{path}` holds a stand-in that no value is known for. {cause}");
                 findings.push(Finding::new(subject, action, STAND_IN, path, message));
             }
         }
