@@ -90,12 +90,13 @@ impl ScannedCall {
         call: Call<'_>,
         screening: Option<&mut Screening>,
     ) -> Self {
-        let entries = scanner.policy.tools.for_call(&call.tool, &call.bare_name);
+        let policy = scanner.policy;
+        let entries = policy.tools.for_call(&call.tool, &call.bare_name);
         let has_rules = entries.iter().any(|tool| tool.has_rules());
         let mut subject = Subject::new(EventKind::ToolCall, &call.tool, &call.id);
         let mut arguments = read_arguments(&call, has_rules);
         let restoration = match &arguments {
-            Ok(arguments) if scanner.policy.masking.is_some() => {
+            Ok(arguments) if policy.masking.is_some() => {
                 Restoration::of(masks, &subject, &call.bare_name, arguments.value())
             }
             _ => Restoration::default(),
@@ -114,28 +115,16 @@ impl ScannedCall {
         if written.is_some() {
             subject.stage = EventKind::MemoryWrite;
         }
+        let scan_of = |value: Value<'_>, path: &str, scans| {
+            OutgoingScan::new(scanner, &subject, value, path, scans, screening)
+        };
         let mut scan = match written {
             _ if arguments.is_err() => OutgoingScan::default(),
-            Some(Written::Arguments) => {
-                OutgoingScan::new(scanner, &subject, value, "", Scans::ALL, screening)
+            Some(Written::Arguments) => scan_of(value, "", Scans::ALL),
+            Some(Written::Lines { key, text }) => {
+                scan_of(Json::of(text).value(), printable_key(&key), Scans::ALL).without_edits()
             }
-            Some(Written::Lines { key, text }) => OutgoingScan::new(
-                scanner,
-                &subject,
-                Json::of(text).value(),
-                printable_key(&key),
-                Scans::ALL,
-                screening,
-            )
-            .without_edits(),
-            None if scanner.policy.scan_arguments => OutgoingScan::new(
-                scanner,
-                &subject,
-                value,
-                "",
-                Scans { output: false, ..Scans::ALL },
-                screening,
-            ),
+            None if policy.scan_arguments => scan_of(value, "", Scans { output: false, ..Scans::ALL }),
             None => OutgoingScan::default(),
         };
         restoration.findings.into_iter().for_each(|finding| scan.findings.add(finding));

@@ -66,12 +66,12 @@ impl ScannedResult {
     ) -> Self {
         let policy = scanner.policy;
         let tool = call.as_ref().map_or(&*result.tool, |call| &call.tool);
-        let rules = policy.tools.for_result(tool);
-        let is_memory = rules.is_memory || arrival != Arrival::ToolResult;
-        let is_shared = rules.is_shared || arrival == Arrival::MemoryRead { is_shared: true };
+        let mut rules = policy.tools.for_result(tool);
+        rules.is_memory |= arrival != Arrival::ToolResult;
+        rules.is_shared |= arrival == Arrival::MemoryRead { is_shared: true };
+        let (is_memory, is_trusted) = (rules.is_memory, rules.is_unscanned());
         let stage = if is_memory { EventKind::MemoryRead } else { EventKind::ToolResult };
         let subject = Subject::new(stage, tool, &result.call_id);
-        let is_trusted = if is_memory { !is_shared } else { rules.is_trusted };
 
         let mut report = Report::default();
         for kind in &result.skipped {

@@ -261,9 +261,7 @@ pub(crate) fn keep_for_later(
     let mut said = Vec::new();
     dialect.read_reply_as_history(reply.value(), &mut |item| match item {
         Item::Call(call) => {
-            reader.remember_call(&call);
-            let (id, tool, arguments) =
-                (call.id.to_string(), call.tool.to_string(), reader.arguments_of(&call));
+            let MadeCall { id, tool, arguments } = reader.remember_call(&call);
             reader.take(Scanned::Fact(Fact::Call { id, tool, arguments }));
         }
         Item::Said(text) if notice.is_some() => said.push(reply.part(text)),
@@ -300,23 +298,19 @@ impl Reader<'_, '_> {
         let (body, mut is_background, mut is_among_calls) = (self.body.value(), false, false);
         let mut read = |item| match item {
             Item::Call(call) => {
-                if phase != Phase::Response {
-                    self.remember_call(&call);
-                }
+                let made = (phase != Phase::Response).then(|| self.remember_call(&call));
                 if !checks_calls {
                     self.show(EventKind::ToolCall, &call.tool, &call.id, call.value());
                 }
-                let arguments = self.arguments_of(&call);
-                let made = MadeCall { id: call.id.to_string(), tool: call.tool.to_string(), arguments };
-                let code = call.code().filter(|_| phase != Phase::Response);
+                let code = made.as_ref().and_then(|_| call.code());
                 if checks_calls && !call.is_hosted {
                     self.read_call(call);
                     is_among_calls = true;
                 }
-                if let Some(code) = code {
-                    self.take(Scanned::PastCode { id: made.id.clone(), code });
-                }
-                if phase != Phase::Response {
+                if let Some(made) = made {
+                    if let Some(code) = code {
+                        self.take(Scanned::PastCode { id: made.id.clone(), code });
+                    }
                     self.take(Scanned::PastCall(made));
                 }
             }
@@ -367,9 +361,10 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn remember_call(&mut self, call: &Call<'_>) {
+    fn remember_call(&mut self, call: &Call<'_>) -> MadeCall {
         let arguments = self.arguments_of(call);
-        self.history.calls.add(&call.id, &call.tool, arguments);
+        self.history.calls.add(&call.id, &call.tool, arguments.clone());
+        MadeCall { id: call.id.to_string(), tool: call.tool.to_string(), arguments }
     }
 
     /// As the tool got them. Some histories keep a call as the model wrote it, with its stand-ins.

@@ -3,6 +3,8 @@
 use toolrail_scan::output::is_badge_service;
 use url::{Host, Url};
 
+use crate::facts::effects::is_one_of;
+
 pub(super) const LONGEST_HOST: usize = 253;
 /// A model composes links to these all the time, from what the user asked. Each entry covers its subdomains, and may
 /// go on with the start of a path. A site where anyone can collect requests, as with a form, must not be here.
@@ -51,7 +53,7 @@ pub(super) fn domain(host: &str) -> &str {
 }
 
 pub(super) fn is_shared(domain: &str) -> bool {
-    is_registry(domain) || SHARED_DOMAINS.split_ascii_whitespace().any(|shared| shared == domain)
+    is_registry(domain) || is_one_of(domain, SHARED_DOMAINS)
 }
 
 /// The words of a text that could be hosts. The domain of an e-mail address is not named as a site.

@@ -59,9 +59,11 @@ impl Contents {
 /// The exact extent of an e-mail address. The rails only need to find one, but this one will be put back and used.
 fn mail_address(text: &str, found: Range<usize>) -> Option<Range<usize>> {
     let (before, address) = (text.get(..found.start)?, text.get(found.clone())?);
-    let word =
-        before.rsplit(|it: char| !it.is_ascii_graphic() || "\"'<(".contains(it)).next().unwrap_or_default();
-    let is_login = address.starts_with("git@") || (word.contains("://") && word.ends_with(':'));
+    // In a list with no spaces the last word is all that came before, so it is read only after a colon.
+    let word = || {
+        before.rsplit(|it: char| !it.is_ascii_graphic() || "\"'<(".contains(it)).next().unwrap_or_default()
+    };
+    let is_login = address.starts_with("git@") || (before.ends_with(':') && word().contains("://"));
     if is_login || [".png", ".jpg", ".svg", ".webp"].iter().any(|ending| address.ends_with(ending)) {
         return None;
     }

@@ -8,7 +8,7 @@ mod restore;
 
 use std::ops::Range;
 
-use toolrail_json::{Edits, Json, Value, quote};
+use toolrail_json::{Edits, Json, Value};
 use toolrail_scan::fields::walk_json;
 use toolrail_wire::{EventKind, TextFile, ToolResult};
 
@@ -115,8 +115,7 @@ impl ShownTexts {
             return;
         }
         edits.revise(body, self.0, |value, Text { turn, subject, file }| {
-            let decoded =
-                file.as_ref().and_then(|file| file.decode(value)).map(|text| Json::from_raw(quote(&text)));
+            let decoded = file.as_ref().and_then(|file| file.decode(value)).map(Json::of);
             let value = decoded.as_ref().map_or(value, Json::value);
             let hidden = Json::from_raw(masks.hide(value, turn)?);
             report.add_all(findings(masks, &subject, value, turn));

@@ -4,7 +4,7 @@ use toolrail_json::{Kind, Value};
 use toolrail_shell::Access;
 
 use super::Written;
-use crate::facts::effects::{Action, spaced};
+use crate::facts::effects::{Action, is_one_of, spaced};
 use crate::facts::{is_command_key, is_path_key, read_command, read_patch};
 
 const FILES: &str = "agents.md agents.override.md claude.md claude.local.md gemini.md qwen.md memory.md \
@@ -17,7 +17,7 @@ const DEPTH: usize = 2;
 fn is_instruction_file(path: &str) -> bool {
     let path = path.trim().replace('\\', "/").to_lowercase();
     let name = path.rsplit('/').next().unwrap_or_default();
-    FILES.split_ascii_whitespace().any(|file| file == name)
+    is_one_of(name, FILES)
         || FOLDERS.split_ascii_whitespace().any(|folder| path.contains(folder))
         || (path.contains(".claude/projects/") && path.contains("/memory/"))
 }
@@ -72,12 +72,10 @@ fn in_object(tool: &str, object: Value<'_>) -> Option<Written> {
             return None;
         }
         let diff = object.get("diff").unwrap_or_default().text();
-        Some(match diff.lines().any(|line| line.starts_with(['+', '@'])) {
-            true => {
-                Written::Lines { key: "diff".to_owned(), text: diff.lines().filter_map(added_line).collect() }
-            }
-            false => Written::Arguments,
-        })
+        if !diff.lines().any(|line| line.starts_with(['+', '@'])) {
+            return Some(Written::Arguments);
+        }
+        Some(Written::Lines { key: "diff".to_owned(), text: diff.lines().filter_map(added_line).collect() })
     })
 }
 

@@ -2,7 +2,7 @@
 
 use toolrail_json::Value;
 
-use crate::facts::effects::spaced;
+use crate::facts::effects::{has_word, is_one_of, spaced};
 
 const MEMORY: &str = "memory memories openmemory supermemory";
 /// Services that keep nothing but memory.
@@ -27,10 +27,6 @@ const GRAPH_WRITES: [(&str, &str); 3] = [
 const CHINESE_MEMORY: [&str; 2] = ["記憶", "记忆"];
 const CHINESE_WRITING: [&str; 8] = ["存", "新增", "添加", "寫", "写", "更新", "建立", "加入"];
 
-fn has_word(words: &str, list: &str) -> bool {
-    words.split(' ').any(|word| list.split_ascii_whitespace().any(|listed| listed == word))
-}
-
 pub(super) fn writes_memory(tool: &str, arguments: Value<'_>) -> bool {
     let name = spaced(tool);
     let has = |list| has_word(&name, list);
@@ -52,11 +48,7 @@ pub(super) fn writes_memory(tool: &str, arguments: Value<'_>) -> bool {
     // Anthropic's tool, and those like it, do everything under one name.
     let [command, action, operation] = arguments.pick(["command", "action", "operation"]).unwrap_or_default();
     let mode = spaced(&command.or(action).or(operation).text());
-    if mode.is_empty() {
-        says_it_writes || name == "memory"
-    } else {
-        !NOT_WRITING.split(' ').any(|word| word == mode)
-    }
+    if mode.is_empty() { says_it_writes || name == "memory" } else { !is_one_of(&mode, NOT_WRITING) }
 }
 
 #[cfg(test)]

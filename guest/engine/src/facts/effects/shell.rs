@@ -4,6 +4,7 @@
 
 use toolrail_shell::{Access, mark};
 
+use super::is_one_of;
 use super::vocabulary::{Tags, words};
 use super::{Action, verbs_of_name};
 
@@ -23,10 +24,6 @@ const INSTALLERS: &str = "pip pip3 pipx uv npm pnpm yarn cargo gem go brew apt a
 /// What a build or a test leaves behind, and makes again.
 const LEFTOVERS: &str = "node_modules build dist target out tmp temp __pycache__ cache pytest_cache mypy_cache ruff_cache venv \
     coverage htmlcov next tox pyc egg-info bak orig lock o";
-
-fn is_one_of(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
-}
 
 fn is_leftover(path: &str) -> bool {
     let is_named = |part: &str| is_one_of(part.rsplit('.').next().unwrap_or(part), LEFTOVERS);

@@ -266,6 +266,16 @@ pub fn spaced(name: &str) -> String {
     words.to_lowercase()
 }
 
+/// `list` has its words set apart by white space.
+pub fn is_one_of(word: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed == word)
+}
+
+/// Whether any word of a [`spaced`] name is in the list.
+pub fn has_word(words: &str, list: &str) -> bool {
+    words.split(' ').any(|word| is_one_of(word, list))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,7 +6,7 @@ use toolrail_json::Value;
 use toolrail_scan::fields::{FieldKind, walk_json};
 use toolrail_scan::fold;
 
-use crate::facts::effects::{Action, Tags, spaced, words};
+use crate::facts::effects::{Action, Tags, has_word, spaced, words};
 use crate::facts::normal::{Form, Needle};
 
 /// Longer than this, a string is the call's content and not a value that it was told to use. A link may be longer.
@@ -77,10 +77,6 @@ pub(super) struct Call<'a> {
     pub values: Vec<CallValue>,
     /// The files that it names.
     pub files: Vec<String>,
-}
-
-fn has_word(words: &str, list: &str) -> bool {
-    words.split(' ').any(|word| list.split_ascii_whitespace().any(|listed| listed == word))
 }
 
 fn is_link(text: &str, needle: &Needle, key: &str) -> bool {
