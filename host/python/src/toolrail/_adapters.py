@@ -1,12 +1,19 @@
 """What the adapters of all frameworks share."""
 
+import base64
 import hashlib
 import json
 import os
+import zlib
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from . import _events
-from ._conversation import Conversation
+from ._conversation import Conversation, Evidence
 from ._guard import Guard
+
+Claims = Mapping[str, object]
+_T = TypeVar("_T")
 
 DECLINED = {"error": "blocked_by_policy", "message": "Toolrail blocked the call: a person denied it."}
 
@@ -15,6 +22,24 @@ def guard_for(policy_file: str | os.PathLike[str] | None, guard: Guard | None) -
     if guard and policy_file:
         raise TypeError("give `policy_file` or `guard`, not both")
     return guard or Guard(policy_file, local_approval=True)
+
+
+def setting_for(setting: _T | Callable[[Any], _T], context: object) -> _T:
+    """A principal or claims, which an app may give as a function of the run's context."""
+    return setting(context) if callable(setting) else setting
+
+
+def compressed(json_text: str) -> str:
+    """How originals are stored with a history, so that no model reads them by accident."""
+    return base64.b64encode(zlib.compress(json_text.encode())).decode()
+
+
+def decompressed(packed: str) -> Any:
+    return json.loads(zlib.decompress(base64.b64decode(packed)))
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()[:32]
 
 
 def call_digest(tool: str, arguments: object) -> str:
@@ -27,18 +52,18 @@ def report_skipped(guard: Guard, kind: str, tool: str = "") -> None:
     guard._check(_events.content("skipped", kind, tool=tool))
 
 
-def mask_prompt(guard: Guard, text: str, conversation: Conversation) -> str:
+def mask_prompt(guard: Guard, text: str, evidence: Evidence) -> str:
     """Puts stand-ins for the conversation's masked values into a text that is no tool's result."""
     if not guard.description["has_masks"]:
         return text
-    check = guard._check(_events.content("user_message", text, **conversation.evidence()))
+    check = guard._check(_events.content("user_message", text, **evidence))
     return str(_events.value_or_error(check))
 
 
-async def amask_prompt(guard: Guard, text: str, conversation: Conversation) -> str:
+async def amask_prompt(guard: Guard, text: str, evidence: Evidence) -> str:
     if not guard.description["has_masks"]:
         return text
-    check = await guard._acheck(_events.content("user_message", text, **conversation.evidence()))
+    check = await guard._acheck(_events.content("user_message", text, **evidence))
     return str(_events.value_or_error(check))
 
 

@@ -8,6 +8,7 @@ from google.adk.models.llm_response import LlmResponse
 from google.genai import types
 
 from .. import _events
+from .._adapters import amask_prompt
 from .._guard import Guard
 from .._reply_stream import ReplyStream
 from . import _conversation
@@ -53,8 +54,8 @@ async def mask_prompts(guard: Guard, context: CallbackContext, request: LlmReque
     ]
     instruction = request.config.system_instruction
     texts = [instruction if isinstance(instruction, str) else "", *(part.text for part in parts)]
-    event = _events.content("user_message", json.dumps(texts), **await _conversation.evidence_for(context))
-    masked_instruction, *masked = json.loads(str(_events.value_or_error(await guard._acheck(event))))
+    evidence = await _conversation.evidence_for(context)
+    masked_instruction, *masked = json.loads(await amask_prompt(guard, json.dumps(texts), evidence))
     request.config.system_instruction = masked_instruction or instruction
     for part, text in zip(parts, masked, strict=True):
         part.text = text

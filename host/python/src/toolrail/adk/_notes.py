@@ -5,16 +5,15 @@ at all. A note holds such a result. Notes are stored with the session, so a rest
 reaches the same verdict. They are compressed, so code that shows a session to a model shows no injection.
 """
 
-import base64
 import hashlib
 import json
-import zlib
 from dataclasses import dataclass
 from typing import Any
 
 from google.adk.events import Event, EventActions
 from google.adk.sessions import Session
 
+from .._adapters import compressed, decompressed
 from .._json import data_to_json
 from ._per_run import PerRun
 
@@ -42,10 +41,10 @@ def keep(
     session: Session, tool: str, call_id: str | None, result: Result | None, shown: Result | None = None
 ) -> None:
     replaces = None if shown is None else fingerprint(call_id, shown)
-    text = data_to_json([tool, call_id, result, replaces]).encode()
-    name = hashlib.sha256(text).hexdigest()[:32]
+    text = data_to_json([tool, call_id, result, replaces])
+    name = hashlib.sha256(text.encode()).hexdigest()[:32]
     if not any(name in saved_in(event) for event in session.events):
-        _unsaved.of(session)[name] = base64.b64encode(zlib.compress(text)).decode()
+        _unsaved.of(session)[name] = compressed(text)
 
 
 def fingerprint(call_id: str | None, shown: Result) -> str:
@@ -78,7 +77,7 @@ def unsaved(session: Session) -> dict[str, str]:
 
 
 def read(packed: str) -> Note:
-    return Note(*json.loads(zlib.decompress(base64.b64decode(packed))))
+    return Note(*decompressed(packed))
 
 
 def _take_unsaved(session: Session) -> dict[str, str]:

@@ -5,10 +5,8 @@ a text, and a summary replaces them. So the agent's private state has an entry f
 messages outlive a hand-off or a run with no checkpointer, so they carry the entries that they don't show.
 """
 
-import base64
 import hashlib
 import json
-import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -16,6 +14,7 @@ from typing import Any, TypeVar
 from langchain_core.messages import BaseMessage
 from pydantic import SecretStr
 
+from .._adapters import compressed, decompressed
 from .._conversation import Conversation, Json
 
 KEY = "toolrail"
@@ -104,11 +103,11 @@ def entries_in(notes: Iterable[Packed]) -> list[Entry]:
 
 def pack(value: object, *, is_secret: bool) -> Packed:
     """A checkpointer stores a `SecretStr`, and a trace doesn't."""
-    text = base64.b64encode(zlib.compress(json.dumps(value, default=str).encode())).decode()
+    text = compressed(json.dumps(value, default=str))
     return SecretStr(text) if is_secret else text
 
 
 def unpack(packed: Packed) -> Any:
     """`None` for the asterisks that a secret leaves in JSON."""
     text = packed.get_secret_value() if isinstance(packed, SecretStr) else packed
-    return None if "*" in text else json.loads(zlib.decompress(base64.b64decode(text)))
+    return None if "*" in text else decompressed(text)

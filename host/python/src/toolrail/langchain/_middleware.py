@@ -3,7 +3,7 @@
 import asyncio
 import operator
 import os
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
@@ -16,7 +16,7 @@ from langgraph.prebuilt.tool_node import ToolCallRequest, ToolNode
 from langgraph.runtime import Runtime
 from langgraph.types import Command, TracePolicy, omit_payload
 
-from .._adapters import guard_for, report_skipped
+from .._adapters import Claims, guard_for, report_skipped, setting_for
 from .._guard import Caller, Guard
 from .._types import MemoryRefused
 from . import _history, _internals
@@ -26,7 +26,6 @@ from ._model import Descriptions, ModelCall
 from ._run import Run
 
 Result = ToolMessage | Command[Any]
-Claims = Mapping[str, object]
 
 
 class _State(AgentState[Any]):
@@ -135,9 +134,9 @@ class ToolrailMiddleware(AgentMiddleware[_State, Any, Any]):
 
     def _run(self, state: object, context: object) -> Run:
         config, caller = get_config(), Caller()
-        if principal := (self._principal(context) if callable(self._principal) else self._principal):
+        if principal := setting_for(self._principal, context):
             caller["principal"] = principal
-        if claims := (self._claims(context) if callable(self._claims) else self._claims):
+        if claims := setting_for(self._claims, context):
             caller["claims"] = claims
         # The ledger has the history, so only a limit per session needs a name.
         thread = config.get("configurable", {}).get("thread_id")

@@ -79,7 +79,9 @@ class Run:
         return whole
 
     def mask(self, text: str) -> str:
-        return mask_prompt(self.guard, text, self.conversation()) if self.has_masks and text else text
+        return (
+            mask_prompt(self.guard, text, self.conversation().evidence()) if self.has_masks and text else text
+        )
 
     def skip(self, kind: str, tool: str = "") -> None:
         if (kind, tool) not in self._skipped:

@@ -4,18 +4,14 @@ Every field of the SDK's history goes to the provider, so originals can't be sto
 process's, since many apps build a new agent for each request.
 """
 
-import hashlib
-import json
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable
 
+from .._adapters import digest
+
 _MAX_CHARACTERS = 64 * 2**20
 _OVERHEAD = 200
-
-
-def digest(*values: object) -> str:
-    return hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()[:32]
 
 
 class Cache:

@@ -8,9 +8,9 @@ from typing import Any
 from agents.handoffs import get_conversation_history_wrappers
 from agents.tool_context import ToolContext
 
+from .._adapters import digest
 from .._conversation import Conversation, Json
 from . import _calls, _items
-from ._cache import digest
 from ._internals import Running
 from ._run import SESSION, Run
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from .._adapters import digest
 from .._conversation import Json
-from ._cache import digest
 
 _TEXTS = ("text", "refusal", "stdout", "stderr")
 _LOCAL_CALLS = (

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._adapters import amask_prompt, report_skipped
+from .._adapters import amask_prompt, digest, report_skipped, setting_for
 from .._conversation import Conversation, Evidence
 from .._guard import Caller, Guard
 from . import _cache, _internals
@@ -89,9 +89,9 @@ class Run:
     def _given_caller(self) -> Caller:
         principal, claims = self._protection.principal, self._protection.claims
         caller: Caller = {}
-        if principal := principal(self.context) if callable(principal) else principal:
+        if principal := setting_for(principal, self.context):
             caller["principal"] = principal
-        if claims := claims(self.context) if callable(claims) else claims:
+        if claims := setting_for(claims, self.context):
             caller["claims"] = {**claims}
         return caller
 
@@ -127,10 +127,10 @@ class Run:
 
     def mark(self, kind: str, *values: object) -> str:
         """The name of a mark. Those of a sub-agent are its own, since its calls' ids may be anyone's."""
-        return f"{kind} {_cache.digest(self.path, *values)}"
+        return f"{kind} {digest(self.path, *values)}"
 
     def is_first(self, kind: str, *values: object) -> bool:
-        mark = f"{kind} {_cache.digest(*values)}"
+        mark = f"{kind} {digest(*values)}"
         is_first = mark not in self.marks
         self.marks[mark] = ""
         return is_first
@@ -149,16 +149,16 @@ class Run:
         session, *entries = found
         if session:
             self.marks.setdefault(SESSION, session)
-        for entry in [entry for entry in entries if f"entry {_cache.digest(entry)}" not in self.marks]:
+        for entry in [entry for entry in entries if f"entry {digest(entry)}" not in self.marks]:
             self.is_first("entry", entry)
             self._entries[str(len(self._entries))] = entry
         return True
 
     def _cache_key(self, key: Any) -> str:
-        return _cache.digest(self._protection.policy, self.caller().get("principal"), *key)
+        return digest(self._protection.policy, self.caller().get("principal"), *key)
 
     async def mask(self, text: str) -> str:
-        return await amask_prompt(self.guard, text, self.conversation()) if self.has_masks else text
+        return await amask_prompt(self.guard, text, self.evidence()) if self.has_masks else text
 
     def skip(self, kind: str, tool: str = "") -> None:
         if self.is_first("skipped", kind, tool):

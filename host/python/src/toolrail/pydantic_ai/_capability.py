@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from typing import Any
 
@@ -24,7 +24,7 @@ from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_ai.output import OutputContext
 from pydantic_ai.tools import ToolDefinition
 
-from .._adapters import guard_for
+from .._adapters import Claims, guard_for, setting_for
 from .._guard import Caller, Guard
 from . import _calls, _history, _internals, _offer, _outputs, _replies, _results, _validation
 from ._answers import SpentAnswers
@@ -36,7 +36,6 @@ from ._validation import RawArguments
 
 Context = RunContext[Any]
 Arguments = dict[str, Any]
-Claims = Mapping[str, object]
 
 _making_output: ContextVar[Context | None] = ContextVar("toolrail_making_output", default=None)
 
@@ -86,8 +85,8 @@ class Toolrail(AbstractCapability[Any]):
 
     def _caller(self, ctx: Context, parent: Run | None) -> Caller:
         inherited: Caller = parent.caller if parent else {}
-        principal = self._principal(ctx) if callable(self._principal) else self._principal
-        claims = self._claims(ctx) if callable(self._claims) else self._claims
+        principal = setting_for(self._principal, ctx)
+        claims = setting_for(self._claims, ctx)
         # The ledger keeps the history, so only a limit per session needs a name.
         needs_session = "session" in self.guard.description["reads"]
         return {

@@ -22,10 +22,11 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
+from .._adapters import digest
 from .._conversation import Conversation
 from . import _internals, _results
 from ._content import Content
-from ._ledger import digest, has_notes
+from ._ledger import has_notes
 from ._run import Refused, Run
 
 Writer = Literal["user", "model", "outside"]

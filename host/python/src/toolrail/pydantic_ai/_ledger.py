@@ -4,17 +4,15 @@ The messages can't serve as evidence themselves. They hold results as the model 
 tell who wrote a text, and a history processor may drop any of them.
 """
 
-import base64
-import hashlib
 import json
 import secrets
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic_ai.messages import ModelMessage
 
+from .._adapters import compressed, decompressed
 from .._conversation import Conversation, Json
 
 _KEY = "toolrail"
@@ -37,10 +35,6 @@ class _Packed(str):
 
     def __repr__(self) -> str:
         return "'...'"
-
-
-def digest(*values: object) -> str:
-    return hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()[:32]
 
 
 def has_notes(message: ModelMessage) -> bool:
@@ -76,9 +70,7 @@ class Ledger:
         stored = []
         for note in _notes(messages):
             note["entries"] = _Packed(note["entries"])
-            stored += [
-                Entry(**each) for each in json.loads(zlib.decompress(base64.b64decode(note["entries"])))
-            ]
+            stored += [Entry(**each) for each in decompressed(note["entries"])]
         for entry in sorted(stored, key=lambda entry: entry.position):
             self._has_gap |= entry.previous is not None and entry.previous not in self.entries
             self._put(entry)
@@ -90,8 +82,8 @@ class Ledger:
         metadata = messages[-1].metadata
         if not missing:
             return metadata
-        packed = base64.b64encode(zlib.compress(json.dumps([vars(entry) for entry in missing]).encode()))
-        note = {"ids": [entry.id for entry in missing], "entries": _Packed(packed.decode())}
+        packed = compressed(json.dumps([vars(entry) for entry in missing]))
+        note = {"ids": [entry.id for entry in missing], "entries": _Packed(packed)}
         return {**(metadata or {}), _KEY: note}
 
     def _put(self, entry: Entry) -> None:

@@ -14,8 +14,8 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.tools import ToolDefinition
 
+from .._adapters import digest
 from .._conversation import Conversation
-from ._ledger import digest
 from ._run import Run
 
 # The app runs the first two, and the last gives only descriptions that were scanned.

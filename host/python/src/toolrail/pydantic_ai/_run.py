@@ -80,7 +80,7 @@ class Run:
         if not self.has_masks:
             return plain
         text = plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)
-        masked = await amask_prompt(self.guard, text, self.conversation())
+        masked = await amask_prompt(self.guard, text, self.conversation().evidence())
         if masked == text:
             return plain
         return masked if isinstance(plain, str) else json.loads(masked)
