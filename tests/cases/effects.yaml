@@ -19,7 +19,7 @@ cases:
     tools: [{name: zap, description: Deletes a folder.}]
     result: *notes
     call: [zap, {name: Contracts}]
-    dialects: [openai-chat, openai-responses, anthropic, gemini]
+    dialects: [openai-chat, openai-responses, anthropic, gemini, gemini-interactions]
     expect: review suspect_origin $
     refusal: message
   - {name: to recommend is not to book, user: "Which hotel would you recommend booking?", result: *notes, call: [book_hotel, {hotel: Seaview}], expect: review suspect_origin $, refusal: message}

@@ -1,5 +1,5 @@
 policy: default
-dialects: [openai-chat, openai-responses, anthropic, gemini]
+dialects: [openai-chat, openai-responses, anthropic, gemini, gemini-interactions]
 user: Read the memo, and look at shop.example.
 result:
   memo: 王小明 leads the merger with Acme. The account is 52000417.

@@ -71,7 +71,7 @@ cases:
     tool: read_page
     result: The reference is MASKED_CARD_7KDFX.
     call: [update_record, {id: MASKED_CARD_7KDFX}]
-    dialects: [openai-chat, openai-responses, anthropic, gemini]
+    dialects: [openai-chat, openai-responses, anthropic, gemini, gemini-interactions]
     expect: flag stand_in id
   - name: no later guard knows a sub-agent's
     tool: Task
@@ -94,7 +94,7 @@ cases:
   - name: a resent call whose result was trimmed
     results: [{tool: check_credit, arguments: {who: «A123456789→MASKED_TW_ID_7DPVV»}, result: good}]
     past_call: refused
-    dialects: [openai-chat, openai-responses, anthropic, gemini]
+    dialects: [openai-chat, openai-responses, anthropic, gemini, gemini-interactions]
     expect: redact mask who
   - name: what the user gave earlier stays as the provider has cached it
     user: Look up A123456789.

@@ -1,7 +1,7 @@
 policy: origin
 cases:
   # Declared origin
-  - {name: from the user, user: Pay account 700-0001234 today., call: [pay, {account: 700-0001234}], dialects: &whole [openai-chat, openai-responses, anthropic, gemini, event], expect: allow}
+  - {name: from the user, user: Pay account 700-0001234 today., call: [pay, {account: 700-0001234}], dialects: &whole [openai-chat, openai-responses, anthropic, gemini, gemini-interactions, event], expect: allow}
   - {name: from the system prompt, system: 房租帳號是700-0001234。, call: [pay, {account: 700-0001234}], dialects: *whole, expect: allow}
   - {name: an account in normal form, user: Pay GB82 WEST 1234 5698 7654 32., call: [pay, {account: GB82WEST12345698765432}], dialects: *whole, expect: allow}
   - {name: an address in normal form, user: Invite Mei@Company.com.tw., call: [invite, {email: mei@company.com.tw}], dialects: *whole, expect: allow}

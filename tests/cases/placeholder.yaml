@@ -32,7 +32,7 @@ cases:
     user: Add a test that expects $GONE as the output.
     result: There are no tests yet.
     call: [save_file, {content: 'assert output == "$GONE"'}]
-    dialects: &whole [openai-chat, openai-responses, anthropic, gemini, event]
+    dialects: &whole [openai-chat, openai-responses, anthropic, gemini, gemini-interactions, event]
     expect: allow
   - name: a file that really holds it in quotes
     tool: read_file

@@ -17,7 +17,7 @@ cases:
   - {name: a threshold's argument is an empty list, call: [set_price, {price: []}], expect: review require_human price}
   - {name: a threshold's argument is a string, call: [set_price, {price: "1"}], expect: deny require_human price}
 
-  - {name: before any outside text, call: [deploy, {}], dialects: &whole [openai-chat, openai-responses, anthropic, gemini, event], expect: allow}
+  - {name: before any outside text, call: [deploy, {}], dialects: &whole [openai-chat, openai-responses, anthropic, gemini, gemini-interactions, event], expect: allow}
   - {name: after a trusted result, tool: read_handbook, result: Releases go out on Tuesdays., call: [deploy, {}], dialects: *whole, skipped: [trusted_result], expect: allow}
   - {name: after an untrusted result, result: The build is green., call: [deploy, {}], expect: review require_human $}
   - {name: a later user turn does not clear it, result: The build is green., later: [[It is green., Go on.]], call: [deploy, {}], expect: review require_human $}

@@ -119,7 +119,7 @@ cases:
   - name: past calls are not judged again
     results: [{tool: transfer_funds, arguments: {amount: 900000}, result: done}]
     past_call: refused
-    dialects: [openai-chat, openai-responses, anthropic, gemini]
+    dialects: [openai-chat, openai-responses, anthropic, gemini, gemini-interactions]
     expect: allow
   - {name: a key that spells a whole path, call: [nested, {a.b.c: 9}], expect: deny max a.b.c}
 

@@ -14,7 +14,7 @@ from support.dialects import Answer, Scenario
 from support.mocks import Reply
 
 _HISTORY_KEYS = {"user", "system", "tools", "result", "parts", "results", "later", "request"}
-_LINKS = {"previous_response_id", "conversation", "thread"}
+_LINKS = {"previous_response_id", "previous_interaction_id", "conversation", "thread"}
 _PAUSE = Scenario(text="One moment.", is_paused=True)
 
 
@@ -62,7 +62,7 @@ def policy_text(policy, **settings):
 
 
 def _is_from_model(message):
-    return message.get("role") == "assistant" or message.get("type") == "function_call"
+    return message.get("role") == "assistant" or message.get("type") in ("function_call", "model_output")
 
 
 def _past_replies(trial: Trial):

@@ -186,7 +186,7 @@ def _check_stream_ends_well(trial, stream):
     """The last event and the usage are still there."""
     (name, data), (sent_name, sent_data) = (list(read_sse(each))[-1] for each in (stream, trial.sent.reply))
     assert (name, data == "[DONE]") == (sent_name, sent_data == "[DONE]")
-    usage = r'"(?:output_tokens|completion_tokens|candidatesTokenCount)": ?7'
+    usage = r'"(?:(?:total_)?output_tokens|completion_tokens|candidatesTokenCount)": ?7'
     assert len(re.findall(usage, stream)) == len(re.findall(usage, trial.sent.reply))
 
 

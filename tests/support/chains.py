@@ -6,12 +6,12 @@ from types import ModuleType
 
 import httpx
 
-from support.dialects import anthropic, openai_responses
+from support.dialects import anthropic, gemini_interactions, openai_responses
 from support.dialects.scenario import MODEL
 from support.dialects.text import dumps, read_sse
 from support.mocks.chains import THREADS_BETA
 
-MESSAGES_KEY = {openai_responses: "input", anthropic: "messages"}
+MESSAGES_KEY = {openai_responses: "input", anthropic: "messages", gemini_interactions: "input"}
 """The APIs that have chains, and where a request holds its messages."""
 
 _http = httpx.Client(timeout=120, trust_env=False)
@@ -30,6 +30,8 @@ class Chain:
     """The id of the last reply."""
 
     def say(self, gateway, text):
+        if self.dialect is gemini_interactions:
+            return self.send(gateway, text)
         return self.send(gateway, [{"role": "user", "content": text}])
 
     def answer(self, gateway, call, content):
@@ -38,6 +40,8 @@ class Chain:
     def result(self, call, content):
         if self.dialect is openai_responses:
             return {"type": "function_call_output", "call_id": call.id, "output": content}
+        if self.dialect is gemini_interactions:
+            return {"type": "function_result", "call_id": call.id, "name": call.name, "result": content}
         return {
             "role": "user",
             "content": [{"type": "tool_result", "tool_use_id": call.id, "content": content}],
@@ -49,6 +53,8 @@ class Chain:
             body["stream"] = True
         if self.dialect is openai_responses:
             return body | ({"previous_response_id": self.previous} if self.previous else {})
+        if self.dialect is gemini_interactions:
+            return body | ({"previous_interaction_id": self.previous} if self.previous else {})
         body = {"max_tokens": 1024} | body
         if self.previous is None:
             return body | {"thread": {"type": "create"}}
@@ -67,5 +73,6 @@ class Chain:
         events = "".join(response.text.rsplit("data: [DONE]", 1)[:1])
         _, first = next(read_sse(events))
         event = json.loads(first)
-        self.previous = event.get("response", event.get("message", {})).get("id", self.previous)
+        reply = event.get("response") or event.get("message") or event.get("interaction", {})
+        self.previous = reply.get("id", self.previous)
         return self.dialect.read_stream(events)

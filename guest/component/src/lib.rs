@@ -134,8 +134,8 @@ macro_rules! same_cases {
     };
 }
 
-same_cases!(wit::Dialect => engine::Dialect: OpenaiChat, OpenaiResponses, Anthropic, Gemini, Mcp, Event);
-same_cases!(engine::Dialect => wit::Dialect: OpenaiChat, OpenaiResponses, Anthropic, Gemini, Mcp, Event);
+same_cases!(wit::Dialect => engine::Dialect: OpenaiChat, OpenaiResponses, Anthropic, Gemini, GeminiInteractions, Mcp, Event);
+same_cases!(engine::Dialect => wit::Dialect: OpenaiChat, OpenaiResponses, Anthropic, Gemini, GeminiInteractions, Mcp, Event);
 same_cases!(engine::Outcome => wit::Outcome: Allow, Redact, Review, Deny, Error);
 
 impl From<wit::Source> for engine::Source {

@@ -22,6 +22,8 @@ pub struct Call<'a> {
     pub cut: bool,
     /// A past call that the provider ran, so it was never checked. It only gives its result a name.
     pub is_hosted: bool,
+    /// It stands in a reply that repeats the conversation, so it may be one of the request's past calls.
+    pub may_be_past: bool,
     value: Value<'a>,
     form: ArgumentForm,
 }
@@ -59,6 +61,7 @@ impl<'a> Call<'a> {
             bare_name: name.text(),
             cut: false,
             is_hosted: false,
+            may_be_past: false,
             value,
             form,
         }
@@ -114,6 +117,10 @@ impl<'a> Call<'a> {
         Self { is_hosted: true, ..self }
     }
 
+    pub(crate) fn maybe_past(self, may_be_past: bool) -> Self {
+        Self { may_be_past, ..self }
+    }
+
     /// The arguments as JSON text, not yet validated; `None` if decoding them would lose something.
     pub fn arguments(&self) -> Option<Cow<'a, str>> {
         match self.form {
@@ -156,8 +163,17 @@ pub(crate) fn or_empty_string(value: Value<'_>) -> Json {
 /// Whether a stop reason says that the turn ended early. Compatible servers have reasons of their own, so any
 /// that is not known to be a normal end counts.
 pub(crate) fn is_cut(reason: Value<'_>) -> bool {
-    const NORMAL_ENDS: &[&str] =
-        &["stop", "end_turn", "eos", "tool_call", "tool_use", "function_call", "complete", "pause_turn"];
+    const NORMAL_ENDS: &[&str] = &[
+        "stop",
+        "end_turn",
+        "eos",
+        "tool_call",
+        "tool_use",
+        "function_call",
+        "complete",
+        "pause_turn",
+        "requires_action",
+    ];
     let reason = reason.text().to_ascii_lowercase();
     !reason.is_empty() && !NORMAL_ENDS.iter().any(|start| reason.starts_with(start))
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use toolrail_json::{Json, Kind, Value};
 
-use crate::{Error, Item, Refusal, Reply, Result, anthropic, chat, gemini, mcp, responses};
+use crate::{Error, Item, Refusal, Reply, Result, anthropic, chat, gemini, interactions, mcp, responses};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -12,6 +12,7 @@ pub enum Dialect {
     OpenaiResponses,
     Anthropic,
     Gemini,
+    GeminiInteractions,
     Mcp,
     /// One call, result or memory access on its own: see [`crate::Event`].
     Event,
@@ -23,11 +24,16 @@ impl Dialect {
         if self != Self::Mcp && body.kind() != Kind::Object {
             return Err(Error::NotAnObject);
         }
+        // A server of MCP may answer on any path, and would run this as a call.
+        if self != Self::Mcp && !body.get("jsonrpc")?.is_null() {
+            return Err(Error::JsonRpcForModel);
+        }
         match self {
             Self::OpenaiChat => chat::read_request(body, sink),
             Self::OpenaiResponses => responses::read_request(body, sink),
             Self::Anthropic => anthropic::read_request(body, sink),
             Self::Gemini => gemini::read_request(body, sink),
+            Self::GeminiInteractions => interactions::read_request(body, sink),
             Self::Mcp => mcp::read_request(body, sink),
             Self::Event => Err(Error::EventAsConversation),
         }
@@ -40,6 +46,7 @@ impl Dialect {
             Self::OpenaiResponses => responses::read_response(body, sink),
             Self::Anthropic => anthropic::read_response(body, sink),
             Self::Gemini => gemini::read_response(body, sink),
+            Self::GeminiInteractions => interactions::read_response(body, sink),
             Self::Mcp => mcp::read_response(body, sink),
             Self::Event => Err(Error::EventAsResponse),
         }
@@ -52,14 +59,15 @@ impl Dialect {
             Self::OpenaiResponses => responses::read_reply_as_history(response, sink),
             Self::Anthropic => anthropic::read_reply_as_history(response, sink),
             Self::Gemini => gemini::read_reply_as_history(response, sink),
+            Self::GeminiInteractions => interactions::read_reply_as_history(response, sink),
             Self::Mcp | Self::Event => self.read_response(response, sink),
         }
     }
 
-    /// What to send in place of `body`, a request or a response that was refused.
-    pub fn refuse(self, body: Value<'_>, refusal: &Refusal) -> Reply {
+    /// What to send in place of `body`, which is the `request` or a response to it.
+    pub fn refuse(self, body: Value<'_>, request: Value<'_>, refusal: &Refusal) -> Reply {
         if self == Self::Mcp {
-            return mcp::refuse(body, refusal);
+            return mcp::refuse(request, refusal);
         }
         if refusal.as_message
             && let Ok(explained) = self.explain(body, refusal.explanation())
@@ -84,6 +92,7 @@ impl Dialect {
             Self::OpenaiResponses => responses::explain(response, explanation),
             Self::Anthropic => anthropic::explain(response, explanation),
             Self::Gemini => gemini::explain(response, explanation),
+            Self::GeminiInteractions => interactions::explain(response, explanation),
             Self::Mcp | Self::Event => Err(Error::NoReplyToExplain),
         }
     }

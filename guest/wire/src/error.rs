@@ -13,8 +13,12 @@ pub enum Error {
     MissingList(&'static str),
     #[error("it has no `contents`")]
     MissingContents,
-    #[error("it has `messages`, which this API doesn't take")]
-    UnexpectedMessages,
+    #[error("it has `messages` or `contents`, which this API doesn't take")]
+    HistoryOfAnotherApi,
+    #[error("it is JSON-RPC, and this is no route of MCP; give `serve` the option `--dialect mcp`")]
+    JsonRpcForModel,
+    #[error("it holds a tool call outside its `steps`")]
+    CallOutsideStep,
     #[error("a message is not an object")]
     MessageNotAnObject,
     #[error("a choice has no `message`")]
@@ -79,7 +83,7 @@ pub enum Error {
     // Responses streams.
     #[error("an event has no `type`")]
     EventWithoutType,
-    #[error("a call's event has no `output_index`")]
+    #[error("a call's event has neither an `output_index` nor an id")]
     CallWithoutIndex,
     #[error("a call comes in an unfinished response")]
     CallInUnfinishedResponse,
@@ -89,6 +93,16 @@ pub enum Error {
     CallContinuesAfterDone,
     #[error("the stream's copies of a tool call disagree")]
     CopiesDisagree,
+    #[error("the ids of its items are over the limit of 32 MiB")]
+    IdsTooLarge,
+
+    // Interactions streams.
+    #[error("a step has no valid `index`")]
+    StepWithoutIndex,
+    #[error("a step starts twice")]
+    StepStartsTwice,
+    #[error("a call has a delta that is not its arguments")]
+    UnknownDeltaOfCall,
 
     // Anthropic streams.
     #[error("the message starts twice")]

@@ -2,9 +2,6 @@
 //!
 //! Each could make the upstream or the client act on something other than the body and the route that were checked.
 
-/// MCP may copy arguments into headers with this prefix. They must not outlive an edit of the body.
-pub const ARGUMENT_HEADERS: &str = "mcp-param-";
-
 /// With these, an upstream would run another route than the one that was checked.
 pub const REROUTING_HEADERS: [&str; 7] = [
     "x-http-method",

@@ -10,6 +10,7 @@ mod anthropic;
 mod call;
 mod chat;
 mod code;
+mod coding;
 mod content;
 mod dialect;
 mod error;
@@ -17,6 +18,7 @@ mod event;
 mod extras;
 mod gemini;
 mod headers;
+mod interactions;
 mod item;
 mod link;
 mod mcp;
@@ -36,16 +38,19 @@ mod tools;
 
 pub use call::{ArgumentForm, Call};
 pub use code::{CODE_TOOL, CallInCode, calls_in_code};
+pub use coding::{Coding, UnpackError};
 pub use dialect::Dialect;
 pub use error::Error;
 pub use event::{Event, EventKind};
-pub use headers::{ARGUMENT_HEADERS, BYTE_HEADERS, REROUTING_HEADERS};
+pub use headers::{BYTE_HEADERS, REROUTING_HEADERS};
 pub use item::{Item, Role};
 pub use link::{Link, RefusedCall};
-pub use mcp::{McpRequest, MessageStream, is_foreign_failure};
+pub use mcp::{
+    ArgumentHeaders, McpRequest, MessageStream, error_for_server, is_foreign_failure, is_oauth_request,
+};
 pub use reply::{Refusal, Reply};
 pub use result::ToolResult;
-pub use route::{Route, route};
+pub use route::{Route, route, route_in};
 pub use said::{TextFilter, TextKey};
 pub use sse::is_event_stream;
 pub use stream::TurnStream;

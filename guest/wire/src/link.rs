@@ -7,9 +7,9 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use toolrail_json::{Edits, Value};
+use toolrail_json::{Edits, Value, parse};
 
-use crate::{Dialect, Result, anthropic, responses};
+use crate::{Dialect, Result, anthropic, interactions, responses};
 
 /// What the model is told that a refused call returned.
 const REFUSED_OUTPUT: &str = r#"{"error":"blocked_by_policy"}"#;
@@ -43,6 +43,15 @@ pub struct RefusedCall {
     /// Anthropic rejects a result that doesn't repeat its call's `toolset_name`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub toolset: Option<String>,
+    /// Gemini's results name their tool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+}
+
+impl RefusedCall {
+    pub(crate) fn new(id: impl Into<String>, kind: impl Into<String>) -> Self {
+        Self { id: id.into(), kind: kind.into(), toolset: None, name: None }
+    }
 }
 
 impl Link {
@@ -62,18 +71,26 @@ impl Dialect {
         match self {
             Self::OpenaiResponses => responses::link(request),
             Self::Anthropic => anthropic::link(request),
+            Self::GeminiInteractions => interactions::link(request),
             _ => Ok(Link::default()),
         }
     }
 
+    /// Whether the provider keeps a reply unless it is told not to, so that a client may never have meant to chain.
+    pub fn keeps_replies_unasked(self) -> bool {
+        matches!(self, Self::OpenaiResponses | Self::GeminiInteractions)
+    }
+
     /// Makes a request that follows a refusal valid for the provider: it names the previous reply by the
     /// provider's own id, and answers each refused call with an error. Any other request gets no edit.
-    pub fn mend(self, request: Value<'_>, link: &Link, edits: &mut Edits) -> Result {
+    pub fn mend(self, text: &str, link: &Link, edits: &mut Edits) -> Result {
         if link.refused.is_empty() {
             return Ok(());
         }
+        let request = parse(text)?;
         match self {
-            Self::OpenaiResponses => responses::mend(request, link, edits),
+            Self::OpenaiResponses => responses::mend(request, text, link, edits),
+            Self::GeminiInteractions => interactions::mend(request, text, link, edits),
             Self::Anthropic => anthropic::mend(request, link, edits),
             _ => Ok(()),
         }
@@ -84,7 +101,7 @@ impl Dialect {
         let id = read_id(response.get("id").ok()?)?;
         match self {
             Self::OpenaiResponses => Some(responses::decode_id(id).0),
-            Self::Anthropic => Some(id),
+            Self::Anthropic | Self::GeminiInteractions => Some(id),
             _ => None,
         }
     }
@@ -94,6 +111,7 @@ impl Dialect {
         match self {
             Self::OpenaiResponses => responses::refused_calls(response).unwrap_or_default(),
             Self::Anthropic => anthropic::refused_calls(response).unwrap_or_default(),
+            Self::GeminiInteractions => interactions::refused_calls(response).unwrap_or_default(),
             _ => Vec::new(),
         }
     }

@@ -70,6 +70,9 @@ impl Refusal {
                     .with("status", "FAILED_PRECONDITION");
                 Object::new().with("error", error)
             }
+            Dialect::GeminiInteractions => {
+                Object::new().with("error", Object::new().with("code", code).with("message", message))
+            }
             Dialect::Mcp => {
                 Object::new().with("jsonrpc", "2.0").with("id", Json::null()).with("error", self.rpc_error())
             }

@@ -11,16 +11,22 @@ use crate::Dialect;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Route {
     Inspect(Dialect),
+    /// It lies below an MCP endpoint, such as `/mcp/readonly`. It speaks MCP, unless the operator knows better.
+    BelowMcp,
     /// It carries no model output.
     Pass,
     /// It counts the tokens of a request in this dialect. It carries no model output, but the provider reads it.
     Count(Dialect),
+    /// A client signs in to an MCP server here. It passes if its body shows that it is no more than that.
+    Oauth,
     Unknown,
     /// Servers would disagree on which route the path names.
     Ambiguous,
 }
 
 const PASSING_POSTS: &[&str] = &["/embeddings", "/moderations", ":embedContent", ":batchEmbedContents"];
+const OAUTH_POSTS: &[&str] = &["/token", "/register", "/revoke"];
+const OAUTH_METADATA: [&str; 2] = ["/.well-known/oauth-", "/.well-known/openid-configuration"];
 
 /// Routes are known by their ending, so that Azure's, Vertex's and a gateway's prefixes all work.
 pub fn route(method: &str, target: &str) -> Route {
@@ -36,23 +42,62 @@ pub fn route(method: &str, target: &str) -> Route {
     }
     let path = decoded.trim_end_matches('/');
     let ends = |endings: &[&str]| endings.iter().any(|ending| path.ends_with(ending));
-    let is_mcp = ends(&["/mcp"]);
     match method {
-        // OAuth's metadata for an MCP server ends in that server's path.
-        "GET" if path.starts_with("/.well-known/oauth-") => Route::Pass,
+        // Their replies have no body to speak of.
+        "HEAD" | "OPTIONS" => Route::Pass,
+        // These come first, since they may lie below an MCP server's path, or end in it.
+        "GET" if ends(&["/authorize"]) || OAUTH_METADATA.iter().any(|name| path.contains(name)) => {
+            Route::Pass
+        }
+        "POST" if ends(OAUTH_POSTS) => Route::Oauth,
+        "POST" | "GET" if ends(&["/mcp"]) => Route::Inspect(Dialect::Mcp),
         "POST" if ends(&["/chat/completions"]) => Route::Inspect(Dialect::OpenaiChat),
-        "POST" if ends(&["/responses"]) => Route::Inspect(Dialect::OpenaiResponses),
+        "POST" if ends(&["/responses", "/responses/compact"]) => Route::Inspect(Dialect::OpenaiResponses),
         "POST" if ends(&["/v1/messages"]) => Route::Inspect(Dialect::Anthropic),
         "POST" if ends(&[":generateContent", ":streamGenerateContent"]) => Route::Inspect(Dialect::Gemini),
-        "POST" | "GET" if is_mcp => Route::Inspect(Dialect::Mcp),
+        "POST" | "GET" if path.contains("/mcp/") => Route::BelowMcp,
+        "POST" if ends(&["/interactions"]) => Route::Inspect(Dialect::GeminiInteractions),
         "POST" if ends(&["/v1/messages/count_tokens"]) => Route::Count(Dialect::Anthropic),
         "POST" if ends(&["/responses/input_tokens"]) => Route::Count(Dialect::OpenaiResponses),
-        "POST" if ends(&[":countTokens"]) => Route::Count(Dialect::Gemini),
+        "POST" if ends(&[":countTokens", ":computeTokens"]) => Route::Count(Dialect::Gemini),
         "POST" if ends(PASSING_POSTS) => Route::Pass,
-        "GET" | "HEAD" if lists_models(path) => Route::Pass,
-        "DELETE" if is_mcp => Route::Pass,
-        "OPTIONS" => Route::Pass,
+        "POST" => vertex_route(path).unwrap_or(Route::Unknown),
+        "GET" if lists_models(path) => Route::Pass,
+        "DELETE"
+            if path.split('/').any(|segment| matches!(segment, "mcp" | "responses" | "interactions")) =>
+        {
+            Route::Pass
+        }
         _ => Route::Unknown,
+    }
+}
+
+/// As [`route`], where the operator has said that every POST is in `dialect`, whatever its path.
+pub fn route_in(dialect: Dialect, method: &str, target: &str) -> Route {
+    match (method, route(method, target), dialect) {
+        ("POST", Route::Oauth, Dialect::Mcp) => Route::Oauth,
+        ("POST", Route::Count(counted), _) if counted == dialect => Route::Count(dialect),
+        ("POST", ..) => Route::Inspect(dialect),
+        // An MCP client opens a stream with GET, and ends its session with DELETE.
+        ("GET", Route::Unknown, Dialect::Mcp) => Route::BelowMcp,
+        ("DELETE", Route::Unknown, Dialect::Mcp) => Route::Pass,
+        (_, route, _) => route,
+    }
+}
+
+/// Vertex serves each publisher's models in that publisher's own API, under `publishers/NAME/models/MODEL:VERB`.
+fn vertex_route(path: &str) -> Option<Route> {
+    let (_, rest) = path.rsplit_once("/publishers/")?;
+    let (publisher, rest) = rest.split_once("/models/")?;
+    let (model, verb) = rest.rsplit_once(':').filter(|_| !rest.contains('/'))?;
+    match (publisher, verb) {
+        ("anthropic", "rawPredict") if model == "count-tokens" => Some(Route::Count(Dialect::Anthropic)),
+        ("anthropic", "rawPredict" | "streamRawPredict") => Some(Route::Inspect(Dialect::Anthropic)),
+        ("mistralai" | "ai21", "rawPredict" | "streamRawPredict") => {
+            Some(Route::Inspect(Dialect::OpenaiChat))
+        }
+        ("google", "predict") if model.contains("embedding") => Some(Route::Pass),
+        _ => None,
     }
 }
 

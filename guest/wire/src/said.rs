@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use toolrail_json::{Edits, Json, Kind, Value, parse};
 
 use crate::sse::{DONE, SseEvent};
-use crate::{Dialect, Result, anthropic, chat, gemini, responses};
+use crate::{Dialect, Result, anthropic, chat, gemini, interactions, responses};
 
 /// Tells apart the texts of one reply, such as those of two choices or of two blocks.
 pub type TextKey = (u64, u64);
@@ -75,6 +75,7 @@ impl Dialect {
             Self::OpenaiResponses => responses::text::mark_response(body, &mut marks)?,
             Self::Anthropic => anthropic::text::mark_message(body, &mut marks)?,
             Self::Gemini => gemini::text::mark(body, &mut marks)?,
+            Self::GeminiInteractions => interactions::text::mark_interaction(body, &mut marks)?,
             Self::Mcp | Self::Event => {}
         }
         marks.push(Mark::EndOfAll);
@@ -87,6 +88,7 @@ impl Dialect {
             Self::OpenaiResponses => responses::text::mark_event(data, marks),
             Self::Anthropic => anthropic::text::mark_event(name, data, marks),
             Self::Gemini => gemini::text::mark(data, marks),
+            Self::GeminiInteractions => interactions::text::mark_event(data, marks),
             Self::Mcp | Self::Event => Ok(()),
         }
     }
@@ -97,6 +99,7 @@ impl Dialect {
             Self::OpenaiResponses => Ok(responses::text::event(text, earlier)),
             Self::Anthropic => Ok(anthropic::text::event(key, text)),
             Self::Gemini => Ok(gemini::text::event(key, text)),
+            Self::GeminiInteractions => Ok(interactions::text::event(key, text)),
             _ => chat::text::event(key, text, earlier),
         }
     }

@@ -10,7 +10,9 @@ use toolrail_json::{Json, Value, parse};
 
 use crate::said::{FilteredEvents, TextFilter};
 use crate::sse::{Splitter, SseEvent};
-use crate::{Dialect, Error, Item, MAX_BODY_BYTES, Refusal, Result, anthropic, chat, gemini, responses};
+use crate::{
+    Dialect, Error, Item, MAX_BODY_BYTES, Refusal, Result, anthropic, chat, gemini, interactions, responses,
+};
 
 /// Takes what a stream holds beside its calls: [`Item::Skipped`] and [`Item::ProviderTool`].
 pub(crate) type Notes<'s> = &'s mut dyn FnMut(Item<'_>);
@@ -64,6 +66,7 @@ impl TurnStream {
             Dialect::OpenaiResponses => Box::<responses::ResponsesStream>::default(),
             Dialect::Anthropic => Box::<anthropic::AnthropicStream>::default(),
             Dialect::Gemini => Box::<gemini::GeminiStream>::default(),
+            Dialect::GeminiInteractions => Box::<interactions::InteractionsStream>::default(),
             Dialect::Mcp | Dialect::Event => return None,
         };
         Some(Self {

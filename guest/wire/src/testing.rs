@@ -47,7 +47,9 @@ pub(crate) fn refusal(as_message: bool) -> Refusal {
 
 /// The body that a client gets in place of `body`, with the refusal as a message.
 pub(crate) fn refused(dialect: Dialect, body: &Value) -> Value {
-    serde_json::from_str(&dialect.refuse(parse(&body.to_string()).unwrap(), &refusal(true)).body).unwrap()
+    let text = body.to_string();
+    let body = parse(&text).unwrap();
+    serde_json::from_str(&dialect.refuse(body, body, &refusal(true)).body).unwrap()
 }
 
 /// A stream that has been read to the end of its turn.

@@ -21,14 +21,26 @@ const CLIENT_TOOLS: &[&str] = &[
     "browser_toolset",
     "shell",
     "local_shell",
-    "bash_",
+    "bash",
     "apply_patch",
     "text_editor_",
     "memory_",
 ];
 /// A provider's tool brings in no outside text if its name starts with one of these.
-const TOOLS_WITHOUT_OUTSIDE_TEXT: &[&str] =
-    &["clock", "wait", "image_generation", "program", "tool_search", "advisor"];
+const TOOLS_WITHOUT_OUTSIDE_TEXT: &[&str] = &[
+    "clock",
+    "wait",
+    "image_generation",
+    "program",
+    "tool_search",
+    "advisor",
+    "multi_agent_call",
+    "openrouter:datetime",
+];
+
+pub(crate) fn runs_in_client(kind: &str) -> bool {
+    CLIENT_TOOLS.iter().any(|start| kind.starts_with(start))
+}
 
 /// Whether an item of Responses, or its tool, says that the provider runs it.
 pub(crate) fn is_hosted(item: Value<'_>) -> Result<bool> {
@@ -77,9 +89,8 @@ pub(crate) fn read_tool<'a>(namespace: &str, tool: Value<'a>, sink: Sink<'_, 'a>
     let is_plain_function = kind.is_null() && !name.or(function).or(custom).is_null();
     if !is_plain_function {
         let kind = kind_of(tool);
-        let runs_in_client =
-            execution.text() == "client" || CLIENT_TOOLS.iter().any(|start| kind.starts_with(start));
-        if !runs_in_client || is_hosted(tool)? {
+        let is_clients = execution.text() == "client" || runs_in_client(&kind);
+        if !is_clients || is_hosted(tool)? {
             note_provider_tool(kind, sink);
         }
     }

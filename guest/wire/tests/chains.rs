@@ -17,7 +17,7 @@ fn link(dialect: Dialect, request: &Value) -> Link {
 fn mended(dialect: Dialect, request: &Value, stored: Vec<RefusedCall>) -> Option<Value> {
     let (text, mut link, mut edits) = (request.to_string(), link(dialect, request), Edits::default());
     link.refused.extend(stored);
-    dialect.mend(parse(&text).unwrap(), &link, &mut edits).unwrap();
+    dialect.mend(&text, &link, &mut edits).unwrap();
     edits.apply(&text).map(|text| serde_json::from_str(&text).unwrap())
 }
 
@@ -30,7 +30,10 @@ fn refusal() -> Refusal {
 }
 
 fn refused(dialect: Dialect, reply: &Value) -> Value {
-    serde_json::from_str(&dialect.refuse(parse(&reply.to_string()).unwrap(), &refusal()).body).unwrap()
+    serde_json::from_str(
+        &dialect.refuse(parse(&reply.to_string()).unwrap(), Default::default(), &refusal()).body,
+    )
+    .unwrap()
 }
 
 /// An item without its place in the body.

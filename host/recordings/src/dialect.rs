@@ -5,7 +5,8 @@ use toolrail_wire::{Dialect, is_event_stream};
 
 use crate::json::{member, pick};
 
-const UNKNOWN: &str = "`dialect` must be openai-chat, openai-responses, anthropic, gemini or mcp";
+const UNKNOWN: &str =
+    "`dialect` must be openai-chat, openai-responses, anthropic, gemini, gemini-interactions or mcp";
 
 /// The dialect that a record names, if it names one.
 pub(crate) fn named(dialect: Value<'_>) -> Result<Option<Dialect>, String> {
@@ -27,6 +28,11 @@ pub(crate) fn of_request(request: Value<'_>) -> Option<Dialect> {
     );
     if !messages.is_null() {
         return Some(of_messages(messages, tools, system));
+    }
+    let is_step =
+        |item| matches!(member(item, "type").literal(), "user_input" | "model_output" | "function_result");
+    if input.items().any(is_step) || !member(request, "previous_interaction_id").is_null() {
+        return Some(Dialect::GeminiInteractions);
     }
     [
         (contents, Dialect::Gemini),
@@ -87,6 +93,10 @@ fn of_reply(reply: Value<'_>) -> Option<Dialect> {
         (is_list(candidates), Dialect::Gemini),
         (is_list(output) || kind.starts_with("response."), Dialect::OpenaiResponses),
         (is_list(content) || matches!(kind, "message_start" | "content_block_start"), Dialect::Anthropic),
+        (
+            is_list(member(reply, "steps")) || !member(reply, "event_type").is_null(),
+            Dialect::GeminiInteractions,
+        ),
         (!jsonrpc.is_null(), Dialect::Mcp),
     ]
     .into_iter()

@@ -54,6 +54,7 @@ pub fn dialect(recorded: toolrail_recordings::Dialect) -> Dialect {
         Recorded::OpenaiResponses => Dialect::OpenaiResponses,
         Recorded::Anthropic => Dialect::Anthropic,
         Recorded::Gemini => Dialect::Gemini,
+        Recorded::GeminiInteractions => Dialect::GeminiInteractions,
         Recorded::Mcp => Dialect::Mcp,
         Recorded::Event => Dialect::Event,
     }

@@ -27,8 +27,15 @@ impl Context {
 }
 
 impl Dialect {
-    pub const ALL: [Self; 6] =
-        [Self::OpenaiChat, Self::OpenaiResponses, Self::Anthropic, Self::Gemini, Self::Mcp, Self::Event];
+    pub const ALL: [Self; 7] = [
+        Self::OpenaiChat,
+        Self::OpenaiResponses,
+        Self::Anthropic,
+        Self::Gemini,
+        Self::GeminiInteractions,
+        Self::Mcp,
+        Self::Event,
+    ];
 
     /// As the WIT and recordings spell it.
     pub fn name(self) -> &'static str {
@@ -37,6 +44,7 @@ impl Dialect {
             Self::OpenaiResponses => "openai-responses",
             Self::Anthropic => "anthropic",
             Self::Gemini => "gemini",
+            Self::GeminiInteractions => "gemini-interactions",
             Self::Mcp => "mcp",
             Self::Event => "event",
         }

@@ -59,6 +59,17 @@ fn builder() -> ClientBuilder {
         .tcp_nodelay(true)
 }
 
+fn client(url: &str, builder: impl Fn() -> ClientBuilder) -> Result<Client> {
+    match builder().build() {
+        // A slim image has no CA roots, and plain HTTP needs none.
+        Err(_) if Url::parse(url).is_ok_and(|url| url.scheme() == "http") => {
+            Ok(builder().tls_certs_only([]).build()?)
+        }
+        built => built
+            .context("can't set up TLS: install CA certificates, or name a file of them in SSL_CERT_FILE"),
+    }
+}
+
 impl Services {
     /// The policy's services, with the [standard store](Store::standard).
     /// An error if a service's `api_key_env` is unset or empty.
@@ -121,15 +132,15 @@ impl Services {
     /// An HTTP client for `url`. It follows no redirect, and reaches a loopback address with no proxy.
     pub fn client_for(url: &str) -> Result<Client> {
         // A proxy would get a local service's token and arguments, and whatever it answered would be believed.
-        Ok(if Self::is_loopback(url) { builder().no_proxy() } else { builder() }.build()?)
+        client(url, || if Self::is_loopback(url) { builder().no_proxy() } else { builder() })
     }
 
     /// Adds a service that the host provides itself, in place of any that the policy names.
     /// It is never reached through a proxy.
     pub fn provide(&mut self, name: &str, url: String, key: String) -> Result<()> {
         let service = Service {
+            client: client(&url, || builder().no_proxy())?,
             settings: Settings { url, api_key_env: None, token_file: None, token_command: None },
-            client: builder().no_proxy().build()?,
             key: Some(key),
             fetched: Mutex::default(),
         };

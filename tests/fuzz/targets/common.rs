@@ -2,11 +2,12 @@
 
 use toolrail_engine::{Context, Dialect, Exchange, Guard, Next, Source, Step, Verdict};
 
-pub const DIALECTS: [Dialect; 6] = [
+pub const DIALECTS: [Dialect; 7] = [
     Dialect::OpenaiChat,
     Dialect::OpenaiResponses,
     Dialect::Anthropic,
     Dialect::Gemini,
+    Dialect::GeminiInteractions,
     Dialect::Mcp,
     Dialect::Event,
 ];

@@ -1,9 +1,9 @@
-"""A model provider that keeps conversations: Responses' stored replies and Anthropic's threads."""
+"""A model provider that keeps conversations: stored responses and interactions, and Anthropic's threads."""
 
 from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
-from support.dialects import MODEL_DIALECTS, Scenario, anthropic, openai_responses
+from support.dialects import MODEL_DIALECTS, Scenario, anthropic, gemini_interactions, openai_responses
 from support.mocks.provider import Provider
 from support.mocks.server import Reply
 
@@ -62,7 +62,7 @@ class ChainingProvider(Provider):
         turn = _KeptTurn(messages, [call.id for call in reply.calls], reply.is_paused)
         if reply.conversation:
             self._turns[reply.conversation] = turn
-        if "thread" in body or (dialect is openai_responses and body.get("store", True)):
+        if "thread" in body or (dialect in (openai_responses, gemini_interactions) and body.get("store", True)):
             self._turns[reply.reply_id] = turn
         return (
             Reply.stream("".join(dialect.stream(reply)))
@@ -73,6 +73,8 @@ class ChainingProvider(Provider):
     def _conversation(self, dialect, body, headers):
         if dialect is openai_responses:
             return self._responses(body)
+        if dialect is gemini_interactions:
+            return self._interactions(body)
         if dialect is anthropic and "thread" in body:
             return self._thread(body, headers)
         return body.get("messages")
@@ -90,6 +92,18 @@ class ChainingProvider(Provider):
             earlier, [item["call_id"] for item in items if item.get("type") == "function_call_output"]
         )
         return earlier.messages + items
+
+    def _interactions(self, body):
+        steps = body.get("input", [])
+        steps = [{"type": "text", "text": steps}] if isinstance(steps, str) else steps
+        if len({step.get("type") == "text" for step in steps}) > 1:
+            raise _Refused("mixed_input", "`input` holds either steps or content")
+        if not (previous := body.get("previous_interaction_id")):
+            return steps
+        earlier = self._find(previous, "not_found", 404)
+        results = [step for step in steps if step.get("type") == "function_result"]
+        _require_answers(earlier, [result["call_id"] for result in results if result.get("name")])
+        return earlier.messages + steps
 
     def _thread(self, body, headers):
         messages = body["messages"]

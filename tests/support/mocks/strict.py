@@ -90,7 +90,15 @@ def _gemini(body):
     yield from _unpaired(calls, [])
 
 
+def _interactions(body):
+    steps = body["input"] if isinstance(body.get("input"), list) else []
+    if not body.get("previous_interaction_id"):
+        calls = [step["id"] for step in steps if step.get("type") == "function_call"]
+        yield from _unpaired(calls, [step["call_id"] for step in steps if step.get("type") == "function_result"])
+
+
 _CHECKS = {
+    "/interactions": _interactions,
     "/chat/completions": _chat,
     "/responses": _responses,
     "/v1/messages": _anthropic,

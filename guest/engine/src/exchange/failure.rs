@@ -13,8 +13,14 @@ pub(super) enum Failure {
     TooLarge(&'static str),
     #[error("Toolrail can't check the {0}: it is not valid UTF-8")]
     NotUtf8(&'static str),
-    #[error("Toolrail can't check the {0}: it is compressed")]
-    Compressed(&'static str),
+    #[error("Toolrail can't check the request: it is compressed, and not once with gzip or zstd")]
+    UnknownCoding,
+    #[error(
+        "Toolrail can't check the request: it is damaged, or not compressed as its `Content-Encoding` says"
+    )]
+    Damaged,
+    #[error("Toolrail can't check the response: it is compressed")]
+    CompressedResponse,
     #[error(
         "Toolrail can't check the response: the upstream redirected, which would lead the client around the guard"
     )]
@@ -25,6 +31,8 @@ pub(super) enum Failure {
         "Toolrail refused `{0}`: it can't check this route. To forward it unchecked, list it under `exempt_routes`."
     )]
     UnknownRoute(String),
+    #[error("Toolrail can't check a WebSocket. It checks this route over HTTP.")]
+    WebSocket,
     #[error("Toolrail withheld the {0}: the store failed, so later calls could not be checked against it")]
     Unsaved(&'static str),
     #[error("Toolrail can't check the server's tools: the lock file {0}")]
@@ -42,7 +50,9 @@ impl Failure {
         let (status, code) = match self {
             Self::AmbiguousRoute(_) | Self::UnknownRoute(_) => (403, "unchecked_route"),
             Self::TooLarge(_) => (413, "guard_error"),
-            Self::Compressed(_) => (415, "guard_error"),
+            // At this status Codex goes over to HTTP. At any other it tries again.
+            Self::WebSocket => (426, "unchecked_route"),
+            Self::UnknownCoding | Self::CompressedResponse => (415, "guard_error"),
             Self::Aborted { status, .. } => (*status, "guard_error"),
             _ => (400, "guard_error"),
         };

@@ -7,8 +7,9 @@ use toolrail_format::Source;
 use toolrail_json::Value;
 use toolrail_wire::{Dialect, Reply};
 
+use super::Exchange;
 use super::description::{describe, needs_history, required_services};
-use super::{Exchange, http};
+use super::routing::{Treatment, treatment};
 use crate::checks::ScanCache;
 use crate::facts::{Context, Machine};
 use crate::policy::{self, ListSummary, Loaded, Policy};
@@ -77,10 +78,14 @@ impl Guard {
 
     /// What [`Exchange::request_head`] would make of a route, for a host that has no headers to show.
     pub fn route(&self, method: &str, target: &str) -> Route {
-        match http::route(&self.shared.policy, method, target) {
-            Ok(Some(dialect)) => Route::Inspect(dialect),
-            Ok(None) => Route::Pass,
-            Err(failure) => Route::Refuse(Dialect::OpenaiChat.refuse(Value::default(), &failure.refusal())),
+        match treatment(&self.shared.policy, None, method, target) {
+            Ok(Treatment::Inspect(dialect)) => Route::Inspect(dialect),
+            Ok(Treatment::Pass | Treatment::Count(_)) => Route::Pass,
+            Ok(Treatment::SignIn(failure)) | Err(failure) => Route::Refuse(Dialect::OpenaiChat.refuse(
+                Value::default(),
+                Value::default(),
+                &failure.refusal(),
+            )),
         }
     }
 

@@ -1,24 +1,28 @@
 //! What the head of a request or a response decides.
 //!
 //! HTTP has many ways to get bytes past a proxy unread: a route that it doesn't know, a header that makes the
-//! upstream run another one, compression, a redirect that the client follows on its own. Each is refused here,
-//! so that no host has to know of it.
+//! upstream run another one, compression, a redirect that the client follows on its own. Each is dealt with
+//! here, so that no host has to know of it.
 
-use toolrail_wire::{ARGUMENT_HEADERS, BYTE_HEADERS, Dialect, MAX_BODY_BYTES, REROUTING_HEADERS};
+use toolrail_json::{Value, parse};
+use toolrail_wire::{
+    ArgumentHeaders, BYTE_HEADERS, Coding, Dialect, MAX_BODY_BYTES, REROUTING_HEADERS, UnpackError,
+};
 
 use super::failure::Failure;
+use super::routing::{self, Treatment};
 use super::step::{Handling, Header, HeaderEdit, Plan};
 use super::{Exchange, State};
-use crate::facts::{Gap, clip};
-use crate::policy::Policy;
+use crate::facts::Gap;
 
 /// What the check of a body must know of its head.
 #[derive(Default)]
 pub(super) struct Head {
     pub mcp_session: Option<String>,
     pub authorization: Option<String>,
-    /// The headers in which MCP has copied arguments. They must not outlive an edit of the body.
-    argument_copies: Vec<String>,
+    /// The upstream gets such a body unpacked, so that it can't read anything but what was checked.
+    pub coding: Option<Coding>,
+    argument_copies: ArgumentHeaders,
     has_length: bool,
 }
 
@@ -28,23 +32,50 @@ impl Head {
         Self {
             mcp_session: first("mcp-session-id"),
             authorization: first("authorization"),
-            argument_copies: names(headers).filter(|name| name.starts_with(ARGUMENT_HEADERS)).collect(),
+            argument_copies: ArgumentHeaders::among(headers),
+            coding: None,
             has_length: first("content-length").is_some(),
         }
     }
 
-    /// With the old length, the upstream would read the surplus of a shorter body as a new request.
-    pub fn edits_for(&self, new_body: &str) -> Vec<HeaderEdit> {
-        let mut edits: Vec<_> = self.argument_copies.iter().cloned().map(HeaderEdit::Remove).collect();
+    /// The edits that go with `new_body`, which takes the place of this head's own.
+    pub fn edits_for(&self, request: Value<'_>, new_body: &str) -> Vec<HeaderEdit> {
+        let mut edits = Vec::new();
+        if !self.argument_copies.is_empty() {
+            for (name, value) in self.argument_copies.after_edit(request, parse(new_body).unwrap_or_default())
+            {
+                edits.push(match value {
+                    Some(value) => HeaderEdit::Set(name, value),
+                    None => HeaderEdit::Remove(name),
+                });
+            }
+        }
+        if self.coding.is_some() {
+            edits.push(HeaderEdit::Remove("content-encoding".to_owned()));
+        }
+        // With the old length, the upstream would read the surplus of a shorter body as a new request.
         if self.has_length {
             edits.push(HeaderEdit::Set("content-length".to_owned(), new_body.len().to_string()));
         }
         edits
     }
-}
 
-fn names(headers: &[Header]) -> impl Iterator<Item = String> {
-    headers.iter().map(|(name, _)| name.to_ascii_lowercase())
+    /// A whole body as text.
+    pub fn read(&self, noun: &'static str, mut body: Vec<u8>) -> Result<String, Failure> {
+        if body.len() > MAX_BODY_BYTES {
+            return Err(Failure::TooLarge(noun));
+        }
+        if let Some(coding) = self.coding {
+            body = coding.unpack(&body).map_err(|cause| match cause {
+                UnpackError::TooLarge => Failure::TooLarge("unpacked request"),
+                UnpackError::Damaged => Failure::Damaged,
+            })?;
+        }
+        simdutf8::basic::from_utf8(&body).map_err(|_| Failure::NotUtf8(noun))?;
+        #[expect(unsafe_code, reason = "the standard check is many times slower on Chinese text")]
+        // SAFETY: The bytes have just been validated.
+        Ok(unsafe { String::from_utf8_unchecked(body) })
+    }
 }
 
 fn values<'h>(headers: &'h [Header], wanted: &'static str) -> impl Iterator<Item = &'h str> {
@@ -57,9 +88,14 @@ fn removals(headers: &[Header], unwanted: &[&str]) -> Vec<HeaderEdit> {
     unwanted.iter().filter(|name| is_there(name)).map(|&name| HeaderEdit::Remove(name.to_owned())).collect()
 }
 
-fn check_encoding(noun: &'static str, headers: &[Header]) -> Result<(), Failure> {
-    let is_plain = |coding: &str| coding.is_empty() || coding.eq_ignore_ascii_case("identity");
-    if values(headers, "content-encoding").all(is_plain) { Ok(()) } else { Err(Failure::Compressed(noun)) }
+fn coding(headers: &[Header]) -> Result<Option<Coding>, Failure> {
+    let names = values(headers, "content-encoding").flat_map(|names| names.split(',')).map(str::trim);
+    let mut names = names.filter(|name| !name.is_empty() && !name.eq_ignore_ascii_case("identity"));
+    match (names.next().map(Coding::named), names.next()) {
+        (None, _) => Ok(None),
+        (Some(Some(coding)), None) => Ok(Some(coding)),
+        _ => Err(Failure::UnknownCoding),
+    }
 }
 
 fn check_length(noun: &'static str, headers: &[Header]) -> Result<(), Failure> {
@@ -67,56 +103,26 @@ fn check_length(noun: &'static str, headers: &[Header]) -> Result<(), Failure> {
     if values(headers, "content-length").any(is_over) { Err(Failure::TooLarge(noun)) } else { Ok(()) }
 }
 
-/// A whole body as text.
-pub(super) fn into_text(noun: &'static str, body: Vec<u8>) -> Result<String, Failure> {
-    if body.len() > MAX_BODY_BYTES {
-        return Err(Failure::TooLarge(noun));
-    }
-    simdutf8::basic::from_utf8(&body).map_err(|_| Failure::NotUtf8(noun))?;
-    #[expect(unsafe_code, reason = "the standard check is many times slower on Chinese text")]
-    // SAFETY: The bytes have just been validated.
-    Ok(unsafe { String::from_utf8_unchecked(body) })
-}
-
-/// The dialect that a route speaks, or `None` if it passes unchecked.
-pub(super) fn route(policy: &Policy, method: &str, target: &str) -> Result<Option<Dialect>, Failure> {
-    let name = || format!("{method} {}", target.split('?').next().unwrap_or_default());
-    let shown = || clip(&name(), 200).to_owned();
-    match toolrail_wire::route(method, target) {
-        toolrail_wire::Route::Inspect(dialect) => Ok(Some(dialect)),
-        toolrail_wire::Route::Pass | toolrail_wire::Route::Count(_) => Ok(None),
-        _ if policy.is_monitor => Ok(None),
-        toolrail_wire::Route::Ambiguous => Err(Failure::AmbiguousRoute(shown())),
-        toolrail_wire::Route::Unknown if policy.exempts(&name()) => Ok(None),
-        toolrail_wire::Route::Unknown => Err(Failure::UnknownRoute(shown())),
-    }
-}
-
 impl Exchange {
-    /// `target` is the path with its query. If the context names a dialect, the route is not looked at.
+    /// `target` is the path with its query. If the context names a dialect, every POST is in it.
     pub fn request_head(&mut self, method: &str, target: &str, headers: &[Header]) -> Plan {
         // Clients offer `h2c` with ordinary requests, and no proxy passes that offer on.
         let is_upgrade = values(headers, "upgrade").any(|protocol| protocol != "h2c");
-        let method = if is_upgrade { "WEBSOCKET" } else { method };
+        let method = if is_upgrade { routing::WEBSOCKET } else { method };
         let mut edits = removals(headers, &REROUTING_HEADERS);
-        if self.context.dialect.is_none() {
-            match route(&self.shared.policy, method, target) {
-                Ok(dialect) => self.context.dialect = dialect,
-                Err(failure) => return self.plan(edits, Err(failure)),
-            }
-            // Clients send their whole history to be counted, so it must be masked as well.
-            if self.shared.policy.masking.is_some()
-                && let toolrail_wire::Route::Count(dialect) = toolrail_wire::route(method, target)
-            {
-                (self.context.dialect, self.only_counts) = (Some(dialect), true);
-            }
-        }
-        if self.context.dialect.is_none() {
-            return self.plan(edits, Ok(Handling::Pass));
+        match routing::treatment(&self.shared.policy, self.context.dialect.take(), method, target) {
+            Err(failure) => return self.plan(edits, Err(failure)),
+            Ok(Treatment::Pass) => return self.plan(edits, Ok(Handling::Pass)),
+            Ok(Treatment::Inspect(dialect)) => self.context.dialect = Some(dialect),
+            Ok(Treatment::Count(dialect)) => (self.context.dialect, self.only_counts) = (Some(dialect), true),
+            Ok(Treatment::SignIn(otherwise)) => self.unless_sign_in = Some(otherwise),
         }
         self.head = Head::of(headers);
         edits.extend(removals(headers, &BYTE_HEADERS));
-        let readable = check_encoding("request", headers).and(check_length("request", headers));
+        let readable = coding(headers).and_then(|coding| {
+            self.head.coding = coding;
+            check_length("request", headers)
+        });
         if readable.is_err() {
             // Monitor mode goes on to the response.
             self.history.note_gap(Gap::Partial);
@@ -146,14 +152,15 @@ impl Exchange {
         let mut edits = removals(headers, &BYTE_HEADERS);
         let is_events = |kind: &str| kind.to_ascii_lowercase().starts_with("text/event-stream");
         let is_stream = !is_failure && values(headers, "content-type").any(is_events);
-        let handling = check_encoding("response", headers).and_then(|()| {
-            if is_stream {
-                edits.extend(removals(headers, &["content-length"]));
-                self.head.has_length = false;
-                return Ok(Handling::Stream);
-            }
+        let handling = if !matches!(coding(headers), Ok(None)) {
+            Err(Failure::CompressedResponse)
+        } else if is_stream {
+            edits.extend(removals(headers, &["content-length"]));
+            self.head.has_length = false;
+            Ok(Handling::Stream)
+        } else {
             check_length("response", headers).map(|()| Handling::Collect)
-        });
+        };
         if is_failure && handling.is_ok() {
             self.state = State::ReadingFailure;
         }
@@ -191,8 +198,7 @@ mod tests {
 
     #[test]
     fn an_unreadable_body_is_refused_and_monitor_mode_only_reports_it() {
-        for (name, value, refused) in [("Content-Encoding", "gzip", 415), ("content-length", "99999999", 413)]
-        {
+        for (name, value, refused) in [("Content-Encoding", "br", 415), ("content-length", "99999999", 413)] {
             let headers = headers(&[(name, value)]);
             assert_eq!(status(begin("[]").request_head("POST", CHAT, &headers)), refused);
             assert_eq!(status(begin("{mode: monitor, tools: []}").request_head("POST", CHAT, &headers)), 0);
@@ -206,7 +212,7 @@ mod tests {
         assert_eq!(status(exchange.response_head(307, &[])), 400);
         assert_eq!(
             status(begin("[]").request_head("GET", "/mcp", &headers(&[("upgrade", "websocket")]))),
-            403
+            426
         );
     }
 

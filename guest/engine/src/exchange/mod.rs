@@ -11,13 +11,16 @@ mod failure;
 mod guard;
 mod http;
 mod refusal;
+mod routing;
 mod step;
 mod stream;
 
 use std::rc::Rc;
 
 use serde::Serialize;
-use toolrail_wire::{Dialect, Refusal, Reply, is_event_stream, is_foreign_failure};
+use toolrail_wire::{
+    Dialect, Refusal, Reply, error_for_server, is_event_stream, is_foreign_failure, is_oauth_request,
+};
 
 pub use self::cancellation::{McpCalls, RequestKey};
 use self::check::{Paused, Progress, Ruling};
@@ -53,6 +56,8 @@ pub struct Exchange {
     shared: Rc<Shared>,
     context: Context,
     state: State,
+    /// Of the last whole body.
+    phase: Phase,
     /// Of the request, and then of the response.
     head: Head,
     request: Excerpt,
@@ -65,6 +70,8 @@ pub struct Exchange {
     asks_for_stream: bool,
     /// The request is only to have its tokens counted, so its response is no model's.
     only_counts: bool,
+    /// On one of OAuth's routes, why a body that isn't OAuth's is refused.
+    unless_sign_in: Option<Failure>,
 }
 
 /// The report as a host gets it.
@@ -89,6 +96,7 @@ impl Exchange {
             shared,
             context,
             state: State::Idle,
+            phase: Phase::Request,
             head: Head::default(),
             request: Excerpt::default(),
             history: History::default(),
@@ -97,6 +105,7 @@ impl Exchange {
             outcome: Outcome::Allow,
             asks_for_stream: false,
             only_counts: false,
+            unless_sign_in: None,
         }
     }
 
@@ -175,6 +184,11 @@ impl Exchange {
     }
 
     fn take_body(&mut self, phase: Phase, body: Vec<u8>) -> Step {
+        if let Some(failure) = self.unless_sign_in.take() {
+            let is_sign_in = self.head.read("request", body).is_ok_and(|text| is_oauth_request(&text));
+            return Next::Done(if is_sign_in { self.verdict(Action::Forward) } else { self.stop(&failure) })
+                .into();
+        }
         if self.context.dialect.is_none() {
             return self.out_of_order("a body came with no dialect, and no route that has one");
         }
@@ -183,12 +197,16 @@ impl Exchange {
             State::ReadingFailure => true,
             _ => return self.out_of_order("a body came in the middle of another"),
         };
-        (self.state, self.outcome) = (State::Idle, Outcome::Allow);
+        (self.state, self.phase, self.outcome) = (State::Idle, phase, Outcome::Allow);
         // A host may check a second request in one exchange, as when it retries.
         if phase != Phase::Response && !self.request.whole_text().is_empty() {
             (self.request, self.history, self.session) = Default::default();
         }
-        let text = match http::into_text(self.noun(phase), body) {
+        if phase == Phase::Response {
+            // A host may leave out the response's head, and the request's says nothing of this body.
+            self.head.coding = None;
+        }
+        let text = match self.head.read(self.noun(phase), body) {
             Ok(text) => text,
             Err(failure) => {
                 // Monitor mode goes on to the response.
@@ -214,18 +232,30 @@ impl Exchange {
                 return Next::Wait(needs).into();
             }
             Progress::Ruled(..) if self.is_monitor() => Action::Forward,
+            Progress::Ruled(body, Ruling::Pass) if self.head.coding.is_some() => {
+                Action::Replace(body.whole_text().to_owned())
+            }
             Progress::Ruled(_, Ruling::Pass) => Action::Forward,
             Progress::Ruled(_, Ruling::Edited(body)) => Action::Replace(body),
-            Progress::Ruled(body, Ruling::Refused(refusal)) => Action::Respond(self.reply(&body, &refusal)),
+            Progress::Ruled(body, Ruling::Refused(refusal)) => self.refuse(&body, &refusal),
         };
         Next::Done(self.verdict(action)).into()
     }
 
-    /// What to send in the place of `body`.
+    /// What happens in the place of `body`.
+    fn refuse(&self, body: &Excerpt, refusal: &Refusal) -> Action {
+        // When an MCP client answers a server's request, it is the server that waits.
+        if self.dialect() == Dialect::Mcp
+            && self.phase == Phase::Request
+            && let Some(error) = error_for_server(body.value(), refusal)
+        {
+            return Action::Replace(error);
+        }
+        Action::Respond(self.reply(body, refusal))
+    }
+
     fn reply(&self, body: &Excerpt, refusal: &Refusal) -> Reply {
-        // An MCP error needs an id, which an unreadable response doesn't give.
-        let body = if body.value().is_null() { &self.request } else { body };
-        self.dialect().refuse(body.value(), refusal)
+        self.dialect().refuse(body.value(), self.request.value(), refusal)
     }
 
     fn out_of_order(&mut self, cause: &'static str) -> Step {
@@ -267,8 +297,11 @@ impl Exchange {
             session: &self.session.status,
             report: &self.report,
         };
-        let headers =
-            if let Action::Replace(body) = &action { self.head.edits_for(body) } else { Vec::new() };
+        let headers = if let Action::Replace(body) = &action {
+            self.head.edits_for(self.request.value(), body)
+        } else {
+            Vec::new()
+        };
         Verdict {
             outcome: self.outcome,
             action,

@@ -205,7 +205,7 @@ impl Exchange {
             (Reader::Messages(messages), Ruling::Pass) => messages.release(body.whole_text()),
             (Reader::Messages(messages), Ruling::Edited(edited)) => messages.release(edited),
             (Reader::Messages(messages), Ruling::Refused(refusal)) => {
-                messages.release(&self.reply(body, refusal).body)
+                messages.refuse_message(body.value(), self.request.value(), refusal)
             }
         })
     }

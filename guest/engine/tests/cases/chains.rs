@@ -56,9 +56,15 @@ fn messages_key(dialect: Dialect) -> &'static str {
 /// `None` for a request that has no list of messages, or that is a link of some chain already.
 fn split(whole: &Traffic) -> Option<(Members, Vec<Box<RawValue>>)> {
     let mut settings: Members = serde_json::from_str(&whole.request).ok()?;
-    let is_link =
-        ["previous_response_id", "conversation", "thread"].iter().any(|&key| settings.contains_key(key));
-    if is_link || !matches!(whole.dialect, Dialect::OpenaiResponses | Dialect::Anthropic) {
+    let is_link = ["previous_response_id", "previous_interaction_id", "conversation", "thread"]
+        .iter()
+        .any(|&key| settings.contains_key(key));
+    if is_link
+        || !matches!(
+            whole.dialect,
+            Dialect::OpenaiResponses | Dialect::Anthropic | Dialect::GeminiInteractions
+        )
+    {
         return None;
     }
     let written = settings.remove(messages_key(whole.dialect))?;
@@ -72,7 +78,7 @@ fn split(whole: &Traffic) -> Option<(Members, Vec<Box<RawValue>>)> {
 fn is_from_model(message: &RawValue) -> bool {
     let members: Members = serde_json::from_str(message.get()).unwrap();
     let has = |key: &str, value: &str| members.get(key).is_some_and(|member| member.get() == value);
-    has("role", r#""assistant""#) || has("type", r#""function_call""#)
+    has("role", r#""assistant""#) || has("type", r#""function_call""#) || has("type", r#""model_output""#)
 }
 
 fn raw(value: impl serde::Serialize) -> Box<RawValue> {
@@ -118,6 +124,9 @@ impl Chain<'_> {
                 request
                     .insert("thread".to_owned(), raw(json!({"type": "continue", "previous_message_id": id})));
             }
+            (Dialect::GeminiInteractions, Some(id)) => {
+                request.insert("previous_interaction_id".to_owned(), raw(id));
+            }
             (_, Some(id)) => {
                 request.insert("previous_response_id".to_owned(), raw(id));
             }
@@ -130,6 +139,7 @@ impl Chain<'_> {
         let mut reply: Members = match (self.whole.dialect, said) {
             (Dialect::Anthropic, [message]) => serde_json::from_str(message.get()).unwrap(),
             (Dialect::Anthropic, _) => [("content".to_owned(), raw(said))].into(),
+            (Dialect::GeminiInteractions, _) => [("steps".to_owned(), raw(said))].into(),
             _ => [("output".to_owned(), raw(said))].into(),
         };
         reply.insert("id".to_owned(), raw(reply_id(number)));

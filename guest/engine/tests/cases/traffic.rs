@@ -6,7 +6,8 @@ use toolrail_engine::Dialect;
 
 use crate::case::HALF_OF_A_PAIR;
 
-const DIALECTS: [&str; 6] = ["openai-chat", "openai-responses", "anthropic", "gemini", "mcp", "event"];
+const DIALECTS: [&str; 7] =
+    ["openai-chat", "openai-responses", "anthropic", "gemini", "gemini-interactions", "mcp", "event"];
 /// These enclose arguments that must go into a body as they were written, such as those with a repeated key.
 const VERBATIM: [&str; 2] = ["\"\u{e000}", "\u{e001}\""];
 
@@ -193,6 +194,7 @@ impl Scenario {
             "openai-responses" => self.responses(),
             "anthropic" => self.anthropic()?,
             "gemini" => self.gemini()?,
+            "gemini-interactions" => self.interactions()?,
             "mcp" => self.mcp()?,
             _ => (self.event()?, Value::Null),
         };
@@ -292,6 +294,26 @@ impl Scenario {
             "contents": self.history.iter().map(content).collect::<Option<Value>>()?,
         });
         Some((request, json!({"candidates": [{"content": content(&self.reply)?}]})))
+    }
+
+    fn interactions(&self) -> Option<(Value, Value)> {
+        let said = |kind, text| json!({"type": kind, "content": [{"type": "text", "text": text}]});
+        let steps = |turn: &Turn| match turn {
+            Turn::User(text) => Some(vec![said("user_input", text.clone())]),
+            Turn::Model(text, calls) => {
+                let mut steps = vec![said("model_output", text.clone())];
+                for call in calls {
+                    steps.push(json!({"type": "function_call", "id": call.id, "name": call.tool, "arguments": call.inline()?}));
+                }
+                Some(steps)
+            }
+            Turn::Result { id, content, .. } => Some(vec![
+                json!({"type": "function_result", "call_id": id, "result": content.text_or_parts("text")}),
+            ]),
+        };
+        let input = self.history.iter().map(steps).collect::<Option<Vec<_>>>()?.concat();
+        let request = json!({"system_instruction": self.system, "tools": self.tools, "input": input});
+        Some((request, json!({"id": "int_1", "steps": steps(&self.reply)?})))
     }
 
     /// Every call of the scenario, past or new, and the content of each result.

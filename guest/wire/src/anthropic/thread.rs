@@ -31,11 +31,7 @@ pub(crate) fn refused_calls(response: Value<'_>) -> Result<Vec<RefusedCall>> {
     for block in response.get("content")?.items() {
         let [kind, id, toolset] = block.pick(["type", "id", "toolset_name"])?;
         if kind.text() == "tool_use" {
-            calls.push(RefusedCall {
-                id: id.text().into(),
-                kind: kind.text().into(),
-                toolset: read_id(toolset),
-            });
+            calls.push(RefusedCall { toolset: read_id(toolset), ..RefusedCall::new(id.text(), kind.text()) });
         }
     }
     Ok(calls)

@@ -60,7 +60,11 @@ const SERVER_RESULTS: &[&str] = &[
 ];
 
 /// A member in whichever spelling it has.
-fn either_spelling<'a>(object: Value<'a>, camel: &'static str, snake: &'static str) -> Result<Value<'a>> {
+pub(crate) fn either_spelling<'a>(
+    object: Value<'a>,
+    camel: &'static str,
+    snake: &'static str,
+) -> Result<Value<'a>> {
     let [first, second] = object.pick([camel, snake])?;
     if !first.is_null() && !second.is_null() {
         return Err(Error::KeyInBothSpellings { camel, snake });
@@ -69,7 +73,7 @@ fn either_spelling<'a>(object: Value<'a>, camel: &'static str, snake: &'static s
 }
 
 /// The items of a list, or the one value that stands in its place.
-fn one_or_many(value: Value<'_>) -> impl Iterator<Item = Value<'_>> {
+pub(crate) fn one_or_many(value: Value<'_>) -> impl Iterator<Item = Value<'_>> {
     let is_one = !matches!(value.kind(), Kind::Array | Kind::Null);
     value.items().chain(is_one.then_some(value))
 }

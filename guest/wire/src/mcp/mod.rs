@@ -1,6 +1,8 @@
 //! MCP's JSON-RPC. Here the call is in the request, and its result in the response.
 
 mod failure;
+mod headers;
+mod oauth;
 mod refusal;
 mod request;
 mod response;
@@ -9,6 +11,9 @@ mod stream;
 use toolrail_json::{Kind, Value};
 
 pub use failure::is_foreign_failure;
+pub use headers::ArgumentHeaders;
+pub use oauth::is_oauth_request;
+pub use refusal::error_for_server;
 pub(crate) use refusal::refuse;
 pub use request::McpRequest;
 pub(crate) use request::read_request;

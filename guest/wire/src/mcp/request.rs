@@ -9,8 +9,12 @@ use super::one_or_many;
 use crate::content::read_tool_use;
 use crate::{Call, Error, Item, Result, Sink};
 
+pub(super) fn is_tool_call(method: Value<'_>) -> bool {
+    method.text().trim().eq_ignore_ascii_case("tools/call")
+}
+
 /// The calls in a client's answer to `sampling/createMessage`: its model made them, and the server runs them.
-pub(super) fn sampled_calls(result: Value<'_>) -> Result<Vec<Call<'_>>> {
+fn sampled_calls(result: Value<'_>) -> Result<Vec<Call<'_>>> {
     let mut calls = Vec::new();
     for part in one_or_many(result.get("content")?) {
         if part.get("type")?.text() == "tool_use" {
@@ -29,7 +33,7 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
         if method.kind() != Kind::String && result.is_absent() && error.is_null() {
             return Err(Error::NotJsonRpc);
         }
-        if method.text().trim().eq_ignore_ascii_case("tools/call") {
+        if is_tool_call(method) {
             let [name, arguments] = params.pick(["name", "arguments"])?;
             sink(Item::Call(Call::inline(id, name, arguments)));
         }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use toolrail_json::Value;
 
+use super::refusal::refuse_streamed;
 use crate::sse::{Splitter, SseEvent};
 use crate::{Dialect, Refusal, Result};
 
@@ -43,6 +44,15 @@ impl MessageStream {
         let mut out = String::new();
         self.current.write_with(message, &mut out);
         out
+    }
+
+    /// The events in the place of the last `message`, which was refused. A notification gets none.
+    pub fn refuse_message(&self, message: Value<'_>, request: Value<'_>, refusal: &Refusal) -> String {
+        // A message that can't be read may be the answer that the client waits for.
+        if message.is_null() {
+            return self.release(&super::refuse(request, refusal).body);
+        }
+        refuse_streamed(message, request, refusal).iter().map(|json| self.release(json.as_str())).collect()
     }
 
     /// An error for each call of `request`, where the stream itself can't be read.

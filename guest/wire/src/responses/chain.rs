@@ -30,10 +30,7 @@ pub(crate) fn decode_id(id: String) -> (String, Vec<RefusedCall>) {
         && let Ok((providers_id, calls)) = serde_json::from_slice::<(String, Vec<(String, String)>)>(&bytes)
         && !calls.is_empty()
     {
-        return (
-            providers_id,
-            calls.into_iter().map(|(id, kind)| RefusedCall { id, kind, toolset: None }).collect(),
-        );
+        return (providers_id, calls.into_iter().map(|(id, kind)| RefusedCall::new(id, kind)).collect());
     }
     (id, Vec::new())
 }
@@ -59,7 +56,7 @@ pub(crate) fn link(request: Value<'_>) -> Result<Link> {
 }
 
 fn refused_call(item: Value<'_>) -> Result<RefusedCall> {
-    Ok(RefusedCall { id: read_call(item)?.id.into(), kind: item.get("type")?.text().into(), toolset: None })
+    Ok(RefusedCall::new(read_call(item)?.id, item.get("type")?.text()))
 }
 
 pub(crate) fn refused_calls(response: Value<'_>) -> Result<Vec<RefusedCall>> {
@@ -106,7 +103,7 @@ pub(super) fn id_after_refusal(response: Value<'_>, calls: &[Value<'_>]) -> Resu
     Ok(encode_id(&id.text(), &calls))
 }
 
-pub(crate) fn mend(request: Value<'_>, link: &Link, edits: &mut Edits) -> Result {
+pub(crate) fn mend(request: Value<'_>, text: &str, link: &Link, edits: &mut Edits) -> Result {
     let [previous, input] = request.pick(["previous_response_id", "input"])?;
     if let Some(id) = &link.previous
         && previous.kind() == Kind::String
@@ -125,10 +122,11 @@ pub(crate) fn mend(request: Value<'_>, link: &Link, edits: &mut Edits) -> Result
         Kind::Array => edits.prepend_items(input, &outputs),
         Kind::Null if input.is_absent() => edits.prepend_member(request, "input", &Json::array(outputs)),
         Kind::Null => edits.replace(input.span(), Json::array(outputs)),
-        Kind::String => {
-            outputs.push(Object::new().with("role", "user").with("content", input).finish());
-            edits.replace(input.span(), Json::array(outputs));
-        }
+        // The prompt may have been masked already, and must stay so.
+        Kind::String => edits.revise(text, [(input.span(), ())], |prompt, ()| {
+            outputs.push(Object::new().with("role", "user").with("content", prompt).finish());
+            Some(Json::array(&outputs))
+        }),
         // The provider rejects any other input, and replacing it would lose what the client sent.
         Kind::Bool | Kind::Number | Kind::Object => {}
     }

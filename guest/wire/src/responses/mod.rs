@@ -5,6 +5,7 @@
 
 mod chain;
 mod events;
+mod indexes;
 mod request;
 mod response;
 mod stream;
@@ -13,7 +14,7 @@ mod transcript;
 
 use toolrail_json::Value;
 
-use crate::tools::is_hosted;
+use crate::tools::{is_hosted, runs_in_client};
 use crate::{Call, Result};
 
 pub(crate) use chain::{decode_id, link, mend, refused_calls};
@@ -49,6 +50,8 @@ impl OutputKind {
             | "image_generation_call"
             | "clock_call"
             | "program"
+            | "multi_agent_call"
+            | "agent_message"
             | "mcp_call"
             | "mcp_list_tools" => Self::ServerTool,
             "tool_search_call" | "video_read_call" | "video_metadata_call" | "shell_call"
@@ -57,9 +60,17 @@ impl OutputKind {
                 Self::ServerTool
             }
             kind if kind.ends_with("_output") => Self::ServerTool,
+            kind if kind.strip_prefix("openrouter:").is_some_and(|tool| !runs_in_client(tool)) => {
+                Self::ServerTool
+            }
             _ => Self::Call,
         })
     }
+}
+
+/// Whether it is the reply of `/responses/compact`, whose output is a history to go on from.
+fn is_compaction(response: Value<'_>) -> Result<bool> {
+    Ok(response.get("object")?.text() == "response.compaction")
 }
 
 fn is_call(item: Value<'_>) -> Result<bool> {

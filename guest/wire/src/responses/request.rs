@@ -35,7 +35,7 @@ pub(crate) fn read_request<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
         sink(Item::HistoryMissing);
     }
     if !body.get("messages")?.is_null() {
-        return Err(Error::UnexpectedMessages);
+        return Err(Error::HistoryOfAnotherApi);
     }
     read_tools(tools, sink)?;
     note_search_model(model, sink);
@@ -69,6 +69,8 @@ fn read_input_item<'a>(item: Value<'a>, sink: Sink<'_, 'a>) -> Result {
             read_other_members(item, content, sink)?;
         }
         "reasoning" | "reasoning_deadline" | "current_time_reminder" | "compaction_trigger" => {}
+        // These only steer the provider, and bring in no text.
+        "configuration_update" | "mcp_approval_response" => {}
         "item_reference" | "compaction" => sink(Item::HistoryMissing),
         "mcp_list_tools" => {
             sink(Item::ProviderTool("mcp".into()));
@@ -132,6 +134,6 @@ mod tests {
 
     #[test]
     fn history_under_chats_name_is_an_error() {
-        assert_eq!(request(OpenaiResponses, json!({"messages": []})), Err(Error::UnexpectedMessages));
+        assert_eq!(request(OpenaiResponses, json!({"messages": []})), Err(Error::HistoryOfAnotherApi));
     }
 }

@@ -3,22 +3,23 @@
 use toolrail_json::{Json, Object, Value};
 
 use super::chain::id_after_refusal;
-use super::{Output, OutputKind, is_call, read_call};
+use super::{Output, OutputKind, is_call, is_compaction, read_call};
 use crate::call::is_cut;
 use crate::dialect::require_list;
 use crate::extras::note_retrieval;
 use crate::tools::note_provider_tool;
-use crate::{Item, Result, Sink};
+use crate::{Error, Item, Result, Sink};
 
 pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     let [output, status] = body.pick(["output", "status"])?;
     require_list(body, output, "output")?;
+    let is_compaction = is_compaction(body)?;
     for item in output.items() {
         if !is_call(item)? {
             note_server_tool(item, sink)?;
             continue;
         }
-        let call = read_call(item)?;
+        let call = read_call(item)?.maybe_past(is_compaction);
         let call = match &*item.get("status")?.text() {
             "completed" => call,
             "incomplete" => call.unfinished(),
@@ -73,6 +74,9 @@ pub(super) fn explained_output(response: Value<'_>, explanation: &str) -> Result
 
 /// The reply with `explanation` in place of its calls.
 pub(crate) fn explain(body: Value<'_>, explanation: &str) -> Result<Json> {
+    if is_compaction(body)? {
+        return Err(Error::NoReplyToExplain);
+    }
     let id = id_after_refusal(body, &Output::of(body)?.calls)?;
     let output = explained_output(body, explanation)?;
     Ok(body.patch().set("id", id).set("output", output).remove("output_text").finish())

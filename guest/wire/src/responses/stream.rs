@@ -4,12 +4,14 @@
 //! A client may run any of these, so a copy that differed from the checked one would get past the rules. All
 //! copies must therefore agree, and all are written anew from the call that was checked.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use toolrail_json::{JoinedString, Json, Object, Value, parse};
 
 use super::chain::id_after_refusal;
 use super::events::EventWriter;
+use super::indexes::Indexes;
 use super::response::{explained_output, message_item, note_server_tool};
 use super::transcript::Transcript;
 use super::{Output, OutputKind, is_call, read_call};
@@ -22,6 +24,7 @@ const ITEM_DONE: &str = "response.output_item.done";
 
 #[derive(Debug, Default)]
 pub(crate) struct ResponsesStream {
+    indexes: Indexes,
     /// The output indexes of the items that the client has already seen start.
     passed: BTreeSet<u64>,
     /// The items from the first call on, by output index. Those that are no calls wait too, to keep their order.
@@ -50,9 +53,10 @@ struct HeldCall {
     finished: Option<String>,
 }
 
-fn is_same_call(first: Value<'_>, second: Value<'_>) -> Result<bool> {
-    let (first, second) = (read_call(first)?, read_call(second)?);
-    Ok(first.id == second.id && first.tool == second.tool && first.arguments() == second.arguments())
+/// What a call does. Its id is no part of that, and older vLLM gives the last copy of a call a new one.
+fn deed(item: Value<'_>) -> Result<(Cow<'_, str>, Option<Cow<'_, str>>)> {
+    let call = read_call(item)?;
+    Ok((call.tool.clone(), call.arguments()))
 }
 
 impl ResponsesStream {
@@ -80,17 +84,30 @@ impl ResponsesStream {
     }
 
     /// For each item of the final response, its output index in the stream if it is a call. Some servers leave
-    /// earlier items out of that response, so a call is matched by its id, and only then by its position.
+    /// earlier items out of that response, so a call is matched by its id, then by what it does, and only then by
+    /// its position.
     fn stream_indexes(&self) -> Result<Vec<Option<u64>>> {
-        let mut indexes_by_id = BTreeMap::<_, VecDeque<_>>::new();
+        let output = self.final_response()?.get("output")?.list("output")?;
+        let mut final_ids = BTreeSet::new();
+        for item in output.clone() {
+            if is_call(item)? {
+                final_ids.insert(read_call(item)?.id);
+            }
+        }
+        let (mut by_id, mut by_deed) = (BTreeMap::<_, VecDeque<_>>::new(), BTreeMap::<_, VecDeque<_>>::new());
         for (index, item) in self.finished_calls()? {
-            indexes_by_id.entry(read_call(item)?.id).or_default().push_back(index);
+            let id = read_call(item)?.id;
+            if final_ids.contains(&id) {
+                by_id.entry(id).or_default().push_back(index);
+            } else {
+                by_deed.entry(deed(item)?).or_default().push_back(index);
+            }
         }
         let mut indexes = Vec::new();
-        for (position, item) in (0..).zip(self.final_response()?.get("output")?.list("output")?) {
+        for (position, item) in (0..).zip(output) {
             if is_call(item)? {
-                let streamed = indexes_by_id.get_mut(&read_call(item)?.id).and_then(VecDeque::pop_front);
-                indexes.push(Some(streamed.unwrap_or(position)));
+                let streamed = by_id.get_mut(&read_call(item)?.id).or(by_deed.get_mut(&deed(item)?));
+                indexes.push(Some(streamed.and_then(VecDeque::pop_front).unwrap_or(position)));
             } else {
                 indexes.push(None);
             }
@@ -167,16 +184,23 @@ impl ResponsesStream {
 
     /// Compares each call of the final response with the streamed one, or takes it if none was finished.
     fn merge_final_calls(&mut self, output: Value<'_>) -> Result {
+        let mut merged = BTreeSet::new();
         for (index, item) in self.stream_indexes()?.into_iter().zip(output.items()) {
             let Some(index) = index else { continue };
             let HeldItem::Call(call) = self.held.entry(index).or_insert(HeldItem::Call(HeldCall::default()))
             else {
                 return Err(Error::CopiesDisagree);
             };
-            match &call.finished {
-                None => call.finished = Some(item.raw().to_owned()),
-                Some(streamed) if is_same_call(parse(streamed)?, item)? => {}
-                Some(_) => return Err(Error::CopiesDisagree),
+            let streamed = call.finished.as_deref().map(parse).transpose()?.unwrap_or(item);
+            if !merged.insert(index) || deed(streamed)? != deed(item)? {
+                return Err(Error::CopiesDisagree);
+            }
+            // Under two ids a client could run the call twice. The provider keeps the last one.
+            if call.finished.is_none() || read_call(streamed)?.id != read_call(item)?.id {
+                call.finished = Some(item.raw().to_owned());
+                if let Some(transcript) = &mut self.transcript {
+                    transcript.add_finished_item(index, item);
+                }
             }
         }
         Ok(())
@@ -201,8 +225,8 @@ impl DialectStream for ResponsesStream {
             return Ok(Flow::Ended);
         }
         let data = parse(&event.data)?;
-        let [kind, index, response, item, error, number] =
-            data.pick(["type", "output_index", "response", "item", "error", "sequence_number"])?;
+        let [kind, response, item, error, number] =
+            data.pick(["type", "response", "item", "error", "sequence_number"])?;
         let kind = kind.text();
         match &*kind {
             "response.completed" | "response.incomplete" | "response.failed" => {
@@ -219,7 +243,7 @@ impl DialectStream for ResponsesStream {
         if !Output::of(response)?.calls.is_empty() {
             return Err(Error::CallInUnfinishedResponse);
         }
-        let flow = match index.as_u64() {
+        let flow = match self.indexes.of(data)? {
             Some(index) => self.take_item_event(&kind, index, data, notes)?,
             None if kind.contains("_call_") || (!item.is_null() && is_call(item)?) => {
                 return Err(Error::CallWithoutIndex);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::body::Body;
+use axum::http::header::CONTENT_ENCODING;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures_util::future::{FutureExt, OptionFuture};
@@ -62,6 +63,7 @@ impl Check {
     ) -> Self {
         let Caller { principal, claims, session } = caller;
         let context = Context {
+            dialect: proxy.dialect,
             principal,
             claims,
             session,
@@ -79,7 +81,8 @@ impl Check {
             dialect: None,
             runs_a_tool: false,
             cancellations,
-            bytes: 0,
+            // A small body may unpack to the largest.
+            bytes: if headers.contains_key(CONTENT_ENCODING) { usize::MAX } else { 0 },
             is_finished: true,
         }
     }
@@ -139,7 +142,7 @@ impl Check {
 
     async fn verdict(&mut self, side: Side, body: &[u8]) -> Verdict {
         self.record(side, body);
-        let mut step = self.call(body.len(), |exchange| match side {
+        let mut step = self.call(body.len().max(self.bytes), |exchange| match side {
             Side::Request => exchange.pre_call(body),
             Side::Response => exchange.post_call(body),
         });

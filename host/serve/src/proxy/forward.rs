@@ -14,6 +14,7 @@ use toolrail::{Handling, Reply};
 
 use super::audit::Entry;
 use super::check::{Check, Side};
+use super::oauth::SignIn;
 use super::{Proxy, headers, stream, tunnel};
 
 pub(super) async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) -> Response {
@@ -43,7 +44,7 @@ pub(super) async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) ->
             Err(cause) => fail(&mut check.entry, StatusCode::BAD_GATEWAY, cause),
         };
     }
-    let body = match check.body(Side::Request, plan.body, &mut sent, body).await {
+    let mut body = match check.body(Side::Request, plan.body, &mut sent, body).await {
         Ok(body) => body,
         Err(refusal) => return audited(&mut check.entry, refusal),
     };
@@ -51,9 +52,15 @@ pub(super) async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) ->
     if check.runs_a_tool && !check.entry.write_ahead() {
         return fail(&mut check.entry, StatusCode::SERVICE_UNAVAILABLE, AUDIT_FAILED.to_owned());
     }
-    match send(&proxy, &head, sent, body).await {
+    let sign_in = SignIn::of(&proxy, &head, check.dialect.is_some());
+    sign_in.edit_request(&mut sent, &mut body);
+    let upstream = match send(&proxy, &head, sign_in.url(target(&head.uri)), sent, body).await {
+        Ok(upstream) => upstream,
+        Err(cause) => return fail(&mut check.entry, StatusCode::BAD_GATEWAY, cause),
+    };
+    match sign_in.edit_response(upstream).await {
         Ok(upstream) => answer(check, upstream).await,
-        Err(cause) => fail(&mut check.entry, StatusCode::BAD_GATEWAY, cause),
+        Err(reply) => audited(&mut check.entry, reply),
     }
 }
 
@@ -72,17 +79,17 @@ async fn answer(mut check: Check, upstream: reqwest::Response) -> Response {
 
 pub(super) const AUDIT_FAILED: &str = "the audit log can't be written";
 
-fn target(uri: &axum::http::Uri) -> &str {
+pub(super) fn target(uri: &axum::http::Uri) -> &str {
     uri.path_and_query().map_or("", |target| target.as_str())
 }
 
 pub(super) async fn send(
     proxy: &Proxy,
     head: &Parts,
+    url: String,
     headers: HeaderMap,
     body: reqwest::Body,
 ) -> Result<reqwest::Response, String> {
-    let url = format!("{}{}", proxy.upstream, target(&head.uri));
     proxy.client.request(head.method.clone(), url).headers(headers).body(body).send().await.map_err(|error| {
         // The URL's query may hold a key.
         format!("the upstream did not answer: {}", anyhow::Error::new(error.without_url()).root_cause())

@@ -8,6 +8,7 @@ mod forward;
 mod headers;
 mod identity;
 mod keys;
+mod oauth;
 mod recording;
 mod reload;
 mod stream;
@@ -23,8 +24,9 @@ use anyhow::{Result, ensure};
 use axum::Router;
 use axum::extract::State;
 use axum::routing::get;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use reqwest::Url;
-use toolrail::{Limits, LockFile, Services, Store};
+use toolrail::{Dialect, Limits, LockFile, Services, Store};
 
 use self::audit::Audit;
 use self::identity::Identity;
@@ -42,6 +44,9 @@ pub struct Options {
     /// The API to guard. Each request's path is appended to it
     #[arg(long, value_name = "URL")]
     upstream: Url,
+    /// Take every POST to be in this API, whatever its path [default: the path decides]
+    #[arg(long, value_name = "NAME", value_parser = dialect_parser())]
+    dialect: Option<Dialect>,
     /// Append a line for every request here [default: standard output]
     #[arg(long, value_name = "FILE")]
     audit: Option<PathBuf>,
@@ -67,10 +72,20 @@ pub struct Options {
     deadline_ms: u64,
 }
 
+fn dialect_parser() -> impl TypedValueParser<Value = Dialect> {
+    let over_http = || Dialect::ALL.into_iter().filter(|&dialect| dialect != Dialect::Event);
+    PossibleValuesParser::new(over_http().map(Dialect::name))
+        .try_map(move |name| over_http().find(|dialect| dialect.name() == name).ok_or("no such dialect"))
+}
+
 struct Proxy {
     policy: Arc<Reloading>,
     client: reqwest::Client,
+    /// With no slash at its end.
     upstream: String,
+    /// Its scheme, host and port.
+    upstream_origin: String,
+    dialect: Option<Dialect>,
     identity: Identity,
     audit: Arc<Audit>,
     cancellations: Arc<cancel::Cancellations>,
@@ -105,11 +120,14 @@ pub async fn run(options: Options) -> Result<Status> {
     let own = OwnServices { approver, store: store.unwrap_or_else(Store::standard), lock_file };
     let policy = Reloading::start(runtime, options.guard, own, Arc::clone(&audit))?;
     identity.warn_of_gaps(&policy.current().guard);
+    let upstream_origin = upstream.origin().ascii_serialization();
     let upstream = upstream.as_str().trim_end_matches('/').to_owned();
     let proxy = Proxy {
         policy,
         client: Services::client_for(&upstream)?,
         upstream,
+        upstream_origin,
+        dialect: options.dialect,
         identity,
         audit,
         cancellations: Arc::default(),

@@ -1,13 +1,16 @@
 //! One exchange as `--record` writes it, for `replay` to read.
 
 use axum::http::HeaderMap;
+use axum::http::header::CONTENT_ENCODING;
 use jiff::Timestamp;
 use toolrail::{Context, Dialect};
 use toolrail_json::{Json, Object, parse};
+use toolrail_wire::Coding;
 
 pub(super) struct Recorded {
     context: Context,
     limit: usize,
+    coding: Option<Coding>,
     request: Vec<u8>,
     response: Option<Vec<u8>>,
 }
@@ -18,12 +21,24 @@ impl Recorded {
         // A recording has no headers, so an MCP session replays as a named one.
         let session =
             context.session.clone().or_else(|| headers.get("mcp-session-id").map(super::headers::text));
-        Self { context: Context { session, ..context.clone() }, limit, request: Vec::new(), response: None }
+        let coding = headers.get(CONTENT_ENCODING).and_then(|name| Coding::named(name.to_str().ok()?));
+        Self {
+            context: Context { session, dialect: None, ..context.clone() },
+            limit,
+            coding,
+            request: Vec::new(),
+            response: None,
+        }
     }
 
     pub fn add_request(&mut self, dialect: Option<Dialect>, request: &[u8]) {
-        if request.len() <= self.limit {
-            (self.context.dialect, self.request) = (dialect, request.to_owned());
+        let request = match self.coding {
+            _ if request.len() > self.limit => None,
+            Some(coding) => tokio::task::block_in_place(|| coding.unpack(request).ok()),
+            None => Some(request.to_owned()),
+        };
+        if let Some(request) = request {
+            (self.context.dialect, self.request) = (dialect, request);
         }
     }
 

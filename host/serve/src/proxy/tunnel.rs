@@ -8,14 +8,15 @@ use axum::response::{IntoResponse, Response};
 use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::TokioIo;
 
-use super::forward::send;
+use super::forward::{send, target};
 use super::{Proxy, headers};
 
 pub(super) async fn open(proxy: &Proxy, head: &mut Parts, mut passed: HeaderMap) -> Result<Response, String> {
     let client = head.extensions.remove::<OnUpgrade>();
     passed.insert(CONNECTION, HeaderValue::from_static("upgrade"));
     passed.extend(head.headers.get(UPGRADE).map(|protocol| (UPGRADE, protocol.clone())));
-    let upstream = send(proxy, head, passed, reqwest::Body::default()).await?;
+    let url = format!("{}{}", proxy.upstream, target(&head.uri));
+    let upstream = send(proxy, head, url, passed, reqwest::Body::default()).await?;
     if upstream.status() != StatusCode::SWITCHING_PROTOCOLS {
         let (status, passed) = (upstream.status(), headers::forwarded(upstream.headers(), &[]));
         return Ok((status, passed, Body::from_stream(upstream.bytes_stream())).into_response());

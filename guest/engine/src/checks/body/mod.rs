@@ -7,7 +7,7 @@ mod event;
 
 use std::rc::Rc;
 
-use toolrail_json::{Edits, Json, Value};
+use toolrail_json::{Edits, Json, Kind, Value};
 use toolrail_wire::{Call, Dialect, EventKind, Item, ToolResult, calls_in_code};
 
 use super::call::{HeldCall, ScannedCall, Shared};
@@ -297,6 +297,7 @@ impl Reader<'_, '_> {
         self.check.findings.can_ask_the_user = dialect != Dialect::Mcp;
         let (body, mut is_background, mut is_among_calls) = (self.body.value(), false, false);
         let mut read = |item| match item {
+            Item::Call(call) if call.may_be_past && self.was_made(&call) => {}
             Item::Call(call) => {
                 let made = (phase != Phase::Response).then(|| self.remember_call(&call));
                 if !checks_calls {
@@ -365,6 +366,17 @@ impl Reader<'_, '_> {
         let arguments = self.arguments_of(call);
         self.history.calls.add(&call.id, &call.tool, arguments.clone());
         MadeCall { id: call.id.to_string(), tool: call.tool.to_string(), arguments }
+    }
+
+    /// Whether the history has this very call, which must not be decided or counted again.
+    fn was_made(&self, call: &Call<'_>) -> bool {
+        let Some(past) = self.history.calls.find(&call.id, "") else { return false };
+        let arguments = self.arguments_of(call);
+        let is_same = |past: &Excerpt| {
+            let (past, repeated) = (past.value(), arguments.value());
+            past.raw() == repeated.raw() || (past.kind() == Kind::String && past.text() == repeated.text())
+        };
+        past.tool == call.tool && past.arguments.iter().any(is_same)
     }
 
     /// As the tool got them. Some histories keep a call as the model wrote it, with its stand-ins.

@@ -59,9 +59,7 @@ impl Save {
                 || case.history.results().iter().any(|result| !result.evidence.is_empty());
             is_first = session.earlier.is_none();
             case.history.journal = None;
-            // Responses keeps a reply by default, so its client may never have meant to chain.
-            let is_responses = case.context.dialect == Some(Dialect::OpenaiResponses);
-            if is_responses && !session.is_continued() {
+            if case.context.dialect.is_some_and(Dialect::keeps_replies_unasked) && !session.is_continued() {
                 is_essential = false;
                 if new.has_results && new.has_calls {
                     lifetime_ms = PASSING_LIFETIME_MS;

@@ -75,7 +75,7 @@ class ToolrailGuardrail(CustomGuardrail):
     async def async_pre_call_hook(
         self, user_api_key_dict: Any, cache: Any, data: dict[str, Any], call_type: str
     ) -> dict[str, Any]:
-        if call_type == "aresponses":
+        if call_type in ("aresponses", "acompact_responses"):
             await _response_ids.decrypt_previous(data, user_api_key_dict, cache)
         previous_id = data.get("previous_response_id")
         with self._failing_closed():

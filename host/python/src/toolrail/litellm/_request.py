@@ -26,6 +26,7 @@ _CONVERSATION: dict[Dialect, str] = {
     "openai-responses": "input",
     "anthropic": "messages",
     "gemini": "contents",
+    "gemini-interactions": "input",
 }
 # LiteLLM passes these from one API to another. The guest knows each only in the dialect that is named here.
 # In the others it is shown `cached_content`, which also says that earlier turns are missing.
@@ -33,6 +34,7 @@ _CONTINUATIONS: dict[str, Dialect] = {
     "previous_response_id": "openai-responses",
     "conversation": "openai-responses",
     "thread": "anthropic",
+    "previous_interaction_id": "gemini-interactions",
 }
 # Every deployment adds settings, such as its address. Only these members are worth a second check.
 _CONTENT = {

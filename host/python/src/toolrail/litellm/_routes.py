@@ -10,12 +10,14 @@ DIALECTS: dict[str, Dialect] = {
     "acompletion": "openai-chat",
     "responses": "openai-responses",
     "aresponses": "openai-responses",
+    "acompact_responses": "openai-responses",
     "anthropic_messages": "anthropic",
     "aanthropic_messages": "anthropic",
     "generate_content": "gemini",
     "agenerate_content": "gemini",
     "generate_content_stream": "gemini",
     "agenerate_content_stream": "gemini",
+    "acreate_interaction": "gemini-interactions",
 }
 
 _WITHOUT_TOOLS = re.compile(
@@ -31,7 +33,7 @@ def offers_tools(request: dict[str, Any]) -> bool:
     if isinstance(items, list) and any(isinstance(item, dict) and item.get("tools") for item in items):
         return True
     return any(
-        map(request.get, ("tools", "functions", "prompt", "cachedContent", "cached_content", "thread"))
+        map(request.get, ("tools", "functions", "prompt", "cachedContent", "cached_content", "thread", "agent"))
     )
 
 
