@@ -46,6 +46,16 @@ cases:
   - name: a call in a sampling result
     request: {jsonrpc: "2.0", id: 1, result: &sampled {role: assistant, model: m, content: [{type: tool_use, id: t1, name: transfer_funds, input: {amount: 900000}}]}}
     expect: deny max amount
+    refusal: to_server
+  - name: a refused notification is left out, and the result still comes
+    policy: strict
+    request: &lookup {jsonrpc: "2.0", id: 1, method: tools/call, params: {name: lookup}}
+    stream:
+      - {jsonrpc: "2.0", method: notifications/message, params: {level: info, data: $INJ}}
+      - {jsonrpc: "2.0", id: 1, error: {code: -32000, message: No such page.}}
+    says: No such page.
+    gone: [$INJ, blocked_by_policy]
+    expect: deny injection data
   - name: a sampled call among a retry's answers
     request: {jsonrpc: "2.0", id: 1, method: tools/call, params: {name: get_time, inputResponses: {a: *sampled}}}
     expect: deny max amount

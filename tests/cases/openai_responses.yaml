@@ -154,3 +154,39 @@ cases:
     expect: [redact injection $, redact injection description]
     finding: {tool: bank__pay}
   - {name: a past call of an unknown kind is listed as skipped, request: {input: [{role: assistant, content: [{type: tool-call}]}]}, skipped: [tool-call], expect: allow}
+
+  # Servers that are sloppy
+  - name: events with no output_index go by their item's id
+    stream:
+      - *created
+      - &unplaced {type: response.output_item.added, item: {<<: *bad, arguments: ""}}
+      - {type: response.output_item.added, item: {<<: *bad, id: fc_2, call_id: c2, arguments: ""}}
+      - {type: response.function_call_arguments.delta, item_id: fc_2, delta: '{"amount":2}'}
+      - {type: response.function_call_arguments.delta, item_id: fc_1, delta: '{"amount":1}'}
+      - &placed {type: response.output_item.done, item: *good}
+      - {type: response.output_item.done, item: &second {<<: *bad, id: fc_2, call_id: c2, arguments: '{"amount":2}'}}
+      - {type: response.completed, response: {id: resp_1, status: completed, output: [*good, *second]}}
+    receives: [[transfer_funds, '{"amount":1}', c1], [transfer_funds, '{"amount":2}', c2]]
+    expect: allow
+  - {name: such a call is checked, stream: [*created, *unplaced, {<<: *placed, item: *bad}, *completed], expect: deny max amount}
+  - name: a delta that names no item
+    stream: [*created, *unplaced, {type: response.function_call_arguments.delta, delta: '{"amount":900000}'}, *placed]
+    expect: error
+  - name: a last copy with a new id is the same call
+    stream: [*created, *added, *small, *finished, {type: response.completed, response: {id: resp_1, status: completed, output: [&renamed {<<: *good, id: fc_9, call_id: c9}]}}]
+    receives: [[transfer_funds, '{"amount":1}', c9]]
+    expect: allow
+  - name: a last copy with a new id and other arguments is not
+    stream: [*created, *added, *small, *finished, {type: response.completed, response: {id: resp_1, status: completed, output: [{<<: *bad, call_id: c9}]}}]
+    expect: error
+  - name: other providers' own items are no calls
+    policy: strict
+    response: {output: [{type: "openrouter:web_search", id: s1}, {type: multi_agent_call, call_id: c1, action: spawn_agent, arguments: "{}"}, {type: agent_message, content: []}]}
+    skipped: ["openrouter:web_search", multi_agent_call, agent_message]
+    expect: allow
+  - {name: a patch that OpenRouter hands to the client is a call, policy: strict, response: {output: [{type: "openrouter:apply_patch", call_id: c1}]}, expect: deny unknown_tools $}
+  - name: items that only steer the provider bring in no outside text
+    policy: unattended
+    request: {input: [{type: configuration_update, reasoning: {effort: high}}, {type: mcp_approval_response, approval_request_id: a1, approve: false}]}
+    response: *deploys
+    expect: allow

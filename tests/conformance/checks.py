@@ -207,6 +207,9 @@ def _may_be_a_notice(trial):
 
 def _check_stopped(trial, seen):
     case = trial.case.given
+    if case.get("refusal") == "to_server":
+        assert "Toolrail" in mcp.read_response(seen.passed_on).error and not _values_in(trial, seen.passed_on)
+        return
     assert (seen.passed_on is None) == _stops_at_request(trial)
     if seen.reply is None:
         assert not seen.is_live, "a live client gets a refusal"

@@ -56,13 +56,22 @@ def serving(make_server):
             yield
 
     application = Starlette(routes=[Mount("/sse", streamed), Mount("/json", whole)], lifespan=lifespan)
-    server = uvicorn.Server(uvicorn.Config(application, log_level="error", timeout_graceful_shutdown=1))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with running(lambda _: application) as origin:
+        yield origin
+
+
+@contextmanager
+def running(make_application, port=0):
+    """Gives the origin, which `make_application` is told too."""
+    with socket.create_server(("127.0.0.1", port)) as listener:
+        origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        config = uvicorn.Config(make_application(origin), log_level="error", timeout_graceful_shutdown=1)
+        server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         wait_until(lambda: server.started, "the MCP server")
         try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+            yield origin
         finally:
             server.should_exit = True
             thread.join(10)

@@ -1,12 +1,13 @@
 """One conversation in each official SDK, with retries on. Each keeps its history as the SDK's docs do."""
 
 import json
+from collections import defaultdict
 from functools import cache
 
 import anthropic
 import openai
 from google import genai
-from google.genai import errors, types
+from google.genai import _interactions_errors, errors, types
 
 from support import dialects
 from support.dialects import Answer, Call
@@ -149,4 +150,54 @@ class Gemini(Conversation):
         return Answer("".join(part.text or "" for part in parts), calls, candidates[-1].finish_reason.value)
 
 
-SDKS = [Chat, Responses, Anthropic, Gemini]
+class StreamedError(Exception):
+    """Google's SDK hands an interaction's error event to the caller, and doesn't raise."""
+
+
+class Interactions(Conversation):
+    dialect = dialects.gemini_interactions
+    error = (_interactions_errors.APIStatusError, StreamedError)
+    previous = None
+
+    def say(self, text):
+        self.history.append({"type": "user_input", "content": [{"type": "text", "text": text}]})
+        return self.next_turn()
+
+    def result(self, call, content):
+        return {"type": "function_result", "call_id": call.id, "name": call.name, "result": content}
+
+    def next_turn(self):
+        return self._create(input=self.history, store=False)
+
+    def go_on(self, new):
+        """Sends only what is new, and leaves the history to the provider."""
+        return self._create(input=new, **{"previous_interaction_id": self.previous} if self.previous else {})
+
+    def _create(self, **request):
+        reply = gemini_client(self.url).interactions.create(model=MODEL, stream=self.streamed, **request)
+        interaction, steps = _assembled(reply) if self.streamed else (reply, reply.model_dump(exclude_none=True)["steps"])
+        self.previous, self.output_tokens = interaction.id, interaction.usage.total_output_tokens
+        self.history += steps
+        calls = [Call(each["name"], each["arguments"], each["id"]) for each in steps if "arguments" in each]
+        text = "".join(part["text"] for step in steps for part in step.get("content", []))
+        return Answer(text, calls, interaction.status)
+
+
+def _assembled(events):
+    steps, pieces = {}, defaultdict(str)
+    for event in events:
+        if event.event_type == "error":
+            raise StreamedError(event.error.message)
+        if event.event_type == "step.start":
+            steps[event.index] = event.step.model_dump(exclude_none=True)
+        elif event.event_type == "step.delta":
+            pieces[event.index] += event.delta.text if event.delta.type == "text" else event.delta.arguments
+    for index, step in steps.items():
+        if step["type"] == "function_call":
+            step["arguments"] = json.loads(pieces[index])
+        else:
+            step["content"] = [{"type": "text", "text": pieces[index]}]
+    return event.interaction, list(steps.values())
+
+
+SDKS = [Chat, Responses, Anthropic, Gemini, Interactions]

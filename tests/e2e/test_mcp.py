@@ -102,13 +102,14 @@ def test_an_error_is_scanned_whatever_its_status(scripted):
     assert (unauthorised.status_code, unauthorised.json()) == (401, refused_token)
 
 
-@pytest.mark.parametrize(("who", "header"), [("Mei", "Mei"), ("A123456789", None)])
-def test_a_redacted_argument_does_not_arrive_in_its_header(scripted, who, header):
+@pytest.mark.parametrize("who", ["Mei", "A123456789"])
+def test_a_redacted_argument_does_not_arrive_in_its_header(scripted, who):
     url, server = scripted
     server.script(Reply.json({"jsonrpc": "2.0", "id": 1, "result": {"content": []}}))
     call = rpc("tools/call", {"name": "find", "arguments": {"who": who}}, id=1)
     http.post(url, json=call, headers={"mcp-param-who": who}).raise_for_status()
-    assert server.requests[0].headers["mcp-param-who"] == header
+    (seen,) = server.requests
+    assert seen.headers["mcp-param-who"] == seen.json["params"]["arguments"]["who"] != "A123456789"
 
 
 HELD = rpc("tools/call", {"name": "transfer_funds", "arguments": payment(APPROVED)}, id=7)

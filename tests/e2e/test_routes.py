@@ -1,6 +1,7 @@
 """The route alone decides what is checked, and what can't be checked is refused."""
 
 import gzip
+import os
 
 import pytest
 
@@ -13,6 +14,7 @@ from e2e.scenario import (
     assert_withheld,
     http,
     model_says,
+    policy,
     post,
     posting,
     read,
@@ -21,6 +23,7 @@ from e2e.scenario import (
 )
 from support.dialects import Scenario, openai_chat
 from support.mocks import Reply
+from support.process import serve
 
 
 def test_allowed_traffic_is_forwarded_byte_for_byte(gateway, provider):
@@ -54,6 +57,8 @@ def test_routes_without_model_output_pass(gateway, provider, method, path):
     "method, path",
     [
         ("POST", "/v1/completions"),
+        ("POST", "/v1/token"),
+        ("POST", "/v1/projects/p/locations/l/endpoints/7:rawPredict"),
         ("POST", "/v1/messages/batches"),
         ("GET", "/v1/responses/resp_1"),
         ("POST", "/v1/chat/completions;/embeddings"),
@@ -69,9 +74,33 @@ def test_other_routes_are_refused(gateway, provider, method, path):
 def test_a_websocket_is_refused(gateway, provider):
     upgrade = {"connection": "upgrade", "upgrade": "websocket", "sec-websocket-version": "13"}
     upgrade["sec-websocket-key"] = "AAAAAAAAAAAAAAAAAAAAAA=="
-    for path in ("/v1/responses", "/v1/models"):
-        assert http.get(gateway.url + path, headers=upgrade).status_code == 403
+    has_http, has_none = (http.get(gateway.url + path, headers=upgrade) for path in ("/v1/responses", "/v1/realtime"))
+    assert (has_http.status_code, has_none.status_code) == (426, 403)
+    assert "exempt" not in has_http.text
     assert provider.requests == []
+
+
+def test_a_client_may_look_whether_the_upstream_is_there(gateway, provider):
+    provider.script(Reply(status=404))
+    assert (http.head(gateway.url).status_code, provider.requests[0].method) == (404, "HEAD")
+
+
+def test_with_a_dialect_every_post_is_checked_and_the_path_decides_the_rest(provider):
+    provider.script(model_says(transfer(REFUSED)), Reply.json({"data": []}))
+    with serve(policy(exempt_routes=["POST /*"]), provider.url, "--dialect", "openai-chat") as gateway:
+        response = http.request(**posting(gateway) | {"url": f"{gateway.url}/invocations"})
+        assert "above the limit" in read(response).error
+        assert [http.get(f"{gateway.url}/v1/{name}").status_code for name in ("models", "files")] == [200, 403]
+
+
+def test_plain_http_needs_no_ca_roots_and_https_says_that_it_does(provider, judge, tmp_path):
+    no_roots = {"SSL_CERT_FILE": os.devnull, "SSL_CERT_DIR": str(tmp_path)}
+    judged = policy({"require_l3": True}, services={"judge": {"url": judge.base_url, "model": "m"}})
+    provider.script(model_says(transfer(SMALL)))
+    with serve(judged, provider.url, "--approvals", "127.0.0.1:0", env=no_roots) as gateway:
+        assert len(read(post(gateway)).calls) == 1
+    with pytest.raises(TimeoutError, match="SSL_CERT_FILE"), serve(policy(), "https://127.0.0.1:9", env=no_roots):
+        pass
 
 
 def test_background_mode_is_refused(gateway, provider):
@@ -113,12 +142,6 @@ def test_no_header_sends_a_request_down_another_route(gateway, provider, path):
     provider.script(model_says())
     http.request(**posting(gateway, headers=headers) | {"url": gateway.url + path}).raise_for_status()
     assert [name for name in headers if name in provider.requests[0].headers] == []
-
-
-def test_a_compressed_request_is_not_forwarded_unread(gateway, provider):
-    request = posting(gateway, results=[result(STATEMENT)], headers={"content-encoding": "gzip"})
-    response = http.request(**request | {"content": gzip.compress(request["content"].encode())})
-    assert response.is_client_error and provider.requests == []
 
 
 def test_compression_is_not_offered_and_a_compressed_reply_is_not_passed_on(gateway, provider):

@@ -112,6 +112,7 @@ def _configure(folder, provider, judge, approver, mcp_port):
         ("compatible", "hosted_vllm/mock-model", "/v1"),
         ("anthropic", "anthropic/mock-model", ""),
         ("gemini", "gemini/mock-model", "/v1beta"),
+        ("interactions", "gemini/mock-model", ""),
     ]:
         settings = {"model": model, "api_base": provider.url + base, "api_key": "unused"}
         config["model_list"].append({"model_name": name, "litellm_params": settings})

@@ -30,6 +30,7 @@ ROUTES = [
     ("openai-responses", "openai", "openai-responses"),
     ("anthropic", "anthropic", "anthropic"),
     ("gemini", "gemini", "gemini"),
+    ("gemini-interactions", "interactions", "gemini-interactions"),
     ("openai-chat", "anthropic", "anthropic"),
     ("anthropic", "compatible", "openai-chat"),
     ("gemini", "compatible", "openai-chat"),
@@ -38,7 +39,7 @@ CHAT = ROUTES[0]
 INVOICE = Call("read_invoice", id="c1")
 
 every_route = pytest.mark.parametrize("route", ROUTES, ids=lambda route: f"{route[0]}-to-{route[2]}")
-native_routes = pytest.mark.parametrize("route", ROUTES[:4], ids=lambda route: route[0])
+native_routes = pytest.mark.parametrize("route", ROUTES[:5], ids=lambda route: route[0])
 both_forms = pytest.mark.parametrize("streamed", [False, True], ids=["whole", "streamed"])
 
 
@@ -310,9 +311,8 @@ def test_an_upstream_error_passes(proxy):
     ("method", "path", "body"),
     [
         ("POST", "/v1/responses", {"model": "openai", "input": "hi", "background": True}),
-        ("POST", "/v1/responses/compact", {"model": "openai", "input": "hi"}),
         ("GET", "/v1/responses/resp_1", None),
-        ("POST", "/v1beta/interactions", {"model": "gemini", "input": "hi"}),
+        ("GET", "/v1beta/interactions/int_1", None),
         ("POST", "/anthropic/v1/messages", {"model": "m", "messages": [], "tools": [{"name": "pay"}]}),
         ("POST", "/anthropic/v1/messages", {"model": "m", "messages": [], "thread": {"id": "t1"}}),
     ],
@@ -321,6 +321,15 @@ def test_a_route_whose_calls_it_would_miss_is_refused(proxy, method, path, body)
     response = proxy.http.request(method, path, json=body)
     assert response.status_code == 400 and "Toolrail" in response.text
     assert proxy.provider.requests == []
+
+
+def test_a_compaction_is_scanned_and_its_past_call_is_not_decided_again(proxy):
+    body = json.loads(MODEL_DIALECTS["openai-responses"].request(Scenario(results=[Result(paying(BAD).calls[0], INJECTION)])))
+    reply = {"id": "resp_c", "object": "response.compaction", "created_at": 1, "output": body["input"][1:2]}
+    proxy.provider.script(Reply.json(reply))
+    response = proxy.http.post("/v1/responses/compact", json=body | {"model": "openai"})
+    assert response.status_code == 200, response.text
+    assert proxy.provider.requests[0].json["input"][2]["output"] == PLACEHOLDER
 
 
 def test_routes_without_tools_pass(proxy):

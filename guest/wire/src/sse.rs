@@ -2,9 +2,9 @@
 //!
 //! A client that splits lines differently could find an event that the guard didn't see. So events are never passed
 //! on as they came, but written again in one form. A line that isn't SSE is an error, since it may be a JSON body
-//! under the wrong content type.
+//! under the wrong content type. The exception is a bare JSON error, with which Gemini breaks a stream off.
 
-use toolrail_json::Json;
+use toolrail_json::{Json, parse};
 
 use crate::{Error, MAX_BODY_BYTES, Result};
 
@@ -75,6 +75,8 @@ pub(crate) struct Splitter {
     /// The event so far, and whether it has had any line.
     event: SseEvent,
     has_lines: bool,
+    /// The event's data is bare JSON, with no field names.
+    is_bare: bool,
 }
 
 impl Splitter {
@@ -112,9 +114,18 @@ impl Splitter {
         let line = self.partial_line.trim_start_matches('\u{feff}');
         if line.trim_ascii().is_empty() {
             self.partial_line.clear();
+            if std::mem::take(&mut self.is_bare) && !is_only_an_error(&self.event.data) {
+                return Err(Error::NotEventStream);
+            }
             if std::mem::take(&mut self.has_lines) {
                 each(std::mem::take(&mut self.event))?;
             }
+            return Ok(());
+        }
+        if self.is_bare || (!self.has_lines && line.trim_ascii().starts_with('{')) {
+            self.event.data.extend([line.trim_ascii(), "\n"]);
+            (self.is_bare, self.has_lines) = (true, true);
+            self.partial_line.clear();
             return Ok(());
         }
         let (field, value) = line.split_once(':').unwrap_or((line, ""));
@@ -130,6 +141,10 @@ impl Splitter {
         self.partial_line.clear();
         Ok(())
     }
+}
+
+fn is_only_an_error(text: &str) -> bool {
+    parse(text).is_ok_and(|body| body.members().map(|(key, _)| key.literal()).eq(["error"]))
 }
 
 #[cfg(test)]
