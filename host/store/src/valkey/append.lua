@@ -52,31 +52,54 @@ local now_ms = time[1] * 1000 + math.floor(time[2] / 1000)
 local expires_ms = now_ms + math.max(settings.ttl_ms, redis.call('PTTL', log))
 redis.call('PEXPIREAT', log, string.format('%d', expires_ms))
 
-local function forget(key)
+-- While a cluster moves the slot, a script fails halfway if it touches a key that isn't on this node.
+-- So neither `by_expiry` nor `weights` is emptied here, which would delete it.
+local function drop_weight(key)
   local weight = tonumber(redis.call('HGET', weights, key)) or 0
-  redis.call('ZREM', by_expiry, key)
+  local total = redis.call('HINCRBY', weights, 'total', 0 - weight)
   redis.call('HDEL', weights, key)
-  return redis.call('HINCRBY', weights, 'total', 0 - weight)
+  return total
+end
+
+-- False if the slot is moving and the log isn't here. An append after the move deletes it.
+-- The log is not among `KEYS`, which a cluster allows because it is in their slot.
+local function delete(key)
+  local reply = redis.pcall('UNLINK', key)
+  if type(reply) == 'table' and not string.find(reply.err, 'non local key', 1, true) then
+    error(reply)
+  end
+  return type(reply) == 'number'
 end
 
 -- Delete some expired logs, and then as many others as it takes for this one to fit.
 local weight = settings.log_overhead + kept * settings.entry_overhead + bytes
-local others_weight, deleted = forget(log), 0
+local others_weight, deleted = drop_weight(log), 0
+redis.call('ZADD', by_expiry, expires_ms, log)
 while true do
   local soonest = redis.call('ZRANGE', by_expiry, 0, 0, 'WITHSCORES')
+  if soonest[1] == log then
+    soonest = redis.call('ZRANGE', by_expiry, 1, 1, 'WITHSCORES')
+  end
   if #soonest == 0 then
     -- This corrects the sum if the server has evicted `by_expiry`.
-    redis.call('DEL', weights)
+    for _, key in ipairs(redis.call('HKEYS', weights)) do
+      if key ~= 'total' then
+        redis.call('HDEL', weights, key)
+      end
+    end
+    redis.call('HSET', weights, 'total', 0)
     break
   end
-  local fits = redis.call('ZCARD', by_expiry) < settings.max_logs and others_weight + weight <= settings.max_weight
+  local fits = redis.call('ZCARD', by_expiry) <= settings.max_logs and others_weight + weight <= settings.max_weight
   if fits and (tonumber(soonest[2]) > now_ms or deleted >= settings.sweep) then
     break
   end
-  redis.call('UNLINK', soonest[1])
-  others_weight, deleted = forget(soonest[1]), deleted + 1
+  if not delete(soonest[1]) then
+    break
+  end
+  redis.call('ZREM', by_expiry, soonest[1])
+  others_weight, deleted = drop_weight(soonest[1]), deleted + 1
 end
-redis.call('ZADD', by_expiry, expires_ms, log)
 redis.call('HSET', weights, log, weight)
 redis.call('HINCRBY', weights, 'total', weight)
 return 1
