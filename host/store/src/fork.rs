@@ -22,19 +22,25 @@ pub(crate) struct Lock<T>(Mutex<T>);
 impl<T> Lock<T> {
     /// `work` must not enter another `Lock`: that would deadlock with a waiting `fork()`.
     pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
-        register_handlers();
-        let _no_fork = GATE.read().unwrap_or_else(PoisonError::into_inner);
-        work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+        without_fork(|| work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner)))
     }
 }
 
-#[cfg(feature = "sqlite")]
+/// Makes `fork()` wait for `work`, which may take a library's own lock, and must not enter a [`Lock`].
+pub(crate) fn without_fork<R>(work: impl FnOnce() -> R) -> R {
+    register_handlers();
+    let _no_fork = GATE.read().unwrap_or_else(PoisonError::into_inner);
+    work()
+}
+
+#[cfg(any(feature = "sqlite", feature = "valkey"))]
 impl<T> Lock<T> {
     pub const fn new(value: T) -> Self {
         Self(Mutex::new(value))
     }
 
     /// For the thread that forks, which has the gate already.
+    #[cfg(feature = "sqlite")]
     pub fn while_forking(&self) -> std::sync::MutexGuard<'_, T> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

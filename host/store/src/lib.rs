@@ -61,9 +61,10 @@ impl Store {
         Self { counters, ..Self::memory() }
     }
 
-    /// Opens `memory`, the path of an SQLite file, or `redis://HOST`.
+    /// Opens `memory`, the path of an SQLite file, or a Valkey: `redis://HOST`, or `rediss://HOST` for TLS.
     ///
-    /// The last two need the cargo features `sqlite` and `valkey`.
+    /// The last two need the cargo features `sqlite` and `valkey`. A Valkey may be any node of a cluster, and
+    /// its URL may also start with `valkey://` or `valkeys://`.
     pub fn open(address: &str) -> Result<Self, Error> {
         match address {
             "" => Err(Error::NoAddress),

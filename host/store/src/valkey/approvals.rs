@@ -3,9 +3,6 @@
 use super::{Valkey, script};
 use crate::{Approvals, Error};
 
-/// A hash of requests by id, a sorted set of all ids by when they ended or else began, and a set of the pending ones.
-const KEYS: [&str; 3] = ["toolrail:requests", "toolrail:by_time", "toolrail:pending"];
-
 const INSERT: &str = "redis.call('HSET', KEYS[1], ARGV[1], ARGV[3]) redis.call('ZADD', KEYS[2], ARGV[2], ARGV[1]) redis.call('SADD', KEYS[3], ARGV[1])";
 const SWAP: &str = "if redis.call('HGET', KEYS[1], ARGV[1]) ~= ARGV[2] then return 0 end
     redis.call('HSET', KEYS[1], ARGV[1], ARGV[3]) redis.call('ZADD', KEYS[2], ARGV[4], ARGV[1])
@@ -17,20 +14,27 @@ const LIST: &str = "local found = {}
     end
     return found";
 
+impl Valkey {
+    /// A hash of requests by id, a sorted set of all ids by when they ended or else began, and a set of the pending ones.
+    fn approval_keys(&self) -> [String; 3] {
+        ["requests", "by_time", "pending"].map(|name| self.key(name))
+    }
+}
+
 impl Approvals for Valkey {
     fn insert(&self, id: &str, created_ms: i64, json: &str) -> Result<(), Error> {
-        self.query(script(INSERT, &KEYS).arg(id).arg(created_ms).arg(json))
+        self.query(script(INSERT, &self.approval_keys()).arg(id).arg(created_ms).arg(json))
     }
 
     fn get(&self, id: &str) -> Result<Option<String>, Error> {
-        self.query(redis::cmd("HGET").arg(KEYS[0]).arg(id))
+        self.query(redis::cmd("HGET").arg(self.key("requests")).arg(id))
     }
 
     fn swap(&self, id: &str, old: &str, new: &str, ended_ms: i64) -> Result<bool, Error> {
-        self.query(script(SWAP, &KEYS).arg(id).arg(old).arg(new).arg(ended_ms))
+        self.query(script(SWAP, &self.approval_keys()).arg(id).arg(old).arg(new).arg(ended_ms))
     }
 
     fn list(&self, recent: usize) -> Result<Vec<String>, Error> {
-        self.query(script(LIST, &KEYS).arg(recent))
+        self.query(script(LIST, &self.approval_keys()).arg(recent))
     }
 }

@@ -6,8 +6,10 @@ use crate::counters::{Amount, Counters, Release, Reserve, Reserved};
 
 const RELEASE: &str = "for _, key in ipairs(KEYS) do redis.call('HDEL', key, ARGV[1]) end return 1";
 
-fn holds_key(key: &str) -> String {
-    format!("toolrail:counter_holds:{key}")
+impl Valkey {
+    fn holds_key(&self, key: &str) -> String {
+        self.key(&format!("counter_holds:{key}"))
+    }
 }
 
 /// As the script writes its numbers, so that their order as text is their order by size.
@@ -19,7 +21,7 @@ impl Counters for Valkey {
     fn reserve(&self, request: &Reserve) -> Result<Reserved, Error> {
         let (mut keys, mut counters) = (Vec::new(), Vec::new());
         for counter in &request.counters {
-            keys.extend([format!("toolrail:counter:{}", counter.key), holds_key(&counter.key)]);
+            keys.extend([self.key(&format!("counter:{}", counter.key)), self.holds_key(&counter.key)]);
             counters.push(serde_json::json!({
                 "window_ms": counter.window_ms,
                 "kept_ms": counter.kept_ms(),
@@ -42,7 +44,7 @@ impl Counters for Valkey {
     }
 
     fn release(&self, request: &Release) -> Result<(), Error> {
-        let keys: Vec<_> = request.keys.iter().map(|key| holds_key(key)).collect();
+        let keys: Vec<_> = request.keys.iter().map(|key| self.holds_key(key)).collect();
         self.query(script(RELEASE, &keys).arg(&request.hold))
     }
 }

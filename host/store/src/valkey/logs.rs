@@ -5,9 +5,11 @@ use crate::Error;
 use crate::backend::{Capacity, ENTRY_OVERHEAD, LOG_OVERHEAD, Logs, SWEEP};
 use crate::protocol::{Append, ReadAnswer};
 
-const LOG_PREFIX: &str = "toolrail:log:";
-const BY_EXPIRY: &str = "toolrail:logs_by_expiry";
-const WEIGHTS: &str = "toolrail:log_weights";
+impl Valkey {
+    fn log_key(&self, key: &str) -> String {
+        self.key(&format!("log:{key}"))
+    }
+}
 
 /// The first item of a log's list: how many entries were dropped, and the size of the rest.
 fn parse_header(header: &str) -> Option<(u64, usize)> {
@@ -17,8 +19,7 @@ fn parse_header(header: &str) -> Option<(u64, usize)> {
 
 impl Logs for Valkey {
     fn read(&self, key: &str) -> Result<String, Error> {
-        let items: Vec<String> =
-            self.query(redis::cmd("LRANGE").arg(format!("{LOG_PREFIX}{key}")).arg(0).arg(-1))?;
+        let items: Vec<String> = self.query(redis::cmd("LRANGE").arg(self.log_key(key)).arg(0).arg(-1))?;
         let Some((header, entries)) = items.split_first() else { return Ok(ReadAnswer::of_unknown_key()) };
         let (dropped, bytes) = parse_header(header).ok_or_else(|| Error::backend("a log has no header"))?;
         let mut answer = ReadAnswer::new(dropped, bytes.min(crate::MAX_BODY_BYTES));
@@ -29,7 +30,7 @@ impl Logs for Valkey {
     }
 
     fn append(&self, append: &Append<'_>, capacity: Capacity) -> Result<bool, Error> {
-        let log = format!("{LOG_PREFIX}{}", append.key);
+        let keys = [self.log_key(&append.key), self.key("logs_by_expiry"), self.key("log_weights")];
         let settings = serde_json::json!({
             "if_length": append.if_length,
             "max_bytes": append.max_bytes,
@@ -40,7 +41,7 @@ impl Logs for Valkey {
             "entry_overhead": ENTRY_OVERHEAD,
             "sweep": SWEEP,
         });
-        let mut command = script(include_str!("append.lua"), &[&log, BY_EXPIRY, WEIGHTS]);
+        let mut command = script(include_str!("append.lua"), &keys);
         command.arg(settings.to_string());
         for entry in append.entries() {
             command.arg(entry);

@@ -1,42 +1,25 @@
 //! The store in Valkey or Redis, for several replicas.
 
 mod approvals;
+mod client;
 mod counters;
 mod logs;
+mod nodes;
+mod pool;
 
-use std::process;
-use std::time::{Duration, Instant};
+use redis::{Cmd, FromRedisValue, IntoConnectionInfo, ToRedisArgs};
 
-use redis::io::tcp::TcpSettings;
-use redis::{
-    Client, Cmd, Connection, ConnectionLike, FromRedisValue, IntoConnectionInfo, RedisResult, ToRedisArgs,
-};
-
+use self::client::Client;
 use crate::Error;
 use crate::backend::FORMAT;
-use crate::fork::Lock;
 
-const TIMEOUT: Duration = Duration::from_secs(5);
-/// A connection that has been idle for this long is tested before it is used. A command that fails
-/// can't be sent again, since the server may have run it.
-const TRUSTED_FOR: Duration = Duration::from_secs(1);
-const MAX_IDLE: usize = 16;
-const FORMAT_KEY: &str = "toolrail:format";
+const PREFIX: &str = "toolrail:";
+/// A script may touch only one slot of a cluster. The first braces in a key decide its slot, so these
+/// put every key in the same one, whatever the rest of its name holds.
+const CLUSTER_PREFIX: &str = "toolrail:{store}:";
 
 pub(crate) struct Valkey {
     client: Client,
-    idle: Lock<Vec<Idle>>,
-}
-
-struct Idle {
-    connection: Connection,
-    since: Instant,
-    /// A forked child that used its parent's socket would read its parent's answers.
-    process: u32,
-}
-
-fn client(url: &str) -> RedisResult<Client> {
-    Client::open(url.into_connection_info()?.set_tcp_settings(TcpSettings::default().set_nodelay(true)))
 }
 
 fn script(source: &str, keys: &[impl ToRedisArgs]) -> Cmd {
@@ -45,12 +28,25 @@ fn script(source: &str, keys: &[impl ToRedisArgs]) -> Cmd {
     command
 }
 
+/// Sends a script whose keys are in two slots. `INFO` and `CLUSTER` may be forbidden, and a service that
+/// hides its shards behind one address may call itself standalone, and still refuse such a script.
+fn is_cluster(client: &Client) -> Result<bool, Error> {
+    match client.run(&script("return 1", &["toolrail:format", "toolrail:requests"])) {
+        Ok(_) => Ok(false),
+        // A proxy may put a code of its own in front.
+        Err(error) if error.to_string().to_uppercase().contains("CROSSSLOT") => Ok(true),
+        Err(error) => Err(Error::backend(error)),
+    }
+}
+
 impl Valkey {
-    pub fn open(url: &str) -> Result<Self, Error> {
+    pub fn open(address: impl IntoConnectionInfo) -> Result<Self, Error> {
         let open = || {
-            let store = Self { client: client(url).map_err(Error::backend)?, idle: Lock::default() };
-            store.query::<bool>(redis::cmd("SETNX").arg(FORMAT_KEY).arg(FORMAT))?;
-            match store.query(redis::cmd("GET").arg(FORMAT_KEY))? {
+            let mut client = Client::new(address.into_connection_info().map_err(Error::backend)?);
+            client.is_cluster = is_cluster(&client)?;
+            let store = Self { client };
+            store.query::<bool>(redis::cmd("SETNX").arg(store.key("format")).arg(FORMAT))?;
+            match store.query(redis::cmd("GET").arg(store.key("format")))? {
                 FORMAT => Ok(store),
                 format => Err(Error::UnknownFormat(format)),
             }
@@ -59,30 +55,13 @@ impl Valkey {
         open().map_err(|cause| Error::Open { place: "in Valkey or Redis".to_owned(), cause: Box::new(cause) })
     }
 
-    fn query<T: FromRedisValue>(&self, command: &Cmd) -> Result<T, Error> {
-        let mut connection = self.connection().map_err(Error::backend)?;
-        let result = command.query(&mut connection);
-        self.idle.with(|idle| {
-            if result.is_err() {
-                // Whatever broke this connection has probably broken the others.
-                idle.clear();
-            } else if idle.len() < MAX_IDLE {
-                idle.push(Idle { connection, since: Instant::now(), process: process::id() });
-            }
-        });
-        result.map_err(Error::backend)
+    fn key(&self, name: &str) -> String {
+        let prefix = if self.client.is_cluster { CLUSTER_PREFIX } else { PREFIX };
+        format!("{prefix}{name}")
     }
 
-    fn connection(&self) -> RedisResult<Connection> {
-        if let Some(mut idle) = self.idle.with(Vec::pop)
-            && idle.process == process::id()
-            && (idle.since.elapsed() < TRUSTED_FOR || idle.connection.check_connection())
-        {
-            return Ok(idle.connection);
-        }
-        let connection = self.client.get_connection_with_timeout(TIMEOUT)?;
-        connection.set_read_timeout(Some(TIMEOUT))?;
-        connection.set_write_timeout(Some(TIMEOUT))?;
-        Ok(connection)
+    fn query<T: FromRedisValue>(&self, command: &Cmd) -> Result<T, Error> {
+        let answer = self.client.run(command).map_err(Error::backend)?;
+        redis::from_redis_value(answer).map_err(Error::backend)
     }
 }
