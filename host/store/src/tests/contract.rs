@@ -29,7 +29,22 @@ fn entries_come_back_verbatim_and_in_order(place: &Place) {
 
 fn keys_are_separate(place: &Place) {
     let (store, longest) = (place.open(), "k".repeat(128));
-    let keys = ["k", "K", "k ", "k\0a", "k\0b", "1", "01", "*", "total", "' OR 1 --", "a\r\nb", &longest];
+    let keys = [
+        "k",
+        "K",
+        "k ",
+        "k\0a",
+        "k\0b",
+        "1",
+        "01",
+        "*",
+        "total",
+        "' OR 1 --",
+        "a\r\nb",
+        "{a}",
+        "}{",
+        &longest,
+    ];
     for key in keys {
         assert!(!exists(&store, key));
         append(&store, key, json!([key]));

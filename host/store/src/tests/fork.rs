@@ -67,6 +67,12 @@ fn processes_race_on_valkey() {
 }
 
 #[test]
+fn processes_race_on_valkey_over_tls() {
+    let server = valkey::Server::start_with_tls("IP:127.0.0.1");
+    racing_processes_have_one_winner_for_each_length(&Place::Valkey(server));
+}
+
+#[test]
 fn processes_race_to_create_a_file() {
     let place = Place::sqlite();
     let children: Vec<_> = (0..8).map(|_| fork(|| count_up(&place.open(), 2))).collect();

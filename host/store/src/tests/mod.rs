@@ -5,6 +5,17 @@ macro_rules! on_each_back_end {
         on_each_back_end!(@module memory $($test)*);
         on_each_back_end!(@module sqlite $($test)*);
         on_each_back_end!(@module valkey $($test)*);
+
+        /// A cluster takes two seconds to start, so these tests take turns on one.
+        #[test]
+        fn valkey_cluster_over_tls() {
+            let place = Place::cluster();
+            $(
+                println!("{}", stringify!($test));
+                $test(&place);
+                place.empty_cluster();
+            )*
+        }
     };
     (@module $place:ident $($test:ident)*) => {
         mod $place {
@@ -35,6 +46,7 @@ enum Place {
     Memory(Store),
     Sqlite(TempDir),
     Valkey(valkey::Server),
+    Cluster(valkey::Cluster),
 }
 
 impl Place {
@@ -50,12 +62,23 @@ impl Place {
         Self::Valkey(valkey::Server::start())
     }
 
+    fn cluster() -> Self {
+        Self::Cluster(valkey::Cluster::start_with_tls())
+    }
+
+    fn empty_cluster(&self) {
+        if let Self::Cluster(cluster) = self {
+            cluster.owner().run::<()>(&["FLUSHALL"]);
+        }
+    }
+
     /// Each call gives another client of the same data.
     fn open(&self) -> Store {
         match self {
             Self::Memory(store) => store.clone(),
             Self::Sqlite(folder) => Store::open(folder.path().join("store.db").to_str().unwrap()).unwrap(),
-            Self::Valkey(server) => Store::open(&server.url()).unwrap(),
+            Self::Valkey(server) => server.open(),
+            Self::Cluster(cluster) => cluster.bystander().open(),
         }
     }
 }
