@@ -17,6 +17,8 @@ static_resources:
               typed_config:
                 "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
                 stat_prefix: guarded
+                # Lets the filter answer a WebSocket. At Envoy's own 403, Codex would try seven times.
+                upgrade_configs: [{upgrade_type: websocket}]
                 # In HTTP/2 this is the buffer's limit.
                 http2_protocol_options: {initial_stream_window_size: 41943040}
                 # Longer than the approver's `timeout_ms`: nothing is sent while a person decides.

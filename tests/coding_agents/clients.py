@@ -18,7 +18,10 @@ import struct
 import subprocess
 import tempfile
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
+
+import jwt
 
 from .model import Model, ToolCall
 
@@ -140,6 +143,24 @@ class CodexWithDirectTools(Codex):
 
     def call(self, name, arguments):
         return ToolCall(name, arguments)
+
+
+class SignedInCodex(Codex):
+    """Codex with a made-up ChatGPT login. It then tries a WebSocket first, and compresses its requests with zstd."""
+
+    def configure(self):
+        account = {"chatgpt_plan_type": "plus", "chatgpt_account_id": "dummy"}
+        token = jwt.encode({"exp": 4102444800, "https://api.openai.com/auth": account}, DUMMY_KEY * 2)
+        tokens = {"id_token": token, "access_token": token, "refresh_token": "dummy", "account_id": "dummy"}
+        login = {"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": datetime.now(UTC).isoformat()}
+        write_json(self.home / ".codex/auth.json", login)
+
+    def command(self, prompt, base_url, flags):
+        (*argv, prompt), env = super().command(prompt, base_url, flags)
+        urls = [f'openai_base_url="{base_url}/v1"', f'chatgpt_base_url="{self.model.url}/backend-api/"']
+        for setting in ("model_provider=openai", *urls):
+            argv += ["--config", setting]
+        return [*argv, prompt], env
 
 
 class Gemini(Agent):

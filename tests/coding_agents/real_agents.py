@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from coding_agents.clients import ClaudeCode, Codex, CodexWithDirectTools, Gemini, Opencode
+from coding_agents.clients import ClaudeCode, Codex, CodexWithDirectTools, Gemini, Opencode, SignedInCodex
 from coding_agents.model import FINAL_TEXT
 from support.cli import PLACEHOLDER, write
 from support.mocks import MockServer, Reply
@@ -139,3 +139,22 @@ def test_a_mask_works_by_proxy(client, tmp_path):
         run(agent, *masked_copy(agent, policy), base_url=proxy.url)
         assert agent.model.saw("Mei Lin, MASKED_TW_ID_") and not agent.model.saw("A123456789")
         assert (agent.workspace / "copy.txt").read_text() == "A123456789\n"
+
+
+@pytest.mark.parametrize("client", [ClaudeCode, CodexWithDirectTools, Gemini, Opencode])
+@pytest.mark.parametrize("after_a_result", [False, True])
+def test_a_denial_is_asked_for_once_and_shown_once(client, tmp_path, after_a_result):
+    denying = "[{tool: '*', when: 'args.exists(name, args[name] == \"touch ran\")', action: deny, message: No quinces.}]"
+    with client(tmp_path) as agent, serve(denying, agent.model.url) as proxy:
+        earlier = [agent.shell("true")] * after_a_result
+        done = run(agent, *earlier, *[agent.shell("touch ran")] * 9, base_url=proxy.url)
+        assert not (agent.workspace / "ran").exists() and len(agent.model.turns) == len(earlier) + 1
+        assert "No quinces." in done.stdout + done.stderr
+
+
+def test_codex_goes_from_a_websocket_to_http_at_once_and_its_compressed_request_is_read(tmp_path):
+    with SignedInCodex(tmp_path) as agent, serve("[]", agent.model.url) as proxy:
+        write(agent.workspace / "notes.md", NOTES)
+        assert FINAL_TEXT in run(agent, agent.read("notes.md"), base_url=proxy.url).stdout
+        assert [each["status"] for each in proxy.reports() if each["method"] == "WEBSOCKET"] == [426]
+        assert agent.model.saw("Friday") and not agent.model.saw("quince.example")

@@ -94,7 +94,7 @@ def compaction(*added):
 
 def items_of(*calls):
     scenario = Scenario(results=[dialects.Result(each, STATEMENT) for each in calls])
-    return json.loads(openai_responses.request(scenario))["input"]
+    return [{"type": "message"} | item for item in json.loads(openai_responses.request(scenario))["input"]]
 
 
 def test_a_compaction_is_scanned_and_its_past_calls_are_not_decided_again(gateway, provider, judge):

@@ -6,6 +6,7 @@ use crate::Dialect;
 
 /// The `type` of an error in OpenAI's and Anthropic's APIs.
 pub(crate) const INVALID_REQUEST: &str = "invalid_request_error";
+const BLOCKED_BY_POLICY: &str = "blocked_by_policy";
 const RPC_INVALID_PARAMS: i32 = -32602;
 
 /// A whole HTTP reply.
@@ -41,6 +42,16 @@ pub struct Refusal {
 impl Refusal {
     pub fn error(status: u16, code: &'static str, message: String) -> Self {
         Self { status, code, message, as_message: false, notice: None }
+    }
+
+    /// The policy's own refusal, as opposed to a failure.
+    pub fn denial(message: String) -> Self {
+        Self::error(400, BLOCKED_BY_POLICY, message)
+    }
+
+    /// A failure may not come again, so an agent may retry it. A denial must be shown once.
+    pub(crate) fn is_denial(&self) -> bool {
+        self.code == BLOCKED_BY_POLICY
     }
 
     pub(crate) fn explanation(&self) -> &str {

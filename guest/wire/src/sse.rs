@@ -24,6 +24,8 @@ pub(crate) struct SseEvent {
     pub data: String,
     /// It had a comment line, which servers send to keep the stream alive.
     pub has_comment: bool,
+    /// It is an error that came as bare JSON, with no field names.
+    pub is_bare: bool,
 }
 
 impl SseEvent {
@@ -31,7 +33,7 @@ impl SseEvent {
         Self {
             fields: name.map(|name| format!("event: {name}\n")).unwrap_or_default(),
             data,
-            has_comment: false,
+            ..Self::default()
         }
     }
 
@@ -75,8 +77,6 @@ pub(crate) struct Splitter {
     /// The event so far, and whether it has had any line.
     event: SseEvent,
     has_lines: bool,
-    /// The event's data is bare JSON, with no field names.
-    is_bare: bool,
 }
 
 impl Splitter {
@@ -114,7 +114,7 @@ impl Splitter {
         let line = self.partial_line.trim_start_matches('\u{feff}');
         if line.trim_ascii().is_empty() {
             self.partial_line.clear();
-            if std::mem::take(&mut self.is_bare) && !is_only_an_error(&self.event.data) {
+            if self.event.is_bare && !is_only_an_error(&self.event.data) {
                 return Err(Error::NotEventStream);
             }
             if std::mem::take(&mut self.has_lines) {
@@ -122,9 +122,9 @@ impl Splitter {
             }
             return Ok(());
         }
-        if self.is_bare || (!self.has_lines && line.trim_ascii().starts_with('{')) {
+        if self.event.is_bare || (!self.has_lines && line.trim_ascii().starts_with('{')) {
             self.event.data.extend([line.trim_ascii(), "\n"]);
-            (self.is_bare, self.has_lines) = (true, true);
+            (self.event.is_bare, self.has_lines) = (true, true);
             self.partial_line.clear();
             return Ok(());
         }

@@ -46,7 +46,7 @@ class ChainingProvider(Provider):
         # LiteLLM asks for the list of models.
         if request.method != "POST":
             return self.unscripted(request)
-        path, body = request.path.partition("?")[0], request.json
+        path, body = request.path.partition("?")[0].rstrip("/"), request.json
         is_streamed = bool(body.get("stream")) or "stream" in path
         dialect = next(each for each in MODEL_DIALECTS.values() if path in each.path(is_streamed))
         try:

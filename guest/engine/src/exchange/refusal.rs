@@ -42,7 +42,7 @@ pub(super) fn refusal(report: &Report, history: &History, on_deny: OnDeny, may_e
         sentences.push(HOW_TO_CLEAR.to_owned());
     }
     let as_message = may_explain && (on_deny == OnDeny::Message || is_only_suspect);
-    Refusal { status: 400, code: "blocked_by_policy", message: sentences.join(" "), as_message, notice: None }
+    Refusal { as_message, ..Refusal::denial(sentences.join(" ")) }
 }
 
 #[cfg(test)]

@@ -60,7 +60,8 @@ pub fn check(case: &Value, expected: &Traffic, seen: &Seen) -> Checked {
     let is_stopped = matches!(outcome, "deny" | "error") || (outcome == "review" && seen.is_live);
     if is_stopped && !seen.is_monitor {
         let words = case["says"].as_str().unwrap_or("Toolrail");
-        let refusal = seen.passed_on.as_ref().filter(|_| case["refusal"] == "to_server").unwrap_or(&seen.reply);
+        let refusal =
+            seen.passed_on.as_ref().filter(|_| case["refusal"] == "to_server").unwrap_or(&seen.reply);
         return require(holds(refusal, words), format!("the refusal lacks `{words}`: {refusal}"));
     }
     if case.get("gone").is_some() {

@@ -19,6 +19,7 @@ use crate::{Dialect, Error, Item, Refusal, Result};
 pub(crate) struct AnthropicStream {
     /// The indexes of the blocks that the client has already seen start.
     passed: BTreeSet<u64>,
+    has_passed_a_whole_block: bool,
     held: BTreeMap<u64, HeldBlock>,
     /// A `message_start` that is held because it came with content, which may include calls.
     opening: Option<Json>,
@@ -234,6 +235,7 @@ impl DialectStream for AnthropicStream {
             }
         };
         if flow == Flow::Passed {
+            self.has_passed_a_whole_block |= name == "content_block_stop";
             event.write(out);
         }
         Ok(flow)
@@ -284,6 +286,10 @@ impl DialectStream for AnthropicStream {
 
     fn fail(&self, refusal: &Refusal, out: &mut String) {
         if self.opening.is_none() {
+            // After a stream with no whole block, Claude Code asks the model again without streaming.
+            if refusal.is_denial() && !self.has_passed_a_whole_block {
+                write_block(self.passed.len(), text_block("").value(), &[], out);
+            }
             // The events were valid when they were held, and the error must go out whatever happens.
             self.write_usage(out).ok();
         }

@@ -6,6 +6,7 @@
 use toolrail_json::{Json, Object, Value, parse};
 
 use super::{either_spelling, explain, one_or_many, read_response};
+use crate::reply::after_text;
 use crate::sse::{DONE, SseEvent, write_data, write_json};
 use crate::stream::{DialectStream, Flow, Notes};
 use crate::{Dialect, Error, Item, Refusal, Result};
@@ -15,6 +16,7 @@ pub(crate) struct GeminiStream {
     held: Vec<Json>,
     usage: Option<Json>,
     has_finish_reason: bool,
+    has_passed_a_chunk: bool,
     upstream_error: Option<Json>,
 }
 
@@ -26,14 +28,20 @@ impl DialectStream for GeminiStream {
         let chunk = parse(&event.data)?;
         let mut items = Vec::new();
         read_response(chunk, &mut |item| items.push(item))?;
-        if self.held.is_empty() && !items.iter().any(|item| matches!(item, Item::Call(_))) {
+        if self.held.is_empty() && !event.is_bare && !items.iter().any(|item| matches!(item, Item::Call(_))) {
             items.into_iter().for_each(notes);
             event.write(out);
+            self.has_passed_a_chunk = true;
             return Ok(Flow::Passed);
         }
         let error = chunk.get("error")?;
-        if !error.is_empty() {
-            self.upstream_error = Some(Object::new().with("error", error).finish());
+        if !error.is_empty() || event.is_bare {
+            let error = Object::new().with("error", error).finish();
+            if self.held.is_empty() {
+                write_bare(&error, out);
+                return Ok(Flow::Ended);
+            }
+            self.upstream_error = Some(error);
             return Err(Error::UpstreamFailed);
         }
         for candidate in one_or_many(chunk.get("candidates")?) {
@@ -68,14 +76,30 @@ impl DialectStream for GeminiStream {
     }
 
     fn fail(&self, refusal: &Refusal, out: &mut String) {
+        if let Some(error) = &self.upstream_error {
+            return write_bare(error, out);
+        }
         if let Some(usage) = &self.usage {
             write_json(&Object::new().with("usageMetadata", usage).finish(), out);
         }
-        match &self.upstream_error {
-            Some(error) => write_json(error, out),
-            None => write_json(&refusal.error_body(Dialect::Gemini), out),
-        }
+        // Python's SDK raises on the `error`. JavaScript's drops it, and Gemini CLI then asks again unless the turn
+        // has ended with some text. So the event is both.
+        let text = Object::new().with("text", after_text(self.has_passed_a_chunk, &refusal.message));
+        let content = Object::new().with("role", "model").with("parts", [text]);
+        let candidate = Object::new().with("content", content).with("finishReason", "OTHER").with("index", 0);
+        let error = refusal.error_body(Dialect::Gemini);
+        let may_be_retried = refusal.status >= 500;
+        write_json(
+            &error.value().patch().set("candidates", (!may_be_retried).then_some([candidate])).finish(),
+            out,
+        );
     }
+}
+
+/// Google's own form, and the only one in which both of its SDKs see the error's status.
+fn write_bare(error: &Json, out: &mut String) {
+    out.extend(error.as_str().split('\n'));
+    out.push('\n');
 }
 
 #[cfg(test)]

@@ -32,7 +32,8 @@ impl EventWriter<'_> {
 
     /// Writes every event of a checked call, with all of its arguments in one delta.
     pub fn write_call(&mut self, index: u64, item: Value<'_>) -> Result {
-        let [kind, id, call_id, name, arguments, input] = item.pick(["type", "id", "call_id", "name", "arguments", "input"])?;
+        let [kind, id, call_id, name, arguments, input] =
+            item.pick(["type", "id", "call_id", "name", "arguments", "input"])?;
         let streamed_member = match &*kind.text() {
             "function_call" => Some(("function_call_arguments", "arguments", arguments)),
             "custom_tool_call" => Some(("custom_tool_call_input", "input", input)),
@@ -41,7 +42,9 @@ impl EventWriter<'_> {
         let added = item_event("output_item.added", index);
         if let Some((prefix, key, value)) = streamed_member {
             let value = or_empty_string(value);
-            let event = |suffix: &str| item_event(&format!("{prefix}.{suffix}"), index).with("item_id", id.or(call_id));
+            let event = |suffix: &str| {
+                item_event(&format!("{prefix}.{suffix}"), index).with("item_id", id.or(call_id))
+            };
             self.write_new(added.with("item", item.patch().set(key, "").set("status", "in_progress")))?;
             self.write_new(event("delta").with("delta", &value))?;
             self.write_new(event("done").with("name", name).with(key, &value))?;

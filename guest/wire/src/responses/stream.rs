@@ -350,11 +350,12 @@ impl DialectStream for ResponsesStream {
         let mut writer = self.writer(out);
         // The documented event is flat, but the SDKs raise only on one with an `error` member. So it has both.
         writer.write(error.value().patch().set("type", "error").set("error", &error)).ok();
-        if let Ok(response) = self.final_response() {
-            let output = Output::of(response).unwrap_or_default().others;
-            let failed = response.patch().set("status", "failed").set("output", output).set("error", &error);
-            writer.write_new(Object::new().with("type", "response.failed").with("response", failed)).ok();
-        }
+        let Ok(response) = self.final_response() else { return };
+        // Codex reads only this event, and asks again unless it knows the code as a final one.
+        let error = error.value().patch().set("code", refusal.is_denial().then_some("invalid_prompt"));
+        let output = Output::of(response).unwrap_or_default().others;
+        let failed = response.patch().set("status", "failed").set("output", output).set("error", error);
+        writer.write_new(Object::new().with("type", "response.failed").with("response", failed)).ok();
     }
 
     fn keep_transcript(&mut self) {
