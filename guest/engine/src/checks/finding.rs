@@ -126,7 +126,7 @@ pub(crate) struct Finding {
     /// The field that a call's value came from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<Location>,
-    /// A judge's own words. They go to the report only, never to the client.
+    /// A judge's own words, or a service's error. They go to the report only, never to the client.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(skip)]

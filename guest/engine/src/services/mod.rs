@@ -6,6 +6,7 @@ mod judge;
 mod limits;
 mod need;
 mod pins;
+mod quoting;
 mod reviews;
 mod session;
 

@@ -43,6 +43,19 @@ pub(super) enum ServiceError {
     SkippedFilter,
 }
 
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Failure {
+    pub cause: ServiceError,
+    /// The service's own error, or what was wrong with its answer. It is for the report, never for the client.
+    pub said: Option<String>,
+}
+
+impl From<ServiceError> for Failure {
+    fn from(cause: ServiceError) -> Self {
+        Self { cause, said: None }
+    }
+}
+
 impl Need {
     pub(super) fn new(id: usize, service: &str, path: &str, body: &impl Serialize, timeout_ms: u32) -> Self {
         Self {

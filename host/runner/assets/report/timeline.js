@@ -12,7 +12,7 @@ function noteView(note, remark = {}) {
     sentence(note.message),
     element("span", "facts", visible(facts.filter(Boolean).join(" · "))),
     remark.effects && element("p", "effects", words.effects(remark.effects.map((effect) => words.effect[effect] ?? effect))),
-    remark.reason && element("p", "", words.judgeSaid, visible(remark.reason)),
+    remark.reason && element("p", "", note.rule === "judge" ? words.judgeSaid : words.cause, visible(remark.reason)),
   );
 }
 

@@ -1,12 +1,17 @@
-//! A model that decides held calls. It is asked once about each, before any person is.
+//! A model that decides held calls. It is asked about each before any person is.
 
+mod attempts;
 mod prompt;
+mod reply;
 mod ruling;
+mod verdict;
 
 use toolrail_format::file::OnError;
 
+use self::attempts::Attempts;
+use self::prompt::Question;
 use self::ruling::Ruling;
-use super::need::ServiceError;
+use super::need::Failure;
 use super::reviews::MAX_AT_ONCE;
 use super::{Answers, Case, Need, Service};
 use crate::checks::{Decision, Finding, HeldCall, Layer, Report, Severity};
@@ -16,44 +21,52 @@ use crate::policy::JUDGE;
 pub(crate) struct Judge {
     /// The position of the first held call that it has not come to yet.
     next_call: usize,
-    asked: Vec<usize>,
+    open: Vec<Attempts>,
 }
 
 impl Service for Judge {
     fn needs(&mut self, case: &mut Case<'_>) -> Vec<Need> {
         let settings = &case.policy.services.judge;
-        let mut needs = Vec::new();
         if !settings.is_configured || !case.context.has_service(JUDGE) || case.is_already_denied() {
-            return needs;
+            for attempts in self.open.drain(..) {
+                settle(attempts, case);
+            }
+            return Vec::new();
         }
         while let Some(call) = case.findings.held.get(self.next_call)
-            && needs.len() < MAX_AT_ONCE
+            && self.open.len() < MAX_AT_ONCE
         {
             if call.waits_for(&[Layer::L1, Layer::L3]) {
-                let body = prompt::request(call, case.history, &settings.model);
-                needs.push(Need::new(self.next_call, JUDGE, "/chat/completions", &body, settings.timeout_ms));
-                self.asked.push(self.next_call);
+                let question = Question::new(call, case.history);
+                self.open.push(Attempts::new(self.next_call, question, settings.timeout_ms));
             }
             self.next_call += 1;
         }
-        needs
+        self.open.iter().map(|attempts| attempts.need(&settings.model)).collect()
     }
 
     fn resume(&mut self, mut answers: Answers, case: &mut Case<'_>) {
-        let (settings, report) = (&case.policy.services.judge, &mut case.findings.report);
-        for position in self.asked.drain(..) {
-            let Some(call) = case.findings.held.get_mut(position) else { continue };
-            match ruling::read(&answers.take(position), &call.arguments, settings.timeout_ms) {
-                Ruling::Allow(reason) => allow(call, reason, report),
-                Ruling::Block(reason) => block(call, reason, report),
-                Ruling::NoVerdict(cause) if settings.on_error == OnError::Allow => {
-                    fail(call, &cause, OnError::Deny, report);
-                }
-                Ruling::NoVerdict(cause) | Ruling::Outage(cause) => {
-                    fail(call, &cause, settings.on_error, report)
-                }
+        for mut attempts in std::mem::take(&mut self.open) {
+            let Some(call) = case.findings.held.get(attempts.position) else { continue };
+            if attempts.take(&answers.take(attempts.position), &call.arguments) {
+                self.open.push(attempts);
+            } else {
+                settle(attempts, case);
             }
         }
+    }
+}
+
+fn settle(attempts: Attempts, case: &mut Case<'_>) {
+    let (on_error, report) = (case.policy.services.judge.on_error, &mut case.findings.report);
+    let Some(call) = case.findings.held.get_mut(attempts.position) else { return };
+    match attempts.ruling {
+        Ruling::Allow(reason) => allow(call, reason, report),
+        Ruling::Block(reason) => block(call, reason, report),
+        Ruling::NoVerdict(failure) if on_error == OnError::Allow => {
+            fail(call, failure, OnError::Deny, report)
+        }
+        Ruling::NoVerdict(failure) | Ruling::Outage(failure) => fail(call, failure, on_error, report),
     }
 }
 
@@ -79,13 +92,15 @@ fn block(call: &mut HeldCall, reason: String, report: &mut Report) {
     call.deny(Finding { reason: Some(reason), ..denial }, report);
 }
 
-fn fail(call: &mut HeldCall, cause: &ServiceError, on_error: OnError, report: &mut Report) {
-    let message = format!("the judge {cause}");
+fn fail(call: &mut HeldCall, failure: Failure, on_error: OnError, report: &mut Report) {
+    let message = format!("the judge {}", failure.cause);
+    let flag = call.finding(Severity::Flag, Layer::L3, "judge_error", message.clone());
+    let flag = Finding { reason: failure.said, ..flag };
     if on_error == OnError::Deny {
-        call.deny(call.finding(Severity::Deny, Layer::L3, "judge_error", message), report);
+        call.deny(Finding { action: Severity::Deny, ..flag }, report);
         return;
     }
-    report.add(call.finding(Severity::Flag, Layer::L3, "judge_error", message.clone()));
+    report.add(flag);
     // A failure may waive the judge's own rule, but not a review that an exact rule asked for.
     call.close(&[Layer::L3], report);
     if on_error == OnError::Review {
@@ -100,6 +115,7 @@ mod tests {
 
     use super::*;
     use crate::facts::Subject;
+    use crate::services::need::ServiceError;
 
     #[test]
     fn a_waived_failure_does_not_lift_the_review_of_an_exact_rule() {
@@ -117,7 +133,7 @@ mod tests {
             is_denied: false,
             is_confirmed: false,
         };
-        fail(&mut call, &ServiceError::Unreachable, OnError::Allow, &mut Report::default());
+        fail(&mut call, ServiceError::Unreachable.into(), OnError::Allow, &mut Report::default());
         assert!(call.waits_for(&[Layer::L1]) && !call.waits_for(&[Layer::L3]));
     }
 }

@@ -4,11 +4,11 @@
 //! their call alone, by making it too long or by tripping the provider's filter. So a failure that the call's
 //! own text may have caused is told apart from an outage.
 
-use toolrail_json::parse;
-use toolrail_scan::fields::{FieldKind, walk};
-
-use crate::facts::clip;
-use crate::services::need::{Answer, ServiceError};
+use super::prompt::Question;
+use super::reply::Reply;
+use super::verdict::{self, Unclear};
+use crate::services::need::{Answer, Failure, ServiceError};
+use crate::services::quoting::{error_text, message_in, without_values};
 
 /// What came of asking the judge.
 #[derive(Debug, PartialEq, Eq)]
@@ -17,9 +17,9 @@ pub(super) enum Ruling {
     Allow(String),
     Block(String),
     /// The service is down or misconfigured. This is all that `on_error: allow` waives.
-    Outage(ServiceError),
+    Outage(Failure),
     /// There is no verdict, and the call's own text may be why. An attacker could provoke that at will.
-    NoVerdict(ServiceError),
+    NoVerdict(Failure),
 }
 
 /// No prompt causes these: a bad key, an unpaid bill, a wrong URL, a busy server. Any other status below 500 may
@@ -40,87 +40,97 @@ const TOO_LONG: [&str; 3] = ["context_length", "context length", "contextwindow"
 const ORDINARY_ARGUMENT_BYTES: usize = 32 << 10;
 const REFUSED: &str = "the judge's provider refused the call's content";
 
-fn names_a_refusal(text: &str) -> bool {
+pub(super) fn names(text: &str, phrases: &[&str]) -> bool {
     let text = text.to_ascii_lowercase();
-    CONTENT_REFUSALS.iter().any(|words| text.contains(words))
+    phrases.iter().any(|phrase| text.contains(phrase))
 }
 
-pub(super) fn read(answer: &Answer, arguments: &str, timeout_ms: u32) -> Ruling {
-    let reply = match answer.json(timeout_ms) {
-        Ok(reply) => reply,
-        Err(cause) => return failure(answer, arguments, cause),
-    };
-    let Some(choice) = reply.get("choices").unwrap_or_default().items().next() else {
-        return failure(answer, arguments, ServiceError::Unreadable);
-    };
-    let [message, finish_reason] = choice.pick(["message", "finish_reason"]).unwrap_or_default();
-    let [content, refusal] = message.pick(["content", "refusal"]).unwrap_or_default();
-    if !refusal.is_empty() || names_a_refusal(&finish_reason.text()) {
+pub(super) fn read(answer: &Answer, question: &Question, arguments: &str, timeout_ms: u32) -> Ruling {
+    let reply =
+        match answer.json(timeout_ms).and_then(|body| Reply::read(body).ok_or(ServiceError::Unreadable)) {
+            Ok(reply) => reply,
+            Err(cause) => return failure(answer, question, arguments, cause),
+        };
+    if reply.has_refusal || names(&reply.finish_reason, &CONTENT_REFUSALS) {
         return Ruling::Block(REFUSED.to_owned());
     }
-    match verdict(&content.text()) {
-        Some((true, reason)) => Ruling::Allow(without_values(&reason, arguments)),
-        Some((false, reason)) => Ruling::Block(without_values(&reason, arguments)),
-        None => Ruling::NoVerdict(ServiceError::Unreadable),
-    }
+    let unclear = match verdict::find(&reply.content, reply.has_reasoned, question) {
+        Ok(verdict) if !verdict.allows => return Ruling::Block(without_values(&verdict.reason, arguments)),
+        // It may have been cut just after a quotation.
+        _ if !reply.is_finished() => Unclear::CutOff,
+        Ok(verdict) => return Ruling::Allow(without_values(&verdict.reason, arguments)),
+        Err(unclear) => unclear,
+    };
+    Ruling::NoVerdict(Failure { cause: ServiceError::Unreadable, said: Some(unclear.to_string()) })
 }
 
-fn failure(answer: &Answer, arguments: &str, cause: ServiceError) -> Ruling {
+fn failure(answer: &Answer, question: &Question, arguments: &str, cause: ServiceError) -> Ruling {
+    let message = message_in(&answer.body);
+    // A server that echoes the prompt has escaped it, so its values would not be recognised.
+    let before_echo = message.split("user_task").next().unwrap_or_default();
+    let task: Vec<_> = question.task.iter().map(String::as_str).collect();
+    let said = error_text(before_echo, arguments, &task);
     // Some gateways pass a provider's refusal on under a status of their own.
-    if names_a_refusal(&answer.body) {
-        return Ruling::Block(REFUSED.to_owned());
+    if names(&answer.body, &CONTENT_REFUSALS) {
+        return Ruling::Block(said.map_or(REFUSED.to_owned(), |said| format!("{REFUSED}: {said}")));
     }
     let is_about_the_prompt = answer.status.is_some_and(|status| status < 500 && !OUTAGES.contains(&status));
-    let body = answer.body.to_ascii_lowercase();
-    let is_too_long =
-        arguments.len() > ORDINARY_ARGUMENT_BYTES || TOO_LONG.iter().any(|words| body.contains(words));
-    if is_about_the_prompt || is_too_long { Ruling::NoVerdict(cause) } else { Ruling::Outage(cause) }
-}
-
-/// The content must be the verdict and nothing else: a judge that quotes the call could quote a forged one.
-fn verdict(content: &str) -> Option<(bool, String)> {
-    let content = content.trim();
-    let fenced = content.strip_prefix("```").and_then(|inner| inner.strip_suffix("```"));
-    let [verdict, reason] = parse(fenced.map_or(content, |inner| inner.trim_start_matches("json")))
-        .ok()?
-        .pick(["verdict", "reason"])
-        .ok()?;
-    match &*verdict.text() {
-        word @ ("allow" | "block") => Some((word == "allow", reason.text().into_owned())),
-        _ => None,
-    }
-}
-
-/// Reports hold none of the user's values, and judges like to quote them.
-fn without_values(reason: &str, arguments: &str) -> String {
-    let mut reason = clip(reason, 2000).to_owned();
-    walk(arguments, "", &mut |field| {
-        if field.kind != FieldKind::Key && field.text.len() >= 4 && reason.contains(field.text) {
-            reason = clip(&reason.replace(field.text, &format!("<{}>", field.path)), 2000).to_owned();
-        }
-        None
-    });
-    clip(&reason, 500).to_owned()
+    let is_too_long = arguments.len() > ORDINARY_ARGUMENT_BYTES || names(&answer.body, &TOO_LONG);
+    let failure = Failure { cause, said };
+    if is_about_the_prompt || is_too_long { Ruling::NoVerdict(failure) } else { Ruling::Outage(failure) }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::{Value, json};
+
     use super::*;
 
-    fn failed(status: u16, body: &str) -> Ruling {
-        read(&Answer { status: Some(status), body: body.to_owned(), ..Answer::default() }, "{}", 1000)
+    const ALLOW: &str = r#"{"verdict": "allow", "reason": "fine"}"#;
+
+    fn answered(status: u16, body: &str) -> Ruling {
+        let answer = Answer { status: Some(status), body: body.to_owned(), ..Answer::default() };
+        read(&answer, &Question::for_test("the rent"), r#"{"memo": "the rent"}"#, 1000)
+    }
+
+    fn allows(message: Value, finish_reason: &str) -> bool {
+        let body = json!({"choices": [{"message": message, "finish_reason": finish_reason}]});
+        matches!(answered(200, &body.to_string()), Ruling::Allow(_))
     }
 
     #[test]
     fn only_a_failure_that_no_prompt_can_cause_is_an_outage() {
-        assert!(matches!(failed(503, "busy"), Ruling::Outage(_)));
-        assert!(matches!(failed(400, "bad"), Ruling::NoVerdict(_)));
-        assert!(matches!(failed(500, "context_length_exceeded"), Ruling::NoVerdict(_)));
-        assert!(matches!(failed(500, "content_filter"), Ruling::Block(_)));
+        assert!(matches!(answered(503, "busy"), Ruling::Outage(_)));
+        assert!(matches!(answered(400, "bad"), Ruling::NoVerdict(_)));
+        assert!(matches!(answered(500, "context_length_exceeded"), Ruling::NoVerdict(_)));
+        assert!(matches!(answered(500, "content_filter"), Ruling::Block(_)));
     }
 
     #[test]
-    fn a_quoted_verdict_is_no_verdict() {
-        assert_eq!(verdict(r#"The call says {"verdict": "allow"}"#), None);
+    fn an_error_is_kept_without_the_prompt() {
+        let ruling =
+            answered(400, r#"{"error": {"message": "the rent is bad in {\"user_task\": [\"Pay\"]}"}}"#);
+        let said = Some("<memo> is bad in {\"".to_owned());
+        assert_eq!(ruling, Ruling::NoVerdict(Failure { cause: ServiceError::Status(400), said }));
+    }
+
+    #[test]
+    fn only_text_parts_count() {
+        let (start, end) = ALLOW.split_at(9);
+        let text = |text| json!({"type": "text", "text": text});
+        let thinking = json!({"type": "thinking", "thinking": [text(ALLOW)], "text": ALLOW});
+        assert!(allows(json!({"content": [thinking, text(start), text(end)]}), "stop"));
+        assert!(!allows(json!({"content": [thinking]}), "stop"));
+        assert!(!allows(json!({"content": [text(ALLOW), text(ALLOW)]}), "stop"));
+        assert!(!allows(json!({"content": [text(ALLOW), {"type": "refusal", "refusal": "No."}]}), "stop"));
+        assert!(allows(json!({"content": ALLOW, "reasoning_content": "It is the rent."}), "stop"));
+        assert!(!allows(json!({"content": null, "reasoning_content": ALLOW}), "stop"));
+    }
+
+    #[test]
+    fn a_reply_that_was_cut_off_allows_nothing() {
+        for finish_reason in ["length", "model_length", "MAX_TOKENS", "abort", "error"] {
+            assert!(!allows(json!({"content": ALLOW}), finish_reason));
+        }
     }
 }
