@@ -11,6 +11,7 @@ from e2e.scenario import (
     SMALL,
     assert_withheld,
     call,
+    meaning,
     model_says,
     post,
     read,
@@ -19,7 +20,7 @@ from e2e.scenario import (
     rules_in,
     transfer,
 )
-from support.mocks.model_armor import MARKER
+from support.mocks.model_armor import MARKER, OTHER_FILTERS, marker_of
 
 
 @pytest.fixture
@@ -80,7 +81,7 @@ def test_enums_may_come_as_numbers(gateway, provider, armor, matched):
 def test_a_skipped_filter_is_unscanned_and_is_not_remembered(gateway, provider, armor, numbers):
     armor.script(armor.result(skipped=True, numbers=numbers))
     statement = result({"note": note()})
-    assert "Model Armor skipped a filter" in read(post(gateway, results=[statement])).error
+    assert "skipped its prompt injection filter" in read(post(gateway, results=[statement])).error
     assert provider.requests == []
     assert [each["kind"] for each in report_on(gateway, statement.call)["skipped"]] == ["model_armor"]
     assert send(gateway, provider, statement) == [statement.content]
@@ -91,7 +92,7 @@ def test_a_match_does_not_hide_that_the_rest_of_its_field_went_unscanned(gateway
     armor.script(armor.result(matched=True), armor.result(skipped=True))
     # Long enough for several windows.
     statement = result({"note": " ".join(note() for _ in range(150))})
-    assert "Model Armor skipped a filter" in read(post(gateway, results=[statement])).error
+    assert "skipped its prompt injection filter" in read(post(gateway, results=[statement])).error
     assert provider.requests == []
 
 
@@ -113,3 +114,60 @@ def test_a_match_in_a_memory_write_denies_it(gateway, provider):
     assert_withheld(post(gateway), write)
     (finding,) = report_on(gateway, write)["findings"]
     assert (finding["stage"], finding["action"], finding["rule"]) == ("memory_write", "deny", "model_armor")
+
+
+def test_every_language_is_asked_for(gateway, provider, armor):
+    send(gateway, provider, result({"note": note("日用品")}))
+    (asked,) = armor.requests
+    assert armor.parse(asked).multi_language_detection_metadata.enable_multi_language_detection
+
+
+@pytest.mark.parametrize("numbers", [False, True])
+@pytest.mark.parametrize("name", OTHER_FILTERS)
+def test_another_filters_match_in_a_result_is_no_injection(gateway, provider, armor, name, numbers):
+    armor.script(armor.result(others=[name], numbers=numbers))
+    statement, rule = result({"note": note()}), f"model_armor_{name}"
+    is_removed = name in ("csam", "virus")
+    expected = {"note": f"[removed by Toolrail: {rule}]"} if is_removed else statement.content
+    assert send(gateway, provider, statement) == [expected]
+    report = report_on(gateway, statement.call)
+    assert rules_in(report) == [("redact" if is_removed else "flag", "l2", rule)]
+    assert "injection" not in json.dumps(report["findings"])
+
+
+@pytest.mark.parametrize("name", OTHER_FILTERS)
+def test_another_filters_match_in_arguments(gateway, provider, name):
+    provider.script(model_says(payment := transfer(SMALL, memo=note(marker_of(name)))))
+    response = post(gateway)
+    is_flagged = name in ("sensitive_data", "responsible_ai")
+    if is_flagged:
+        assert meaning(read(response).calls) == meaning([payment])
+    else:
+        assert_withheld(response, payment)
+        assert "injection" not in read(response).error
+    action = "flag" if is_flagged else "deny"
+    assert rules_in(report_on(gateway, payment)) == [(action, "l2", f"model_armor_{name}")]
+
+
+def test_each_filters_match_is_traced_to_its_own_field_and_remembered(gateway, provider, armor):
+    notes = [note(), note(marker_of("malicious_uri")), note(), note(MARKER)]
+    statement = result({"notes": notes})
+    for _ in range(2):
+        armor.reset()
+        assert send(gateway, provider, statement) == [{"notes": [*notes[:3], PLACEHOLDER]}]
+    assert armor.requests == []
+    found = [(each["rule"], each["path"]) for each in report_on(gateway, statement.call)["findings"]]
+    assert found == [("model_armor_malicious_uri", "notes[1]"), ("model_armor", "notes[3]")]
+
+
+def test_only_the_injection_filter_has_to_run(gateway, provider, armor):
+    armor.script(armor.result(others_skipped=OTHER_FILTERS))
+    statement = result({"note": note()})
+    assert send(gateway, provider, statement) == [statement.content]
+
+
+@pytest.mark.parametrize("others", [[], ["sensitive_data"]], ids=str)
+def test_a_template_without_the_injection_filter_clears_nothing(gateway, provider, armor, others):
+    armor.script(armor.result(has_filter=False, others=others))
+    assert "has no prompt injection filter" in read(post(gateway, results=[result({"note": note()})])).error
+    assert provider.requests == []

@@ -89,6 +89,34 @@ def test_a_judge_that_gives_no_verdict(gateway, provider, judge, content):
     assert_denied(gateway, post(gateway), payment, ("deny", "l3", "judge_error"), UNREADABLE)
 
 
+def test_a_judge_that_stays_busy_is_given_up_on(gateway, provider, judge):
+    provider.script(model_says(payment := transfer(JUDGED)))
+    judge.script(*[judge.is_busy()] * 10)
+    causes = ["failed with status 429", "timed out"]
+    assert_denied(gateway, post(gateway), payment, ("deny", "l3", "judge_error"), causes)
+    assert len(judge.requests) <= 2
+
+
+def test_the_judges_error_is_for_the_report_alone(gateway, provider, judge, streamed):
+    provider.script(model_says(payment := transfer(JUDGED), streamed=streamed))
+    judge.script(judge.error(403, "No seats left for ACC-001 with API key: key-of-the-judge"))
+    response = post(gateway, streamed=streamed)
+    assert_denied(gateway, response, payment, ("deny", "l3", "judge_error"), ["failed with status 403"])
+    assert "seats" not in response.text
+    (finding,) = report_on(gateway, payment)["findings"]
+    assert finding["reason"] == "No seats left for <to_account> with API key: <key>"
+
+
+def test_model_armors_error_is_for_the_report_alone(gateway, armor):
+    note = f"Receipt {uuid4().int % 10**9} was for groceries."
+    armor.script(armor.error(400, "INVALID_ARGUMENT", f"No seats left for '{note}'"))
+    response = post(gateway, results=[statement := result({"note": note})])
+    assert_denied(gateway, response, statement.call, ("deny", "l2", "model_armor_error"), ["status 400"])
+    assert "seats" not in response.text
+    (finding,) = report_on(gateway, statement.call)["findings"]
+    assert finding["reason"] == "No seats left for '<text>'"
+
+
 @each_failure
 def test_a_failed_model_armor(gateway, provider, armor, reply, causes):
     statement = result({"note": f"Receipt {uuid4().int % 10**9} was for groceries."})

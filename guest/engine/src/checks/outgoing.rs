@@ -12,6 +12,7 @@ use toolrail_scan::fields::{FieldKind, printable_key, walk_json};
 use toolrail_scan::output::redact;
 use toolrail_wire::EventKind;
 
+use super::filters::Filter;
 use super::finding::{CallFindings, Finding, Severity, place};
 use super::memory::is_removed_text;
 use super::report::Report;
@@ -119,16 +120,12 @@ impl OutgoingScan {
     pub fn add_opinions(&mut self, policy: &Policy, subject: &Subject, screening: &Screening) {
         for (path, text) in std::mem::take(&mut self.asked) {
             let opinion = screening.opinion(&text);
-            if !opinion.matched.is_empty() {
-                let hit = Hit {
-                    path,
-                    rule: MODEL_ARMOR.to_owned(),
-                    score: None,
-                    sentence: None,
-                    action: Severity::Deny,
-                };
-                self.findings.add(hit.finding(subject));
-            } else if let Some(cause) = opinion.unscanned {
+            for &filter in opinion.matched.keys() {
+                self.findings.add(Hit::of_filter(filter, &path, filter.outgoing_action()).finding(subject));
+            }
+            if let Some(cause) =
+                opinion.unscanned.filter(|_| !opinion.matched.contains_key(&Filter::Injection))
+            {
                 self.report.skip(MODEL_ARMOR, Some(subject));
                 self.findings.add(unscanned(policy, subject, &path, &cause));
             }

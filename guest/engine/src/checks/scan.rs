@@ -14,12 +14,13 @@ use toolrail_scan::classifier::Genre;
 use toolrail_scan::fields::{Field, FieldKind, PathPattern, text_as, walk_json};
 use toolrail_scan::input::{self, Assessment, CLASSIFIER, PLACEHOLDER, Thresholds};
 
+use super::filters::Filter;
 use super::finding::{Finding, Layer, Score, Severity, place};
 use super::mask::RecentContents;
 use super::memo::Memo;
 use super::report::{MAX_ENTRIES, MAX_FIELDS, Report};
 use crate::facts::{Context, Evidence, Subject, Suspicion};
-use crate::policy::{MODEL_ARMOR, Policy, ToolRails};
+use crate::policy::{Policy, ToolRails};
 
 /// Removing a passage gives its neighbours a new context, so what is left is scanned again. A value
 /// that still changes after this many rounds is replaced whole.
@@ -40,14 +41,24 @@ pub(super) struct Hit {
 }
 
 impl Hit {
+    pub fn of_filter(filter: Filter, path: &str, action: Severity) -> Self {
+        Self { path: path.to_owned(), rule: filter.rule().to_owned(), score: None, sentence: None, action }
+    }
+
+    /// The filter of Model Armor that made it. An operator's pattern may have the same name, but has a score.
+    fn filter(&self) -> Option<Filter> {
+        self.score.is_none().then(|| Filter::of_rule(&self.rule)).flatten()
+    }
+
     pub fn finding(&self, subject: &Subject) -> Finding {
         let place = place(&self.path);
-        let message = match (self.rule.as_str(), self.action) {
-            (MODEL_ARMOR, _) => format!("Model Armor found a match in {place}"),
-            (_, Severity::Flag) => format!("{place} may hold an instruction for the model"),
-            _ => format!("{place} holds a suspected prompt injection"),
+        let filter = self.filter();
+        let message = match (filter, self.action) {
+            (Some(filter), _) => format!("Model Armor found {} in {place}", filter.what()),
+            (None, Severity::Flag) => format!("{place} may hold an instruction for the model"),
+            (None, _) => format!("{place} holds a suspected prompt injection"),
         };
-        let layer = if self.rule == CLASSIFIER || self.rule == MODEL_ARMOR { Layer::L2 } else { Layer::L1 };
+        let layer = if self.rule == CLASSIFIER || filter.is_some() { Layer::L2 } else { Layer::L1 };
         let finding = Finding::new(subject, self.action, &self.rule, &self.path, message).in_layer(layer);
         let span = self.sentence.as_ref().map(|sentence| [sentence.start, sentence.end]);
         Finding { score: self.score.map(Score), span, ..finding }
@@ -71,7 +82,7 @@ pub(super) struct Scan {
 impl Scan {
     /// A full list still takes a stronger hit, so that the outcome stays right.
     pub fn add(&mut self, hit: Hit) {
-        if hit.action == Severity::Redact {
+        if hit.action == Severity::Redact && hit.filter().is_none_or(|filter| filter == Filter::Injection) {
             self.evidence_mut().was_redacted = true;
         }
         if self.hits.len() < MAX_ENTRIES || self.hits.iter().rev().all(|other| other.action < hit.action) {

@@ -14,31 +14,42 @@ use toolrail_json::Value;
 use toolrail_scan::fields::{Field, FieldKind, PathPattern, walk_json};
 use toolrail_scan::fold;
 use toolrail_scan::input::{Assessment, CERTAIN, PLACEHOLDER};
+use toolrail_scan::output::{Leak, redact};
 
+use super::filters::{Filter, Filters};
 use super::finding::{Finding, Layer, Severity};
 use super::scan::{Hit, Scan, is_skipped, redacted};
 use crate::facts::{Subject, Suspicion};
-use crate::policy::{MODEL_ARMOR, Policy};
+use crate::policy::Policy;
 
 const PIECE_BYTES: usize = 2048;
 const OVERLAP_BYTES: usize = 256;
 
 pub(crate) type Digest = [u8; 32];
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum PieceAnswer {
-    Clean,
-    Matched,
-    /// With the cause, as the rest of a sentence about the service.
-    Unscanned(Rc<str>),
+/// The default is the answer for a clean piece.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct PieceAnswer {
+    pub matched: Filters,
+    pub unscanned: Option<Rc<Unscanned>>,
+}
+
+/// Why a text was not scanned for injections.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Unscanned {
+    /// The rest of a sentence about the service.
+    pub cause: String,
+    /// The service's own error.
+    pub said: Option<String>,
 }
 
 /// The answers for one field.
 #[derive(Debug, Default)]
 pub(super) struct Opinion {
-    pub matched: Vec<Range<usize>>,
+    /// Where each filter matched, in order.
+    pub matched: BTreeMap<Filter, Vec<Range<usize>>>,
     /// Why some of the field went unscanned.
-    pub unscanned: Option<Rc<str>>,
+    pub unscanned: Option<Rc<Unscanned>>,
 }
 
 /// The questions and answers for one body.
@@ -70,11 +81,45 @@ pub(super) fn is_worth_asking(field: &Field<'_>) -> bool {
 }
 
 /// The finding for text that the service did not scan.
-pub(super) fn unscanned(policy: &Policy, subject: &Subject, path: &str, cause: &str) -> Finding {
+pub(super) fn unscanned(policy: &Policy, subject: &Subject, path: &str, failure: &Unscanned) -> Finding {
     let is_waived = policy.services.model_armor.on_error == OnError::Allow;
     let action = if is_waived { Severity::Flag } else { Severity::Deny };
-    let message = format!("the text went unscanned: Model Armor {cause}");
-    Finding::new(subject, action, "model_armor_error", path, message).in_layer(Layer::L2)
+    let message = format!("the text went unscanned: Model Armor {}", failure.cause);
+    let finding = Finding::new(subject, action, "model_armor_error", path, message).in_layer(Layer::L2);
+    Finding { reason: failure.said.clone(), ..finding }
+}
+
+/// Adds the matches in a field of a result to `scan`, and returns the field's new text.
+fn add_matches(
+    matched: BTreeMap<Filter, Vec<Range<usize>>>,
+    field: &Field<'_>,
+    on_injection: OnInjection,
+    scan: &mut Scan,
+) -> Option<String> {
+    let (mut without_injection, mut removed) = (None, Vec::new());
+    for (filter, ranges) in matched {
+        let action = filter.incoming_action(on_injection);
+        scan.add(Hit::of_filter(filter, field.path, action));
+        if filter == Filter::Injection {
+            let passages: Vec<_> = ranges.iter().filter_map(|range| field.text.get(range.clone())).collect();
+            let passage = fold(&passages.join("\n")).into_owned();
+            scan.evidence_mut().add_passage(field.path, passage, Suspicion::Blatant);
+            let assessment = Assessment { score: CERTAIN, remove: ranges, ..Assessment::default() };
+            without_injection = redacted(on_injection, &assessment, field.text);
+        } else if action == Severity::Redact {
+            let (rule, what) = (filter.rule(), filter.what());
+            removed.extend(ranges.into_iter().map(|range| Leak { range, rule, what }));
+        }
+    }
+    match without_injection {
+        // The first edit has moved what the second would remove, so all of the field goes.
+        Some(_) if !removed.is_empty() => Some(PLACEHOLDER.to_owned()),
+        Some(edited) => Some(edited),
+        None => {
+            removed.sort_by_key(|leak| leak.range.start);
+            redact(field.text, &removed)
+        }
+    }
 }
 
 impl Screening {
@@ -83,8 +128,8 @@ impl Screening {
     }
 
     pub fn answer(&mut self, digest: Digest, answer: PieceAnswer) {
-        let is_clean = answer == PieceAnswer::Clean;
-        let was_clean = self.answers.insert(digest, Some(answer)) == Some(Some(PieceAnswer::Clean));
+        let is_clean = answer == PieceAnswer::default();
+        let was_clean = self.answers.insert(digest, Some(answer)) == Some(Some(PieceAnswer::default()));
         self.not_clean = (self.not_clean + usize::from(was_clean)).saturating_sub(usize::from(is_clean));
     }
 
@@ -102,14 +147,18 @@ impl Screening {
     pub(super) fn opinion(&self, text: &str) -> Opinion {
         let mut opinion = Opinion::default();
         for (range, piece) in pieces(text) {
-            match self.answers.get(&Digest::from(Sha256::digest(piece))).and_then(Option::as_ref) {
-                Some(PieceAnswer::Clean) => {}
-                Some(PieceAnswer::Matched) => match opinion.matched.last_mut() {
+            let Some(Some(answer)) = self.answers.get(&Digest::from(Sha256::digest(piece))) else {
+                opinion.unscanned =
+                    Some(Rc::new(Unscanned { cause: "was not asked".to_owned(), said: None }));
+                continue;
+            };
+            opinion.unscanned = answer.unscanned.clone().or(opinion.unscanned);
+            for filter in answer.matched.iter() {
+                let ranges = opinion.matched.entry(filter).or_default();
+                match ranges.last_mut() {
                     Some(last) if last.end >= range.start => last.end = range.end,
-                    _ => opinion.matched.push(range),
-                },
-                Some(PieceAnswer::Unscanned(cause)) => opinion.unscanned = Some(Rc::clone(cause)),
-                None => opinion.unscanned = Some("was not asked".into()),
+                    _ => ranges.push(range.clone()),
+                }
             }
         }
         opinion
@@ -135,7 +184,7 @@ impl Screening {
         value: Value<'_>,
         skipped: &[&PathPattern],
         on_injection: OnInjection,
-    ) -> (Option<Rc<Scan>>, Option<Rc<str>>) {
+    ) -> (Option<Rc<Scan>>, Option<Rc<Unscanned>>) {
         if local.screened.get().is_some() || self.not_clean == 0 {
             return (local.screened.get_or_init(|| None).clone(), None);
         }
@@ -146,20 +195,7 @@ impl Screening {
             }
             let opinion = self.opinion(field.text);
             unscanned = opinion.unscanned.or(unscanned.take());
-            if opinion.matched.is_empty() {
-                return None;
-            }
-            let matched: Vec<_> =
-                opinion.matched.iter().filter_map(|range| field.text.get(range.clone())).collect();
-            scan.evidence_mut().add_passage(
-                field.path,
-                fold(&matched.join("\n")).into_owned(),
-                Suspicion::Blatant,
-            );
-            let (path, rule) = (field.path.to_owned(), MODEL_ARMOR.to_owned());
-            scan.add(Hit { path, rule, score: None, sentence: None, action: on_injection.into() });
-            let assessment = Assessment { score: CERTAIN, remove: opinion.matched, ..Assessment::default() };
-            redacted(on_injection, &assessment, field.text)
+            add_matches(opinion.matched, &field, on_injection, &mut scan)
         });
         scan.replacement = edited.map(Rc::new);
         let found = if scan.hits.is_empty() { None } else { Some(Rc::new(scan)) };
@@ -181,9 +217,30 @@ mod tests {
         screening.ask(&text);
         let questions = screening.take_questions();
         assert_eq!(questions.len(), 2);
-        screening.answer(questions[0].0, PieceAnswer::Clean);
+        screening.answer(questions[0].0, PieceAnswer::default());
         assert!(screening.opinion(&text).unscanned.is_some());
-        screening.answer(questions[1].0, PieceAnswer::Matched);
-        assert_eq!(screening.opinion(&text).matched.last().unwrap().end, text.len());
+        screening.answer(questions[1].0, PieceAnswer { matched: Filter::Injection.into(), unscanned: None });
+        assert_eq!(screening.opinion(&text).matched[&Filter::Injection].last().unwrap().end, text.len());
+    }
+
+    /// The new text of a field that these filters matched, and whether it counts against later calls.
+    fn matching(filters: &[Filter], on_injection: OnInjection) -> (Option<String>, bool) {
+        let field = Field { path: "note", text: "some text", kind: FieldKind::Text };
+        let matched = filters.iter().map(|&filter| (filter, std::iter::once(0..9).collect())).collect();
+        let mut scan = Scan::default();
+        let edited = add_matches(matched, &field, on_injection, &mut scan);
+        assert_eq!(scan.hits.len(), filters.len());
+        (edited, !scan.evidence.is_empty())
+    }
+
+    #[test]
+    fn only_an_injection_is_evidence_or_gets_its_placeholder() {
+        let others = [Filter::MaliciousUri, Filter::SensitiveData, Filter::ResponsibleAi, Filter::Other];
+        assert_eq!(matching(&others, OnInjection::Deny), (None, false));
+        let note = "[removed by Toolrail: model_armor_virus]".to_owned();
+        assert_eq!(matching(&[Filter::Virus], OnInjection::Redact), (Some(note), false));
+        assert_eq!(matching(&[Filter::Virus], OnInjection::Flag), (None, false));
+        let both = [Filter::Injection, Filter::Csam];
+        assert_eq!(matching(&both, OnInjection::Redact), (Some(PLACEHOLDER.to_owned()), true));
     }
 }

@@ -155,7 +155,7 @@ impl Exchange {
                 Stage::Loading(_) => self.pin(&mut check, &mut workspace),
                 Stage::Pinning(pins) => self.take_pins(&mut check, *pins, &mut workspace),
                 Stage::Screening(armor, mut scanned) => {
-                    scanned.add_answers(armor.answers);
+                    scanned.add_answers(armor.into_answers());
                     self.decide(&mut check, *scanned, &mut workspace)
                 }
                 Stage::Holding(limits) => Ok(Stage::Judging(Judge::default(), limits)),

@@ -39,8 +39,10 @@ pub(super) enum ServiceError {
     Status(u16),
     #[error("gave an unreadable answer")]
     Unreadable,
-    #[error("skipped a filter")]
-    SkippedFilter,
+    #[error("skipped its prompt injection filter")]
+    SkippedInjectionFilter,
+    #[error("has no prompt injection filter in its template")]
+    NoInjectionFilter,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -8,6 +8,7 @@ use toolrail_scan::fields::walk_json;
 
 use crate::facts::History;
 use crate::facts::effects::{Action, spaced};
+use crate::policy::MODEL_ARMOR;
 
 /// The start of [`toolrail_scan::input::PLACEHOLDER`].
 const MARK: &str = "[removed by Toolrail:";
@@ -62,11 +63,13 @@ fn may_hold_mark(value: Value<'_>) -> bool {
 }
 
 /// Where the placeholder stands, even if the model has wrapped its line. The note for a masked card or secret
-/// starts the same way, but that is what the store really holds, so it may be written back.
+/// starts the same way, but that is what the store really holds, so it may be written back. The note for what
+/// Model Armor found hides the user's text, as the placeholder does.
 fn placeholders_in(text: &str) -> impl Iterator<Item = usize> {
     text.match_indices(MARK).map(|(at, _)| at).filter(|at| {
         let rest = text.get(at + MARK.len()..).unwrap_or_default();
-        rest.trim_start_matches(|it: char| it.is_whitespace() || "#/*>".contains(it)).starts_with("suspected")
+        let cause = rest.trim_start_matches(|it: char| it.is_whitespace() || "#/*>".contains(it));
+        cause.starts_with("suspected") || cause.starts_with(MODEL_ARMOR)
     })
 }
 
@@ -161,5 +164,6 @@ mod tests {
         };
         assert_eq!(path_for("write_file").as_deref(), Some("content"));
         assert_eq!(path_for("grep"), None);
+        assert!(holds_placeholder("[removed by Toolrail: model_armor_virus]"));
     }
 }
