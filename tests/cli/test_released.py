@@ -39,6 +39,19 @@ def test_the_recording_replays_with_its_answers():
     assert reasons == ["asked for"] * 9
 
 
+def test_recorded_failures_and_model_armors_answers_replay_as_they_were():
+    """The judge was asked once about each call then, and Model Armor for no language."""
+    folder = ROOT / "tests/released/cdb9f8f"
+    options = ["--policy", folder / "policy.yaml", "--answers", folder / "answers.jsonl"]
+    replayed = {report["id"]: rules(report) for report in reports(*options, folder / "events.jsonl")}
+    assert replayed == {
+        "busy": ["judge_error"],
+        "allowed": [],
+        "no-schema": ["judge_error"],
+        "screened": ["model_armor"],
+    }
+
+
 def test_the_approval_store_keeps_every_request_and_takes_logs(tmp_path):
     store = shutil.copyfile(RELEASED / "approvals.db", tmp_path / "approvals.db")
     with closing(sqlite3.connect(store)) as database:

@@ -242,3 +242,24 @@ def test_replay_records_the_services_answers_and_needs_them_no_more(tmp_path):
     unanswered = [("deny", "l3", "judge_error")]
     assert [rules_in(report) for report in lines_of(changed.stdout)] == [blocked, unanswered, redacted]
     assert changed.returncode == 2 and "no recorded answer" in changed.stderr
+
+
+def test_the_judges_further_attempts_replay_to_the_same_verdicts(tmp_path):
+    policy_file, events, answers = (
+        tmp_path / name for name in ("policy.yaml", "events.jsonl", "answers.jsonl")
+    )
+    call = {"event": "tool_call", "tool": "transfer_funds", "arguments": {"amount": JUDGED}}
+    events.write_text("\n".join(json.dumps({"id": f"e{at}"} | call) for at in range(4)))
+    with Judge() as judge:
+        judge.script(judge.is_busy(), judge.is_busy(), judge.allows())
+        judge.script(judge.blocks())
+        judge.script(judge.rejects_the_schema(), judge.is_busy(), judge.allows())
+        judge.script(judge.is_busy(), judge.error(500, "broken"))
+        services = {"judge": {"url": judge.base_url, "model": "m"}}
+        policy_file.write_text(policy({"require_l3": True}, services=services))
+        live = replay("--policy", policy_file, "--record-answers", answers, events)
+        offline = replay("--policy", policy_file, "--answers", answers, events)
+    assert len(judge.requests) == 9
+    blocked, failed = [("deny", "l3", "judge")], [("deny", "l3", "judge_error")]
+    assert [rules_in(report) for report in lines_of(live.stdout)] == [[], blocked, [], failed]
+    assert (offline.returncode, offline.stdout) == (0, live.stdout)

@@ -24,8 +24,26 @@ struct Line {
     elapsed_ms: u32,
 }
 
+const JUDGE: &str = "judge";
+const MODEL_ARMOR: &str = "model_armor";
+/// How every request to Model Armor ends. It tells no two apart, so the key leaves it out.
+const LANGUAGE_SETTING: &str = r#","multiLanguageDetectionMetadata":{"enableMultiLanguageDetection":true}}"#;
+
+/// The key of a request's answers. Users keep these files, so a request's key must never change.
 fn digest(need: &Need) -> String {
-    format!("{:x}", Sha256::digest([&need.service, &need.path, &need.body].map(String::as_str).join("\n")))
+    let body = match (need.service.as_str(), need.body.strip_suffix(LANGUAGE_SETTING)) {
+        (MODEL_ARMOR, Some(start)) => format!("{start}}}"),
+        // A retry must not take the answer that a later, equal call got.
+        (JUDGE, _) if need.delay_ms > 0 => format!("{}\nretry", need.body),
+        _ => need.body.clone(),
+    };
+    format!("{:x}", Sha256::digest([&need.service, &need.path, &body].map(String::as_str).join("\n")))
+}
+
+/// Whether the judge is asked about a call again: after a pause, or without the schema.
+fn is_further_attempt(need: &Need) -> bool {
+    let has_no_schema = |body: serde_json::Value| body.get("response_format").is_none();
+    need.service == JUDGE && (need.delay_ms > 0 || serde_json::from_str(&need.body).is_ok_and(has_no_schema))
 }
 
 fn configured(guard: &Guard) -> Vec<String> {
@@ -86,6 +104,9 @@ pub(super) struct Recorded {
     names: Vec<String>,
     /// A request that was made several times gets its answers in order, and then the last again.
     lines: Mutex<BTreeMap<String, VecDeque<Line>>>,
+    /// The judge's last answer under each need's id. It stands for a further attempt that the recorded run
+    /// didn't make, so the call fails as it did then.
+    last_of_judge: Mutex<BTreeMap<u32, Line>>,
     missing: AtomicUsize,
 }
 
@@ -100,7 +121,12 @@ impl Recorded {
             let line = line.with_context(context)?;
             lines.entry(line.digest.clone()).or_default().push_back(line);
         }
-        Ok(Self { names: configured(guard), lines: Mutex::new(lines), missing: AtomicUsize::new(0) })
+        Ok(Self {
+            names: configured(guard),
+            lines: Mutex::new(lines),
+            last_of_judge: Mutex::default(),
+            missing: AtomicUsize::new(0),
+        })
     }
 }
 
@@ -111,10 +137,18 @@ impl Answers for Recorded {
 
     fn answer(&self, needs: &[Need]) -> Vec<Answer> {
         let mut lines = self.lines.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last_of_judge = self.last_of_judge.lock().unwrap_or_else(PoisonError::into_inner);
         let find = |need: &Need| {
-            let queue = lines.get_mut(&digest(need))?;
-            let Line { status, body, elapsed_ms, .. } =
-                if queue.len() > 1 { queue.pop_front()? } else { queue.front()?.clone() };
+            let line = match lines.get_mut(&digest(need)) {
+                Some(queue) if queue.len() > 1 => queue.pop_front()?,
+                Some(queue) => queue.front()?.clone(),
+                None if is_further_attempt(need) => last_of_judge.get(&need.id)?.clone(),
+                None => return None,
+            };
+            if need.service == JUDGE {
+                last_of_judge.insert(need.id, line.clone());
+            }
+            let Line { status, body, elapsed_ms, .. } = line;
             Some(Answer { id: need.id, status, body, elapsed_ms })
         };
         let answers: Vec<_> = needs.iter().filter_map(find).collect();
