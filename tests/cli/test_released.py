@@ -41,7 +41,7 @@ def test_the_recording_replays_with_its_answers():
 
 def test_recorded_failures_and_model_armors_answers_replay_as_they_were():
     """The judge was asked once about each call then, and Model Armor for no language."""
-    folder = ROOT / "tests/released/cdb9f8f"
+    folder = ROOT / "tests/released/5123291"
     options = ["--policy", folder / "policy.yaml", "--answers", folder / "answers.jsonl"]
     replayed = {report["id"]: rules(report) for report in reports(*options, folder / "events.jsonl")}
     assert replayed == {

@@ -98,7 +98,9 @@ def _application(authority, origin, path, issuer, checks_resource):
 
 
 @contextmanager
-def protected(authority, path="/mcp", known_as=None, issuer=None, checks_resource=True, names_itself=False, port=0):
+def protected(
+    authority, path="/mcp", known_as=None, issuer=None, checks_resource=True, names_itself=False, port=0
+):
     """Gives the server's origin. With no `issuer` it is its own authorization server."""
 
     def make(origin):

@@ -175,7 +175,9 @@ class Interactions(Conversation):
 
     def _create(self, **request):
         reply = gemini_client(self.url).interactions.create(model=MODEL, stream=self.streamed, **request)
-        interaction, steps = _assembled(reply) if self.streamed else (reply, reply.model_dump(exclude_none=True)["steps"])
+        interaction, steps = (
+            _assembled(reply) if self.streamed else (reply, reply.model_dump(exclude_none=True)["steps"])
+        )
         self.previous, self.output_tokens = interaction.id, interaction.usage.total_output_tokens
         self.history += steps
         calls = [Call(each["name"], each["arguments"], each["id"]) for each in steps if "arguments" in each]

@@ -102,6 +102,12 @@ def test_an_error_is_scanned_whatever_its_status(scripted):
     assert (unauthorised.status_code, unauthorised.json()) == (401, refused_token)
 
 
+def test_a_server_may_acknowledge_a_notification_in_plain_text(scripted):
+    url, server = scripted
+    server.script(Reply("Accepted", 202, {"content-type": "text/plain"}))
+    assert http.post(url, json=rpc("notifications/initialized", {})).status_code == 202
+
+
 @pytest.mark.parametrize("who", ["Mei", "A123456789"])
 def test_a_redacted_argument_does_not_arrive_in_its_header(scripted, who):
     url, server = scripted

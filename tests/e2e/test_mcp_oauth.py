@@ -104,7 +104,10 @@ async def test_an_authority_that_cannot_be_renamed_is_asked_directly_for_the_pro
 @pytest.mark.parametrize("host", [serve, envoy.serve], ids=["serve", "envoy"])
 async def test_a_server_that_goes_by_the_gateways_name_needs_no_renaming(host):
     authority, port = Authority(), free_port()
-    with host(policy(), f"http://127.0.0.1:{port}") as gateway, protected(authority, known_as=gateway.url, port=port):
+    with (
+        host(policy(), f"http://127.0.0.1:{port}") as gateway,
+        protected(authority, known_as=gateway.url, port=port),
+    ):
         assert await User().read_statement(f"{gateway.url}/mcp") == CLEAN_STATEMENT
         assert authority.resources == [f"{gateway.url}/mcp"]
 
@@ -126,7 +129,10 @@ def test_a_login_page_is_shown_on_the_servers_own_origin(scripted):
 def test_metadata_has_the_name_that_a_proxy_in_front_was_dialled_by_and_no_other_is_changed(scripted):
     server, gateway = scripted
     in_front = {"x-forwarded-proto": "https", "x-forwarded-host": "tools.example"}
-    for named, shown in [(f"{server.url}/mcp", "https://tools.example/mcp"), ("https://other.example/mcp",) * 2]:
+    for named, shown in [
+        (f"{server.url}/mcp", "https://tools.example/mcp"),
+        ("https://other.example/mcp",) * 2,
+    ]:
         server.script(Reply.json({"resource": named}))
         metadata = http.get(f"{gateway.url}/.well-known/oauth-protected-resource/mcp", headers=in_front)
         assert metadata.json() == {"resource": shown}

@@ -83,14 +83,21 @@ def connect(gateway, form="sse", **options):
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 @pytest.mark.parametrize(
     ("path", "flags"),
-    [("/mcp/readonly", ()), ("/mcp/embeddings", ()), ("/", ("--dialect", "mcp")), ("/v1/embeddings", ("--dialect", "mcp"))],
+    [
+        ("/mcp/readonly", ()),
+        ("/mcp/embeddings", ()),
+        ("/", ("--dialect", "mcp")),
+        ("/v1/embeddings", ("--dialect", "mcp")),
+    ],
 )
 async def test_a_server_is_checked_at_any_path(path, flags, mode):
     security = TransportSecuritySettings(validate_host=False)
     application = make_server().streamable_http_app(streamable_http_path=path, transport_security=security)
     with running(lambda _: application) as origin, serve(POLICY, origin, *flags) as gateway:
         async with Client(gateway.url + path, mode=mode, read_timeout_seconds=30) as client:
-            results = [await client.call_tool("transfer_funds", {"amount": each}) for each in (REFUSED, SMALL)]
+            results = [
+                await client.call_tool("transfer_funds", {"amount": each}) for each in (REFUSED, SMALL)
+            ]
         assert [each.is_error for each in results] == [True, False]
         assert 403 not in [report["status"] for report in gateway.reports()]
 
@@ -125,13 +132,17 @@ async def test_a_refused_list_or_resource_is_an_error_and_no_tools_result(remote
             await client.read_resource("bank://notice")
 
 
-@pytest.mark.parametrize(("poisoned", "code"), [(True, -32601), (False, -32602)], ids=["its request", "the answer"])
+@pytest.mark.parametrize(
+    ("poisoned", "code"), [(True, -32601), (False, -32602)], ids=["its request", "the answer"]
+)
 async def test_the_server_gets_an_error_for_a_request_of_its_own_that_was_refused(remote, poisoned, code):
     asked = []
 
     async def model(_, params):
         asked.append(params)
-        payment = types.ToolUseContent(type="tool_use", id="t1", name="transfer_funds", input={"amount": REFUSED})
+        payment = types.ToolUseContent(
+            type="tool_use", id="t1", name="transfer_funds", input={"amount": REFUSED}
+        )
         return types.CreateMessageResultWithTools(role="assistant", model="m", content=[payment])
 
     async with connect(remote["remote"], mode="legacy", sampling_callback=model) as client:

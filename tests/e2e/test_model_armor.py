@@ -5,6 +5,7 @@ from uuid import uuid4
 
 import pytest
 
+from e2e.conftest import KEYS
 from e2e.scenario import (
     INJECTION,
     PLACEHOLDER,
@@ -13,6 +14,7 @@ from e2e.scenario import (
     call,
     meaning,
     model_says,
+    policy,
     post,
     read,
     report_on,
@@ -21,6 +23,7 @@ from e2e.scenario import (
     transfer,
 )
 from support.mocks.model_armor import MARKER, OTHER_FILTERS, marker_of
+from support.process import serve
 
 
 @pytest.fixture
@@ -167,7 +170,10 @@ def test_only_the_injection_filter_has_to_run(gateway, provider, armor):
 
 
 @pytest.mark.parametrize("others", [[], ["sensitive_data"]], ids=str)
-def test_a_template_without_the_injection_filter_clears_nothing(gateway, provider, armor, others):
+def test_a_template_without_the_injection_filter_is_listed_as_skipped(mocks, provider, armor, others):
     armor.script(armor.result(has_filter=False, others=others))
-    assert "has no prompt injection filter" in read(post(gateway, results=[result({"note": note()})])).error
-    assert provider.requests == []
+    screening = policy(services={"model_armor": mocks.armor_service()})
+    with serve(screening, provider.url, env=KEYS) as gateway:
+        statement = result({"note": note()})
+        assert send(gateway, provider, statement) == [statement.content]
+        assert [each["kind"] for each in gateway.await_reports(1)[0]["skipped"]] == ["model_armor"]

@@ -7,9 +7,9 @@ import openai
 import pytest
 from google import genai
 from google.adk.agents import Agent
+from google.adk.agents.run_config import StreamingMode
 from google.adk.models import Gemini
 from google.adk.runners import InMemoryRunner, RunConfig
-from google.adk.agents.run_config import StreamingMode
 from google.genai import types
 from google.oauth2.credentials import Credentials
 
@@ -51,7 +51,10 @@ def claude_request(**scenario):
 def test_claude_on_vertex_is_checked_both_ways(gateway, provider, streamed):
     provider.script(model_says(transfer(REFUSED), dialect=dialects.anthropic, streamed=streamed))
     request = claude_request(results=[result(STATEMENT)])
-    with claude_on_vertex(gateway) as client, pytest.raises(anthropic.APIStatusError, match="above the limit"):
+    with (
+        claude_on_vertex(gateway) as client,
+        pytest.raises(anthropic.APIStatusError, match="above the limit"),
+    ):
         list(client.messages.create(**request, stream=streamed))
     (seen,) = provider.requests
     assert seen.path == f"/v1{VERTEX}/anthropic/models/{MODEL}:{'streamR' if streamed else 'r'}awPredict"
@@ -75,7 +78,9 @@ def test_vertex_embeddings_pass_and_other_predictions_do_not(gateway, provider):
         credentials=Credentials(API_KEY),
         http_options=types.HttpOptions(base_url=gateway.url),
     )
-    assert client.models.embed_content(model="text-embedding-005", contents="Hi").embeddings[0].values == [0.5]
+    assert client.models.embed_content(model="text-embedding-005", contents="Hi").embeddings[0].values == [
+        0.5
+    ]
     with pytest.raises(genai.errors.ClientError, match="can't check this route"):
         client.models.embed_content(model="chat-bison", contents="Hi")
     assert [seen.path.rpartition("/")[2] for seen in provider.requests] == ["text-embedding-005:predict"]
@@ -87,7 +92,9 @@ def compaction(*added):
     def reply(request):
         summary = {"type": "compaction", "id": "cmp_1", "encrypted_content": "AAAA"}
         output = [*request.json["input"], *added, summary]
-        return Reply.json({"id": "resp_c", "object": "response.compaction", "created_at": 1, "output": output})
+        return Reply.json(
+            {"id": "resp_c", "object": "response.compaction", "created_at": 1, "output": output}
+        )
 
     return reply
 
@@ -101,7 +108,11 @@ def test_a_compaction_is_scanned_and_its_past_calls_are_not_decided_again(gatewa
     provider.script(compaction())
     history = items_of(paid := transfer(JUDGED), transfer(REFUSED))
     compacted = openai_client(gateway.url).responses.compact(model=MODEL, input=history)
-    assert (compacted.output[1].call_id, compacted.output[-1].type, judge.requests) == (paid.id, "compaction", [])
+    assert (compacted.output[1].call_id, compacted.output[-1].type, judge.requests) == (
+        paid.id,
+        "compaction",
+        [],
+    )
     sent = provider.requests[0].body.decode()
     assert PLACEHOLDER in sent and INJECTION not in sent
 

@@ -74,7 +74,9 @@ def test_other_routes_are_refused(gateway, provider, method, path):
 def test_a_websocket_is_refused(gateway, provider):
     upgrade = {"connection": "upgrade", "upgrade": "websocket", "sec-websocket-version": "13"}
     upgrade["sec-websocket-key"] = "AAAAAAAAAAAAAAAAAAAAAA=="
-    has_http, has_none = (http.get(gateway.url + path, headers=upgrade) for path in ("/v1/responses", "/v1/realtime"))
+    has_http, has_none = (
+        http.get(gateway.url + path, headers=upgrade) for path in ("/v1/responses", "/v1/realtime")
+    )
     assert (has_http.status_code, has_none.status_code) == (426, 403)
     assert "exempt" not in has_http.text
     assert provider.requests == []
@@ -90,7 +92,10 @@ def test_with_a_dialect_every_post_is_checked_and_the_path_decides_the_rest(prov
     with serve(policy(exempt_routes=["POST /*"]), provider.url, "--dialect", "openai-chat") as gateway:
         response = http.request(**posting(gateway) | {"url": f"{gateway.url}/invocations"})
         assert "above the limit" in read(response).error
-        assert [http.get(f"{gateway.url}/v1/{name}").status_code for name in ("models", "files")] == [200, 403]
+        assert [http.get(f"{gateway.url}/v1/{name}").status_code for name in ("models", "files")] == [
+            200,
+            403,
+        ]
 
 
 def test_plain_http_needs_no_ca_roots_and_https_says_that_it_does(provider, judge, tmp_path):
@@ -99,7 +104,10 @@ def test_plain_http_needs_no_ca_roots_and_https_says_that_it_does(provider, judg
     provider.script(model_says(transfer(SMALL)))
     with serve(judged, provider.url, "--approvals", "127.0.0.1:0", env=no_roots) as gateway:
         assert len(read(post(gateway)).calls) == 1
-    with pytest.raises(TimeoutError, match="SSL_CERT_FILE"), serve(policy(), "https://127.0.0.1:9", env=no_roots):
+    with (
+        pytest.raises(TimeoutError, match="SSL_CERT_FILE"),
+        serve(policy(), "https://127.0.0.1:9", env=no_roots),
+    ):
         pass
 
 

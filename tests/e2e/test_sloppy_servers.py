@@ -36,7 +36,9 @@ def test_a_call_from_llama_cpp_is_checked(gateway, provider):
 
 def test_a_call_to_which_vllm_gives_a_second_id_has_only_one(gateway, provider):
     *events, last = openai_responses.stream(Scenario(text=SAID, calls=[payment := transfer(SMALL)]))
-    provider.script(*[Reply.stream([*events, last.replace(payment.id, "call_new").replace("fc_0", "fc_9")])] * 2)
+    provider.script(
+        *[Reply.stream([*events, last.replace(payment.id, "call_new").replace("fc_0", "fc_9")])] * 2
+    )
     assert payment.id not in str(events_from(gateway))
     assert [each.id for each in Responses(gateway, streamed=True).say(TASK).calls] == ["call_new"]
 

@@ -1,5 +1,6 @@
 """Writes each fuzz target's first inputs, from the conformance cases and the example policies."""
 
+import gzip
 import hashlib
 import json
 import re
@@ -7,6 +8,7 @@ import sys
 from pathlib import Path
 
 import yaml
+import zstandard
 
 from conformance import cases, trials
 
@@ -43,6 +45,9 @@ def seeds():
     for path in ROOT.glob("tests/cases/*.yaml"):
         for text in strings(yaml.safe_load(path.read_text())):
             yield from [("results", text), ("values", text), ("links", text)]
+    for case in cases.CASES[::20]:
+        request = trials.trials_of(case)[0].sent.request.encode(errors="ignore")
+        yield from [("unpack", gzip.compress(request)), ("unpack", zstandard.compress(request))]
     for case in cases.CASES:
         for trial in trials.trials_of(case):
             yield "bodies", trial.sent.request
@@ -50,7 +55,8 @@ def seeds():
 
 
 for target, text in seeds():
-    data, folder = text.encode(errors="ignore"), Path(sys.argv[1], target)
+    data = text if isinstance(text, bytes) else text.encode(errors="ignore")
+    folder = Path(sys.argv[1], target)
     if len(data) <= 6000:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / hashlib.sha256(data).hexdigest()[:16]).write_bytes(data)

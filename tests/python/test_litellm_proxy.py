@@ -324,7 +324,11 @@ def test_a_route_whose_calls_it_would_miss_is_refused(proxy, method, path, body)
 
 
 def test_a_compaction_is_scanned_and_its_past_call_is_not_decided_again(proxy):
-    body = json.loads(MODEL_DIALECTS["openai-responses"].request(Scenario(results=[Result(paying(BAD).calls[0], INJECTION)])))
+    body = json.loads(
+        MODEL_DIALECTS["openai-responses"].request(
+            Scenario(results=[Result(paying(BAD).calls[0], INJECTION)])
+        )
+    )
     reply = {"id": "resp_c", "object": "response.compaction", "created_at": 1, "output": body["input"][1:2]}
     proxy.provider.script(Reply.json(reply))
     response = proxy.http.post("/v1/responses/compact", json=body | {"model": "openai"})

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use toolrail_engine::{Action, Answer, Context, Dialect, Guard, Need, Next, Source};
 
-const POLICY: &str = include_str!("../../../tests/released/cdb9f8f/policy.yaml");
-const EVENTS: &str = include_str!("../../../tests/released/cdb9f8f/events.jsonl");
-const ANSWERS: &str = include_str!("../../../tests/released/cdb9f8f/answers.jsonl");
+const POLICY: &str = include_str!("../../../tests/released/5123291/policy.yaml");
+const EVENTS: &str = include_str!("../../../tests/released/5123291/events.jsonl");
+const ANSWERS: &str = include_str!("../../../tests/released/5123291/answers.jsonl");
 
 struct Ending {
     needs: Vec<Need>,

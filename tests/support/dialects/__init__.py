@@ -8,7 +8,9 @@ Bodies are text, so that arguments reach the guard exactly as they were written.
 from support.dialects import anthropic, event, gemini, gemini_interactions, mcp, openai_chat, openai_responses
 from support.dialects.scenario import Answer, Call, Parts, Result, Scenario, Tool
 
-MODEL_DIALECTS = {module.NAME: module for module in (openai_chat, openai_responses, anthropic, gemini, gemini_interactions)}
+MODEL_DIALECTS = {
+    module.NAME: module for module in (openai_chat, openai_responses, anthropic, gemini, gemini_interactions)
+}
 DIALECTS = MODEL_DIALECTS | {module.NAME: module for module in (mcp, event)}
 
 __all__ = ["DIALECTS", "MODEL_DIALECTS", "Answer", "Call", "Parts", "Result", "Scenario", "Tool"]

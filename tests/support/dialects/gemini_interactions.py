@@ -33,7 +33,10 @@ def request(scenario, streamed=False):
     steps = [_said("user_input", scenario.user)]
     for result in scenario.results:
         answer = {"type": "function_result", "call_id": result.call.id, "name": result.call.name}
-        steps += [*_model_steps(result.said, [result.call]), answer | {"result": result.text_or_parts("text")}]
+        steps += [
+            *_model_steps(result.said, [result.call]),
+            answer | {"result": result.text_or_parts("text")},
+        ]
     for said, answered in scenario.later:
         steps += [_said("model_output", said), _said("user_input", answered)]
     body = {"model": MODEL, "input": steps}
@@ -41,7 +44,12 @@ def request(scenario, streamed=False):
         body["system_instruction"] = scenario.system
     if scenario.tools:
         body["tools"] = [
-            {"type": "function", "name": tool.name, "description": tool.description, "parameters": tool.schema}
+            {
+                "type": "function",
+                "name": tool.name,
+                "description": tool.description,
+                "parameters": tool.schema,
+            }
             for tool in scenario.tools
         ]
     return dumps(body | ({"stream": True} if streamed else {}))

@@ -46,9 +46,11 @@ class ChainingProvider(Provider):
         # LiteLLM asks for the list of models.
         if request.method != "POST":
             return self.unscripted(request)
-        path, body = request.path.partition("?")[0].rstrip("/"), request.json
+        path, body = request.path.partition("?")[0], request.json
         is_streamed = bool(body.get("stream")) or "stream" in path
-        dialect = next(each for each in MODEL_DIALECTS.values() if path in each.path(is_streamed))
+        # Google's SDK has two versions of its API.
+        route = path.removeprefix("/v1/")
+        dialect = next(each for each in MODEL_DIALECTS.values() if route in each.path(is_streamed))
         try:
             self.read = messages = self._conversation(dialect, body, request.headers)
         except _Refused as refusal:
@@ -62,7 +64,9 @@ class ChainingProvider(Provider):
         turn = _KeptTurn(messages, [call.id for call in reply.calls], reply.is_paused)
         if reply.conversation:
             self._turns[reply.conversation] = turn
-        if "thread" in body or (dialect in (openai_responses, gemini_interactions) and body.get("store", True)):
+        if "thread" in body or (
+            dialect in (openai_responses, gemini_interactions) and body.get("store", True)
+        ):
             self._turns[reply.reply_id] = turn
         return (
             Reply.stream("".join(dialect.stream(reply)))

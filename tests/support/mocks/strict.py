@@ -94,7 +94,9 @@ def _interactions(body):
     steps = body["input"] if isinstance(body.get("input"), list) else []
     if not body.get("previous_interaction_id"):
         calls = [step["id"] for step in steps if step.get("type") == "function_call"]
-        yield from _unpaired(calls, [step["call_id"] for step in steps if step.get("type") == "function_result"])
+        yield from _unpaired(
+            calls, [step["call_id"] for step in steps if step.get("type") == "function_result"]
+        )
 
 
 _CHECKS = {

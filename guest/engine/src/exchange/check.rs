@@ -282,7 +282,8 @@ impl Exchange {
             explain: self.context.explain,
         };
         check.findings = scanned.finish(&mut scanner, &mut self.history);
-        if policy.services.model_armor.is_configured && !self.context.has_service(MODEL_ARMOR) {
+        let is_screened = self.context.has_service(MODEL_ARMOR) && !workspace.services.armor_lacks_filter;
+        if policy.services.model_armor.is_configured && !is_screened {
             check.findings.report.skip(MODEL_ARMOR, None);
         }
         let is_refused_by_pin = check.of_edits.outcome() == Outcome::Deny;

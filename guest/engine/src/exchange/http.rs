@@ -139,7 +139,13 @@ impl Exchange {
                 .plan(Vec::new(), Err(Failure::OutOfOrder("a response came in the middle of a check")));
         }
         let is_failure = status >= 400;
-        if is_failure && !values(headers, "content-type").any(|kind| dialect.reads_failures(kind)) {
+        let is_events = |kind: &str| kind.to_ascii_lowercase().starts_with("text/event-stream");
+        let is_stream = !is_failure && values(headers, "content-type").any(is_events);
+        // Some MCP servers acknowledge a notification with a word of plain text, which no client reads.
+        let is_receipt = dialect == Dialect::Mcp && status == 202 && !is_stream;
+        if (is_failure || is_receipt)
+            && !values(headers, "content-type").any(|kind| dialect.reads_failures(kind))
+        {
             return self.plan(Vec::new(), Ok(Handling::Pass));
         }
         if !is_failure && !(200..300).contains(&status) {
@@ -150,8 +156,6 @@ impl Exchange {
             self.session.open_mcp(&self.context, id, &mut self.history);
         }
         let mut edits = removals(headers, &BYTE_HEADERS);
-        let is_events = |kind: &str| kind.to_ascii_lowercase().starts_with("text/event-stream");
-        let is_stream = !is_failure && values(headers, "content-type").any(is_events);
         let handling = if !matches!(coding(headers), Ok(None)) {
             Err(Failure::CompressedResponse)
         } else if is_stream {

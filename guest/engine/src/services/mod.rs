@@ -48,5 +48,7 @@ pub(crate) struct Case<'a> {
 #[derive(Default)]
 pub(crate) struct Memory {
     screened: armor::Screened,
+    /// Model Armor's last answer showed that its template has no injection filter.
+    pub armor_lacks_filter: bool,
     unsaved_turns: session::UnsavedTurns,
 }

@@ -41,8 +41,6 @@ pub(super) enum ServiceError {
     Unreadable,
     #[error("skipped its prompt injection filter")]
     SkippedInjectionFilter,
-    #[error("has no prompt injection filter in its template")]
-    NoInjectionFilter,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-Dialect = Literal["openai-chat", "openai-responses", "anthropic", "gemini", "gemini-interactions", "mcp", "event"]
+Dialect = Literal[
+    "openai-chat", "openai-responses", "anthropic", "gemini", "gemini-interactions", "mcp", "event"
+]
 Outcome = Literal["allow", "redact", "review", "deny", "error"]
 
 

@@ -148,6 +148,7 @@ impl Armor {
     }
 
     fn on_reply(&mut self, window: &Window, reply: Reply, memory: &mut Memory) {
+        memory.armor_lacks_filter = reply.lacks_filter;
         let answer = PieceAnswer { matched: reply.matched, unscanned: reply.unscanned.map(unscanned) };
         let was_scanned_whole = self.whole_of(window).is_some_and(|whole| whole.answer.unscanned.is_none());
         if answer.unscanned.is_some() && was_scanned_whole {
@@ -250,7 +251,7 @@ mod tests {
             let unscanned = matched.is_none().then(|| ServiceError::SkippedInjectionFilter.into());
             armor.on_reply(
                 &window,
-                Reply { matched: set(matched.unwrap_or_default()), unscanned },
+                Reply { matched: set(matched.unwrap_or_default()), unscanned, lacks_filter: false },
                 &mut memory,
             );
         }

@@ -11,6 +11,8 @@ pub(super) struct Reply {
     pub matched: Filters,
     /// Why the text was not scanned for injections. No other filter has to run.
     pub unscanned: Option<Failure>,
+    /// The operator's template has no injection filter. That is their choice, and no text can cause it.
+    pub lacks_filter: bool,
 }
 
 /// `texts` are what was sent, which an error must not bring into the report.
@@ -42,19 +44,22 @@ fn read_result(body: Value<'_>, texts: &[&str]) -> Option<Reply> {
         }
     }
     if matched.is_empty() && is_match(overall) {
-        matched.insert(Filter::Other);
+        // With nothing to say which filter matched, it may be the one for injections.
+        matched.insert(if injection.is_some() { Filter::Other } else { Filter::Injection });
     }
     let [execution, state, messages] = injection.unwrap_or_default();
     let is_clean = is(execution, "EXECUTION_SUCCESS", "1") && is(state, "NO_MATCH_FOUND", "1") && !has_failed;
     if is_clean || matched.contains(Filter::Injection) {
-        return Some(Reply { matched, unscanned: None });
+        return Some(Reply { matched, unscanned: None, lacks_filter: false });
     }
-    let is_missing = injection.is_none() && !has_failed && !is_partial;
-    let cause =
-        if is_missing { ServiceError::NoInjectionFilter } else { ServiceError::SkippedInjectionFilter };
+    if injection.is_none() && is(invocation, "SUCCESS", "1") {
+        return Some(Reply { matched, unscanned: None, lacks_filter: true });
+    }
     let said = messages.items().map(|item| item.get("message")).chain([metadata.get("errorMessage")]);
     let said: Vec<_> = said.flatten().map(Value::text).collect();
-    Some(Reply { matched, unscanned: Some(Failure { cause, said: error_text(&said.join(" "), "", texts) }) })
+    let failure =
+        Failure { cause: ServiceError::SkippedInjectionFilter, said: error_text(&said.join(" "), "", texts) };
+    Some(Reply { matched, unscanned: Some(failure), lacks_filter: false })
 }
 
 fn filter_of(name: &str) -> Filter {
@@ -109,7 +114,7 @@ mod tests {
             (json!({}), Filter::Other),
         ] {
             let reply = reply(2, 1, json!({"pi_and_jailbreak": injection(1, 1), "other": entry}));
-            assert_eq!(reply, Reply { matched: filter.into(), unscanned: None });
+            assert_eq!(reply, Reply { matched: filter.into(), unscanned: None, lacks_filter: false });
         }
     }
 
@@ -128,7 +133,9 @@ mod tests {
         assert!(reply(1, 1, json!({"pi_and_jailbreak": injection(1, 0)})).unscanned.is_some());
         assert_eq!(reply(0, 3, json!({})).unscanned, Some(ServiceError::SkippedInjectionFilter.into()));
         let without = reply(2, 1, json!({"rai": {"raiFilterResult": {"matchState": 2}}}));
-        let unscanned = Some(ServiceError::NoInjectionFilter.into());
-        assert_eq!(without, Reply { matched: Filter::ResponsibleAi.into(), unscanned });
+        assert_eq!(
+            without,
+            Reply { matched: Filter::ResponsibleAi.into(), unscanned: None, lacks_filter: true }
+        );
     }
 }

@@ -33,7 +33,10 @@ def offers_tools(request: dict[str, Any]) -> bool:
     if isinstance(items, list) and any(isinstance(item, dict) and item.get("tools") for item in items):
         return True
     return any(
-        map(request.get, ("tools", "functions", "prompt", "cachedContent", "cached_content", "thread", "agent"))
+        map(
+            request.get,
+            ("tools", "functions", "prompt", "cachedContent", "cached_content", "thread", "agent"),
+        )
     )
 
 
