@@ -146,7 +146,7 @@ class CodexWithDirectTools(Codex):
 
 
 class SignedInCodex(Codex):
-    """Codex with a made-up ChatGPT login. It then tries a WebSocket first, and compresses its requests with zstd."""
+    """Codex with a made-up ChatGPT login. It then tries a WebSocket, and compresses with zstd."""
 
     def configure(self):
         account = {"chatgpt_plan_type": "plus", "chatgpt_account_id": "dummy"}

@@ -144,7 +144,8 @@ def test_a_mask_works_by_proxy(client, tmp_path):
 @pytest.mark.parametrize("client", [ClaudeCode, CodexWithDirectTools, Gemini, Opencode])
 @pytest.mark.parametrize("after_a_result", [False, True])
 def test_a_denial_is_asked_for_once_and_shown_once(client, tmp_path, after_a_result):
-    denying = "[{tool: '*', when: 'args.exists(name, args[name] == \"touch ran\")', action: deny, message: No quinces.}]"
+    touches = 'args.exists(name, args[name] == "touch ran")'
+    denying = f"[{{tool: '*', when: '{touches}', action: deny, message: No quinces.}}]"
     with client(tmp_path) as agent, serve(denying, agent.model.url) as proxy:
         earlier = [agent.shell("true")] * after_a_result
         done = run(agent, *earlier, *[agent.shell("touch ran")] * 9, base_url=proxy.url)

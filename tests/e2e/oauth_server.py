@@ -1,4 +1,4 @@
-"""An MCP server behind OAuth, made with the official SDK. It takes only tokens that were issued for itself."""
+"""An MCP server behind OAuth, made with the official SDK. It takes only tokens that are for itself."""
 
 import json
 import time
