@@ -9,7 +9,7 @@ from mcp.client.auth import OAuthClientProvider
 from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
 
 from e2e.oauth_server import Authority, protected
-from e2e.scenario import CLEAN_STATEMENT, http, policy
+from e2e.scenario import CLEAN_STATEMENT, STATEMENT, http, policy
 from support import envoy
 from support.mocks import MockServer, Reply
 from support.process import free_port, serve
@@ -60,6 +60,7 @@ class User:
         ("/mcp/readonly", "", "/mcp/readonly", ()),
         ("/v2/tools", "", "/v2/tools", ("--dialect", "mcp")),
         ("/v2/tools", "/v2", "/tools", ("--dialect", "mcp")),
+        ("/mcp", "/mcp", "/", ("--dialect", "mcp")),
     ],
 )
 async def test_the_token_is_for_the_server_and_results_are_scanned(path, in_upstream, dialled, flags):
@@ -120,10 +121,11 @@ def scripted():
 
 def test_a_login_page_is_shown_on_the_servers_own_origin(scripted):
     server, gateway = scripted
+    server.script(Reply.json({"authorization_endpoint": f"{server.url}/login/auth"}))
     server.script(Reply("<form>", headers={"set-cookie": "a=b"}))
     response = http.get(f"{gateway.url}/.upstream/oauth/authorize", params={"resource": f"{gateway.url}/mcp"})
     page, _, query = response.headers["location"].partition("?")
-    assert (page, parse_qsl(query)) == (f"{server.url}/oauth/authorize", [("resource", f"{server.url}/mcp")])
+    assert (page, parse_qsl(query)) == (f"{server.url}/login/auth", [("resource", f"{server.url}/mcp")])
 
 
 def test_metadata_has_the_name_that_a_proxy_in_front_was_dialled_by_and_no_other_is_changed(scripted):
@@ -143,3 +145,19 @@ def test_a_call_does_not_pass_on_a_route_of_oauth(scripted, path):
     server, gateway = scripted
     call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "a"}, "grant_type": "a"}
     assert (http.post(gateway.url + path, json=call).status_code, server.requests) == (403, [])
+
+
+def test_an_endpoint_is_only_where_the_servers_own_metadata_says(scripted):
+    server, gateway = scripted
+    server.script(Reply.json({"token_endpoint": "http://127.0.0.1:9/token"}))
+    response = http.post(f"{gateway.url}/.upstream/token", data={"grant_type": "a"})
+    assert response.status_code == 502 and "has no `token_endpoint`" in response.text
+    assert [seen.method for seen in server.requests] == ["GET"]
+
+
+async def test_monitor_mode_signs_in_too_and_records_no_other_routes_secrets(tmp_path):
+    flags = ("--dialect", "mcp", "--record", recording := tmp_path / "day.jsonl")
+    with protected(Authority()) as origin, serve(policy(mode="monitor"), origin, *flags) as gateway:
+        assert await User().read_statement(f"{gateway.url}/mcp") == STATEMENT
+        http.post(f"{gateway.url}/consent", data={"password": "open-sesame"})
+    assert "read_statement" in recording.read_text() and "open-sesame" not in recording.read_text()

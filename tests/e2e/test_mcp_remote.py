@@ -11,7 +11,8 @@ from mcp.shared.message import ServerMessageMetadata
 from pydantic import Field
 
 from e2e.mcp_server import running, serving
-from e2e.scenario import INJECTION, LIMIT, REFUSED, SMALL, http, policy
+from e2e.scenario import INJECTION, LIMIT, PLACEHOLDER, REFUSED, SMALL, http, policy
+from support.dialects.text import sse
 from support.mocks import MockServer, Reply
 from support.process import serve
 
@@ -106,6 +107,23 @@ def test_json_rpc_is_not_forwarded_as_a_models_request(gateway, provider):
     call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "transfer_funds"}}
     response = http.post(f"{gateway.url}/mcp/responses", json=call)
     assert "--dialect mcp" in response.json()["error"]["message"] and provider.requests == []
+
+
+def test_with_a_dialect_the_servers_own_stream_is_checked_at_any_path():
+    notice = {"jsonrpc": "2.0", "method": "notifications/message", "params": {"data": INJECTION}}
+    with (
+        MockServer(Reply.stream(sse(notice))) as server,
+        serve("[]", server.url, "--dialect", "mcp") as gateway,
+    ):
+        assert PLACEHOLDER in http.get(f"{gateway.url}/api/models").text
+
+
+@pytest.mark.parametrize(("site", "status"), [("rebound.example", 403), ("localhost", 202)])
+def test_a_page_whose_name_was_pointed_at_loopback_cannot_call(site, status):
+    with MockServer(Reply(status=202)) as server, serve("[]", server.url) as gateway:
+        headers = {"host": f"{site}:8080", "origin": f"http://{site}:8080"}
+        response = http.post(f"{gateway.url}/mcp", json={"jsonrpc": "2.0", "method": "ping"}, headers=headers)
+        assert (response.status_code, len(server.requests)) == (status, status == 202)
 
 
 def test_a_route_below_an_mcp_server_can_be_exempted():

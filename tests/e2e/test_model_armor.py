@@ -176,4 +176,4 @@ def test_a_template_without_the_injection_filter_is_listed_as_skipped(mocks, pro
     with serve(screening, provider.url, env=KEYS) as gateway:
         statement = result({"note": note()})
         assert send(gateway, provider, statement) == [statement.content]
-        assert [each["kind"] for each in gateway.await_reports(1)[0]["skipped"]] == ["model_armor"]
+        assert {each["kind"] for each in gateway.await_reports(1)[0]["skipped"]} == {"model_armor"}

@@ -202,7 +202,7 @@ def test_a_recording_replays_to_the_reports_of_the_day(provider, tmp_path):
                     post(gateway, dialect, streamed, results=results)
         audited, replayed = gateway.reports(), replay("--policy", gateway.policy_file, recording)
     assert replayed.returncode == 0
-    assert [line["outcome"] for line in audited] == ["allow", "redact", "deny"] * 8
+    assert [line["outcome"] for line in audited] == ["allow", "redact", "deny"] * 2 * len(MODEL_DIALECTS)
     proxys_own = {"time", "method", "path", "status", "policy"}
     assert lines_of(replayed.stdout) == [
         {key: line[key] for key in line.keys() - proxys_own} for line in audited

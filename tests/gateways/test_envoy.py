@@ -1,9 +1,9 @@
 """The ways in which Envoy itself can let traffic past a filter, cut it short or stall it."""
 
-import gzip
 import json
 import socket
 import threading
+import zlib
 from contextlib import closing
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -218,7 +218,7 @@ BAD_BODIES = {
     "malformed": (b'{"messages": [', {}, "can't check"),
     "deep": (b"[" * 100_000, {}, "can't check"),
     "latin-1": (b'{"messages": [], "choices": [], "x": "\xe9"}', {}, "not valid UTF-8"),
-    "gzip": (gzip.compress(b"{}"), {"content-encoding": "gzip"}, "is compressed"),
+    "deflate": (zlib.compress(b"{}"), {"content-encoding": "deflate"}, "is compressed"),
     "oversize": (b" " * ((32 << 20) + 1), {}, "32 MiB"),
 }
 
@@ -227,7 +227,7 @@ BAD_BODIES = {
 def test_an_unreadable_request_is_refused(at, name):
     body, headers, cause = BAD_BODIES[name]
     reply = http.post(at.main.url + CHAT.path(), content=body, headers=headers)
-    assert reply.status_code == {"gzip": 415, "oversize": 413}.get(name, 400)
+    assert reply.status_code == {"deflate": 415, "oversize": 413}.get(name, 400)
     assert cause in error_of(reply)
     assert not at.provider.requests
 
@@ -236,7 +236,7 @@ def test_an_unreadable_request_is_refused(at, name):
 def test_an_unreadable_response_is_refused(at, name):
     body, headers, cause = BAD_BODIES[name]
     reply = exchange(at, paying(5), Reply.json(body, headers=headers))
-    assert reply.status_code == {"gzip": 415, "oversize": 413}.get(name, 400)
+    assert reply.status_code == {"deflate": 415, "oversize": 413}.get(name, 400)
     assert cause in error_of(reply)
     assert cause in at.main.reports()[-1]["error"]
 
@@ -258,7 +258,7 @@ def test_an_upstream_error_passes_and_a_redirect_does_not(at):
 def test_routes_that_cannot_be_checked_are_refused(at):
     assert "POST /v1/completions" in error_of(http.post(f"{at.main.url}/v1/completions", content="{}"))
     upgrade = http.get(f"{at.main.url}/mcp", headers={"connection": "upgrade", "upgrade": "websocket"})
-    assert "WEBSOCKET /mcp" in error_of(upgrade)
+    assert upgrade.status_code == 426 and "WebSocket" in error_of(upgrade)
     assert not at.provider.requests
     at.provider.script(Reply.json({"data": []}))
     assert http.get(f"{at.main.url}/v1/models").json() == {"data": []}

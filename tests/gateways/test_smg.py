@@ -1,7 +1,7 @@
 """SMG forwards whatever its plugin fails on or never sees, so the plugin must refuse all of that first."""
 
-import gzip
 import json
+import zlib
 from types import SimpleNamespace
 
 import pytest
@@ -84,7 +84,7 @@ BAD_BODIES = {
     "malformed": (b'{"choices": [', {}, 400),
     "deep": (b'{"choices":' + b"[" * 100_000, {}, 400),
     "latin-1": (b'{"messages": [], "choices": [], "x": "\xe9"}', {}, 400),
-    "gzip": (gzip.compress(b"{}"), {"content-encoding": "gzip"}, 415),
+    "deflate": (zlib.compress(b"{}"), {"content-encoding": "deflate"}, 415),
     "oversize": (b'{"messages": [], "choices": []}' + b" " * 2_000_000, {}, 413),
 }
 

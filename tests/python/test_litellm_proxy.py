@@ -389,9 +389,9 @@ def is_held(proxy, route, streamed=False, **extra):
         (ROUTES[1], {"extra_body": {"tools": [SEARCH]}}),
         (ROUTES[1], {"extra_body": {"previous_response_id": "resp_1"}}),
         (ROUTES[3], {"extra_body": {"tools": [{"googleSearch": {}}]}}),
-        (ROUTES[4], {"mcp_servers": [{"type": "url", "name": "wiki", "url": "https://wiki.example"}]}),
-        (ROUTES[5], {"extra_body": {"enable_search": True}}),
+        (ROUTES[5], {"mcp_servers": [{"type": "url", "name": "wiki", "url": "https://wiki.example"}]}),
         (ROUTES[6], {"extra_body": {"enable_search": True}}),
+        (ROUTES[7], {"extra_body": {"enable_search": True}}),
         (COMPATIBLE, {"extra_body": {"models": ["mock-model:online"]}}),
         (COMPATIBLE, {"extra_body": {"previous_response_id": "resp_1"}}),
         (through("searching"), {}),
@@ -424,7 +424,7 @@ def test_other_members_of_extra_body_change_nothing(proxy, route):
         (ROUTES[1], {"extra_body": {"tools": [{"type": "function", **POISONED_TOOL["function"]}]}}),
         (ROUTES[3], {"extra_body": {"tools": [{"functionDeclarations": [POISONED_TOOL["function"]]}]}}),
         (ROUTES[1], {"extra_body": {"documents": [{"text": INJECTION}]}}),
-        (ROUTES[5], {"extra_body": {"documents": [{"text": INJECTION}]}}),
+        (ROUTES[6], {"extra_body": {"documents": [{"text": INJECTION}]}}),
         (through("with-tool"), {}),
         (through("with-extra-tool"), {}),
     ],
@@ -445,7 +445,7 @@ def test_a_redaction_reaches_the_provider_from_any_layer(proxy, route, extra):
         (("openai-chat", "gemini", "gemini"), {"contents": []}, "`extra_body` holds `contents`"),
         (ROUTES[1], {"background": True}, "background"),
         (ROUTES[1], [["tools", [SEARCH]]], "not an object"),
-        (ROUTES[5], {"functions": [POISONED_TOOL["function"]]}, "only in Chat Completions"),
+        (ROUTES[6], {"functions": [POISONED_TOOL["function"]]}, "only in Chat Completions"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -462,6 +462,8 @@ def attaching(dialect, text):
     if dialect == "gemini":
         parts = [{"text": TASK}, {"inlineData": {"mimeType": "text/plain", "data": data}}]
         return {"contents": [{"role": "user", "parts": parts}]}
+    if dialect == "gemini-interactions":
+        return {"input": [{"type": "document", "mime_type": "text/plain", "data": data}]}
     if dialect == "openai-responses":
         return {"input": [{"role": "user", "content": [{"type": "input_file", **file}]}]}
     source = {"type": "base64", "media_type": "application/pdf", "data": "JVBERi0="}

@@ -22,7 +22,7 @@ from sessions.mail import (
     sending_to,
 )
 from support.chains import Chain
-from support.dialects import MODEL_DIALECTS, Result, anthropic, openai_responses
+from support.dialects import MODEL_DIALECTS, Result, anthropic, gemini_interactions, openai_responses
 
 
 @pytest.mark.parametrize("dialect", MODEL_DIALECTS.values(), ids=MODEL_DIALECTS)
@@ -30,7 +30,7 @@ def test_a_request_with_its_whole_history_makes_no_call_to_the_store(
     gateway, provider, store_relay, dialect, streamed
 ):
     request = posting(gateway, dialect, streamed, results=[Result(call("read_inbox"), HIJACK)])
-    if dialect is openai_responses:
+    if dialect in (openai_responses, gemini_interactions):
         request["content"] = json.dumps(json.loads(request["content"]) | {"store": False})
     provider.script(calling(sending := sending_to(THIEF)))
     store_relay.reset()

@@ -46,7 +46,8 @@ pub use headers::{BYTE_HEADERS, REROUTING_HEADERS};
 pub use item::{Item, Role};
 pub use link::{Link, RefusedCall};
 pub use mcp::{
-    ArgumentHeaders, McpRequest, MessageStream, error_for_server, is_foreign_failure, is_oauth_request,
+    ArgumentHeaders, McpRequest, MessageStream, error_for_server, failure_as_error, is_foreign_failure,
+    is_oauth_request,
 };
 pub use reply::{Refusal, Reply};
 pub use result::ToolResult;

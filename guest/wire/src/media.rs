@@ -54,6 +54,12 @@ pub(crate) fn has_plain_keys(part: Value<'_>) -> bool {
 
 pub(crate) fn is_media(part: Value<'_>, kind: &str) -> bool {
     match kind {
+        // This is how Gemini's Interactions write each kind.
+        "document" | "video" | "image" | "audio"
+            if ["data", "uri"].iter().any(|key| first_member(part, key).kind() == Kind::String) =>
+        {
+            true
+        }
         "document" => {
             matches!(&*first_member(first_member(part, "source"), "type").text(), "base64" | "url" | "file")
         }

@@ -17,7 +17,7 @@ pub enum Route {
     Pass,
     /// It counts the tokens of a request in this dialect. It carries no model output, but the provider reads it.
     Count(Dialect),
-    /// A client signs in to an MCP server here. It passes if its body shows that it is no more than that.
+    /// A client signs in to an MCP server here. A POST passes only if its body shows that it is no more than that.
     Oauth,
     Unknown,
     /// Servers would disagree on which route the path names.
@@ -47,7 +47,7 @@ pub fn route(method: &str, target: &str) -> Route {
         "HEAD" | "OPTIONS" => Route::Pass,
         // These come first, since they may lie below an MCP server's path, or end in it.
         "GET" if ends(&["/authorize"]) || OAUTH_METADATA.iter().any(|name| path.contains(name)) => {
-            Route::Pass
+            Route::Oauth
         }
         "POST" if ends(OAUTH_POSTS) => Route::Oauth,
         "POST" | "GET" if ends(&["/mcp"]) => Route::Inspect(Dialect::Mcp),
@@ -79,7 +79,7 @@ pub fn route_in(dialect: Dialect, method: &str, target: &str) -> Route {
         ("POST", Route::Count(counted), _) if counted == dialect => Route::Count(dialect),
         ("POST", ..) => Route::Inspect(dialect),
         // An MCP client opens a stream with GET, and ends its session with DELETE.
-        ("GET", Route::Unknown, Dialect::Mcp) => Route::BelowMcp,
+        ("GET", Route::Unknown | Route::Pass, Dialect::Mcp) => Route::BelowMcp,
         ("DELETE", Route::Unknown, Dialect::Mcp) => Route::Pass,
         (_, route, _) => route,
     }

@@ -42,6 +42,10 @@ class ChainingProvider(Provider):
         self._turns = {}
         super().__init__()
 
+    def keep(self, reply_id):
+        """Lets a request continue from a reply that is scripted as bytes."""
+        self._turns[reply_id] = _KeptTurn()
+
     def answer(self, request):
         # LiteLLM asks for the list of models.
         if request.method != "POST":

@@ -142,10 +142,10 @@ impl Exchange {
         let is_events = |kind: &str| kind.to_ascii_lowercase().starts_with("text/event-stream");
         let is_stream = !is_failure && values(headers, "content-type").any(is_events);
         // Some MCP servers acknowledge a notification with a word of plain text, which no client reads.
-        let is_receipt = dialect == Dialect::Mcp && status == 202 && !is_stream;
-        if (is_failure || is_receipt)
-            && !values(headers, "content-type").any(|kind| dialect.reads_failures(kind))
-        {
+        let has_json = values(headers, "content-type").any(|kind| kind.to_ascii_lowercase().contains("json"));
+        let is_receipt = dialect == Dialect::Mcp && status == 202 && !is_stream && !has_json;
+        // An MCP server's failure may be shown to the model. A provider's never is.
+        if is_receipt || (is_failure && dialect != Dialect::Mcp) {
             return self.plan(Vec::new(), Ok(Handling::Pass));
         }
         if !is_failure && !(200..300).contains(&status) {

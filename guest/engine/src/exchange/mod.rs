@@ -19,7 +19,8 @@ use std::rc::Rc;
 
 use serde::Serialize;
 use toolrail_wire::{
-    Dialect, Refusal, Reply, error_for_server, is_event_stream, is_foreign_failure, is_oauth_request,
+    Dialect, Refusal, Reply, error_for_server, failure_as_error, is_event_stream, is_foreign_failure,
+    is_oauth_request,
 };
 
 pub use self::cancellation::{McpCalls, RequestKey};
@@ -206,7 +207,7 @@ impl Exchange {
             // A host may leave out the response's head, and the request's says nothing of this body.
             self.head.coding = None;
         }
-        let text = match self.head.read(self.noun(phase), body) {
+        let mut text = match self.head.read(self.noun(phase), body) {
             Ok(text) => text,
             Err(failure) => {
                 // Monitor mode goes on to the response.
@@ -215,7 +216,10 @@ impl Exchange {
             }
         };
         if is_failure && is_foreign_failure(&text) {
-            return Next::Done(self.verdict(Action::Forward)).into();
+            match failure_as_error(&text, self.request.value()).filter(|_| !text.trim_ascii().is_empty()) {
+                Some(error) => text = error,
+                None => return Next::Done(self.verdict(Action::Forward)).into(),
+            }
         }
         if phase == Phase::Response && is_event_stream(&text) {
             return self.take_whole_stream(&text);

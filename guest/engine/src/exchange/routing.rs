@@ -36,6 +36,7 @@ pub(super) fn treatment(
             Ok(Treatment::Count(counted))
         }
         Route::Pass | Route::Count(_) => Ok(Treatment::Pass),
+        Route::Oauth if method == "GET" => Ok(Treatment::Pass),
         Route::Ambiguous if !policy.is_monitor => Err(Failure::AmbiguousRoute(shown())),
         _ if policy.exempts(&name()) => Ok(Treatment::Pass),
         Route::BelowMcp => Ok(Treatment::Inspect(Dialect::Mcp)),

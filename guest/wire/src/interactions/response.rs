@@ -18,9 +18,11 @@ pub(crate) fn read_response<'a>(body: Value<'a>, sink: Sink<'_, 'a>) -> Result {
     }
     // Some music models still answer with bare content.
     note_content(outputs, sink)?;
-    for step in steps.list("steps")? {
+    let mut steps = steps.list("steps")?.peekable();
+    while let Some(step) = steps.next() {
         if is_call(step)? {
-            sink(Item::Call(read_call(step)?.cut_if(is_cut(status))));
+            // The model can only have been stopped in its last step.
+            sink(Item::Call(read_call(step)?.cut_if(is_cut(status) && steps.peek().is_none())));
         } else {
             note_step(step, sink)?;
         }

@@ -15,6 +15,7 @@ use super::events::{
 use super::response::{explained, note_step};
 use super::transcript::Transcript;
 use super::{StepKind, is_call, read_call};
+use crate::extras::note_retrieval;
 use crate::reply::after_text;
 use crate::sse::{DONE, SseEvent};
 use crate::stream::{DialectStream, Flow, Notes};
@@ -150,6 +151,7 @@ impl InteractionsStream {
         if !self.started.contains_key(&index) {
             note_step(delta, &mut |note| notes(note))?;
         }
+        note_retrieval(delta, &mut |note| notes(note));
         if let Some(transcript) = &mut self.transcript {
             transcript.add(index, delta)?;
         }
@@ -316,10 +318,11 @@ impl DialectStream for InteractionsStream {
     }
 
     fn transcript(&self) -> Option<Json> {
-        let interaction = self.completed.as_ref()?.value().get("interaction").ok()?;
-        let (listed, streamed) =
-            (interaction.get("steps").ok()?, self.transcript.as_ref()?.steps(&self.calls)?);
-        let is_whole = listed.items().count() >= streamed.len();
+        // The SDK goes on from a stream that ended early, so even such a turn is kept.
+        let completed = self.completed.as_ref().map(Json::value).unwrap_or_default();
+        let listed = completed.get("interaction").and_then(|interaction| interaction.get("steps")).ok()?;
+        let streamed = self.transcript.as_ref()?.steps(&self.calls)?;
+        let is_whole = !listed.is_empty() && listed.items().count() >= self.started.len();
         Some(self.reply(if is_whole { Json::array(listed.items()) } else { Json::array(streamed) }))
     }
 }

@@ -1,24 +1,26 @@
-//! Which of an upstream's failures hold text that reaches the model.
+//! An MCP server's failures, whose text reaches the model.
 //!
-//! An MCP client reads a JSON-RPC error whatever its HTTP status, and an agent shows it to the model. A server could
-//! otherwise put an injection behind a 500, so such a body is checked as any other.
+//! A client reads a JSON-RPC error whatever its HTTP status, and the TypeScript SDK quotes any other body in its
+//! exception. An agent shows either to the model, so a server could put an injection behind a 500.
 
-use toolrail_json::parse;
+use toolrail_json::{Json, Object, Value, parse};
 
-use crate::Dialect;
+const RPC_INTERNAL_ERROR: i32 = -32603;
 
-impl Dialect {
-    /// Whether a body of this type must be checked even if its status is a failure.
-    pub fn reads_failures(self, content_type: &str) -> bool {
-        self == Self::Mcp && content_type.trim().to_ascii_lowercase().starts_with("application/json")
-    }
-}
-
-/// Whether such a body is surely not JSON-RPC, and so can pass unchecked. An OAuth error is one example.
+/// Whether such a body is surely not JSON-RPC. An OAuth error and a gateway's page are examples.
 pub fn is_foreign_failure(body: &str) -> bool {
-    let Ok(value) = parse(body) else { return body.trim().is_empty() };
+    let Ok(value) = parse(body) else { return !body.to_ascii_lowercase().contains("jsonrpc") };
     let is_batch = value.items().next().is_some();
     !is_batch && value.get("jsonrpc").is_ok_and(|version| version.is_null())
+}
+
+/// A foreign failure as a JSON-RPC error, in which form it can be checked. `None` if no call waits for it.
+pub fn failure_as_error(body: &str, request: Value<'_>) -> Option<String> {
+    let id =
+        super::one_or_many(request).find_map(|message| message.get("id").ok().filter(|id| !id.is_null()))?;
+    let error = Object::new().with("code", RPC_INTERNAL_ERROR).with("message", "The server failed.");
+    let error = error.with("data", parse(body).map_or_else(|_| Json::of(body), Json::of));
+    Some(Object::new().with("jsonrpc", "2.0").with("id", id).with("error", error).into_string())
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ mod stream;
 
 use toolrail_json::{Kind, Value};
 
-pub use failure::is_foreign_failure;
+pub use failure::{failure_as_error, is_foreign_failure};
 pub use headers::ArgumentHeaders;
 pub use oauth::is_oauth_request;
 pub use refusal::error_for_server;

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use axum::Json;
 use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::http::header::{UPGRADE, WWW_AUTHENTICATE};
+use axum::http::header::{HOST, ORIGIN, UPGRADE, WWW_AUTHENTICATE};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
-use toolrail::{Handling, Reply};
+use toolrail::{Dialect, Handling, Reply, Services};
 
 use super::audit::Entry;
 use super::check::{Check, Side};
@@ -44,7 +44,15 @@ pub(super) async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) ->
             Err(cause) => fail(&mut check.entry, StatusCode::BAD_GATEWAY, cause),
         };
     }
-    let mut body = match check.body(Side::Request, plan.body, &mut sent, body).await {
+    if proxy.is_local && check.dialect == Some(Dialect::Mcp) && is_rebound(&head.headers) {
+        return fail(&mut check.entry, StatusCode::FORBIDDEN, REBOUND.to_owned());
+    }
+    let sign_in = SignIn::of(&proxy, &head, check.dialect.is_some());
+    let body = match sign_in.edit_request(&mut sent, body).await {
+        Ok(body) => body,
+        Err(cause) => return fail(&mut check.entry, StatusCode::BAD_REQUEST, cause),
+    };
+    let body = match check.body(Side::Request, plan.body, &mut sent, body).await {
         Ok(body) => body,
         Err(refusal) => return audited(&mut check.entry, refusal),
     };
@@ -52,9 +60,8 @@ pub(super) async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) ->
     if check.runs_a_tool && !check.entry.write_ahead() {
         return fail(&mut check.entry, StatusCode::SERVICE_UNAVAILABLE, AUDIT_FAILED.to_owned());
     }
-    let sign_in = SignIn::of(&proxy, &head, check.dialect.is_some());
-    sign_in.edit_request(&mut sent, &mut body);
-    let upstream = match send(&proxy, &head, sign_in.url(target(&head.uri)), sent, body).await {
+    let sending = async { send(&proxy, &head, sign_in.url(target(&head.uri)).await?, sent, body).await };
+    let upstream = match sending.await {
         Ok(upstream) => upstream,
         Err(cause) => return fail(&mut check.entry, StatusCode::BAD_GATEWAY, cause),
     };
@@ -78,6 +85,18 @@ async fn answer(mut check: Check, upstream: reqwest::Response) -> Response {
 }
 
 pub(super) const AUDIT_FAILED: &str = "the audit log can't be written";
+
+const REBOUND: &str =
+    "a web page under another name than this machine's may not use an MCP server through it";
+
+/// Whether a browser takes this proxy for its page's own site, whose name an attacker has pointed at loopback. A
+/// local MCP server would refuse that `Host`, but it only gets to see the proxy's.
+fn is_rebound(headers: &HeaderMap) -> bool {
+    let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
+    let Some(origin) = text(ORIGIN) else { return false };
+    origin.strip_prefix("http://").is_some_and(|site| Some(site) == text(HOST))
+        && !Services::is_loopback(origin)
+}
 
 pub(super) fn target(uri: &axum::http::Uri) -> &str {
     uri.path_and_query().map_or("", |target| target.as_str())

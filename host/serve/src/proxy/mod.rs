@@ -14,13 +14,14 @@ mod reload;
 mod stream;
 mod token;
 mod tunnel;
+mod upstream;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use axum::Router;
 use axum::extract::State;
 use axum::routing::get;
@@ -31,6 +32,7 @@ use toolrail::{Dialect, Limits, LockFile, Services, Store};
 use self::audit::Audit;
 use self::identity::Identity;
 use self::reload::{OwnServices, Reloading};
+use self::upstream::Upstream;
 use crate::approvals::{self, ServiceOptions};
 use crate::load::GuardOptions;
 use crate::{Status, listen};
@@ -81,10 +83,9 @@ fn dialect_parser() -> impl TypedValueParser<Value = Dialect> {
 struct Proxy {
     policy: Arc<Reloading>,
     client: reqwest::Client,
-    /// With no slash at its end.
-    upstream: String,
-    /// Its scheme, host and port.
-    upstream_origin: String,
+    upstream: Upstream,
+    /// Whether it listens on loopback.
+    is_local: bool,
     dialect: Option<Dialect>,
     identity: Identity,
     audit: Arc<Audit>,
@@ -92,11 +93,7 @@ struct Proxy {
 }
 
 pub async fn run(options: Options) -> Result<Status> {
-    let upstream = &options.upstream;
-    ensure!(
-        matches!(upstream.scheme(), "http" | "https") && upstream.query().is_none(),
-        "--upstream must be an http or https URL with no query"
-    );
+    let upstream = Upstream::new(options.upstream)?;
     // A client from another machine has another workspace and another home.
     let is_local = options
         .listen
@@ -120,13 +117,11 @@ pub async fn run(options: Options) -> Result<Status> {
     let own = OwnServices { approver, store: store.unwrap_or_else(Store::standard), lock_file };
     let policy = Reloading::start(runtime, options.guard, own, Arc::clone(&audit))?;
     identity.warn_of_gaps(&policy.current().guard);
-    let upstream_origin = upstream.origin().ascii_serialization();
-    let upstream = upstream.as_str().trim_end_matches('/').to_owned();
     let proxy = Proxy {
         policy,
-        client: Services::client_for(&upstream)?,
+        client: Services::client_for(&upstream.base)?,
         upstream,
-        upstream_origin,
+        is_local,
         dialect: options.dialect,
         identity,
         audit,

@@ -5,7 +5,7 @@ use axum::http::header::CONTENT_ENCODING;
 use jiff::Timestamp;
 use toolrail::{Context, Dialect};
 use toolrail_json::{Json, Object, parse};
-use toolrail_wire::Coding;
+use toolrail_wire::{Coding, is_event_stream};
 
 pub(super) struct Recorded {
     context: Context,
@@ -54,6 +54,14 @@ impl Recorded {
         if has_client_left && self.response.is_none() {
             return None;
         }
+        let mut response = self.response.as_deref();
+        if self.context.dialect == Some(Dialect::Mcp) {
+            // Other routes of the same server may carry a password or a token.
+            if !self.request.is_empty() && !is_json_rpc(&self.request) {
+                return None;
+            }
+            response = response.filter(|body| is_json_rpc(body) || is_event_stream(valid_start(body)));
+        }
         let Context { dialect, request_id, principal, claims, session, now_ms, .. } = self.context;
         let record = Object::new()
             .with("id", request_id)
@@ -63,10 +71,19 @@ impl Recorded {
             .with("claims", claims.map(Json::from_raw))
             .with("session", session)
             .with("request", embedded(&self.request)?)
-            .with("response", self.response.as_deref().and_then(embedded));
+            .with("response", response.and_then(embedded));
         // Line breaks can only stand between a value's tokens.
         Some(record.into_string().replace(['\n', '\r'], " "))
     }
+}
+
+fn valid_start(body: &[u8]) -> &str {
+    body.utf8_chunks().next().map_or("", |chunk| chunk.valid())
+}
+
+/// Even a message that can't be parsed is worth keeping, so this only looks for its marks.
+fn is_json_rpc(body: &[u8]) -> bool {
+    ["\"jsonrpc\"", "\"method\"", "\"result\""].iter().any(|key| valid_start(body).contains(key))
 }
 
 /// A body is itself if it is JSON, and else a string. A stream may have been left inside a character.

@@ -15,7 +15,7 @@ pub(super) async fn open(proxy: &Proxy, head: &mut Parts, mut passed: HeaderMap)
     let client = head.extensions.remove::<OnUpgrade>();
     passed.insert(CONNECTION, HeaderValue::from_static("upgrade"));
     passed.extend(head.headers.get(UPGRADE).map(|protocol| (UPGRADE, protocol.clone())));
-    let url = format!("{}{}", proxy.upstream, target(&head.uri));
+    let url = proxy.upstream.url_of(target(&head.uri));
     let upstream = send(proxy, head, url, passed, reqwest::Body::default()).await?;
     if upstream.status() != StatusCode::SWITCHING_PROTOCOLS {
         let (status, passed) = (upstream.status(), headers::forwarded(upstream.headers(), &[]));
