@@ -57,7 +57,7 @@ dist/host-runner: guests
 	touch $@
 
 setup: .venv/installed
-	sh .ci/programs $(CACHE) chromium valkey-server ip
+	sh .ci/programs $(CACHE) chromium valkey-server ip openssl
 	cd examples/node && npm ci --no-audit --no-fund
 	cd tests/stdio && npm ci --no-audit --no-fund
 

@@ -87,7 +87,8 @@ def _raw(dialect, written):
         return Traffic(request, chunks=[*chunks, openai_chat.chunk({}, "tool_calls"), sse("[DONE]")])
     if "stream" in written:
         events = [
-            each if isinstance(each, str) else sse(each, each.get("type")) for each in written["stream"]
+            each if isinstance(each, str) else sse(each, each.get("type", each.get("event_type")))
+            for each in written["stream"]
         ]
         return Traffic(request, chunks=events)
     return Traffic(request, _text(written.get("response") or dialect.response(plain)))

@@ -1,5 +1,6 @@
 """SMG forwards whatever its plugin fails on or never sees, so the plugin must refuse all of that first."""
 
+import gzip
 import json
 import zlib
 from types import SimpleNamespace
@@ -103,6 +104,13 @@ def test_an_unreadable_response_is_replaced(at, name):
     body, headers, _ = BAD_BODIES[name]
     reply = exchange(at, paying(5), Reply.json(body, headers=headers))
     assert reply.json()["error"]["code"] == "guard_error"
+
+
+def test_a_compressed_request_is_scanned(at):
+    at.provider.script(Reply.json(CHAT.response(reading("Done."))))
+    body = gzip.compress(CHAT.request(reading(INJECTION)).encode())
+    at.client.post(CHAT.path(), content=body, headers=JSON | {"content-encoding": "gzip"}).raise_for_status()
+    assert b"removed by Toolrail" in at.provider.requests[0].body
 
 
 def test_routes_pass_or_are_refused_as_elsewhere(at):

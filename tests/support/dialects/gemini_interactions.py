@@ -97,7 +97,7 @@ def _read_steps(steps):
         if step["type"] == "model_output":
             answer.text += "".join(part.get("text", "") for part in step.get("content", []))
         elif step["type"] == "function_call":
-            answer.calls.append(Call(step["name"], step["arguments"], step["id"]))
+            answer.calls.append(Call(step["name"], step["arguments"] or "{}", step["id"]))
     return answer
 
 

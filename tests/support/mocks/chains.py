@@ -103,8 +103,8 @@ class ChainingProvider(Provider):
 
     def _interactions(self, body):
         steps = body.get("input", [])
-        steps = [{"type": "text", "text": steps}] if isinstance(steps, str) else steps
-        if len({step.get("type") == "text" for step in steps}) > 1:
+        steps = [{"role": "user", "content": steps}] if isinstance(steps, str) else steps
+        if len({step.get("type") in ("text", "image", "audio", "video", "document") for step in steps}) > 1:
             raise _Refused("mixed_input", "`input` holds either steps or content")
         if not (previous := body.get("previous_interaction_id")):
             return steps
