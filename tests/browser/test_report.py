@@ -31,8 +31,11 @@ def listed(page):
 
 
 def story(page, name):
-    page.get_by_role("searchbox").fill(name)
+    # A search draws the list again after a pause, and nothing would show when if the list stayed the same.
+    if listed(page).all_text_contents() != [name]:
+        page.get_by_role("searchbox").fill(name)
     expect(listed(page)).to_have_text([name])
+    expect(page.locator(".story")).to_be_visible()
     return page.locator(".story")
 
 
