@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use toolrail_json::{Edits, Value, parse};
+use toolrail_json::{Edits, Value};
 
 use crate::{Dialect, Result, anthropic, interactions, responses};
 
@@ -83,11 +83,11 @@ impl Dialect {
 
     /// Makes a request that follows a refusal valid for the provider: it names the previous reply by the
     /// provider's own id, and answers each refused call with an error. Any other request gets no edit.
-    pub fn mend(self, text: &str, link: &Link, edits: &mut Edits) -> Result {
+    /// `text` is what `request` was parsed from.
+    pub fn mend(self, request: Value<'_>, text: &str, link: &Link, edits: &mut Edits) -> Result {
         if link.refused.is_empty() {
             return Ok(());
         }
-        let request = parse(text)?;
         match self {
             Self::OpenaiResponses => responses::mend(request, text, link, edits),
             Self::GeminiInteractions => interactions::mend(request, text, link, edits),

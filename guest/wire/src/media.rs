@@ -5,6 +5,8 @@
 
 use toolrail_json::{Kind, Value};
 
+use crate::interactions;
+
 const MEDIA_TYPES: &[&str] = &[
     "image",
     "image_url",
@@ -55,8 +57,8 @@ pub(crate) fn has_plain_keys(part: Value<'_>) -> bool {
 pub(crate) fn is_media(part: Value<'_>, kind: &str) -> bool {
     match kind {
         // This is how Gemini's Interactions write each kind.
-        "document" | "video" | "image" | "audio"
-            if ["data", "uri"].iter().any(|key| first_member(part, key).kind() == Kind::String) =>
+        _ if interactions::MEDIA.contains(&kind)
+            && ["data", "uri"].iter().any(|key| first_member(part, key).kind() == Kind::String) =>
         {
             true
         }

@@ -17,7 +17,7 @@ fn link(dialect: Dialect, request: &Value) -> Link {
 fn mended(dialect: Dialect, request: &Value, stored: Vec<RefusedCall>) -> Option<Value> {
     let (text, mut link, mut edits) = (request.to_string(), link(dialect, request), Edits::default());
     link.refused.extend(stored);
-    dialect.mend(&text, &link, &mut edits).unwrap();
+    dialect.mend(parse(&text).unwrap(), &text, &link, &mut edits).unwrap();
     edits.apply(&text).map(|text| serde_json::from_str(&text).unwrap())
 }
 

@@ -326,7 +326,12 @@ impl Exchange {
         if check.phase == Phase::Request {
             let link = &mut self.session.link;
             link.is_confirmed = !link.refused.is_empty() && Consent::of(&self.history).is_given();
-            self.dialect().mend(check.body.whole_text(), &self.session.link, &mut edits)?;
+            self.dialect().mend(
+                check.body.value(),
+                check.body.whole_text(),
+                &self.session.link,
+                &mut edits,
+            )?;
         }
         let text = check.body.whole_text();
         let edited = edits.apply(text).or_else(|| check.is_edited.then(|| text.to_owned()));

@@ -23,7 +23,7 @@ pub(crate) use stream::InteractionsStream;
 const FUNCTION_CALL: &str = "function_call";
 const FUNCTION_RESULT: &str = "function_result";
 const MODEL_OUTPUT: &str = "model_output";
-const MEDIA: [&str; 4] = ["image", "audio", "video", "document"];
+pub(crate) const MEDIA: [&str; 4] = ["image", "audio", "video", "document"];
 /// The provider runs these itself. Each has a step that ends in `_call`, and one that ends in `_result`.
 const SERVER_TOOLS: [&str; 9] = [
     "code_execution",

@@ -1,6 +1,6 @@
 //! Reads an unstreamed interaction, and writes one whose calls were refused.
 
-use toolrail_json::{Json, Object, Patch, Value};
+use toolrail_json::{Json, Object, Value};
 
 use super::{MEDIA, MODEL_OUTPUT, StepKind, is_call, read_call};
 use crate::call::is_cut;
@@ -59,12 +59,12 @@ pub(super) fn text_content(text: &str) -> Object {
 }
 
 /// The interaction as a finished one, with `text` in place of the calls among its steps.
-pub(super) fn explained<'a>(interaction: Value<'a>, text: &str) -> Result<Patch<'a>> {
+pub(super) fn explained(interaction: Value<'_>, text: &str) -> Result<Json> {
     // With the token, the SDK would ask for the rest of the turn.
     let finished = interaction.patch().set("status", "completed").remove("continuation_token");
     let written = interaction.get("steps")?;
     if written.is_null() {
-        return Ok(finished);
+        return Ok(finished.finish());
     }
     let mut steps = Vec::new();
     for step in written.items() {
@@ -73,7 +73,7 @@ pub(super) fn explained<'a>(interaction: Value<'a>, text: &str) -> Result<Patch<
         }
     }
     steps.push(Object::new().with("type", MODEL_OUTPUT).with("content", [text_content(text)]).finish());
-    Ok(finished.set("steps", steps).remove("output_text"))
+    Ok(finished.set("steps", steps).remove("output_text").finish())
 }
 
 /// The reply with `explanation` in place of its calls.
@@ -86,7 +86,7 @@ pub(crate) fn explain(body: Value<'_>, explanation: &str) -> Result<Json> {
     if !has_calls {
         return Err(Error::NoReplyToExplain);
     }
-    Ok(explained(body, &after_text(has_text, explanation))?.finish())
+    explained(body, &after_text(has_text, explanation))
 }
 
 #[cfg(test)]

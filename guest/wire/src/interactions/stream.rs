@@ -236,7 +236,8 @@ impl DialectStream for InteractionsStream {
                 true
             }
             "" if error.is_null() => return Err(Error::EventWithoutType),
-            ERROR | "" if self.is_holding() || kind.is_empty() => {
+            ERROR if !self.is_holding() => false,
+            ERROR | "" => {
                 self.upstream_error = (!error.is_empty()).then(|| Json::of(error));
                 return Err(Error::UpstreamFailed);
             }
@@ -304,7 +305,7 @@ impl DialectStream for InteractionsStream {
         let text = after_text(self.started.values().any(|&kind| kind == StepKind::Output), explanation);
         let next = self.started.keys().next_back().map_or(0, |last| last.saturating_add(1));
         write_text(moved(next), &text, out)?;
-        self.write_end(|interaction| Ok(explained(interaction, &text)?.finish()), out)
+        self.write_end(|interaction| explained(interaction, &text), out)
     }
 
     fn fail(&self, refusal: &Refusal, out: &mut String) {

@@ -5,6 +5,8 @@
 
 use toolrail_json::{Json, Object, Value, parse};
 
+use super::{id_of, one_or_many};
+
 const RPC_INTERNAL_ERROR: i32 = -32603;
 
 /// Whether such a body is surely not JSON-RPC. An OAuth error and a gateway's page are examples.
@@ -16,8 +18,7 @@ pub fn is_foreign_failure(body: &str) -> bool {
 
 /// A foreign failure as a JSON-RPC error, in which form it can be checked. `None` if no call waits for it.
 pub fn failure_as_error(body: &str, request: Value<'_>) -> Option<String> {
-    let id =
-        super::one_or_many(request).find_map(|message| message.get("id").ok().filter(|id| !id.is_null()))?;
+    let id = one_or_many(request).map(id_of).find(|id| !id.is_null())?;
     let error = Object::new().with("code", RPC_INTERNAL_ERROR).with("message", "The server failed.");
     let error = error.with("data", parse(body).map_or_else(|_| Json::of(body), Json::of));
     Some(Object::new().with("jsonrpc", "2.0").with("id", id).with("error", error).into_string())

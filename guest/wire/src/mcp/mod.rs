@@ -20,6 +20,11 @@ pub(crate) use request::read_request;
 pub(crate) use response::read_response;
 pub use stream::MessageStream;
 
+/// It is null where a message has no id, or none that can be read.
+fn id_of(message: Value<'_>) -> Value<'_> {
+    message.get("id").unwrap_or_default()
+}
+
 /// The items of a list, such as a batch of messages, or the one value that stands in its place.
 fn one_or_many(value: Value<'_>) -> impl Iterator<Item = Value<'_>> {
     let is_one = value.kind() != Kind::Array;

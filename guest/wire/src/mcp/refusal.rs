@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use toolrail_json::{Json, Kind, Object, Value};
 
-use super::one_or_many;
 use super::request::is_tool_call;
+use super::{id_of, one_or_many};
 use crate::media::first_member;
 use crate::{Dialect, Refusal, Reply};
 
@@ -52,10 +52,6 @@ pub(super) fn refuse_streamed(message: Value<'_>, request: Value<'_>, refusal: &
         replacements.push(unknown.finish());
     }
     replacements
-}
-
-fn id_of(message: Value<'_>) -> Value<'_> {
-    message.get("id").unwrap_or_default()
 }
 
 fn is_answer(message: Value<'_>) -> bool {

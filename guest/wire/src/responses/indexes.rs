@@ -17,9 +17,8 @@ pub(super) struct Indexes {
 }
 
 impl Indexes {
-    /// `None` for an event that names no item. An item that is new gets the next index.
-    pub fn of(&mut self, event: Value<'_>) -> Result<Option<u64>> {
-        let [index, item_id, item] = event.pick(["output_index", "item_id", "item"])?;
+    /// Takes these members of an event. `None` if they name no item. An item that is new gets the next index.
+    pub fn of(&mut self, index: Value<'_>, item_id: Value<'_>, item: Value<'_>) -> Result<Option<u64>> {
         if let Some(index) = index.as_u64() {
             self.next = self.next.max(index.saturating_add(1));
             if item.is_null() {

@@ -106,7 +106,10 @@ impl ResponsesStream {
         let mut indexes = Vec::new();
         for (position, item) in (0..).zip(output) {
             if is_call(item)? {
-                let streamed = by_id.get_mut(&read_call(item)?.id).or(by_deed.get_mut(&deed(item)?));
+                let streamed = match by_id.get_mut(&read_call(item)?.id) {
+                    Some(same_id) => Some(same_id),
+                    None => by_deed.get_mut(&deed(item)?),
+                };
                 indexes.push(Some(streamed.and_then(VecDeque::pop_front).unwrap_or(position)));
             } else {
                 indexes.push(None);
@@ -225,8 +228,8 @@ impl DialectStream for ResponsesStream {
             return Ok(Flow::Ended);
         }
         let data = parse(&event.data)?;
-        let [kind, response, item, error, number] =
-            data.pick(["type", "response", "item", "error", "sequence_number"])?;
+        let [kind, index, item_id, response, item, error, number] =
+            data.pick(["type", "output_index", "item_id", "response", "item", "error", "sequence_number"])?;
         let kind = kind.text();
         match &*kind {
             "response.completed" | "response.incomplete" | "response.failed" => {
@@ -243,7 +246,7 @@ impl DialectStream for ResponsesStream {
         if !Output::of(response)?.calls.is_empty() {
             return Err(Error::CallInUnfinishedResponse);
         }
-        let flow = match self.indexes.of(data)? {
+        let flow = match self.indexes.of(index, item_id, item)? {
             Some(index) => self.take_item_event(&kind, index, data, notes)?,
             None if kind.contains("_call_") || (!item.is_null() && is_call(item)?) => {
                 return Err(Error::CallWithoutIndex);

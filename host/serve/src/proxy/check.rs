@@ -142,7 +142,8 @@ impl Check {
 
     async fn verdict(&mut self, side: Side, body: &[u8]) -> Verdict {
         self.record(side, body);
-        let mut step = self.call(body.len().max(self.bytes), |exchange| match side {
+        let bytes = if side == Side::Request { body.len().max(self.bytes) } else { body.len() };
+        let mut step = self.call(bytes, |exchange| match side {
             Side::Request => exchange.pre_call(body),
             Side::Response => exchange.post_call(body),
         });

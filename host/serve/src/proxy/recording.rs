@@ -77,17 +77,19 @@ impl Recorded {
     }
 }
 
+/// A stream may have been left inside a character.
 fn valid_start(body: &[u8]) -> &str {
     body.utf8_chunks().next().map_or("", |chunk| chunk.valid())
 }
 
 /// Even a message that can't be parsed is worth keeping, so this only looks for its marks.
 fn is_json_rpc(body: &[u8]) -> bool {
-    ["\"jsonrpc\"", "\"method\"", "\"result\""].iter().any(|key| valid_start(body).contains(key))
+    let text = valid_start(body);
+    ["\"jsonrpc\"", "\"method\"", "\"result\""].iter().any(|key| text.contains(key))
 }
 
-/// A body is itself if it is JSON, and else a string. A stream may have been left inside a character.
+/// A body is itself if it is JSON, and else a string. An empty one is left out.
 fn embedded(body: &[u8]) -> Option<Json> {
-    let text = body.utf8_chunks().next()?.valid();
-    Some(parse(text).map_or_else(|_| Json::of(text), Json::of))
+    let text = valid_start(body);
+    (!body.is_empty()).then(|| parse(text).map_or_else(|_| Json::of(text), Json::of))
 }
