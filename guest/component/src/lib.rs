@@ -10,7 +10,10 @@ mod bindings {
     export!(Component);
 }
 
-use std::cell::RefCell;
+mod spare;
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 use bindings::exports::toolrail::guard::hooks as wit;
 use toolrail_engine as engine;
@@ -18,34 +21,43 @@ use toolrail_engine as engine;
 struct Component;
 
 impl wit::Guest for Component {
-    type Guard = engine::Guard;
+    type Guard = Guard;
     type Exchange = Exchange;
+    type SpareMemory = spare::SpareMemory;
 }
 
-impl wit::GuestGuard for engine::Guard {
+#[derive(Clone)]
+struct Guard(Rc<engine::Guard>);
+
+thread_local! {
+    static PREPARED: Cell<Option<Guard>> = const { Cell::new(None) };
+}
+
+impl wit::GuestGuard for Guard {
     fn list_names(policy: wit::Source) -> Result<Vec<String>, String> {
         engine::list_names(&policy.into())
     }
 
     fn load(policy: wit::Source, lists: Vec<wit::Source>) -> Result<wit::Guard, String> {
-        Self::load(&policy.into(), &each_into(lists)).map(wit::Guard::new)
+        engine::Guard::load(&policy.into(), &each_into(lists))
+            .map(|guard| wit::Guard::new(Self(Rc::new(guard))))
     }
 
     fn set_machine(&self, machine: wit::Machine) -> Result<(), String> {
         let wit::Machine { workspaces, home, folder, own_files } = machine;
-        self.set_machine(engine::Machine { workspaces, home, folder, own_files })
+        self.0.set_machine(engine::Machine { workspaces, home, folder, own_files })
     }
 
     fn describe(&self) -> String {
-        self.describe()
+        self.0.describe()
     }
 
     fn check_services(&self, services: Vec<String>) -> Result<(), String> {
-        self.check_services(&services)
+        self.0.check_services(&services)
     }
 
     fn route(&self, method: String, path: String) -> wit::Route {
-        match self.route(&method, &path) {
+        match self.0.route(&method, &path) {
             engine::Route::Inspect(dialect) => wit::Route::Inspect(dialect.into()),
             engine::Route::Pass => wit::Route::Pass,
             engine::Route::Refuse(reply) => wit::Route::Refuse(reply.into()),
@@ -68,7 +80,21 @@ impl wit::GuestGuard for engine::Guard {
             explain,
             machine: Default::default(),
         };
-        wit::Exchange::new(Exchange(RefCell::new(self.begin(context))))
+        wit::Exchange::new(Exchange(RefCell::new(self.0.begin(context))))
+    }
+
+    fn prepare(&self) {
+        self.0.rehearse();
+        PREPARED.set(Some(self.clone()));
+    }
+
+    fn prepared() -> Option<wit::Guard> {
+        PREPARED.take().map(wit::Guard::new)
+    }
+
+    fn take_spare_memory(&self) -> wit::SpareMemory {
+        self.0.forget_scans();
+        wit::SpareMemory::new(spare::SpareMemory::take())
     }
 }
 

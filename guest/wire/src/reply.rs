@@ -20,7 +20,8 @@ pub struct Reply {
 impl Reply {
     pub(crate) fn json(status: u16, body: Json) -> Self {
         let mut headers = vec![("content-type".to_owned(), "application/json".to_owned())];
-        if status >= 400 {
+        // Only a host that is overloaded or stopping gives these two, and then another attempt may succeed.
+        if status >= 400 && !matches!(status, 429 | 503) {
             headers.push(("x-should-retry".to_owned(), "false".to_owned()));
         }
         Self { status, headers, body: body.into_string() }
@@ -29,7 +30,7 @@ impl Reply {
 
 #[derive(Debug, Clone)]
 pub struct Refusal {
-    /// Never 408, 409, 429 or 5xx, which SDKs retry.
+    /// SDKs retry 408, 409, 429 and 5xx, so no verdict has those.
     pub status: u16,
     pub code: &'static str,
     pub message: String,

@@ -1,6 +1,6 @@
 //! One request and its response.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
@@ -9,42 +9,38 @@ use wasmtime::Store;
 use wasmtime::component::ResourceAny;
 
 use crate::bindings::exports::toolrail::guard::hooks::{self, GuestExchange};
-use crate::pool::{Memory, Pool, Slot};
+use crate::instance::{Instance, Limiter, NoRoom};
+use crate::pool::Pool;
 use crate::{
     Action, Answer, Context, Handling, Header, Limits, McpCalls, Need, Next, Outcome, Plan, Reply, Verdict,
 };
 
 /// A status that SDKs don't retry: the same body would fail the same way.
 const FAILED: u16 = 400;
+const UNAVAILABLE: u16 = 503;
 
 /// One call of a method of the guest's exchange.
-trait Call<T>: FnOnce(GuestExchange<'_>, &mut Store<Memory>, ResourceAny) -> wasmtime::Result<T> {}
-impl<T, F: FnOnce(GuestExchange<'_>, &mut Store<Memory>, ResourceAny) -> wasmtime::Result<T>> Call<T> for F {}
+trait Call<T>: FnOnce(GuestExchange<'_>, &mut Store<Limiter>, ResourceAny) -> wasmtime::Result<T> {}
+impl<T, F: FnOnce(GuestExchange<'_>, &mut Store<Limiter>, ResourceAny) -> wasmtime::Result<T>> Call<T> for F {}
 
+/// The guest's exchange, in an instance of its own.
 struct Handle {
-    slot: Arc<Slot>,
+    instance: Instance,
     exchange: ResourceAny,
 }
 
 impl Handle {
     fn open(pool: &Pool, context: &Context) -> Result<Self> {
-        let slot = pool.take()?;
-        let exchange = slot.call(Limits::default().deadline, |hooks, store| {
-            hooks.guard().call_begin(store, slot.guard, context)
+        let mut instance = pool.take()?;
+        let exchange = instance.call(Limits::default().deadline, |hooks, store, guard| {
+            hooks.guard().call_begin(store, guard, context)
         })?;
-        Ok(Self { slot, exchange })
-    }
-
-    fn call<T>(&self, deadline: Duration, call: impl Call<T>) -> Result<T> {
-        self.slot.call(deadline, |hooks, store| call(hooks.exchange(), store, self.exchange))
+        Ok(Self { instance, exchange })
     }
 }
 
-impl Drop for Handle {
-    fn drop(&mut self) {
-        // If this fails, the whole instance has gone.
-        let _ = self.call(Limits::default().deadline, |_, store, exchange| exchange.resource_drop(store));
-    }
+fn status_of(cause: &anyhow::Error) -> u16 {
+    if cause.is::<NoRoom>() { UNAVAILABLE } else { FAILED }
 }
 
 /// What to do next. `emit` is what to send on now, in a stream.
@@ -66,13 +62,26 @@ pub struct Exchange {
     pool: Arc<Pool>,
     context: Context,
     max_body_bytes: usize,
-    handle: Result<Handle>,
+    /// After a trap, the instance is gone and this holds the cause.
+    handle: Mutex<Result<Handle>>,
     is_streaming: bool,
+}
+
+impl Drop for Exchange {
+    fn drop(&mut self) {
+        let _ = self.call_briefly(|_, store, exchange| exchange.resource_drop(store));
+        if let Ok(Handle { instance, .. }) =
+            std::mem::replace(&mut *self.handle(), Err(anyhow!("it has ended")))
+        {
+            self.pool.give_back(instance);
+        }
+    }
 }
 
 impl Exchange {
     pub(crate) fn new(pool: Arc<Pool>, context: Context, max_body_bytes: usize) -> Self {
-        Self { handle: Handle::open(&pool, &context), pool, context, max_body_bytes, is_streaming: false }
+        let handle = Mutex::new(Handle::open(&pool, &context));
+        Self { handle, pool, context, max_body_bytes, is_streaming: false }
     }
 
     /// For a proxy: what to do with a request. `target` is its path and query.
@@ -112,7 +121,7 @@ impl Exchange {
             exchange.call(|guest, store, exchange| guest.call_post_call_chunk(store, exchange, chunk, last))
         };
         let hooks::Step { emit, next } = push(self).unwrap_or_else(|cause| {
-            let aborted = self.abort(FAILED, &cause.to_string(), true);
+            let aborted = self.abort(status_of(&cause), &cause.to_string(), true);
             // The new instance has ended the stream, unless it is in monitor mode and passes the chunk on.
             let again = push(self).unwrap_or(hooks::Step { emit: Vec::new(), next: aborted.next });
             hooks::Step { emit: [aborted.emit.into_bytes(), again.emit].concat(), next: again.next }
@@ -142,7 +151,7 @@ impl Exchange {
             return step.into();
         }
         // After a trap, a new instance words the error.
-        self.handle = Handle::open(&self.pool, &self.context);
+        *self.handle() = Handle::open(&self.pool, &self.context);
         match abort(self) {
             Ok(step) => step.into(),
             Err(_) => Step { emit: String::new(), next: Next::Done(self.unworded(status, cause)) },
@@ -180,7 +189,13 @@ impl Exchange {
 
     /// The size of the guest memory that this exchange runs in.
     pub fn memory_bytes(&self) -> usize {
-        self.handle.as_ref().map_or(0, |handle| handle.slot.memory_bytes())
+        self.handle().as_ref().map_or(0, |handle| handle.instance.memory_bytes())
+    }
+
+    /// Before a long wait: gives back the memory that the exchange can do without, and with it the recent scans.
+    pub fn trim(&mut self) {
+        // A failure is reported by the next step.
+        let _ = self.with_handle(|handle| handle.instance.trim());
     }
 
     /// One byte too many tells the guest all that it needs, and more might not fit in its memory.
@@ -188,22 +203,38 @@ impl Exchange {
         body.get(..=self.max_body_bytes).unwrap_or(body)
     }
 
+    fn handle(&self) -> MutexGuard<'_, Result<Handle>> {
+        self.handle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn with_handle<T>(&self, work: impl FnOnce(&mut Handle) -> Result<T>) -> Result<T> {
+        let mut handle = self.handle();
+        let result = work(handle.as_mut().map_err(|cause| anyhow!("{cause}"))?);
+        if let Err(cause) = &result {
+            *handle = Err(anyhow!("{cause}"));
+        }
+        result
+    }
+
+    fn call_within<T>(&self, deadline: Duration, call: impl Call<T>) -> Result<T> {
+        self.with_handle(|Handle { instance, exchange }| {
+            instance.call(deadline, |hooks, store, _| call(hooks.exchange(), store, *exchange))
+        })
+    }
+
     fn call<T>(&self, call: impl Call<T>) -> Result<T> {
-        self.handle
-            .as_ref()
-            .map_err(|cause| anyhow!("{cause}"))?
-            .call(self.pool.runtime.limits.deadline, call)
+        self.call_within(self.pool.runtime.limits.deadline, call)
     }
 
     /// For calls that read no body, and must work however short the user's deadline is.
     fn call_briefly<T>(&self, call: impl Call<T>) -> Result<T> {
-        self.handle.as_ref().map_err(|cause| anyhow!("{cause}"))?.call(Limits::default().deadline, call)
+        self.call_within(Limits::default().deadline, call)
     }
 
     fn step(&mut self, call: impl Call<hooks::Step>) -> Step {
         match self.call(call) {
             Ok(step) => step.into(),
-            Err(cause) => self.abort(FAILED, &cause.to_string(), self.is_streaming),
+            Err(cause) => self.abort(status_of(&cause), &cause.to_string(), self.is_streaming),
         }
     }
 

@@ -9,7 +9,8 @@ use wasmtime::Store;
 use wasmtime::component::ResourceAny;
 
 use crate::bindings::exports::toolrail::guard::hooks::Guest;
-use crate::pool::{Instance, Memory, Pool};
+use crate::instance::{Blank, Limiter};
+use crate::pool::Pool;
 use crate::{Context, Dialect, Exchange, Limits, Policy, Route, Runtime, Verdict};
 
 /// A policy, ready to check traffic from any number of threads. Cloning is cheap.
@@ -36,7 +37,7 @@ impl Guard {
     }
 
     pub fn with_runtime(runtime: &Runtime, policy: &Policy) -> Result<Self> {
-        let mut first = Instance::new(runtime)?;
+        let mut first = Blank::new(runtime)?;
         // Asking parses the policy once more. With no files to read, a list that it lacks is an error in the load.
         let mut names = Vec::new();
         if policy.has_lists_folder() {
@@ -53,10 +54,12 @@ impl Guard {
 
     fn call<T>(
         &self,
-        call: impl FnOnce(&Guest, &mut Store<Memory>, ResourceAny) -> wasmtime::Result<T>,
+        call: impl FnOnce(&Guest, &mut Store<Limiter>, ResourceAny) -> wasmtime::Result<T>,
     ) -> Result<T> {
-        let slot = self.pool.take()?;
-        slot.call(Limits::default().deadline, |hooks, store| call(hooks, store, slot.guard))
+        let mut instance = self.pool.take()?;
+        let result = instance.call(Limits::default().deadline, call)?;
+        self.pool.give_back(instance);
+        Ok(result)
     }
 
     /// The policy's `digest`, `mode`, `warnings`, `tools`, `lists`, `services` and `required_services`.
@@ -101,9 +104,14 @@ impl Guard {
         self.description.get("max_body_bytes").and_then(Value::as_u64).unwrap_or_default() as usize
     }
 
-    /// Whether an exchange would begin without first loading the policy into a new instance.
+    /// Whether an exchange would begin without first making a new instance.
     pub fn has_instance_ready(&self) -> bool {
-        self.pool.take_loaded().is_some()
+        self.pool.has_idle()
+    }
+
+    /// Gives back the memory of the instances that no exchange is using.
+    pub fn trim(&self) {
+        self.pool.drop_idle();
     }
 
     /// Checks one call, whose `arguments` are JSON text. A call that needs a review is withheld.

@@ -48,7 +48,7 @@ pub(crate) fn load() -> Result<Component> {
     // wasmtime knows its code by address, so only one runtime in a process can have these pages.
     static IS_TAKEN: AtomicBool = AtomicBool::new(false);
     ensure!(!IS_TAKEN.swap(true, Ordering::Relaxed), "another runtime has these pages");
-    let engine = Engine::new(crate::config::config().with_custom_code_memory(Some(Arc::new(OwnPages))))?;
+    let engine = Engine::new(crate::runtime::config().with_custom_code_memory(Some(Arc::new(OwnPages))))?;
     // SAFETY: the bytes are this crate's own build output. They are static, and nothing changes them.
     Ok(unsafe { Component::deserialize_raw(&engine, NonNull::from(compiled())) }?)
 }

@@ -1,160 +1,85 @@
-//! Instances of the component, each with the policy loaded.
+//! The instances of one policy.
 //!
-//! An exchange takes the first idle instance, whose cache of scans is the warmest. When all are busy
-//! and the pool is full, exchanges share one: a stream spends nearly all its time waiting.
+//! Each open exchange has an instance to itself, so a slow check delays no other and a trap ends no other. The
+//! instances are copies of one template, and share its memory.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Result, anyhow, bail};
-use wasmtime::component::ResourceAny;
-use wasmtime::{ResourceLimiter, Store, Trap};
+use anyhow::Result;
 
-use crate::bindings::exports::toolrail::guard::hooks::{Guest, Source};
-use crate::runtime::{Limits, Runtime, TICK};
+use crate::bindings::exports::toolrail::guard::hooks::Source;
+use crate::instance::{Blank, Instance, Template};
+use crate::runtime::Runtime;
 
-const MAX_INSTANCES: usize = 64;
-/// A WebAssembly memory never shrinks, so an instance that traffic has grown by this much is let go.
-const MAX_GROWTH_BYTES: usize = 96 << 20;
-
-pub(crate) struct Memory {
-    bytes: usize,
-    limit: usize,
-}
-
-impl ResourceLimiter for Memory {
-    fn memory_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
-        wasmtime::ensure!(
-            desired <= self.limit,
-            "the guard reached its memory cap of {} MiB",
-            self.limit >> 20
-        );
-        self.bytes = desired;
-        Ok(true)
-    }
-
-    fn table_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
-        Ok(desired <= 1 << 20)
-    }
-}
-
-pub(crate) struct Instance {
-    pub store: Store<Memory>,
-    pub hooks: Guest,
-}
-
-impl Instance {
-    pub fn new(runtime: &Runtime) -> Result<Self> {
-        let mut store =
-            Store::new(runtime.component.engine(), Memory { bytes: 0, limit: runtime.limits.memory_bytes });
-        store.limiter(|memory| memory);
-        set_deadline(&mut store, Limits::default().deadline);
-        let hooks = runtime.component.instantiate(&mut store)?.toolrail_guard_hooks().clone();
-        Ok(Self { store, hooks })
-    }
-}
-
-fn set_deadline(store: &mut Store<Memory>, deadline: Duration) {
-    store.set_epoch_deadline(deadline.as_millis().div_ceil(TICK.as_millis()).min(u32::MAX.into()) as u64);
-}
-
-pub(crate) struct Slot {
-    /// `None` after a trap.
-    instance: Mutex<Option<Instance>>,
-    pub guard: ResourceAny,
-    /// A retired instance finishes its open exchanges, and takes no new one.
-    is_retired: AtomicBool,
-    retire_above_bytes: usize,
-}
-
-impl Slot {
-    pub fn call<T>(
-        &self,
-        deadline: Duration,
-        call: impl FnOnce(&Guest, &mut Store<Memory>) -> wasmtime::Result<T>,
-    ) -> Result<T> {
-        let mut held = self.instance.lock().unwrap_or_else(PoisonError::into_inner);
-        let Some(Instance { store, hooks }) = &mut *held else {
-            bail!("the guard's instance was lost to an earlier failure")
-        };
-        set_deadline(store, deadline);
-        let result = call(hooks, store);
-        if result.is_err() || store.data().bytes > self.retire_above_bytes {
-            self.is_retired.store(true, Ordering::Relaxed);
-        }
-        result.map_err(|error| {
-            *held = None;
-            match error.downcast_ref() {
-                Some(Trap::Interrupt) => {
-                    anyhow!("the guard passed its deadline of {} ms", deadline.as_millis())
-                }
-                _ => anyhow!("{}", error.root_cause()),
-            }
-        })
-    }
-
-    pub fn memory_bytes(&self) -> usize {
-        self.instance
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .as_ref()
-            .map_or(0, |instance| instance.store.data().bytes)
-    }
-}
+const MAX_IDLE: usize = 64;
+/// What traffic may have added to the idle instances, all together.
+const MAX_IDLE_GROWTH_BYTES: usize = 128 << 20;
+/// A policy with less text than this loads so quickly that its template can wait until it is needed. A hook makes
+/// one check and never needs it.
+const QUICK_POLICY_BYTES: usize = 64 << 10;
 
 pub(crate) struct Pool {
     pub runtime: Runtime,
     pub policy: Source,
     pub lists: Vec<Source>,
-    /// Each open exchange holds a reference to its slot.
-    slots: Mutex<Vec<Arc<Slot>>>,
+    template: Mutex<Option<Arc<Template>>>,
+    /// The last one was used last, so its cache of scans is the warmest.
+    idle: Mutex<Vec<Instance>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Pool {
-    pub fn new(runtime: Runtime, policy: Source, lists: Vec<Source>, first: Instance) -> Result<Self> {
-        let pool = Self { runtime, policy, lists, slots: Mutex::default() };
-        pool.add(first)?;
-        Ok(pool)
+    pub fn new(runtime: Runtime, policy: Source, lists: Vec<Source>, first: Blank) -> Result<Self> {
+        let first = first.load(&runtime, &policy, &lists)?;
+        let bytes: usize = lists.iter().chain([&policy]).map(|source| source.text.len()).sum();
+        let (template, idle) = if bytes < QUICK_POLICY_BYTES {
+            (None, vec![first])
+        } else {
+            (Some(Arc::new(first.into_template()?)), Vec::new())
+        };
+        Ok(Self { runtime, policy, lists, template: Mutex::new(template), idle: Mutex::new(idle) })
     }
 
-    pub fn take(&self) -> Result<Arc<Slot>> {
-        match self.take_loaded() {
-            Some(slot) => Ok(slot),
-            None => self.add(Instance::new(&self.runtime)?),
-        }
+    pub fn take(&self) -> Result<Instance> {
+        let idle = lock(&self.idle).pop();
+        idle.map_or_else(|| self.template()?.copy(&self.runtime), Ok)
     }
 
-    /// An idle instance, or the quietest one of a full pool.
-    pub fn take_loaded(&self) -> Option<Arc<Slot>> {
-        let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
-        slots.retain(|slot| !slot.is_retired.load(Ordering::Relaxed));
-        let quietest = slots.iter().min_by_key(|slot| Arc::strong_count(slot))?;
-        if Arc::strong_count(quietest) == 1 || slots.len() >= MAX_INSTANCES {
-            return Some(Arc::clone(quietest));
+    fn template(&self) -> Result<Arc<Template>> {
+        let mut template = lock(&self.template);
+        if let Some(template) = &*template {
+            return Ok(Arc::clone(template));
         }
-        None
+        let loaded = Blank::new(&self.runtime)?.load(&self.runtime, &self.policy, &self.lists)?;
+        Ok(Arc::clone(template.insert(Arc::new(loaded.into_template()?))))
     }
 
-    fn add(&self, mut instance: Instance) -> Result<Arc<Slot>> {
-        let guard = instance
-            .hooks
-            .guard()
-            .call_load(&mut instance.store, &self.policy, &self.lists)?
-            .map_err(|diagnostic| anyhow!(diagnostic))?;
-        if let Some(machine) = &self.runtime.machine {
-            let set = instance.hooks.guard().call_set_machine(&mut instance.store, guard, machine)?;
-            set.map_err(|cause| anyhow!(cause))?;
+    pub fn has_idle(&self) -> bool {
+        !lock(&self.idle).is_empty()
+    }
+
+    /// Keeps an instance for a later exchange, if there is room.
+    pub fn give_back(&self, instance: Instance) {
+        // The next exchange must find most of the room under the cap.
+        if instance.growth_bytes() > MAX_IDLE_GROWTH_BYTES.min(self.runtime.limits.memory_bytes / 4) {
+            return;
         }
-        // Most of the room under the cap is kept for the open exchanges, whose responses are still to come.
-        let Memory { bytes, limit } = *instance.store.data();
-        let slot = Arc::new(Slot {
-            retire_above_bytes: bytes + MAX_GROWTH_BYTES.min((limit - bytes) / 4),
-            instance: Mutex::new(Some(instance)),
-            guard,
-            is_retired: AtomicBool::new(false),
-        });
-        self.slots.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::clone(&slot));
-        Ok(slot)
+        let mut idle = lock(&self.idle);
+        idle.push(instance);
+        let mut coldest = Vec::new();
+        while idle.len() > MAX_IDLE
+            || idle.iter().map(Instance::growth_bytes).sum::<usize>() > MAX_IDLE_GROWTH_BYTES
+        {
+            coldest.push(idle.remove(0));
+        }
+        // Unmapping takes time, which other threads need not wait for.
+        drop(idle);
+    }
+
+    pub fn drop_idle(&self) {
+        let _idle = std::mem::take(&mut *lock(&self.idle));
     }
 }

@@ -1,7 +1,7 @@
 //! The compiled component, and the clock behind its deadlines.
 
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::Duration;
 
@@ -10,7 +10,8 @@ use wasmtime::Engine;
 use wasmtime::component::{Component, Linker};
 
 use crate::bindings::ToolrailPre;
-use crate::pool::Memory;
+use crate::instance::Limiter;
+use crate::memory::Creator;
 use crate::{Machine, in_place};
 
 pub(crate) const TICK: Duration = Duration::from_millis(10);
@@ -32,12 +33,21 @@ impl Default for Limits {
     }
 }
 
+pub(crate) type GrowthCheck = Arc<dyn Fn(usize) -> Result<(), String> + Send + Sync>;
+
+pub(crate) fn config() -> wasmtime::Config {
+    let mut config = crate::config::config();
+    config.with_host_memory(Arc::new(Creator));
+    config
+}
+
 /// A compiled component. Cloning is cheap, and one serves any number of policies.
 #[derive(Clone)]
 pub struct Runtime {
-    pub(crate) component: ToolrailPre<Memory>,
+    pub(crate) component: ToolrailPre<Limiter>,
     pub(crate) limits: Limits,
     pub(crate) machine: Option<Machine>,
+    pub(crate) growth_check: Option<GrowthCheck>,
 }
 
 impl Runtime {
@@ -46,7 +56,7 @@ impl Runtime {
         if let Ok(component) = in_place::load() {
             return Self::link(&component);
         }
-        let engine = Engine::new(&crate::config::config())?;
+        let engine = Engine::new(&config())?;
         // SAFETY: the bytes are this crate's own build output.
         if let Ok(component) = unsafe { Component::deserialize(&engine, in_place::compiled()) } {
             return Self::link(&component);
@@ -67,7 +77,7 @@ impl Runtime {
 
     /// Compiles another build of the component, which takes seconds.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
-        let (path, engine) = (path.as_ref(), Engine::new(&crate::config::config())?);
+        let (path, engine) = (path.as_ref(), Engine::new(&config())?);
         let load = || Self::link(&Component::new(&engine, std::fs::read(path)?)?);
         load().with_context(|| format!("can't load {} as Toolrail's component", path.display()))
     }
@@ -81,6 +91,15 @@ impl Runtime {
         Self { machine: Some(machine), ..self }
     }
 
+    /// For a limit on all instances together. `check` is asked whether a check may take this many more bytes. Its
+    /// error ends that check with the status 503.
+    pub fn with_growth_check(
+        self,
+        check: impl Fn(usize) -> Result<(), String> + Send + Sync + 'static,
+    ) -> Self {
+        Self { growth_check: Some(Arc::new(check)), ..self }
+    }
+
     fn link(component: &Component) -> Result<Self> {
         // The linker is empty, so a component with any import is refused.
         let component = ToolrailPre::new(Linker::new(component.engine()).instantiate_pre(component)?)?;
@@ -91,6 +110,6 @@ impl Runtime {
                 thread::sleep(TICK);
             }
         })?;
-        Ok(Self { component, limits: Limits::default(), machine: None })
+        Ok(Self { component, limits: Limits::default(), machine: None, growth_check: None })
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
-use toolrail::{Action, Guard, Limits, Outcome, Policy, Runtime};
+use toolrail::{Action, Context, Dialect, Guard, Limits, Outcome, Policy, Runtime};
 use wasmparser::{Parser, Payload};
 
 #[test]
@@ -61,4 +61,36 @@ fn a_mistake_in_the_policy_is_its_diagnostic() {
     let error =
         Guard::new(&Policy::from_text("[{tool: pay, policy: {memo: {max_length: 5}}}]")).err().unwrap();
     assert!(error.to_string().contains("did you mean `max_len`?"), "{error}");
+}
+
+#[test]
+fn open_exchanges_share_a_long_list_and_survive_a_trim() {
+    let list: String = (0..20_000).map(|number| format!("ACC-{number}\n")).collect();
+    let policy = Policy::from_text("[{tool: pay, policy: {to: {allowlist_ref: payees}}}]");
+    let guard = Guard::new(&policy.with_lists([("payees", list.as_str())])).unwrap();
+    let request = json!({"messages": [{"role": "user", "content": "Pay them all. ".repeat(20_000)}]});
+    let mut exchanges: Vec<_> =
+        (0..100).map(|_| guard.begin(Context::new(Dialect::OpenaiChat, ""))).collect();
+    for exchange in &mut exchanges {
+        exchange.pre_call(request.to_string());
+        exchange.trim();
+    }
+    for (number, exchange) in (19_950..).zip(&mut exchanges) {
+        let function =
+            json!({"name": "pay", "arguments": json!({"to": format!("ACC-{number}")}).to_string()});
+        let reply = json!({"choices": [{"message": {"tool_calls": [{"id": "c", "function": function}]}}]});
+        let step = exchange.post_call(reply.to_string());
+        let expected = if number < 20_000 { Outcome::Allow } else { Outcome::Deny };
+        assert_eq!(exchange.finish(step, |_| Vec::new()).outcome, expected);
+    }
+}
+
+#[test]
+fn the_owner_can_refuse_a_check_more_memory() {
+    let runtime = Runtime::embedded().unwrap().with_growth_check(|_| Err("no room here".to_owned()));
+    let guard = Guard::with_runtime(&runtime, &Policy::default()).unwrap();
+    let verdict = guard.scan_result("read", &json!("The meeting was moved to Friday. ".repeat(300_000)));
+    let Action::Respond(reply) = verdict.action else { panic!("it was let through") };
+    assert!(reply.status == 503 && reply.body.contains("no room here"), "{reply:?}");
+    assert_eq!(guard.check_call("read", "{}").outcome, Outcome::Allow);
 }

@@ -164,6 +164,7 @@ impl ScannedCall {
     ) -> CallVerdict {
         let (policy, context, position) = (scanner.policy, scanner.context, shared.calls);
         shared.calls += 1;
+        self.subject.position = Some(position);
         let mut scan = std::mem::take(&mut self.scan);
         let arguments = match &self.arguments {
             Ok(arguments) => arguments,
@@ -175,6 +176,7 @@ impl ScannedCall {
                     "",
                     cause.to_string(),
                 ));
+                self.list(&self.action(history, Value::default()), &mut scan.report);
                 return CallVerdict {
                     report: scan.report,
                     is_denied: true,
@@ -190,10 +192,7 @@ impl ScannedCall {
         let value = arguments.value();
         let call = (&self.subject, self.tool.as_str(), value);
         let doubts = shared.conditions.select(scanner, history, call, &mut self.entries, &mut scan.report);
-        if scanner.lists_scores() {
-            let effects = self.action(history, value).effects();
-            scan.report.list_call(&self.subject, effects, self.entries.effects(&self.tool).replace_inferred);
-        }
+        let action = self.action(history, value);
         let mut check = ArgumentCheck::new(
             scanner,
             &self.subject,
@@ -203,12 +202,12 @@ impl ScannedCall {
         );
         check.add_all(self.unknown_tool(policy));
         check.add_all(self.hidden_calls(policy));
-        check.add_all(self.own_files(policy, context, history, value));
+        check.add_all(self.own_files(policy, context, &action, value));
         check.add_scan(scan, value);
         check.apply_rules(value);
         check.find_unlisted(value);
         let placeholder = self.stored_placeholder(policy, history, check.origins, value);
-        let mut suspect = self.suspect_origin(policy, history, check.origins, value);
+        let mut suspect = self.suspect_origin(policy, history, check.origins, &action, value);
         // That the user didn't ask is no news for a call that is denied, or that the judge weighs against their words.
         let only_unasked =
             suspect.take_if(|finding| finding.action == Severity::Review && finding.source.is_none());
@@ -235,6 +234,8 @@ impl ScannedCall {
             reviews.retain(|finding| finding.layer == Layer::L1);
             report.add_all(std::mem::take(&mut reviews));
         }
+        self.list(&action, &mut report);
+        reviews.iter_mut().for_each(|review| review.subject.position = Some(position));
         let restored = || self.is_restored.then(|| arguments.whole_text().to_owned());
         let edited = edits.apply(arguments.whole_text()).or_else(restored).filter(|_| !is_denied);
         let edit = self.span.clone().zip(edited.as_ref().map(|edited| self.form.encode(edited)));
@@ -256,6 +257,10 @@ impl ScannedCall {
             held: (!reviews.is_empty()).then(|| as_held(reviews)),
             charged,
         }
+    }
+
+    fn list(&self, action: &Action, report: &mut Report) {
+        report.list_call(&self.subject, action.effects(), self.entries.effects(&self.tool).replace_inferred);
     }
 
     fn charges(
@@ -301,16 +306,11 @@ impl ScannedCall {
         &self,
         policy: &Policy,
         context: &Context,
-        history: &History,
+        action: &Action,
         arguments: Value<'_>,
     ) -> Option<Finding> {
         let strictest = Severity::of(policy.own_files).filter(|_| !context.machine.own_files.is_empty())?;
-        let found = own_files::change(
-            &context.machine,
-            &self.bare_name,
-            &self.action(history, arguments),
-            arguments,
-        )?;
+        let found = own_files::change(&context.machine, &self.bare_name, action, arguments)?;
         let verb = if found == Severity::Deny { "would" } else { "may" };
         let message =
             format!("it {verb} change the guard's own policy, settings or state, which only the user may do");
@@ -340,6 +340,7 @@ impl ScannedCall {
         policy: &Policy,
         history: &History,
         origins: &mut Origins,
+        action: &Action,
         arguments: Value<'_>,
     ) -> Option<Finding> {
         let named = self.entries.suspect_origin(&self.tool, policy.suspect_origin);
@@ -348,8 +349,7 @@ impl ScannedCall {
         if !is_exposed(history, is_declared) {
             return None;
         }
-        let action = self.action(history, arguments);
-        let hold = origins.suspect(history, &action, arguments, is_declared)?;
+        let hold = origins.suspect(history, action, arguments, is_declared)?;
         let finding = Finding::new(&self.subject, severity, SUSPECT_ORIGIN, &hold.path, hold.message);
         Some(Finding {
             source: hold.source,

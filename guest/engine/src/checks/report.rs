@@ -53,11 +53,12 @@ struct RuleResult {
 }
 
 #[derive(Debug, Serialize)]
-struct CallEffects {
+struct CheckedCall {
     #[serde(flatten)]
     subject: Subject,
     effects: Vec<Effect>,
     declared: bool,
+    outcome: Outcome,
 }
 
 /// A rule of a tool entry, named as the policy writes it.
@@ -122,7 +123,7 @@ pub(crate) struct Report {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     checks: Vec<RuleResult>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    calls: Vec<CallEffects>,
+    calls: Vec<CheckedCall>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     conditions: Vec<ConditionResult>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -157,9 +158,20 @@ fn extend_bounded<T>(list: &mut Vec<T>, limit: usize, entries: Vec<T>) -> usize 
 }
 
 impl Report {
+    /// A limit, the judge or a person may stop a call that is listed already.
+    pub fn add(&mut self, finding: Finding) {
+        if let Ok(at) =
+            self.calls.binary_search_by_key(&finding.subject.position, |call| call.subject.position)
+            && let Some(call) = self.calls.get_mut(at)
+        {
+            call.outcome = call.outcome.max(finding.action.into());
+        }
+        self.list_finding(finding);
+    }
+
     /// Calls have room of their own, so that a flood in a result can't crowd out what was stopped. A full
     /// report still takes a finding that is graver than those it has.
-    pub fn add(&mut self, finding: Finding) {
+    fn list_finding(&mut self, finding: Finding) {
         let is_of_call = matches!(finding.subject.stage, EventKind::ToolCall | EventKind::MemoryWrite);
         let listed = if is_of_call { &mut self.listed_of_calls } else { &mut self.listed_of_others };
         let is_stronger = Some(finding.action) > listed.strongest;
@@ -207,8 +219,9 @@ impl Report {
         }
     }
 
+    /// For the report of one call, once that has the findings of the exact rules.
     pub(super) fn list_call(&mut self, subject: &Subject, effects: Vec<Effect>, declared: bool) {
-        let call = CallEffects { subject: subject.clone(), effects, declared };
+        let call = CheckedCall { subject: subject.clone(), effects, declared, outcome: self.outcome() };
         self.omitted += extend_bounded(&mut self.calls, MAX_ENTRIES, vec![call]);
     }
 
@@ -238,7 +251,7 @@ impl Report {
         self.decisions.extend(other.decisions);
         self.fired.extend(other.fired);
         self.error = self.error.take().or(other.error);
-        self.add_all(other.findings);
+        other.findings.into_iter().for_each(|finding| self.list_finding(finding));
         self.omitted += other.omitted
             + extend_bounded(&mut self.skipped, MAX_ENTRIES, other.skipped)
             + extend_bounded(&mut self.fields, MAX_FIELDS, other.fields)

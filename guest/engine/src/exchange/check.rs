@@ -366,6 +366,7 @@ impl Exchange {
         let reply = check.reply.take().filter(|_| check.phase == Phase::Response)?;
         let dialect = self.dialect();
         let id = dialect.reply_id(reply.value())?;
+        self.session.name_chain(&self.context, &id);
         if self.history.journal.is_some() {
             let mut scanner = Scanner {
                 policy: &self.shared.policy,

@@ -76,6 +76,12 @@ impl Guard {
         Exchange::new(Rc::clone(&self.shared), Context { machine, ..context })
     }
 
+    /// Frees the memory of recent scans. No verdict changes.
+    pub fn forget_scans(&self) {
+        let workspace = self.shared.take_workspace();
+        self.shared.return_workspace(Box::new(Workspace { scans: ScanCache::default(), ..*workspace }));
+    }
+
     /// What [`Exchange::request_head`] would make of a route, for a host that has no headers to show.
     pub fn route(&self, method: &str, target: &str) -> Route {
         match treatment(&self.shared.policy, None, method, target) {

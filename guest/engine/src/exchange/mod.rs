@@ -11,6 +11,7 @@ mod failure;
 mod guard;
 mod http;
 mod refusal;
+mod rehearsal;
 mod routing;
 mod step;
 mod stream;
@@ -82,11 +83,15 @@ struct Record<'a> {
     outcome: Outcome,
     #[serde(skip_serializing_if = "Option::is_none")]
     mode: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    principal: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    session: Option<&'a str>,
     /// Why earlier turns that there should have been are unknown.
     #[serde(skip_serializing_if = "Option::is_none")]
     history: Option<Gap>,
     #[serde(flatten)]
-    session: &'a SessionStatus,
+    session_status: &'a SessionStatus,
     #[serde(flatten)]
     report: &'a Report,
 }
@@ -298,7 +303,9 @@ impl Exchange {
             outcome: self.report.outcome(),
             mode: self.is_monitor().then_some("monitor"),
             history: self.history.gap().filter(|&gap| gap != Gap::Partial),
-            session: &self.session.status,
+            principal: self.context.named_principal(),
+            session: self.session.label(&self.context),
+            session_status: &self.session.status,
             report: &self.report,
         };
         let headers = if let Action::Replace(body) = &action {

@@ -15,11 +15,19 @@ pub(crate) struct Subject {
     pub tool: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub call_id: String,
+    /// Of a call, among those of its body. Some APIs give calls no id.
+    #[serde(skip)]
+    pub position: Option<usize>,
 }
 
 impl Subject {
     pub fn new(stage: EventKind, tool: &str, call_id: &str) -> Self {
-        Self { stage, tool: clip_name(tool).to_owned(), call_id: clip_name(call_id).to_owned() }
+        Self {
+            stage,
+            tool: clip_name(tool).to_owned(),
+            call_id: clip_name(call_id).to_owned(),
+            position: None,
+        }
     }
 
     /// Such as "the result of `read_file` (call c2, path `body`)".

@@ -106,20 +106,19 @@ fn check_wildcard(entry: &Entry<'_>, uses: Uses) -> Checked<()> {
 
 impl List {
     fn new(entries: &[Entry<'_>], uses: Uses) -> Checked<Self> {
-        let (mut texts, mut allowlist, mut denylist) =
-            (Vec::new(), Allowlist::default(), Denylist::default());
+        let mut denylist = Denylist::default();
         for entry in entries {
             entry.check(uses.allows && !uses.denies)?;
             check_wildcard(entry, uses)?;
-            texts.push(entry.text.to_string());
-            if uses.allows {
-                allowlist.insert(entry.text.to_string());
-            }
             if uses.denies {
                 denylist.insert(&entry.text);
             }
         }
-        Ok(Self { entries: texts, allowlist: Rc::new(allowlist), denylist: Rc::new(denylist) })
+        // What is kept and what is only needed for the digest are made one after the other. Mixed, a long list
+        // would leave the guest's memory full of small holes.
+        let texts = || entries.iter().map(|entry| entry.text.to_string());
+        let allowlist = if uses.allows { texts().collect() } else { Allowlist::default() };
+        Ok(Self { entries: texts().collect(), allowlist: Rc::new(allowlist), denylist: Rc::new(denylist) })
     }
 
     fn from_file(text: &str, uses: Uses) -> Checked<Self> {

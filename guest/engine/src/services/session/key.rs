@@ -33,6 +33,11 @@ impl Key {
         &self.0
     }
 
+    /// Enough of the hash to tell sessions apart in a log.
+    pub fn short(&self) -> &str {
+        self.0.get(self.0.len().saturating_sub(16)..).unwrap_or_default()
+    }
+
     pub fn digest(&self) -> [u8; 32] {
         Sha256::digest(&self.0).into()
     }

@@ -40,6 +40,8 @@ pub(crate) struct Session {
     earlier: Option<EarlierTurns>,
     /// The id of the chain's first reply.
     first_id: Option<String>,
+    /// The key of that reply, which is this exchange's if the chain begins here.
+    chain: Option<Key>,
     injection_ms: Option<u64>,
     pub status: SessionStatus,
 }
@@ -113,6 +115,18 @@ impl Session {
         first_id
             .filter(|_| is_whole)
             .map(|id| Key::new(context.principal.as_deref(), IdKind::Turn, &id).as_str().to_owned())
+    }
+
+    /// What a report calls this session. An id that a client sent is as good as a key, so it is not shown.
+    pub fn label<'a>(&'a self, context: &'a Context) -> Option<&'a str> {
+        let named = context.session.as_deref().filter(|name| !name.is_empty());
+        named.or_else(|| self.name.as_ref().map(|(_, key)| key).or(self.chain.as_ref()).map(Key::short))
+    }
+
+    /// Gives a chain its label. `reply_id` is the provider's, for this exchange.
+    pub fn name_chain(&mut self, context: &Context, reply_id: &str) {
+        let first_id = self.first_id.as_deref().unwrap_or(reply_id);
+        self.chain = Some(Key::new(context.principal.as_deref(), IdKind::Turn, first_id));
     }
 
     pub fn note_store_error(&mut self, cause: String) {
