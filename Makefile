@@ -138,7 +138,7 @@ bench: build peers
 	$(PYTHON) tests/bench/speed.py --corpus $(NEEDS_CORPUS)
 	$(PYTHON) tests/bench/commands.py --corpus $(NEEDS_CORPUS)
 	$(PYTHON) tests/bench/replies.py --corpus $(NEEDS_CORPUS)
-	for script in hook litellm_hook streams chained envoy smg soak; do $(PYTHON) tests/bench/$$script.py || exit; done
+	for script in hook litellm_hook streams chained envoy smg lists soak; do $(PYTHON) tests/bench/$$script.py || exit; done
 
 trainer:
 	cargo build $(CARGO_FLAGS) --bin toolrail-trainer

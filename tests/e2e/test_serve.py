@@ -172,7 +172,9 @@ def test_a_second_signal_ends_an_open_stream_with_nothing_released(gateway, prov
         gateway.process.popen.send_signal(signal.SIGTERM)
         wait_until(lambda: not is_listening(urlsplit(gateway.url).port), "the listener to close")
         assert gateway.process.stop() == 0
-    assert [report["status"] for report in gateway.reports()] == [499]
+    assert [(report["status"], report["proxy_error"]) for report in gateway.reports()] == [
+        (503, "the proxy was stopped")
+    ]
 
 
 @pytest.mark.parametrize("moment", ["before the reply", "inside a call"])

@@ -136,20 +136,24 @@ class Gateway(Server):
 
 
 @contextmanager
-def serve_in(folder, upstream, *flags, env=None):
-    """`host-runner serve` on a free port, with the `policy.yaml` of `folder`, before the URL `upstream`."""
+def serve_in(folder, upstream, *flags, env=None, open_files=None):
+    """`host-runner serve` on a free port, with the `policy.yaml` of `folder`, before the URL `upstream`.
+
+    `open_files` is `SOFT:HARD`, either of which may be empty.
+    """
     policy_file = Path(folder, "policy.yaml")
     options = ["--policy", policy_file, "--listen", "127.0.0.1:0", "--upstream", upstream, *flags]
-    with Process(built(HOST_RUNNER), "serve", *options, env=env, cwd=folder) as process:
+    limit = ["prlimit", f"--nofile={open_files}"] if open_files else []
+    with Process(*limit, built(HOST_RUNNER), "serve", *options, env=env, cwd=folder) as process:
         yield Gateway(process.wait_for_line(LISTENING)[1], process, policy_file)
 
 
 @contextmanager
-def serve(policy_text, upstream, *flags, env=None):
+def serve(policy_text, upstream, *flags, **options):
     """The same, in a folder of its own."""
     with tempfile.TemporaryDirectory(prefix="toolrail-") as folder:
         Path(folder, "policy.yaml").write_text(policy_text)
-        with serve_in(folder, upstream, *flags, env=env) as gateway:
+        with serve_in(folder, upstream, *flags, **options) as gateway:
             yield gateway
 
 

@@ -20,6 +20,7 @@ mod validate;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
@@ -66,6 +67,14 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+fn serve(server: impl Future<Output = Result<Status>>) -> Result<Status> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let status = runtime.block_on(server);
+    // A check or a store that is stuck must not keep a stopped server alive.
+    runtime.shutdown_timeout(Duration::from_secs(1));
+    status
+}
+
 fn run(command: Command) -> Result<ExitCode> {
     let print = |text: &[u8]| Ok(io::stdout().write_all(text).map(|()| Status::Ran)?);
     let status = match command {
@@ -81,9 +90,9 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Eval(options) => eval::run(&options),
         Command::Serve(options) => {
             options.lock.as_deref().map(pins::open).transpose()?;
-            tokio::runtime::Runtime::new()?.block_on(proxy::run(*options))
+            serve(proxy::run(*options))
         }
-        Command::Approvals(options) => tokio::runtime::Runtime::new()?.block_on(approvals::run(options)),
+        Command::Approvals(options) => serve(approvals::run(options)),
         Command::Probe(options) => tokio::runtime::Runtime::new()?.block_on(probe::run(&options)),
         Command::Schema => print(toolrail_format::json_schema().as_bytes()),
         Command::Completions { shell } => {

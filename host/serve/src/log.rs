@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use crate::terminal;
 
 pub struct Log {
-    name: &'static str,
+    pub(crate) name: &'static str,
     sink: Mutex<Sink>,
     is_failing: AtomicBool,
 }
@@ -88,7 +88,7 @@ impl Log {
         written.is_ok()
     }
 
-    pub fn is_failing(&self) -> bool {
+    pub(crate) fn is_failing(&self) -> bool {
         self.is_failing.load(Ordering::Relaxed)
     }
 }

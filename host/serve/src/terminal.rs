@@ -2,6 +2,10 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{OnceLock, mpsc};
+use std::thread;
+use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 
@@ -38,10 +42,39 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// A note, and the way to say that it is written.
+type Note = (String, mpsc::Sender<()>);
+
+static WRITER: OnceLock<mpsc::SyncSender<Note>> = OnceLock::new();
+static UNWRITTEN: AtomicUsize = AtomicUsize::new(0);
+
+/// For a server, which must go on when nobody reads its standard error. Notes are then dropped.
+pub fn never_block() {
+    WRITER.get_or_init(|| {
+        let (writer, notes) = mpsc::sync_channel::<Note>(256);
+        thread::spawn(move || {
+            for (text, written) in notes {
+                let _ = std::io::stderr().write_all(text.as_bytes());
+                UNWRITTEN.fetch_sub(1, Ordering::Relaxed);
+                let _ = written.send(());
+            }
+        });
+        writer
+    });
+}
+
 /// Writes to standard error, which may be closed.
 pub fn note(text: &str) {
     let lines: Vec<_> = text.lines().map(|line| plain(&line.replace('\t', "    "))).collect();
-    let _ = std::io::stderr().write_all((lines.join("\n") + "\n").as_bytes());
+    let text = lines.join("\n") + "\n";
+    let Some(writer) = WRITER.get() else { return drop(std::io::stderr().write_all(text.as_bytes())) };
+    let (is_next, (written, is_written)) = (UNWRITTEN.fetch_add(1, Ordering::Relaxed) == 0, mpsc::channel());
+    if writer.try_send((text, written)).is_err() {
+        UNWRITTEN.fetch_sub(1, Ordering::Relaxed);
+    } else if is_next {
+        // The process may be about to exit.
+        let _ = is_written.recv_timeout(Duration::from_secs(1));
+    }
 }
 
 /// A policy's diagnostic has its own prefix.

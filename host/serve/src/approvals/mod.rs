@@ -17,7 +17,8 @@ use reqwest::Url;
 use toolrail::Store;
 
 use self::credentials::Credentials;
-use crate::{Status, listen, terminal};
+use crate::listen::{self, Server};
+use crate::{Status, terminal};
 
 const DEFAULT_STORE: &str = "approvals.db";
 
@@ -38,6 +39,8 @@ pub struct Options {
     store: String,
     #[command(flatten)]
     service: ServiceOptions,
+    #[command(flatten)]
+    connections: listen::Options,
     #[command(subcommand)]
     command: Option<client::Command>,
 }
@@ -61,7 +64,12 @@ fn router(
 }
 
 /// Runs the service inside a proxy, whose sessions it doesn't serve. With no `store`, it opens the default one.
-pub async fn start_inside(address: &str, options: &ServiceOptions, store: Option<Store>) -> Result<Approver> {
+pub async fn start_inside(
+    server: &Server,
+    address: &str,
+    options: &ServiceOptions,
+    store: Option<Store>,
+) -> Result<Approver> {
     let credentials = Arc::new(Credentials::from_environment(true)?);
     let (listener, mut address) = listen::bind(address).await?;
     if address.ip().is_unspecified() {
@@ -73,7 +81,7 @@ pub async fn start_inside(address: &str, options: &ServiceOptions, store: Option
         None => Store::open(DEFAULT_STORE)?,
     };
     let router = router(options, &store, credentials, address)?.layer(from_fn(access::same_site_only));
-    tokio::spawn(axum::serve(listener, router).into_future());
+    server.start(listener, router);
     Ok(approver)
 }
 
@@ -87,6 +95,6 @@ pub async fn run(options: Options) -> Result<Status> {
     let router = router(&options.service, &store, Arc::clone(&credentials), address)?
         .merge(store_api::router(store, credentials))
         .layer(from_fn(access::same_site_only));
-    listen::until_stopped(listener, router).await?;
+    Server::new(&options.connections).until_stopped(listener, router).await?;
     Ok(Status::Ran)
 }

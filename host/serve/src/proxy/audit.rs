@@ -1,81 +1,70 @@
-//! What the proxy writes down: the audit log, the recording and the metrics.
+//! What the proxy writes down of each request: its audit line, its recording, its spans and its counts.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
-use axum::Json;
-use axum::http::StatusCode;
-use axum::http::header::CONTENT_TYPE;
-use axum::response::IntoResponse;
-use prometheus_client::metrics::counter::Counter;
-use prometheus_client::metrics::family::Family;
-use prometheus_client::metrics::gauge::Gauge;
-use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
-use prometheus_client::registry::Registry;
-use serde_json::json;
+use axum::http::HeaderMap;
+use reqwest::Url;
 use toolrail_json::{Object, parse};
 
+use super::metrics::Metrics;
+use super::queue::Queue;
 use super::recording::Recorded;
+use super::spans::{CallerIds, Spans};
+use crate::listen::Server;
 use crate::log::Log;
-use crate::report::{Outcome, Report};
+use crate::report::Report;
+
+pub(super) const AUDIT_FAILED: &str = "the audit log can't be written";
 
 /// nginx's status for a client that left before its reply.
 const CLIENT_LEFT: u16 = 499;
 /// HTTP's "Processing": the call is about to run, and a second line will say how it ended.
 const RELEASED: u16 = 102;
+const UNAVAILABLE: u16 = 503;
+/// The lines of requests that were refused because the log is failing wait for it, up to this size.
+const BACKLOG_BYTES: usize = 16 << 20;
+/// How long the last lines get when the proxy stops.
+const LAST_LINES: Duration = Duration::from_secs(2);
 
-type Counters<const N: usize> = Family<[(&'static str, String); N], Counter>;
+#[derive(clap::Args)]
+#[group(id = "records")]
+pub(super) struct Options {
+    /// Append a line for every request here [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    audit: Option<PathBuf>,
+    /// Append each checked exchange here, for `replay`. It holds your users' data
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Send each verdict as OpenTelemetry spans to this OTLP/HTTP collector
+    #[arg(long, value_name = "URL")]
+    otlp_endpoint: Option<Url>,
+}
 
 pub(super) struct Audit {
-    log: Log,
-    recording: Option<Log>,
-    registry: Registry,
-    requests: Counters<1>,
-    findings: Counters<2>,
-    reloads: Counters<1>,
-    open: Gauge,
-    check_seconds: Histogram,
+    log: Queue,
+    recording: Option<Queue>,
+    spans: Option<Spans>,
+    server: Server,
+    pub metrics: Metrics,
 }
 
 impl Audit {
-    pub fn open(log: Option<&Path>, recording: Option<&Path>) -> Result<Self> {
-        let mut audit = Self {
-            log: Log::open("audit log", log)?,
-            recording: recording.map(|path| Log::open("recording", Some(path))).transpose()?,
-            registry: Registry::with_prefix("toolrail"),
-            requests: Family::default(),
-            findings: Family::default(),
-            reloads: Family::default(),
-            open: Gauge::default(),
-            check_seconds: Histogram::new(exponential_buckets(0.000_025, 4.0, 10)),
-        };
-        audit.registry.register("requests", "Requests by outcome", audit.requests.clone());
-        audit.registry.register("findings", "Findings by action and rule", audit.findings.clone());
-        audit.registry.register("policy_reloads", "Edits of the policy by result", audit.reloads.clone());
-        audit.registry.register("open_requests", "Requests in progress", audit.open.clone());
-        audit.registry.register(
-            "check_seconds",
-            "Time in the guard for one request, without waits",
-            audit.check_seconds.clone(),
-        );
-        Outcome::ALL.iter().for_each(|outcome| {
-            drop(audit.requests.get_or_create(&[("outcome", outcome.name().to_owned())]))
-        });
-        Ok(audit)
+    pub fn open(options: &Options, server: &Server) -> Result<Self> {
+        let recording = options.record.as_deref().map(|path| Log::open("recording", Some(path)));
+        Ok(Self {
+            log: Queue::start(Log::open("audit log", options.audit.as_deref())?),
+            recording: recording.transpose()?.map(Queue::start),
+            spans: options.otlp_endpoint.as_ref().map(Spans::start).transpose()?,
+            server: server.clone(),
+            metrics: Metrics::new(),
+        })
     }
 
     pub fn count_reload(&self, result: &str) {
-        self.reloads.get_or_create(&[("result", result.to_owned())]).inc();
-    }
-
-    pub fn metrics(&self) -> impl IntoResponse + use<> {
-        let mut text = String::new();
-        let encoded = prometheus_client::encoding::text::encode(&mut text, &self.registry);
-        encoded
-            .map(|()| ([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text))
-            .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
+        self.metrics.count_reload(result);
     }
 
     pub fn is_recording(&self) -> bool {
@@ -86,13 +75,16 @@ impl Audit {
         self.log.is_failing()
     }
 
-    pub fn health(&self, digest: &str) -> impl IntoResponse + use<> {
-        let (status, word) = if self.is_failing() {
-            (StatusCode::SERVICE_UNAVAILABLE, "the audit log can't be written")
-        } else {
-            (StatusCode::OK, "ok")
-        };
-        (status, Json(json!({"status": word, "policy": digest})))
+    /// Waits a little for the lines of the requests that were cut off, and sends the last spans.
+    pub async fn close(&self) {
+        let start = Instant::now();
+        let is_queued = || self.recording.iter().chain([&self.log]).any(|queue| queue.queued_bytes() > 0);
+        while (self.metrics.open_requests.get() > 0 || is_queued()) && start.elapsed() < LAST_LINES {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+        if let Some(spans) = &self.spans {
+            tokio::task::block_in_place(|| spans.close(LAST_LINES));
+        }
     }
 }
 
@@ -100,9 +92,14 @@ impl Audit {
 pub(super) struct Entry {
     audit: Arc<Audit>,
     pub id: String,
+    began: SystemTime,
     method: String,
     path: String,
     policy: String,
+    caller_ids: CallerIds,
+    /// For a line with no report, which would have them.
+    pub principal: Option<String>,
+    pub session: Option<String>,
     /// The guest's latest report; `None` on a route that isn't inspected.
     pub report: Option<String>,
     /// What went wrong outside the guard.
@@ -110,37 +107,43 @@ pub(super) struct Entry {
     pub check_time: Duration,
     /// Kept only for `--record`.
     pub recorded: Option<Recorded>,
-    is_written: bool,
+    /// Of the line that the log has been given.
+    status: Option<u16>,
 }
 
 impl Entry {
     /// `path` has no query, which may hold a key.
-    pub fn new(audit: &Arc<Audit>, method: &str, path: &str, policy: &str) -> Self {
-        audit.open.inc();
-        let (id, method, path, policy) =
-            (uuid::Uuid::new_v4().to_string(), method.to_owned(), path.to_owned(), policy.to_owned());
+    pub fn new(audit: &Arc<Audit>, method: &str, path: &str, headers: &HeaderMap, policy: &str) -> Self {
+        audit.metrics.open_requests.inc();
         Self {
             audit: Arc::clone(audit),
-            id,
-            method,
-            path,
-            policy,
+            id: uuid::Uuid::new_v4().to_string(),
+            began: SystemTime::now(),
+            method: method.to_owned(),
+            path: path.to_owned(),
+            policy: policy.to_owned(),
+            caller_ids: CallerIds::of(headers),
+            principal: None,
+            session: None,
             report: None,
             error: None,
             check_time: Duration::ZERO,
             recorded: None,
-            is_written: false,
+            status: None,
         }
     }
 
-    /// Writes a line for the request alone, before it is forwarded. False if it could not be written.
-    pub fn write_ahead(&self) -> bool {
-        self.audit.log.write(&self.line(RELEASED))
+    fn outcome_without_report(&self) -> &'static str {
+        if self.error.is_some() { "error" } else { "pass" }
     }
 
     fn line(&self, status: u16) -> String {
-        let outcome = if self.error.is_some() { "error" } else { "pass" };
-        let uninspected = Object::new().with("id", &self.id).with("outcome", outcome).into_string();
+        let uninspected = Object::new()
+            .with("id", &self.id)
+            .with("outcome", self.outcome_without_report())
+            .with("principal", &self.principal)
+            .with("session", &self.session)
+            .into_string();
         let report = parse(self.report.as_ref().unwrap_or(&uninspected)).unwrap_or_default();
         report
             .patch()
@@ -148,45 +151,75 @@ impl Entry {
             .set("method", &self.method)
             .set("path", &self.path)
             .set("policy", &*self.policy)
+            .set("trace_id", self.caller_ids.trace_id())
+            .set("client_request_id", &self.caller_ids.request_id)
             .set("proxy_error", &self.error)
             .set("status", status)
             .into_string()
     }
 
-    /// False if the line could not be written.
-    pub fn write(&mut self, status: u16) -> bool {
-        if std::mem::replace(&mut self.is_written, true) {
+    /// Writes a line for the request alone, before it is forwarded. False if it could not be written.
+    pub async fn write_ahead(&self) -> bool {
+        !self.audit.is_failing() && self.audit.log.write(self.line(RELEASED)).await
+    }
+
+    /// False if the line could not be written. The request must then be refused, and its line will say so.
+    pub async fn write(&mut self, status: u16) -> bool {
+        // A recording that can't be written stops nothing.
+        if let Some((recording, line)) = self.recorded_line(false) {
+            recording.write(line).await;
+        }
+        self.status = Some(status);
+        if !self.audit.is_failing() && self.audit.log.write(self.line(status)).await {
             return true;
         }
-        let audit = &self.audit;
+        (self.status, self.error) = (Some(UNAVAILABLE), Some(AUDIT_FAILED.to_owned()));
+        // There is no end to new requests, but those that were checked are as many as were open.
+        if self.report.is_some() || self.audit.log.queued_bytes() < BACKLOG_BYTES {
+            self.audit.log.push(self.line(UNAVAILABLE));
+        } else {
+            self.audit.metrics.dropped_lines.inc();
+        }
+        false
+    }
+
+    fn recorded_line(&mut self, has_client_left: bool) -> Option<(&Queue, String)> {
+        let (recorded, recording) = (self.recorded.take()?, self.audit.recording.as_ref()?);
+        // A line that is waiting for a failed recording shows when that works again.
+        if recording.is_failing() && recording.queued_bytes() > 0 {
+            return None;
+        }
+        Some((recording, tokio::task::block_in_place(|| recorded.line(has_client_left))?))
+    }
+
+    fn write_cut_off(&mut self) -> u16 {
+        let (status, cause) = if self.audit.server.has_stopped() {
+            (UNAVAILABLE, "the proxy was stopped")
+        } else {
+            (CLIENT_LEFT, "the client left")
+        };
+        self.error.get_or_insert_with(|| cause.to_owned());
+        if let Some((recording, line)) = self.recorded_line(true) {
+            recording.push(line);
+        }
+        self.audit.log.push(self.line(status));
+        status
+    }
+
+    fn count(&self, status: u16) {
         let report = self.report.as_deref().and_then(|report| Report::parse(report).ok());
-        let outcome = report
-            .as_ref()
-            .map_or(if self.error.is_some() { "error" } else { "pass" }, |report| report.outcome.name());
-        audit.open.dec();
-        audit.requests.get_or_create(&[("outcome", outcome.to_owned())]).inc();
-        if let Some(report) = report {
-            // A request that its head alone refused had no check to time.
-            if !self.check_time.is_zero() {
-                audit.check_seconds.observe(self.check_time.as_secs_f64());
-            }
-            for finding in report.findings {
-                let rule = finding.rule.replace(|character: char| !character.is_alphanumeric(), "_");
-                audit.findings.get_or_create(&[("action", finding.action), ("rule", rule)]).inc();
-            }
+        let outcome = report.as_ref().map_or(self.outcome_without_report(), |report| report.outcome.name());
+        self.audit.metrics.count_request(outcome, report, self.check_time);
+        if let Some(spans) = &self.audit.spans {
+            spans.add(&self.caller_ids, self.began, &self.line(status));
         }
-        if let (Some(log), Some(recorded)) = (&audit.recording, self.recorded.take())
-            && let Some(line) = recorded.line(status == CLIENT_LEFT)
-        {
-            log.write(&line);
-        }
-        audit.log.write(&self.line(status))
     }
 }
 
 impl Drop for Entry {
     fn drop(&mut self) {
-        self.error.get_or_insert_with(|| "the client left".to_owned());
-        self.write(CLIENT_LEFT);
+        let status = self.status.unwrap_or_else(|| self.write_cut_off());
+        self.count(status);
+        self.audit.metrics.open_requests.dec();
     }
 }

@@ -9,26 +9,32 @@ use axum::http::header::CONTENT_ENCODING;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures_util::future::{FutureExt, OptionFuture};
-use toolrail::{Action, Answer, Context, Dialect, Exchange, Handling, Next, Step, Verdict};
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::task::block_in_place;
+use toolrail::{Action, Answer, Context, Dialect, Exchange, Handling, Need, Next, Step, Verdict};
 
 use super::audit::Entry;
-use super::body::Held;
-use super::cancel::Cancellations;
-use super::forward::respond;
+use super::body::{Held, ReadError};
+use super::forward::SILENT_UPSTREAM;
 use super::identity::Caller;
+use super::memory::Side;
 use super::recording::Recorded;
 use super::reload::Loaded;
+use super::reply::{fail, respond};
 use super::{Proxy, headers};
 
-/// A check of more than this would hold up the other requests on its thread.
-const QUICK_BYTES: usize = 32 << 10;
+/// Once an exchange has more text than this, a call into the guest could hold up the other requests on its thread.
+const QUICK_BYTES: usize = 8 << 10;
+/// A guess at how much larger a compressed request is once it is unpacked.
+const UNPACKED_FACTOR: usize = 10;
+/// With more open requests than this, a conversation rarely meets the instance that has its scans again.
+const CROWD: i64 = 128;
+const APPROVER: &str = "approver";
 const CANCELLED: &str = "the client cancelled the call";
+const STOPPING: &str = "the proxy is stopping. The call still waits for approval, so send it again";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Side {
-    Request,
-    Response,
-}
+/// Why the proxy ends a wait: a status and a cause.
+pub(super) type Interruption = (u16, String);
 
 pub(super) struct Check {
     pub exchange: Exchange,
@@ -38,9 +44,12 @@ pub(super) struct Check {
     pub dialect: Option<Dialect>,
     /// In MCP it is the request that runs a tool.
     pub runs_a_tool: bool,
-    cancellations: Arc<Cancellations>,
-    /// The most that one call into the guest may have to read.
+    pub proxy: Arc<Proxy>,
+    /// How much text the guest has been given. Any call may have to read all of it.
     bytes: usize,
+    is_compressed: bool,
+    /// Its place among the held calls, while it waits for a person.
+    held: Option<OwnedSemaphorePermit>,
     is_finished: bool,
 }
 
@@ -48,14 +57,14 @@ pub(super) struct Check {
 impl Drop for Check {
     fn drop(&mut self) {
         if !self.is_finished {
-            self.entry.report = Some(self.exchange.close().report);
+            self.entry.report = Some(self.run(Exchange::close).report);
         }
     }
 }
 
 impl Check {
     pub fn new(
-        proxy: &Proxy,
+        proxy: &Arc<Proxy>,
         loaded: Arc<Loaded>,
         caller: Caller,
         headers: &HeaderMap,
@@ -73,40 +82,84 @@ impl Check {
         if proxy.audit.is_recording() {
             entry.recorded = Some(Recorded::new(&context, headers, loaded.guard.max_body_bytes()));
         }
-        let (exchange, cancellations) = (loaded.guard.begin(context), Arc::clone(&proxy.cancellations));
         Self {
-            exchange,
+            exchange: loaded.guard.begin(context),
             loaded,
             entry,
             dialect: None,
             runs_a_tool: false,
-            cancellations,
-            // A small body may unpack to the largest.
-            bytes: if headers.contains_key(CONTENT_ENCODING) { usize::MAX } else { 0 },
+            proxy: Arc::clone(proxy),
+            bytes: 0,
+            is_compressed: headers.contains_key(CONTENT_ENCODING),
+            held: None,
             is_finished: true,
+        }
+    }
+
+    fn run<T>(&mut self, call: impl FnOnce(&mut Exchange) -> T) -> T {
+        // Even a small body may unpack to the largest.
+        if self.bytes > QUICK_BYTES || self.is_compressed {
+            block_in_place(|| call(&mut self.exchange))
+        } else {
+            call(&mut self.exchange)
         }
     }
 
     /// Calls the guest with `bytes` of new text.
     pub fn call<Emit>(&mut self, bytes: usize, call: impl FnOnce(&mut Exchange) -> Step<Emit>) -> Step<Emit> {
         let start = Instant::now();
-        self.bytes = self.bytes.max(bytes);
-        let step = if bytes > QUICK_BYTES {
-            tokio::task::block_in_place(|| call(&mut self.exchange))
-        } else {
-            call(&mut self.exchange)
-        };
+        self.bytes = self.bytes.saturating_add(bytes);
+        let step = self.run(call);
         self.entry.check_time += start.elapsed();
         self.is_finished = matches!(step.next, Next::Done(_));
         if let Next::Done(verdict) = &step.next {
-            self.entry.report = Some(verdict.report.clone());
+            (self.entry.report, self.held) = (Some(verdict.report.clone()), None);
         }
         step
     }
 
-    pub fn resume(&mut self, answers: &[Answer]) -> Step {
-        let bytes = answers.iter().map(|answer| answer.body.len()).fold(self.bytes, usize::max);
-        self.call(bytes, |exchange| exchange.resume(answers))
+    /// A wait that may be long is worth the time that it takes to give memory back, if that is needed.
+    pub fn before_a_wait(&mut self) {
+        let is_crowded = self.proxy.audit.metrics.open_requests.get() > CROWD;
+        if self.held.is_some() || is_crowded || self.proxy.memory.is_tight() {
+            self.run(Exchange::trim);
+        }
+    }
+
+    /// Makes the calls that the guest needs. A stream goes on using this check meanwhile, so the future doesn't.
+    pub fn answer(
+        &mut self,
+        needs: Vec<Need>,
+    ) -> impl Future<Output = Result<Vec<Answer>, Interruption>> + use<> {
+        let (proxy, loaded) = (Arc::clone(&self.proxy), Arc::clone(&self.loaded));
+        let is_for_a_person = needs.iter().any(|need| need.service == APPROVER);
+        let mut place = Ok(());
+        if is_for_a_person && self.held.is_none() {
+            place = proxy.held_calls.add().map(|held| self.held = Some(held));
+        }
+        self.before_a_wait();
+        async move {
+            if let Err(cause) = place {
+                proxy.audit.metrics.count_overload("held_calls");
+                return Err((429, cause));
+            }
+            tokio::select! {
+                biased;
+                answers = loaded.services.answer(&needs) => Ok(answers),
+                // A person takes longer than the grace period, and their decision outlasts this process.
+                () = proxy.server.stopping(), if is_for_a_person => Err((503, STOPPING.to_owned())),
+            }
+        }
+    }
+
+    pub fn resume(&mut self, answered: Result<Vec<Answer>, Interruption>, mid_stream: bool) -> Step {
+        match answered {
+            Ok(answers) => {
+                let bytes = answers.iter().map(|answer| answer.body.len()).sum();
+                self.call(bytes, |exchange| exchange.resume(&answers))
+            }
+            Err((status, cause)) => self.call(0, |exchange| exchange.abort(status, &cause, mid_stream)),
+        }
     }
 
     /// Checks a body that is not streamed. Gives the body to pass on, or the reply to send in its place.
@@ -117,49 +170,59 @@ impl Check {
         headers: &mut HeaderMap,
         body: Body,
     ) -> Result<reqwest::Body, Response> {
-        let (mut body, limit) = (Held::new(body), self.loaded.guard.max_body_bytes());
+        let mut body = Held::new(headers, body);
         let verdict = match plan {
             Handling::Pass => return Ok(body.release()),
-            Handling::Done(verdict) => verdict,
-            Handling::Collect | Handling::Stream => match body.read(limit).await {
-                Ok(()) => self.verdict(side, &body.bytes).await,
-                Err(_) => return Err(self.cut_off(side)),
-            },
-        };
-        self.entry.report = Some(verdict.report);
-        headers::edit(headers, &verdict.headers);
-        match verdict.action {
-            Action::Forward => Ok(body.release()),
-            Action::Replace(edited) => Ok(edited.into()),
-            Action::Respond(reply) => {
-                if side == Side::Request {
-                    body.discard(limit).await;
-                }
-                Err(respond(reply))
+            Handling::Done(verdict) => {
+                self.entry.report = Some(verdict.report.clone());
+                Ok(verdict)
             }
+            Handling::Collect | Handling::Stream => self.verdict(side, &mut body).await,
+        };
+        let refusal = match verdict {
+            Ok(verdict) => {
+                headers::edit(headers, &verdict.headers);
+                match verdict.action {
+                    Action::Forward => return Ok(body.release()),
+                    Action::Replace(edited) => return Ok(edited.into()),
+                    Action::Respond(reply) => respond(reply),
+                }
+            }
+            Err(error) => self.unread(side, error),
+        };
+        if side == Side::Request {
+            body.drain();
         }
+        Err(refusal)
     }
 
-    async fn verdict(&mut self, side: Side, body: &[u8]) -> Verdict {
+    async fn verdict(&mut self, side: Side, body: &mut Held) -> Result<Verdict, ReadError> {
+        let (proxy, limit) = (Arc::clone(&self.proxy), self.loaded.guard.max_body_bytes());
+        body.read(limit, |bytes| proxy.memory.check_room(side, bytes)).await?;
+        let body = &body.bytes;
+        let factor = if side == Side::Request && self.is_compressed { UNPACKED_FACTOR } else { 1 };
+        let turn =
+            proxy.memory.turn(side, limit.min(factor * body.len())).await.map_err(ReadError::NoRoom)?;
         self.record(side, body);
-        let bytes = if side == Side::Request { body.len().max(self.bytes) } else { body.len() };
-        let mut step = self.call(bytes, |exchange| match side {
+        let mut step = self.call(body.len(), |exchange| match side {
             Side::Request => exchange.pre_call(body),
             Side::Response => exchange.post_call(body),
         });
-        let calls =
-            (side == Side::Request && self.dialect == Some(Dialect::Mcp)).then(|| self.exchange.mcp_calls());
+        drop(turn);
+        let calls = (side == Side::Request && self.dialect == Some(Dialect::Mcp))
+            .then(|| self.run(|exchange| exchange.mcp_calls()));
         self.runs_a_tool = calls.as_ref().is_some_and(|calls| calls.runs_a_tool);
         let mut cancelled =
-            pin!(OptionFuture::from(calls.map(|calls| self.cancellations.watch(&calls))).fuse());
-        while let Next::Wait(needs) = &step.next {
-            step = tokio::select! {
+            pin!(OptionFuture::from(calls.map(|calls| proxy.cancellations.watch(&calls))).fuse());
+        while let Next::Wait(needs) = step.next {
+            let answered = tokio::select! {
                 biased;
-                Some(()) = &mut cancelled => self.call(0, |exchange| exchange.abort(400, CANCELLED, false)),
-                answers = self.loaded.services.answer(needs) => self.resume(&answers),
+                Some(()) = &mut cancelled => Err((400, CANCELLED.to_owned())),
+                answered = self.answer(needs) => answered,
             };
+            step = self.resume(answered, false);
         }
-        self.exchange.finish(step, |_| Vec::new())
+        Ok(self.exchange.finish(step, |_| Vec::new()))
     }
 
     pub fn record(&mut self, side: Side, bytes: &[u8]) {
@@ -171,10 +234,18 @@ impl Check {
     }
 
     /// There is no body to pass on, even in monitor mode.
-    fn cut_off(&mut self, side: Side) -> Response {
-        let (status, cause) = match side {
-            Side::Request => (StatusCode::BAD_REQUEST, "the request was cut off"),
-            Side::Response => (StatusCode::BAD_GATEWAY, "the response was cut off"),
+    fn unread(&mut self, side: Side, error: ReadError) -> Response {
+        let (status, cause) = match (error, side) {
+            (ReadError::NoRoom(cause), _) => {
+                self.proxy.audit.metrics.count_overload("memory");
+                return fail(&mut self.entry, StatusCode::SERVICE_UNAVAILABLE, cause);
+            }
+            (ReadError::CutOff, Side::Request) => (StatusCode::BAD_REQUEST, "the request was cut off"),
+            (ReadError::CutOff, Side::Response) => (StatusCode::BAD_GATEWAY, "the response was cut off"),
+            (ReadError::Silent, Side::Request) => {
+                (StatusCode::REQUEST_TIMEOUT, "the client was silent for too long (--client-timeout)")
+            }
+            (ReadError::Silent, Side::Response) => (StatusCode::GATEWAY_TIMEOUT, SILENT_UPSTREAM),
         };
         match self.call(0, |exchange| exchange.abort(status.as_u16(), cause, false)).next {
             Next::Done(Verdict { action: Action::Respond(reply), .. }) => respond(reply),

@@ -1,90 +1,143 @@
 //! Routes one request, and talks to the upstream and the client.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use axum::Json;
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::header::{HOST, ORIGIN, UPGRADE, WWW_AUTHENTICATE};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
-use serde_json::json;
-use toolrail::{Dialect, Handling, Reply, Services};
+use toolrail::{Dialect, Handling, Services};
+use tower_http::timeout::TimeoutBody;
 
-use super::audit::Entry;
-use super::check::{Check, Side};
+use super::audit::{AUDIT_FAILED, Entry};
+use super::body::Held;
+use super::check::Check;
+use super::identity::Caller;
+use super::memory::Side;
 use super::oauth::SignIn;
+use super::reply::{audited, fail};
 use super::{Proxy, headers, stream, tunnel};
+use crate::listen::Place;
+
+/// Names the reply's audit line.
+const ID_HEADER: &str = "x-toolrail-request-id";
+
+enum Reply {
+    Whole(Response),
+    /// The upstream's reply, whose events are still to be checked.
+    Stream(StatusCode, HeaderMap, Body),
+}
 
 pub(super) async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) -> Response {
-    let (loaded, (mut head, body)) = (proxy.policy.current(), request.into_parts());
-    let is_upgrade = head.headers.get(UPGRADE).is_some_and(|protocol| protocol != "h2c");
-    let method = if is_upgrade { "WEBSOCKET" } else { head.method.as_str() };
-    let mut entry = Entry::new(&proxy.audit, method, head.uri.path(), loaded.digest());
-    if proxy.audit.is_failing() {
-        return fail(&mut entry, StatusCode::SERVICE_UNAVAILABLE, AUDIT_FAILED.to_owned());
-    }
-    let caller = match proxy.identity.of(&head.headers).await {
+    let (loaded, (head, body)) = (proxy.policy.current(), request.into_parts());
+    let method = if is_upgrade(&head) { "WEBSOCKET" } else { head.method.as_str() };
+    let mut entry = Entry::new(&proxy.audit, method, head.uri.path(), &head.headers, loaded.digest());
+    let id = [(ID_HEADER, entry.id.clone())];
+    let caller = match admit(&proxy, &head, &mut entry).await {
         Ok(caller) => caller,
-        Err(cause) => {
-            let refusal = fail(&mut entry, StatusCode::UNAUTHORIZED, cause);
-            return ([(WWW_AUTHENTICATE, r#"Bearer error="invalid_token""#)], refusal).into_response();
+        Err(refusal) => {
+            Held::new(&head.headers, body).drain();
+            return (id, audited(&mut entry, refusal).await).into_response();
         }
     };
     let mut check = Check::new(&proxy, loaded, caller, &head.headers, entry);
+    match exchange(&proxy, &mut check, head, body).await.unwrap_or_else(Reply::Whole) {
+        Reply::Whole(response) => (id, audited(&mut check.entry, response).await).into_response(),
+        Reply::Stream(status, headers, body) => {
+            (status, headers, id, stream::body(check, status, body)).into_response()
+        }
+    }
+}
+
+fn is_upgrade(head: &Parts) -> bool {
+    head.headers.get(UPGRADE).is_some_and(|protocol| protocol != "h2c")
+}
+
+/// Finds out who asks, and whether there is room for their request.
+async fn admit(proxy: &Proxy, head: &Parts, entry: &mut Entry) -> Result<Caller, Response> {
+    let caller = proxy.identity.of(&head.headers).await.map_err(|cause| {
+        let refusal = fail(entry, StatusCode::UNAUTHORIZED, cause);
+        ([(WWW_AUTHENTICATE, r#"Bearer error="invalid_token""#)], refusal).into_response()
+    })?;
+    (entry.principal, entry.session) = (caller.principal.clone(), caller.session.clone());
+    let limits = [
+        ("audit_log", if proxy.audit.is_failing() { Err(AUDIT_FAILED.to_owned()) } else { Ok(()) }),
+        ("connections", head.extensions.get::<Arc<Place>>().map_or(Ok(()), |place| place.check())),
+        ("memory", proxy.memory.check_room(Side::Request, 0)),
+    ];
+    for (limit, room) in limits {
+        if let Err(cause) = room {
+            proxy.audit.metrics.count_overload(limit);
+            return Err(fail(entry, StatusCode::SERVICE_UNAVAILABLE, cause));
+        }
+    }
+    Ok(caller)
+}
+
+/// The error is the reply that ends the exchange early.
+async fn exchange(proxy: &Proxy, check: &mut Check, mut head: Parts, body: Body) -> Result<Reply, Response> {
     let shown = headers::for_guest(&head.headers);
     let plan = check.exchange.request_head(head.method.as_str(), target(&head.uri), &shown);
     check.dialect = plan.dialect;
     let mut sent = headers::forwarded(&head.headers, &plan.headers);
     proxy.identity.remove_own_headers(&mut sent);
-    if is_upgrade && plan.body == Handling::Pass {
-        return match tunnel::open(&proxy, &mut head, sent).await {
-            Ok(response) => audited(&mut check.entry, response),
-            Err(cause) => fail(&mut check.entry, StatusCode::BAD_GATEWAY, cause),
-        };
+    if is_upgrade(&head) && plan.body == Handling::Pass {
+        let opened = ask_upstream(proxy, &mut check.entry, tunnel::open(proxy, &mut head, sent));
+        return opened.await.map(Reply::Whole);
     }
     if proxy.is_local && check.dialect == Some(Dialect::Mcp) && is_rebound(&head.headers) {
-        return fail(&mut check.entry, StatusCode::FORBIDDEN, REBOUND.to_owned());
+        return Err(fail(&mut check.entry, StatusCode::FORBIDDEN, REBOUND.to_owned()));
     }
-    let sign_in = SignIn::of(&proxy, &head, check.dialect.is_some());
-    let body = match sign_in.edit_request(&mut sent, body).await {
-        Ok(body) => body,
-        Err(cause) => return fail(&mut check.entry, StatusCode::BAD_REQUEST, cause),
-    };
-    let body = match check.body(Side::Request, plan.body, &mut sent, body).await {
-        Ok(body) => body,
-        Err(refusal) => return audited(&mut check.entry, refusal),
-    };
+    let sign_in = SignIn::of(proxy, &head, check.dialect.is_some());
+    let body = sign_in.edit_request(&mut sent, body).await;
+    let body = body.map_err(|cause| fail(&mut check.entry, StatusCode::BAD_REQUEST, cause))?;
+    let body = check.body(Side::Request, plan.body, &mut sent, body).await?;
     // The log must have a call before it runs.
-    if check.runs_a_tool && !check.entry.write_ahead() {
-        return fail(&mut check.entry, StatusCode::SERVICE_UNAVAILABLE, AUDIT_FAILED.to_owned());
+    if check.runs_a_tool && !check.entry.write_ahead().await {
+        return Err(fail(&mut check.entry, StatusCode::SERVICE_UNAVAILABLE, AUDIT_FAILED.to_owned()));
     }
-    let sending = async { send(&proxy, &head, sign_in.url(target(&head.uri)).await?, sent, body).await };
-    let upstream = match sending.await {
-        Ok(upstream) => upstream,
-        Err(cause) => return fail(&mut check.entry, StatusCode::BAD_GATEWAY, cause),
+    check.before_a_wait();
+    let sending = async {
+        let upstream = send(proxy, &head, sign_in.url(target(&head.uri)).await?, sent, body).await?;
+        Ok(sign_in.edit_response(upstream).await)
     };
-    match sign_in.edit_response(upstream).await {
-        Ok(upstream) => answer(check, upstream).await,
-        Err(reply) => audited(&mut check.entry, reply),
+    let upstream = ask_upstream(proxy, &mut check.entry, sending).await??;
+    // An MCP client keeps a stream open for the server's own messages, of which there may be none all day.
+    let is_listening = check.dialect == Some(Dialect::Mcp) && head.method == Method::GET;
+    answer(check, upstream, if is_listening { Duration::MAX } else { proxy.upstream_timeout }).await
+}
+
+async fn ask_upstream<T>(
+    proxy: &Proxy,
+    entry: &mut Entry,
+    asking: impl Future<Output = Result<T, String>>,
+) -> Result<T, Response> {
+    match tokio::time::timeout(proxy.upstream_timeout, asking).await {
+        Ok(answer) => answer.map_err(|cause| fail(entry, StatusCode::BAD_GATEWAY, cause)),
+        Err(_) => Err(fail(entry, StatusCode::GATEWAY_TIMEOUT, SILENT_UPSTREAM.to_owned())),
     }
 }
 
-async fn answer(mut check: Check, upstream: reqwest::Response) -> Response {
+async fn answer(
+    check: &mut Check,
+    upstream: reqwest::Response,
+    timeout: Duration,
+) -> Result<Reply, Response> {
     let status = upstream.status();
     let plan = check.exchange.response_head(status.as_u16(), &headers::for_guest(upstream.headers()));
     let mut passed = headers::forwarded(upstream.headers(), &plan.headers);
+    let body = Body::new(TimeoutBody::new(timeout, reqwest::Body::from(upstream)));
     if plan.body == Handling::Stream {
-        return (status, passed, stream::body(check, upstream)).into_response();
+        return Ok(Reply::Stream(status, passed, body));
     }
-    let body =
-        check.body(Side::Response, plan.body, &mut passed, Body::from_stream(upstream.bytes_stream())).await;
-    let response = body.map(|body| (status, passed, Body::new(body))).into_response();
-    audited(&mut check.entry, response)
+    let body = check.body(Side::Response, plan.body, &mut passed, body).await?;
+    Ok(Reply::Whole((status, passed, Body::new(body)).into_response()))
 }
 
-pub(super) const AUDIT_FAILED: &str = "the audit log can't be written";
+pub(super) const SILENT_UPSTREAM: &str = "the upstream was silent for too long (--upstream-timeout)";
 
 const REBOUND: &str =
     "a web page under another name than this machine's may not use an MCP server through it";
@@ -113,32 +166,4 @@ pub(super) async fn send(
         // The URL's query may hold a key.
         format!("the upstream did not answer: {}", anyhow::Error::new(error.without_url()).root_cause())
     })
-}
-
-pub(super) fn respond(Reply { status, headers, body }: Reply) -> Response {
-    let headers: HeaderMap = headers
-        .into_iter()
-        .filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?)))
-        .collect();
-    (StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_REQUEST), headers, body).into_response()
-}
-
-fn failure(status: StatusCode, cause: &str) -> Response {
-    (status, Json(json!({"error": {"code": "proxy_error", "message": format!("Toolrail: {cause}")}})))
-        .into_response()
-}
-
-pub(super) fn fail(entry: &mut Entry, status: StatusCode, cause: String) -> Response {
-    let response = failure(status, &cause);
-    entry.error = Some(cause);
-    audited(entry, response)
-}
-
-/// Nothing is released that the audit log doesn't have.
-pub(super) fn audited(entry: &mut Entry, response: Response) -> Response {
-    if entry.write(response.status().as_u16()) {
-        response
-    } else {
-        failure(StatusCode::SERVICE_UNAVAILABLE, AUDIT_FAILED)
-    }
 }

@@ -6,11 +6,18 @@ mod cancel;
 mod check;
 mod forward;
 mod headers;
+mod health;
 mod identity;
 mod keys;
+mod limits;
+mod memory;
+mod metrics;
 mod oauth;
+mod queue;
 mod recording;
 mod reload;
+mod reply;
+mod spans;
 mod stream;
 mod token;
 mod tunnel;
@@ -23,7 +30,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 use axum::Router;
-use axum::extract::State;
 use axum::routing::get;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use reqwest::Url;
@@ -31,11 +37,14 @@ use toolrail::{Dialect, Limits, LockFile, Services, Store};
 
 use self::audit::Audit;
 use self::identity::Identity;
+use self::limits::HeldCalls;
+use self::memory::Memory;
 use self::reload::{OwnServices, Reloading};
 use self::upstream::Upstream;
+use crate::Status;
 use crate::approvals::{self, ServiceOptions};
+use crate::listen::{self, Server};
 use crate::load::GuardOptions;
-use crate::{Status, listen};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -49,12 +58,8 @@ pub struct Options {
     /// Take every POST to be in this API, whatever its path [default: the path decides]
     #[arg(long, value_name = "NAME", value_parser = dialect_parser())]
     dialect: Option<Dialect>,
-    /// Append a line for every request here [default: standard output]
-    #[arg(long, value_name = "FILE")]
-    audit: Option<PathBuf>,
-    /// Append each checked exchange here, for `replay`. It holds your users' data
-    #[arg(long, value_name = "FILE")]
-    record: Option<PathBuf>,
+    #[command(flatten)]
+    audit: audit::Options,
     #[command(flatten)]
     identity: identity::Options,
     /// Where sessions, the use of limits and approvals are kept: an SQLite file, redis://HOST for several replicas,
@@ -69,9 +74,8 @@ pub struct Options {
     /// Pin the MCP server's tools in this file at first use, and hide those that change
     #[arg(long, value_name = "FILE")]
     pub lock: Option<PathBuf>,
-    /// How long one check may take
-    #[arg(long, value_name = "MS", default_value_t = Limits::default().deadline.as_millis() as u64, value_parser = clap::value_parser!(u64).range(1..))]
-    deadline_ms: u64,
+    #[command(flatten)]
+    limits: limits::Options,
 }
 
 fn dialect_parser() -> impl TypedValueParser<Value = Dialect> {
@@ -89,7 +93,12 @@ struct Proxy {
     dialect: Option<Dialect>,
     identity: Identity,
     audit: Arc<Audit>,
-    cancellations: Arc<cancel::Cancellations>,
+    cancellations: cancel::Cancellations,
+    server: Server,
+    memory: Arc<Memory>,
+    held_calls: HeldCalls,
+    client_timeout: Duration,
+    upstream_timeout: Duration,
 }
 
 pub async fn run(options: Options) -> Result<Status> {
@@ -99,25 +108,31 @@ pub async fn run(options: Options) -> Result<Status> {
         .listen
         .parse()
         .map_or(options.listen.starts_with("localhost:"), |at: SocketAddr| at.ip().is_loopback());
+    let limits = options.limits;
+    let server = Server::new(&limits.connections);
+    let memory = Arc::new(Memory::new((limits.max_memory_mib as usize) << 20));
+    let grown_into = Arc::clone(&memory);
     let runtime = options
         .guard
         .runtime()?
         .with_machine(options.guard.machine.machine(is_local)?)
-        .with_limits(Limits { deadline: Duration::from_millis(options.deadline_ms), ..Limits::default() });
+        .with_limits(Limits { deadline: Duration::from_millis(limits.deadline_ms), ..Limits::default() })
+        .with_growth_check(move |bytes| grown_into.check_growth(bytes));
     let identity = Identity::start(options.identity).await?;
     let store = options.store.as_deref().map(Store::open).transpose()?;
     let approver = match &options.approvals {
         Some(address) => {
-            Some(approvals::start_inside(address, &options.approval_service, store.clone()).await?)
+            Some(approvals::start_inside(&server, address, &options.approval_service, store.clone()).await?)
         }
         None => None,
     };
-    let audit = Arc::new(Audit::open(options.audit.as_deref(), options.record.as_deref())?);
+    let audit = Arc::new(Audit::open(&options.audit, &server)?);
     let lock_file = options.lock.map(LockFile::new).transpose()?.map(Arc::new);
     let own = OwnServices { approver, store: store.unwrap_or_else(Store::standard), lock_file };
     let policy = Reloading::start(runtime, options.guard, own, Arc::clone(&audit))?;
     identity.warn_of_gaps(&policy.current().guard);
-    let proxy = Proxy {
+    memory.check_at_start()?;
+    let proxy = Arc::new(Proxy {
         policy,
         client: Services::client_for(&upstream.base)?,
         upstream,
@@ -125,16 +140,20 @@ pub async fn run(options: Options) -> Result<Status> {
         dialect: options.dialect,
         identity,
         audit,
-        cancellations: Arc::default(),
-    };
+        cancellations: cancel::Cancellations::default(),
+        server,
+        memory,
+        held_calls: HeldCalls::new(limits.max_held_calls as usize),
+        client_timeout: limits.connections.client_timeout,
+        upstream_timeout: limits.upstream_timeout,
+    });
+    health::start_upkeep(Arc::downgrade(&proxy));
     let router = Router::new()
-        .route(
-            "/healthz",
-            get(async |State(proxy): State<Arc<Proxy>>| proxy.audit.health(proxy.policy.current().digest())),
-        )
-        .route("/metrics", get(async |State(proxy): State<Arc<Proxy>>| proxy.audit.metrics()))
+        .route("/healthz", get(health::health))
+        .route("/metrics", get(health::metrics))
         .fallback(forward::handle)
-        .with_state(Arc::new(proxy));
-    listen::until_stopped(listen::bind(&options.listen).await?.0, router).await?;
+        .with_state(Arc::clone(&proxy));
+    proxy.server.until_stopped(listen::bind(&options.listen).await?.0, router).await?;
+    proxy.audit.close().await;
     Ok(Status::Ran)
 }

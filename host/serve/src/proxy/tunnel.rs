@@ -1,5 +1,7 @@
 //! A WebSocket on a route that the operator has exempted. Nothing in it is checked.
 
+use std::sync::Arc;
+
 use axum::body::Body;
 use axum::http::header::{CONNECTION, UPGRADE};
 use axum::http::request::Parts;
@@ -10,6 +12,7 @@ use hyper_util::rt::TokioIo;
 
 use super::forward::{send, target};
 use super::{Proxy, headers};
+use crate::listen::Place;
 
 pub(super) async fn open(proxy: &Proxy, head: &mut Parts, mut passed: HeaderMap) -> Result<Response, String> {
     let client = head.extensions.remove::<OnUpgrade>();
@@ -22,7 +25,10 @@ pub(super) async fn open(proxy: &Proxy, head: &mut Parts, mut passed: HeaderMap)
         return Ok((status, passed, Body::from_stream(upstream.bytes_stream())).into_response());
     }
     let response = (upstream.status(), upstream.headers().clone()).into_response();
+    let place = head.extensions.remove::<Arc<Place>>();
     tokio::spawn(async move {
+        // It counts as an open request for as long as it lasts.
+        let _place = place;
         let (client, mut upstream) = (client?.await.ok()?, upstream.upgrade().await.ok()?);
         tokio::io::copy_bidirectional(&mut TokioIo::new(client), &mut upstream).await.ok()
     });
