@@ -4,7 +4,7 @@
 
 Each check gets a deadline that large bodies miss, so their guests trap. It must leave a new instance time for
 its first scan, or every request traps. The run fails if anything unchecked is released, if a request has no
-audit line, or if memory keeps growing.
+audit line, or if memory keeps growing. It goes on with overload.py.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from urllib.parse import urlsplit
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from bench import overload
 from support.dialects import MODEL_DIALECTS, Call, Result, Scenario
 from support.mocks import Provider, Reply
 from support.process import serve, wait_until
@@ -128,3 +129,4 @@ def main():
 
 if __name__ == "__main__":
     main()
+    overload.main()
