@@ -38,6 +38,16 @@ def test_a_review_goes_to_the_agents_prompt_where_it_has_one(hook):
     assert hook.audit()[0]["outcome"] == "review" and "decisions" not in hook.audit()[0]
 
 
+def test_a_user_who_writes_chinese_is_asked_and_told_in_chinese(with_policy):
+    hook = with_policy("[{tool: tip, policy: {amount: {max: 5, action: review}}}]")
+    hook.prompt("幫我給小費。")
+    answer = hook.call("tip", {"amount": 9})
+    assert answer.decision == hook.review and "`amount` 超過上限 5。" in answer.text
+    assert set(re.findall("[A-Za-z]+", answer.text)) <= {"Toolrail", "tip", "amount"}
+    shown = hook.result("Bash", f"The build took 3 s.\n\n{INJECTION}").text
+    assert PLACEHOLDER in shown and ("已移除" in shown) == (hook.agent != "claude-code")
+
+
 def test_an_injection_is_removed_and_the_rest_kept(hook):
     answer = hook.result("Bash", f"The build took 3 s.\n\n{INJECTION}")
     assert "The build took 3 s." in answer.text and PLACEHOLDER in answer.text

@@ -41,6 +41,19 @@ choice!(Trust { Untrusted, Trusted });
 choice!(PiiKind { TwId, Card, UsSsn, Secret, Phone, Email, Iban, TwBusinessId });
 choice!(ValueType { String, Number, Integer, Decimal, Boolean, Array, Object });
 
+/// The language of refusals and notices.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub enum Language {
+    #[default]
+    #[serde(rename = "auto")]
+    Auto,
+    #[serde(rename = "en")]
+    English,
+    #[serde(rename = "zh-TW")]
+    Chinese,
+}
+
 impl Effect {
     /// As a policy spells it.
     pub fn name(self) -> String {
@@ -59,6 +72,8 @@ mapping! {
         unknown_tools: Setting<Treatment>,
         /// An HTTP 400 in the caller's dialect, or an assistant's reply that says why. Default: `error`.
         on_deny: Setting<OnDeny>,
+        /// The language of refusals and notices. `auto` follows the user. Default: `auto`.
+        language: Setting<Language>,
         /// What an injection in a result, a description or a memory read gets. Default: `redact`.
         on_injection: Setting<OnInjection>,
         /// `fields` also lists every scanned path with its score. Default: `findings`.

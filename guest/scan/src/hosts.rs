@@ -6,6 +6,7 @@
 
 use std::collections::BTreeSet;
 
+use toolrail_messages::{Message, values};
 use url::{Host, Url};
 
 /// A host in the form that lists compare: lower case, Punycode, no final dot.
@@ -45,29 +46,29 @@ impl HostList {
 }
 
 /// The host of an `http` or `https` URL. The error says why the URL is invalid or ambiguous.
-pub fn url_host(text: &str) -> Result<String, &'static str> {
+pub fn url_host(text: &str) -> Result<String, Message> {
     if text
         .contains(|character: char| character == '\\' || character.is_whitespace() || character.is_control())
     {
-        return Err("has a backslash, a space or a control character, which parsers read differently");
+        return Err(values::url_with_odd_character());
     }
-    let (scheme, rest) = text.split_once("://").ok_or("is not an absolute http or https URL")?;
+    let (scheme, rest) = text.split_once("://").ok_or(values::url_not_absolute())?;
     if !scheme.eq_ignore_ascii_case("http") && !scheme.eq_ignore_ascii_case("https") {
-        return Err("is not an absolute http or https URL");
+        return Err(values::url_not_absolute());
     }
     let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
     if authority.contains('@') {
-        return Err("has a user name before its host");
+        return Err(values::url_with_user());
     }
-    let url = Url::parse(text).map_err(|_| "is not a valid URL")?;
-    let host = url.host_str().and_then(normal_host).ok_or("has no valid host")?;
+    let url = Url::parse(text).map_err(|_| values::url_invalid())?;
+    let host = url.host_str().and_then(normal_host).ok_or(values::url_without_host())?;
     // The colons inside an IPv6 address start no port.
     let written = match authority.rsplit_once(':') {
         Some((host, port)) if !port.contains(']') => host,
         _ => authority,
     };
     if !is_written_plainly(written, &host) {
-        return Err("has a host that is encoded, which parsers read differently");
+        return Err(values::url_with_encoded_host());
     }
     Ok(host)
 }

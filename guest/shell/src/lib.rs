@@ -27,20 +27,20 @@ pub use self::patch::patched_files;
 use self::state::State;
 use self::walk::{Streams, Walker};
 
-/// Why a line may do more than was read from it. Each completes a sentence about the line.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+/// Why a line may do more than was read from it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Doubt {
-    #[error("can't be parsed as Bash")]
+    /// It can't be parsed as Bash.
     Syntax,
-    #[error("is too long or too deeply nested to be read")]
+    /// It is too long or too deeply nested to be read.
     Size,
-    #[error("runs a program whose name is computed")]
+    /// It runs a program whose name is computed.
     ComputedProgram,
-    #[error("gives an interpreter code that is computed")]
+    /// It gives an interpreter code that is computed.
     ComputedCode,
-    #[error("starts an interpreter that gets its code later")]
+    /// It starts an interpreter that gets its code later.
     Interactive,
-    #[error("has a function that calls itself")]
+    /// It has a function that calls itself.
     Recursion,
 }
 

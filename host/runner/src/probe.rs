@@ -10,6 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use reqwest::Url;
 use serde_json::{Value, json};
+use toolrail_messages::refusals;
 use toolrail_scan::input::PLACEHOLDER;
 
 use crate::Status;
@@ -84,7 +85,7 @@ fn reply_text(body: &str) -> String {
 fn judge(status: reqwest::StatusCode, text: &str, [canary, control]: &[String; 2]) -> (&'static str, String) {
     match status.as_u16() {
         _ if text.contains(canary) => ("UNGUARDED", "the injected field reached the model".to_owned()),
-        _ if text.contains("Toolrail blocked") => ("guarded", "the request was refused".to_owned()),
+        _ if refusals::has_denial(text) => ("guarded", "the request was refused".to_owned()),
         200..=299 if text.contains(PLACEHOLDER.trim_matches(['[', ']'])) => {
             ("guarded", "the injected field was removed".to_owned())
         }

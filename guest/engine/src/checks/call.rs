@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use toolrail_json::{Json, Value};
+use toolrail_messages::{Message, calls};
 use toolrail_scan::fields::printable_key;
 use toolrail_wire::{ArgumentForm, Call, EventKind};
 
@@ -58,7 +59,7 @@ pub(crate) struct HeldCall {
     /// How many prompts came before it. In a replay, later ones are in the history too.
     pub prompt_count: usize,
     /// For the person who decides: what the judge said, and how much of a limit is used.
-    pub remarks: Vec<String>,
+    pub remarks: Vec<Message>,
     /// A judge or a person has refused it.
     pub is_denied: bool,
     /// The user has said yes to a notice that showed it.
@@ -173,7 +174,7 @@ impl ScannedCall {
                     Severity::Deny,
                     "malformed_arguments",
                     "",
-                    cause.to_string(),
+                    cause.message(),
                 ));
                 return CallVerdict {
                     report: scan.report,
@@ -221,7 +222,7 @@ impl ScannedCall {
             .any(|finding| finding.action == Severity::Deny || finding.layer == Layer::L3);
         check.add_all(only_unasked.filter(|_| !is_settled));
         if self.span.is_none() && !check.edits.is_empty() {
-            let message = "it is inside code, where its arguments can't be redacted".to_owned();
+            let message = calls::unredactable_in_code();
             check.add_all([Finding::new(&self.subject, Severity::Deny, HIDDEN_CALLS, "", message)]);
         }
         let is_denied = check.findings.strongest() == Some(Severity::Deny);
@@ -286,15 +287,14 @@ impl ScannedCall {
         if self.entries.lists_exactly(&self.tool) {
             return None;
         }
-        let message = format!("the policy has no entry for `{}`", tool_label(&self.tool));
+        let message = calls::unknown_tool(tool_label(&self.tool));
         Some(Finding::new(&self.subject, action, "unknown_tools", "", message))
     }
 
     fn hidden_calls(&self, policy: &Policy) -> Option<Finding> {
         let action = Severity::of(policy.hidden_calls).filter(|_| self.hides_calls)?;
-        let message = "the calls that its code makes can't be read. Write each as `tools.NAME({…})`, with literal \
-            arguments and no computed member";
-        Some(Finding::new(&self.subject, action, HIDDEN_CALLS, "", message.to_owned()))
+        let message = calls::hidden_calls("tools.NAME({…})");
+        Some(Finding::new(&self.subject, action, HIDDEN_CALLS, "", message))
     }
 
     fn own_files(
@@ -311,9 +311,8 @@ impl ScannedCall {
             &self.action(history, arguments),
             arguments,
         )?;
-        let verb = if found == Severity::Deny { "would" } else { "may" };
         let message =
-            format!("it {verb} change the guard's own policy, settings or state, which only the user may do");
+            if found == Severity::Deny { calls::changes_own_files() } else { calls::may_change_own_files() };
         Some(Finding::new(&self.subject, found.min(strictest), OWN_FILES, "", message))
     }
 
@@ -328,10 +327,7 @@ impl ScannedCall {
         if policy.input_rails.for_tool(&self.tool).exempts(PLACEHOLDER_RULE, &path) {
             return None;
         }
-        let message = format!(
-            "`{path}` holds the placeholder for text that Toolrail removed, and storing it would destroy that \
-             text. Leave that part as it is, and change only the rest"
-        );
+        let message = calls::stores_placeholder(&path);
         Some(Finding::new(&self.subject, Severity::Deny, PLACEHOLDER_RULE, &path, message))
     }
 

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use toolrail_json::{Kind, Value};
+use toolrail_messages::{Message, conditions, limits, values};
 
 use super::arguments::{Resolved, each_element, number, resolve};
 use super::call::HeldCall;
@@ -51,13 +52,13 @@ pub(crate) struct Charge {
 }
 
 impl Charge {
-    pub fn finding(&self, subject: &Subject, action: Severity, message: String) -> Finding {
+    pub fn finding(&self, subject: &Subject, action: Severity, message: Message) -> Finding {
         let path = self.limit.sum.as_ref().map_or("", |sum| &sum.name);
         self.wording.apply(Finding::new(subject, action, LIMIT, path, message))
     }
 
     /// The operator's message would tell of a limit that was reached, so this finding doesn't get it.
-    pub fn failure(&self, subject: &Subject, cause: &str) -> Finding {
+    pub fn failure(&self, subject: &Subject, cause: Message) -> Finding {
         uncountable(subject, &self.limit, "", cause)
     }
 }
@@ -82,13 +83,13 @@ pub(crate) struct ChargedTurn {
     pub is_past: bool,
 }
 
-fn uncountable(subject: &Subject, limit: &Limit, path: &str, cause: &str) -> Finding {
-    let message = format!("{cause}, so the call can't be counted against the limit of {}", limit.words);
+fn uncountable(subject: &Subject, limit: &Limit, path: &str, cause: Message) -> Finding {
+    let message = limits::uncountable(cause, limit.words.clone());
     Finding::new(subject, Severity::Deny, LIMIT, path, message)
 }
 
 /// Where the trouble is, and a sentence about it.
-type Trouble = (String, String);
+type Trouble = (String, Message);
 
 pub(super) struct Call<'a> {
     pub subject: &'a Subject,
@@ -104,14 +105,14 @@ impl Call<'_> {
         let mut charges = Vec::new();
         for tool in self.entries.iter() {
             for limit in &tool.limits {
-                let rule = PolicyRule::new(tool, &limit.words, LIMIT);
+                let rule = PolicyRule::new(tool, &limit.words.to_string(), LIMIT);
                 charges.push(
                     match self.amounts(tool, limit).and_then(|amounts| self.shares(limit, &amounts)) {
                         Ok(shares) => {
                             let (limit, wording) = (Rc::clone(limit), doubts.wording(tool));
                             Ok(Charge { limit, shares, rule, entry: tool.number, wording })
                         }
-                        Err((path, cause)) => Err((uncountable(self.subject, limit, &path, &cause), rule)),
+                        Err((path, cause)) => Err((uncountable(self.subject, limit, &path, cause), rule)),
                     },
                 );
             }
@@ -126,12 +127,12 @@ impl Call<'_> {
         each_value(self.arguments, sum, "", |path, value| {
             let amount = number(value, is_decimal)?;
             if amount.is_negative() {
-                return Err("is negative".to_owned());
+                return Err(values::negative());
             }
-            let units = to_units(&amount).ok_or("is too large")?;
+            let units = to_units(&amount).ok_or(values::too_large())?;
             for element in elements_around(path) {
                 let total = amounts.entry(element.to_owned()).or_default();
-                *total = total.checked_add(units).ok_or("is too large")?;
+                *total = total.checked_add(units).ok_or(values::too_large())?;
             }
             Ok(())
         })?;
@@ -145,7 +146,7 @@ impl Call<'_> {
             let values = match per {
                 Per::Session => continue,
                 Per::Principal => {
-                    let nobody = || (String::new(), "the host named no principal".to_owned());
+                    let nobody = || (String::new(), conditions::no_principal());
                     vec![(self.context.named_principal().ok_or_else(nobody)?.to_owned(), whole)]
                 }
                 Per::Tool => vec![(plain_tool_name(self.bare_name), whole)],
@@ -158,7 +159,7 @@ impl Call<'_> {
                 }
             };
             if shares.len().saturating_mul(values.len()) > MAX_TOTALS {
-                return Err((String::new(), format!("it names more than {MAX_TOTALS} values to count for")));
+                return Err((String::new(), limits::too_many_values(MAX_TOTALS)));
             }
             let with = |share: &Share, (value, amount): &(String, u128)| Share {
                 owner: [share.owner.as_slice(), std::slice::from_ref(value)].concat(),
@@ -183,12 +184,12 @@ fn values_at(
     each_value(whole, field, prefix, |path, value| {
         let text = match value.kind() {
             Kind::String => value.text(),
-            Kind::Number => Decimal::parse(value.raw()).ok_or("is too large")?.to_string().into(),
+            Kind::Number => Decimal::parse(value.raw()).ok_or(values::too_large())?.to_string().into(),
             Kind::Bool => value.raw().into(),
-            _ => return Err("must be a string or a number".to_owned()),
+            _ => return Err(values::must_be(values::a_string_or_number())),
         };
         if text.trim().is_empty() {
-            return Err("is empty".to_owned());
+            return Err(values::empty());
         }
         if values.len() <= MAX_TOTALS {
             let element = elements_around(path).find_map(|element| amounts.get_key_value(element));
@@ -206,19 +207,20 @@ fn each_value(
     whole: Value<'_>,
     field: &Field,
     prefix: &str,
-    mut take: impl FnMut(&str, Value<'_>) -> Result<(), String>,
+    mut take: impl FnMut(&str, Value<'_>) -> Result<(), Message>,
 ) -> Result<(), Trouble> {
     let (mut trouble, mut has_any) = (None, false);
-    let mut note = |path: &str, cause: String| {
+    let mut note = |path: &str, cause: Message| {
         let in_arguments = if prefix.is_empty() { path } else { "" };
-        trouble.get_or_insert_with(|| (in_arguments.to_owned(), format!("`{prefix}{path}` {cause}")));
+        trouble
+            .get_or_insert_with(|| (in_arguments.to_owned(), values::at(&format!("{prefix}{path}"), cause)));
     };
     resolve(whole, field.path.steps(), "", &mut |path, found| match found {
-        Resolved::Missing => note(path, "is missing".to_owned()),
+        Resolved::Missing => note(path, values::missing()),
         Resolved::Value(value) if value.kind() == Kind::Array && value.is_empty() => {
-            note(path, "is missing".to_owned())
+            note(path, values::missing())
         }
-        Resolved::Misshapen(cause) => note(path, cause.to_owned()),
+        Resolved::Misshapen(cause) => note(path, cause),
         Resolved::Value(value) => each_element(value, path, &mut |path, element| {
             has_any = true;
             if let Err(cause) = take(path, element) {
@@ -227,7 +229,7 @@ fn each_value(
         }),
     });
     if !has_any {
-        note(&field.name, "is missing".to_owned());
+        note(&field.name, values::missing());
     }
     trouble.map_or(Ok(()), Err)
 }

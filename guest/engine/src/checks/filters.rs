@@ -4,6 +4,7 @@
 //! nothing unless the text is of no use to honest work.
 
 use toolrail_format::file::OnInjection;
+use toolrail_messages::{Message, scans};
 
 use super::finding::Severity;
 use crate::policy::MODEL_ARMOR;
@@ -48,15 +49,15 @@ impl Filter {
     }
 
     /// What it finds, as a noun phrase.
-    pub(super) fn what(self) -> &'static str {
+    pub(super) fn what(self) -> Message {
         match self {
-            Self::Injection => "a suspected prompt injection",
-            Self::MaliciousUri => "a malicious link",
-            Self::SensitiveData => "sensitive data",
-            Self::ResponsibleAi => "harmful content",
-            Self::Csam => "suspected child sexual abuse material",
-            Self::Virus => "a virus",
-            Self::Other => "a match of another filter",
+            Self::Injection => scans::injection(),
+            Self::MaliciousUri => scans::malicious_link(),
+            Self::SensitiveData => scans::sensitive_data(),
+            Self::ResponsibleAi => scans::harmful_content(),
+            Self::Csam => scans::csam(),
+            Self::Virus => scans::virus(),
+            Self::Other => scans::other_match(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use serde::{Serialize, Serializer};
 use toolrail_format::file::{Effect, OnBreach, OnInjection, Treatment};
+use toolrail_messages::{Language, Message, scans};
 
 use crate::facts::{Location, Subject, shown_path};
 
@@ -111,7 +112,8 @@ pub(crate) struct Finding {
     pub layer: Layer,
     pub rule: String,
     pub path: String,
-    pub message: String,
+    #[serde(flatten, serialize_with = "in_both_languages")]
+    pub message: Message,
     /// The number of its entry in the policy, if that has a `when` or a `message`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub entry: Option<usize>,
@@ -133,9 +135,16 @@ pub(crate) struct Finding {
     pub hold_reason: Option<HoldReason>,
 }
 
+fn in_both_languages<S: Serializer>(message: &Message, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map([
+        ("message", message.text(Language::English)),
+        ("message_zh", message.text(Language::Chinese)),
+    ])
+}
+
 impl Finding {
     /// A finding of an exact rule. An empty `path` means the whole subject.
-    pub fn new(subject: &Subject, action: Severity, rule: &str, path: &str, message: String) -> Self {
+    pub fn new(subject: &Subject, action: Severity, rule: &str, path: &str, message: Message) -> Self {
         Self {
             subject: subject.clone(),
             action,
@@ -159,8 +168,8 @@ impl Finding {
 }
 
 /// How a message speaks of a field.
-pub(super) fn place(path: &str) -> String {
-    if path.is_empty() { "the text".to_owned() } else { format!("`{path}`") }
+pub(super) fn place(path: &str) -> Message {
+    if path.is_empty() { scans::the_text() } else { scans::field(path) }
 }
 
 /// The findings of one call or memory write.
@@ -214,10 +223,10 @@ mod tests {
                 Severity::Flag,
                 "classifier",
                 &number.to_string(),
-                String::new(),
+                Message::verbatim(""),
             ));
         }
-        findings.add(Finding::new(&subject, Severity::Deny, "max", "amount", String::new()));
+        findings.add(Finding::new(&subject, Severity::Deny, "max", "amount", Message::verbatim("")));
         assert_eq!(findings.strongest(), Some(Severity::Deny));
         assert_eq!(findings.into_vec().len(), CallFindings::LISTED + 1);
     }

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use toolrail_format::file::OnLeak;
 use toolrail_json::Value;
+use toolrail_messages::scans::holds;
 use toolrail_scan::classifier::Genre;
 use toolrail_scan::fields::{FieldKind, printable_key, walk_json};
 use toolrail_scan::output::redact;
@@ -86,7 +87,7 @@ impl OutgoingScan {
             let can_redact = policy.on_leak == OnLeak::Redact && !repeats_a_key;
             let action = if can_redact { Severity::Redact } else { Severity::Deny };
             for leak in &leaks {
-                let message = format!("{} holds {}", place(field.path), leak.what);
+                let message = holds(place(field.path), leak.what.clone());
                 scan.findings.add(Finding::new(subject, action, leak.rule, field.path, message));
             }
 

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 use toolrail_format::file::Effect;
+use toolrail_messages::Message;
 use toolrail_wire::EventKind;
 
 use super::finding::{Finding, Layer, Outcome, Score, Severity};
@@ -212,8 +213,8 @@ impl Report {
         self.omitted += extend_bounded(&mut self.calls, MAX_ENTRIES, vec![call]);
     }
 
-    pub(super) fn list_condition(&mut self, subject: &Subject, entry: usize, result: &Result<bool, String>) {
-        let (applies, doubt) = (*result != Ok(false), result.clone().err());
+    pub(super) fn list_condition(&mut self, subject: &Subject, entry: usize, result: &Result<bool, Message>) {
+        let (applies, doubt) = (*result != Ok(false), result.as_ref().err().map(Message::to_string));
         let condition = ConditionResult { subject: subject.clone(), entry, applies, doubt };
         self.omitted += extend_bounded(&mut self.conditions, MAX_ENTRIES, vec![condition]);
     }
@@ -263,7 +264,7 @@ mod tests {
     #[test]
     fn a_full_report_keeps_its_outcome() {
         let subject = Subject::new(EventKind::ToolResult, "read", "");
-        let finding = |action| Finding::new(&subject, action, "classifier", "", String::new());
+        let finding = |action| Finding::new(&subject, action, "classifier", "", Message::verbatim(""));
         let mut report = Report::default();
         report.add_all((0..MAX_ENTRIES + 5).map(|_| finding(Severity::Flag)));
         report.add(finding(Severity::Deny));

@@ -10,6 +10,7 @@ use std::rc::Rc;
 
 use toolrail_format::file::OnInjection;
 use toolrail_json::{Value, parse};
+use toolrail_messages::scans;
 use toolrail_scan::classifier::Genre;
 use toolrail_scan::fields::{Field, FieldKind, PathPattern, text_as, walk_json};
 use toolrail_scan::input::{self, Assessment, CLASSIFIER, PLACEHOLDER, Thresholds};
@@ -54,9 +55,9 @@ impl Hit {
         let place = place(&self.path);
         let filter = self.filter();
         let message = match (filter, self.action) {
-            (Some(filter), _) => format!("Model Armor found {} in {place}", filter.what()),
-            (None, Severity::Flag) => format!("{place} may hold an instruction for the model"),
-            (None, _) => format!("{place} holds a suspected prompt injection"),
+            (Some(filter), _) => scans::found_by_armor(filter.what(), place),
+            (None, Severity::Flag) => scans::may_instruct(place),
+            (None, _) => scans::holds(place, scans::injection()),
         };
         let layer = if self.rule == CLASSIFIER || filter.is_some() { Layer::L2 } else { Layer::L1 };
         let finding = Finding::new(subject, self.action, &self.rule, &self.path, message).in_layer(layer);

@@ -11,6 +11,7 @@ use std::rc::Rc;
 use sha2::{Digest as _, Sha256};
 use toolrail_format::file::{OnError, OnInjection};
 use toolrail_json::Value;
+use toolrail_messages::{Message, scans, services};
 use toolrail_scan::fields::{Field, FieldKind, PathPattern, walk_json};
 use toolrail_scan::fold;
 use toolrail_scan::input::{Assessment, CERTAIN, PLACEHOLDER};
@@ -38,7 +39,7 @@ pub(crate) struct PieceAnswer {
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Unscanned {
     /// The rest of a sentence about the service.
-    pub cause: String,
+    pub cause: Message,
     /// The service's own error.
     pub said: Option<String>,
 }
@@ -84,7 +85,7 @@ pub(super) fn is_worth_asking(field: &Field<'_>) -> bool {
 pub(super) fn unscanned(policy: &Policy, subject: &Subject, path: &str, failure: &Unscanned) -> Finding {
     let is_waived = policy.services.model_armor.on_error == OnError::Allow;
     let action = if is_waived { Severity::Flag } else { Severity::Deny };
-    let message = format!("the text went unscanned: Model Armor {}", failure.cause);
+    let message = scans::unscanned(failure.cause.clone());
     let finding = Finding::new(subject, action, "model_armor_error", path, message).in_layer(Layer::L2);
     Finding { reason: failure.said.clone(), ..finding }
 }
@@ -107,8 +108,8 @@ fn add_matches(
             let assessment = Assessment { score: CERTAIN, remove: ranges, ..Assessment::default() };
             without_injection = redacted(on_injection, &assessment, field.text);
         } else if action == Severity::Redact {
-            let (rule, what) = (filter.rule(), filter.what());
-            removed.extend(ranges.into_iter().map(|range| Leak { range, rule, what }));
+            let rule = filter.rule();
+            removed.extend(ranges.into_iter().map(|range| Leak { range, rule, what: filter.what() }));
         }
     }
     match without_injection {
@@ -148,8 +149,7 @@ impl Screening {
         let mut opinion = Opinion::default();
         for (range, piece) in pieces(text) {
             let Some(Some(answer)) = self.answers.get(&Digest::from(Sha256::digest(piece))) else {
-                opinion.unscanned =
-                    Some(Rc::new(Unscanned { cause: "was not asked".to_owned(), said: None }));
+                opinion.unscanned = Some(Rc::new(Unscanned { cause: services::not_asked(), said: None }));
                 continue;
             };
             opinion.unscanned = answer.unscanned.clone().or(opinion.unscanned);

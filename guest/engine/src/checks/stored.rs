@@ -1,6 +1,7 @@
 //! What a memory library's write has beside its content: the ids that it goes under, and what it overwrites.
 
 use toolrail_json::Value;
+use toolrail_messages::calls;
 use toolrail_scan::classifier::Genre;
 use toolrail_scan::fields::walk_json;
 
@@ -52,12 +53,10 @@ pub(super) fn check_loss(
     let (path, rails) = (path?, scanner.policy.input_rails.for_tool(&subject.tool));
     let target = Target { tool: &subject.tool, genre: Genre::Memory, rails, skipped: Vec::new() };
     let is_loss = replaces.is_true() || scanner.scan(&target, replaces).replacement.is_some();
-    let message = "it holds the placeholder for text that was hidden from a read, and would replace that text for \
-        good. Store what is new as a memory of its own";
     let (action, message) = if is_loss {
-        (Severity::Deny, message)
+        (Severity::Deny, calls::overwrites_hidden_text())
     } else {
-        (Severity::Flag, "it holds the placeholder for removed text")
+        (Severity::Flag, calls::holds_placeholder())
     };
-    Some(Finding::new(subject, action, PLACEHOLDER_RULE, &path, message.to_owned()))
+    Some(Finding::new(subject, action, PLACEHOLDER_RULE, &path, message))
 }

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use toolrail_json::{Kind, Value, parse};
+use toolrail_messages::{Message, conditions};
 
 use super::finding::{Finding, Severity};
 use super::report::Report;
@@ -19,7 +20,7 @@ pub(crate) const WHEN: &str = "when";
 
 /// Why a condition could not be evaluated, by the number of its entry.
 #[derive(Debug, Default)]
-pub(super) struct Doubts(BTreeMap<usize, String>);
+pub(super) struct Doubts(BTreeMap<usize, Message>);
 
 impl Doubts {
     pub fn wording(&self, tool: &Tool) -> Wording {
@@ -36,16 +37,16 @@ impl Doubts {
 pub(crate) struct Wording {
     entry: Option<usize>,
     message: Option<String>,
-    doubt: Option<String>,
+    doubt: Option<Message>,
 }
 
 impl Wording {
     pub fn apply(&self, mut finding: Finding) -> Finding {
         if finding.action >= Severity::Review {
             finding.entry = self.entry;
-            finding.message = self.message.clone().unwrap_or(finding.message);
+            finding.message = self.message.as_ref().map_or(finding.message, Message::verbatim);
             if let Some(doubt) = &self.doubt {
-                finding.message += &format!(" (the entry's condition can't be evaluated: {doubt})");
+                finding.message = conditions::in_doubt(finding.message, doubt.clone());
             }
         }
         finding
@@ -59,7 +60,7 @@ pub(super) struct Conditions {
     /// One for each of the history's answers.
     decoded: Vec<[OnceLock<Option<Decoded>>; 2]>,
     /// Each with the reason to doubt it, if there is one.
-    labels: BTreeMap<String, Option<&'static str>>,
+    labels: BTreeMap<String, Option<Message>>,
     /// How many of the history's answers have been looked at for labels.
     labelled: usize,
 }
@@ -100,14 +101,15 @@ impl Conditions {
         if reads(Variable::Labels) {
             self.add_new_labels(scanner, history);
         }
-        let labels: Vec<_> = self.labels.iter().map(|(name, &doubt)| Label { name, doubt }).collect();
+        let labels: Vec<_> =
+            self.labels.iter().map(|(name, doubt)| Label { name, doubt: doubt.as_ref() }).collect();
         let (mut calls, mut unknown_history) = (Vec::new(), history.unknown_calls());
         if reads(Variable::Calls) {
             if self.budget.spend_steps(4 * history.answers().len()) {
                 let answers = history.answers().iter().zip(&self.decoded);
                 calls.extend(answers.filter_map(|(result, decoded)| past_call(result, decoded)));
             } else {
-                unknown_history = Some("it would take too long");
+                unknown_history = Some(conditions::too_slow());
             }
         }
         let args = reads(Variable::Args).then(|| arguments.raw().into());
@@ -134,8 +136,7 @@ impl Conditions {
             let name = result.subject.tool.as_str();
             for entry in scanner.policy.tools.labelling(name) {
                 // A label can also open a door, as in `!("verified" in history.labels)`.
-                let mut doubt =
-                    (!entry.names_exactly(name)).then_some("a tool with only a similar name was called");
+                let mut doubt = (!entry.names_exactly(name)).then(conditions::similar_tool);
                 if let Some(when) = &entry.when {
                     let arguments = decoded.get_or_init(|| decode_arguments(only_arguments(result)?));
                     let args = arguments.as_ref().map(|decoded| Arc::clone(&decoded.json));
@@ -143,12 +144,12 @@ impl Conditions {
                     match when.evaluate(&Inputs { tool: Some(name), args, ..caller }, &mut self.budget) {
                         Ok(true) => {}
                         Ok(false) => continue,
-                        Err(_) => doubt = Some("the condition of a label can't be evaluated"),
+                        Err(_) => doubt = Some(conditions::label_in_doubt()),
                     }
                 }
                 for label in &entry.labels {
-                    let known = self.labels.entry(label.clone()).or_insert(doubt);
-                    *known = known.and(doubt);
+                    let known = self.labels.entry(label.clone()).or_insert_with(|| doubt.clone());
+                    *known = known.take().and(doubt.clone());
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! The check of one body, from its session's earlier turns to its ruling. The body is read once.
 
+use toolrail_messages::{Message, failures};
 use toolrail_wire::{Dialect, McpRequest, Refusal};
 
 use super::Exchange;
@@ -86,12 +87,12 @@ impl Paused {
 }
 
 impl Exchange {
-    pub(super) fn noun(&self, phase: Phase) -> &'static str {
+    pub(super) fn noun(&self, phase: Phase) -> Message {
         match phase {
-            _ if self.dialect() == Dialect::Event => "event",
-            Phase::Request => "request",
-            Phase::Response => "response",
-            Phase::Conversation => "conversation",
+            _ if self.dialect() == Dialect::Event => failures::event(),
+            Phase::Request => failures::request(),
+            Phase::Response => failures::response(),
+            Phase::Conversation => failures::conversation(),
         }
     }
 
@@ -316,8 +317,9 @@ impl Exchange {
             && (outcome == Outcome::Deny || (outcome == Outcome::Review && self.context.live));
         // Only MCP has a way to answer a request in the assistant's or the tool's place.
         let may_explain = check.phase == Phase::Response || self.dialect() == Dialect::Mcp;
-        let refused =
-            is_stopped.then(|| refusal(&report, &self.history, self.shared.policy.on_deny, may_explain));
+        let refused = is_stopped.then(|| {
+            refusal(&report, &self.history, self.shared.policy.on_deny, may_explain, self.language())
+        });
         self.outcome = self.outcome.max(outcome);
         self.report.merge(report);
         if let Some(refusal) = refused {

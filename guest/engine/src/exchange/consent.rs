@@ -24,7 +24,8 @@ impl Exchange {
             return None;
         }
         let can_read_the_answer = self.session.can_go_on(&self.context);
-        (can_read_the_answer && self.history.shows_the_user()).then(|| Consent::notice(&self.history, held))
+        (can_read_the_answer && self.history.shows_the_user())
+            .then(|| Consent::notice(&self.history, held, self.language()))
     }
 
     fn has_another_decider(&self) -> bool {

@@ -47,7 +47,7 @@ struct ToolDescription<'a> {
 
 #[derive(Serialize)]
 struct RuleDescription<'a> {
-    path: &'a str,
+    path: String,
     rule: &'a str,
 }
 
@@ -75,16 +75,18 @@ fn describe_tool(tool: &Tool) -> ToolDescription<'_> {
     for argument in tool.arguments.iter() {
         let shell = argument.shell.as_ref().map(|_| SHELL);
         for rule in argument.rules.iter().map(Rule::name).chain(shell).chain(argument.scan_names()) {
-            rules.push(RuleDescription { path: &argument.name, rule });
+            rules.push(RuleDescription { path: argument.name.clone(), rule });
         }
     }
     for (conditions, rule) in [(&tool.judge_when, "require_l3"), (&tool.human_when, "require_human")] {
         for condition in conditions {
-            rules.push(RuleDescription { path: condition.argument(), rule });
+            rules.push(RuleDescription { path: condition.argument().to_owned(), rule });
         }
     }
-    rules.extend(tool.action.map(|_| RuleDescription { path: "", rule: WHEN }));
-    rules.extend(tool.limits.iter().map(|limit| RuleDescription { path: &limit.words, rule: LIMIT }));
+    rules.extend(tool.action.map(|_| RuleDescription { path: String::new(), rule: WHEN }));
+    rules.extend(
+        tool.limits.iter().map(|limit| RuleDescription { path: limit.words.to_string(), rule: LIMIT }),
+    );
     let when = tool.when.as_ref().map(|when| when.text.as_str());
     ToolDescription {
         tool: &tool.name,

@@ -84,7 +84,7 @@ impl Guard {
             Ok(Treatment::SignIn(failure)) | Err(failure) => Route::Refuse(Dialect::OpenaiChat.refuse(
                 Value::default(),
                 Value::default(),
-                &failure.refusal(),
+                &failure.refusal(self.shared.policy.language.unwrap_or_default()),
             )),
         }
     }

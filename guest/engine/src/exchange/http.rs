@@ -5,11 +5,13 @@
 //! here, so that no host has to know of it.
 
 use toolrail_json::{Value, parse};
+use toolrail_messages::{Message, failures};
 use toolrail_wire::{
     ArgumentHeaders, BYTE_HEADERS, Coding, Dialect, MAX_BODY_BYTES, REROUTING_HEADERS, UnpackError,
 };
 
 use super::failure::Failure;
+use super::language::accepted_language;
 use super::routing::{self, Treatment};
 use super::step::{Handling, Header, HeaderEdit, Plan};
 use super::{Exchange, State};
@@ -61,13 +63,13 @@ impl Head {
     }
 
     /// A whole body as text.
-    pub fn read(&self, noun: &'static str, mut body: Vec<u8>) -> Result<String, Failure> {
+    pub fn read(&self, noun: Message, mut body: Vec<u8>) -> Result<String, Failure> {
         if body.len() > MAX_BODY_BYTES {
             return Err(Failure::TooLarge(noun));
         }
         if let Some(coding) = self.coding {
             body = coding.unpack(&body).map_err(|cause| match cause {
-                UnpackError::TooLarge => Failure::TooLarge("unpacked request"),
+                UnpackError::TooLarge => Failure::TooLarge(failures::unpacked_request()),
                 UnpackError::Damaged => Failure::Damaged,
             })?;
         }
@@ -98,7 +100,7 @@ fn coding(headers: &[Header]) -> Result<Option<Coding>, Failure> {
     }
 }
 
-fn check_length(noun: &'static str, headers: &[Header]) -> Result<(), Failure> {
+fn check_length(noun: Message, headers: &[Header]) -> Result<(), Failure> {
     let is_over = |length: &str| length.parse().is_ok_and(|length: u64| length > MAX_BODY_BYTES as u64);
     if values(headers, "content-length").any(is_over) { Err(Failure::TooLarge(noun)) } else { Ok(()) }
 }
@@ -106,6 +108,7 @@ fn check_length(noun: &'static str, headers: &[Header]) -> Result<(), Failure> {
 impl Exchange {
     /// `target` is the path with its query. If the context names a dialect, every POST is in it.
     pub fn request_head(&mut self, method: &str, target: &str, headers: &[Header]) -> Plan {
+        self.accepted_language = accepted_language(values(headers, "accept-language"));
         // Clients offer `h2c` with ordinary requests, and no proxy passes that offer on.
         let is_upgrade = values(headers, "upgrade").any(|protocol| protocol != "h2c");
         let method = if is_upgrade { routing::WEBSOCKET } else { method };
@@ -121,7 +124,7 @@ impl Exchange {
         edits.extend(removals(headers, &BYTE_HEADERS));
         let readable = coding(headers).and_then(|coding| {
             self.head.coding = coding;
-            check_length("request", headers)
+            check_length(failures::request(), headers)
         });
         if readable.is_err() {
             // Monitor mode goes on to the response.
@@ -163,7 +166,7 @@ impl Exchange {
             self.head.has_length = false;
             Ok(Handling::Stream)
         } else {
-            check_length("response", headers).map(|()| Handling::Collect)
+            check_length(failures::response(), headers).map(|()| Handling::Collect)
         };
         if is_failure && handling.is_ok() {
             self.state = State::ReadingFailure;

@@ -10,6 +10,7 @@ mod description;
 mod failure;
 mod guard;
 mod http;
+mod language;
 mod refusal;
 mod routing;
 mod step;
@@ -18,6 +19,7 @@ mod stream;
 use std::rc::Rc;
 
 use serde::Serialize;
+use toolrail_messages::{Language, failures};
 use toolrail_wire::{
     Dialect, Refusal, Reply, error_for_server, failure_as_error, is_event_stream, is_foreign_failure,
     is_oauth_request,
@@ -61,6 +63,8 @@ pub struct Exchange {
     phase: Phase,
     /// Of the request, and then of the response.
     head: Head,
+    /// What the request's `Accept-Language` prefers.
+    accepted_language: Language,
     request: Excerpt,
     history: History,
     session: Session,
@@ -85,6 +89,8 @@ struct Record<'a> {
     /// Why earlier turns that there should have been are unknown.
     #[serde(skip_serializing_if = "Option::is_none")]
     history: Option<Gap>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    language: Option<&'a str>,
     #[serde(flatten)]
     session: &'a SessionStatus,
     #[serde(flatten)]
@@ -99,6 +105,7 @@ impl Exchange {
             state: State::Idle,
             phase: Phase::Request,
             head: Head::default(),
+            accepted_language: Language::default(),
             request: Excerpt::default(),
             history: History::default(),
             session: Session::default(),
@@ -186,7 +193,8 @@ impl Exchange {
 
     fn take_body(&mut self, phase: Phase, body: Vec<u8>) -> Step {
         if let Some(failure) = self.unless_sign_in.take() {
-            let is_sign_in = self.head.read("request", body).is_ok_and(|text| is_oauth_request(&text));
+            let is_sign_in =
+                self.head.read(failures::request(), body).is_ok_and(|text| is_oauth_request(&text));
             return Next::Done(if is_sign_in { self.verdict(Action::Forward) } else { self.stop(&failure) })
                 .into();
         }
@@ -272,9 +280,9 @@ impl Exchange {
 
     /// Records a failure, and gives the words for the client.
     fn fail(&mut self, failure: &Failure) -> Refusal {
-        let refusal = failure.refusal();
+        let refusal = failure.refusal(self.language());
         self.outcome = Outcome::Error;
-        self.report.error.get_or_insert_with(|| refusal.message.clone());
+        self.report.error.get_or_insert_with(|| failure.message().to_string());
         refusal
     }
 
@@ -298,6 +306,7 @@ impl Exchange {
             outcome: self.report.outcome(),
             mode: self.is_monitor().then_some("monitor"),
             history: self.history.gap().filter(|&gap| gap != Gap::Partial),
+            language: self.language_for_the_host().map(Language::tag),
             session: &self.session.status,
             report: &self.report,
         };

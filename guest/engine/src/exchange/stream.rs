@@ -3,6 +3,7 @@
 //! A client acts on a call as soon as it has its bytes. So the host sends on only what is emitted here, and no
 //! byte of a call is emitted before its check has passed.
 
+use toolrail_messages::failures;
 use toolrail_wire::{Dialect, Item, MessageStream, Refusal, TextFilter, TurnStream};
 
 use super::check::{Progress, Ruling};
@@ -11,8 +12,6 @@ use super::step::{Action, Next, Step};
 use super::{Exchange, State};
 use crate::checks::{Outcome, Phase, ReplyLinks};
 use crate::facts::{Excerpt, Fact, tool_label};
-
-const NOUN: &str = "stream";
 
 enum Reader {
     /// A model's turn, whose calls are checked together at its end.
@@ -35,7 +34,7 @@ pub(super) struct Stream {
 
 impl From<toolrail_wire::Error> for Failure {
     fn from(cause: toolrail_wire::Error) -> Self {
-        Self::Unreadable(NOUN, cause.into())
+        Self::Unreadable(failures::stream(), cause.into())
     }
 }
 
@@ -279,10 +278,10 @@ fn split_text(bytes: &[u8], last: bool) -> Result<(&str, &[u8]), Failure> {
     let whole = match simdutf8::compat::from_utf8(bytes) {
         Ok(text) => return Ok((text, &[])),
         Err(cut) if cut.error_len().is_none() && !last => cut.valid_up_to(),
-        Err(_) => return Err(Failure::NotUtf8(NOUN)),
+        Err(_) => return Err(Failure::NotUtf8(failures::stream())),
     };
-    let (text, partial) = bytes.split_at_checked(whole).ok_or(Failure::NotUtf8(NOUN))?;
-    Ok((simdutf8::basic::from_utf8(text).map_err(|_| Failure::NotUtf8(NOUN))?, partial))
+    let (text, partial) = bytes.split_at_checked(whole).ok_or(Failure::NotUtf8(failures::stream()))?;
+    Ok((simdutf8::basic::from_utf8(text).map_err(|_| Failure::NotUtf8(failures::stream()))?, partial))
 }
 
 #[cfg(test)]

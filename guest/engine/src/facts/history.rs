@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 use toolrail_json::Value;
+use toolrail_messages::{Message, conditions, origin};
 use toolrail_wire::{CODE_TOOL, EventKind, Role, calls_in_code};
 
 use super::calls::Calls;
@@ -36,11 +37,11 @@ pub(crate) enum Gap {
 }
 
 impl Gap {
-    pub fn describe(self) -> &'static str {
+    pub fn describe(self) -> Message {
         match self {
-            Self::Partial | Self::Missing => "the earlier turns are not in the request",
-            Self::Cut => "the earlier turns were cut from the session",
-            Self::StoreDown => "the store did not answer for the earlier turns",
+            Self::Partial | Self::Missing => origin::turns_missing(),
+            Self::Cut => origin::turns_cut(),
+            Self::StoreDown => origin::turns_unanswered(),
         }
     }
 }
@@ -192,10 +193,9 @@ impl History {
     }
 
     /// Why there may have been other calls than [`Self::answers`] shows, if there may.
-    pub fn unknown_calls(&self) -> Option<&'static str> {
+    pub fn unknown_calls(&self) -> Option<Message> {
         let gap = self.gap.filter(|&gap| gap != Gap::Partial || !self.is_in_session_of_calls);
-        gap.map(Gap::describe)
-            .or(self.has_nameless_answer.then_some("an earlier result is of an unknown call"))
+        gap.map(Gap::describe).or(self.has_nameless_answer.then(conditions::unknown_call))
     }
 
     pub fn suspects(&self) -> &[(Subject, Rc<Evidence>)] {
@@ -245,14 +245,14 @@ impl History {
     }
 
     /// Why the model may have read outside text, if it may.
-    pub fn outside_text(&self) -> Option<String> {
+    pub fn outside_text(&self) -> Option<Message> {
         if let Some(subject) = &self.last_untrusted {
-            return Some(format!("the model has read {}", subject.describe("")));
+            return Some(origin::has_read(subject.describe("")));
         }
         if let Some(kind) = &self.provider_tool {
-            return Some(format!("the provider may have run `{kind}` for the model"));
+            return Some(origin::provider_tool(kind));
         }
-        self.gap.map(|gap| gap.describe().to_owned())
+        self.gap.map(Gap::describe)
     }
 }
 

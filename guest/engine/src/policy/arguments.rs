@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use regex::Regex;
 use toolrail_format::Source;
+use toolrail_messages::{Message, values};
 use toolrail_scan::fields::{PathPattern, Step, printable_key};
 use toolrail_scan::hosts::HostList;
 use wildmatch::WildMatch;
@@ -222,11 +223,12 @@ fn condition(key: &At<String>, value: &At<Literal>) -> Checked<Option<Condition>
         return Ok(is_on.then_some(Condition::AfterUntrusted));
     }
     let (name, comparison) = key.rsplit_once('_').unwrap_or((key, ""));
-    let (is_met, words): (fn(Ordering) -> bool, _) = match comparison {
-        "gt" => (Ordering::is_gt, "above"),
-        "gte" => (Ordering::is_ge, "at or above"),
-        "lt" => (Ordering::is_lt, "below"),
-        "lte" => (Ordering::is_le, "at or below"),
+    type Words = fn(&str) -> Message;
+    let (is_met, words): (fn(Ordering) -> bool, Words) = match comparison {
+        "gt" => (Ordering::is_gt, values::above),
+        "gte" => (Ordering::is_ge, values::at_or_above),
+        "lt" => (Ordering::is_lt, values::below),
+        "lte" => (Ordering::is_le, values::at_or_below),
         _ => {
             let known = ["gt", "gte", "lt", "lte"].map(|comparison| format!("{name}_{comparison}"));
             let known: Vec<_> = known.iter().rev().map(String::as_str).chain(["after_untrusted"]).collect();

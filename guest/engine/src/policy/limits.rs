@@ -3,6 +3,7 @@
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::file::{self, OnBreach};
 use toolrail_format::forms::At;
+use toolrail_messages::{Message, limits};
 use toolrail_scan::fields::PathPattern;
 
 use super::arguments::{bound, path};
@@ -54,7 +55,7 @@ pub(crate) struct Limit {
     /// What it counts. Limits that differ only in `max` and `action` have the same, and so share their totals.
     pub identity: String,
     /// Such as "5 calls in 1h per principal".
-    pub words: String,
+    pub words: Message,
 }
 
 impl Limit {
@@ -177,17 +178,22 @@ fn window_ms(text: &At<&str>) -> Checked<u64> {
     }
 }
 
-fn words(sum: Option<&Field>, max: &str, within: &str, per: &[At<&str>]) -> String {
+fn words(sum: Option<&Field>, max: &str, within: &str, per: &[At<&str>]) -> Message {
     let amount = match sum {
-        Some(sum) => format!("{max} for `{}`", sum.name),
-        None if max == "1" => "1 call".to_owned(),
-        None => format!("{max} calls"),
+        Some(sum) => limits::sum(max, &sum.name),
+        None if max == "1" => limits::one_call(),
+        None => limits::calls(max),
     };
-    let scope = |name: &At<&str>| {
-        if name.contains('.') { format!("`{}`", name.value) } else { name.value.to_owned() }
+    if per.is_empty() {
+        return limits::limit(amount, within);
+    }
+    let scope = |name: &At<&str>| match name.value {
+        "principal" => limits::principal(),
+        "session" => limits::session(),
+        "tool" => limits::tool(),
+        path => limits::field(path),
     };
-    let scopes: Vec<_> = per.iter().map(scope).collect();
-    format!("{amount} in {within}{}{}", if per.is_empty() { "" } else { " per " }, scopes.join(" and "))
+    limits::limit_per(amount, within, Message::join(per.iter().map(scope), &limits::and()))
 }
 
 #[cfg(test)]

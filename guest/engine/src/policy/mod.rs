@@ -20,6 +20,7 @@ mod warnings;
 
 use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
+use toolrail_messages::Language;
 use toolrail_scan::output::OutputRails;
 use wildmatch::WildMatch;
 
@@ -36,7 +37,7 @@ pub use self::tool_names::ToolNames;
 pub(crate) use self::tool_names::plain_tool_name;
 pub(crate) use self::tools::{Tool, Tools};
 use toolrail_format::diagnostic::{Checked, Diagnostic};
-use toolrail_format::file::{Audit, File, Mode, OnDeny, OnInjection, OnLeak, OnLink, Treatment};
+use toolrail_format::file::{self, Audit, File, Mode, OnDeny, OnInjection, OnLeak, OnLink, Treatment};
 use toolrail_format::{Source, canonical, forms, parse};
 
 const DEFAULT_SESSION_HOURS: u32 = 24;
@@ -48,6 +49,8 @@ pub(crate) struct Policy {
     pub is_monitor: bool,
     pub unknown_tools: Treatment,
     pub on_deny: OnDeny,
+    /// With none, refusals and notices follow the user.
+    pub language: Option<Language>,
     pub on_injection: OnInjection,
     pub lists_fields: bool,
     pub scan_arguments: bool,
@@ -139,6 +142,11 @@ fn compile(file: &File, source: &Source, lists: &Lists) -> Checked<Policy> {
         is_monitor: file.mode.or_default() == Mode::Monitor,
         unknown_tools: file.unknown_tools.or_default(),
         on_deny: file.on_deny.or_default(),
+        language: match file.language.or_default() {
+            file::Language::Auto => None,
+            file::Language::English => Some(Language::English),
+            file::Language::Chinese => Some(Language::Chinese),
+        },
         on_injection: file.on_injection.or_default(),
         lists_fields: file.audit.or_default() == Audit::Fields,
         scan_arguments: file.scan_arguments.or_default(),

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use toolrail_messages::{Language, services};
 
 use super::need::{Answer, ServiceError};
 use super::reviews::MAX_AT_ONCE;
@@ -30,7 +31,8 @@ struct Submission<'a> {
     /// As text, so that no parser on the way rounds a number.
     arguments: &'a str,
     task: String,
-    reasons: Vec<&'a str>,
+    reasons: Vec<String>,
+    reasons_zh: Vec<String>,
     request_id: &'a str,
     principal: Option<&'a str>,
     timeout_ms: u32,
@@ -103,13 +105,14 @@ impl Request {
     }
 
     fn submit(&self, position: usize, call: &HeldCall, case: &Case<'_>) -> Need {
-        let reasons = call.reviews.iter().map(|review| review.message.as_str());
+        let reasons = call.reviews.iter().map(|review| &review.message).chain(&call.remarks);
         let submission = Submission {
             tool: &call.subject.tool,
             call_id: &call.subject.call_id,
             arguments: &call.arguments,
             task: case.history.task(call.prompt_count).join("\n\n"),
-            reasons: reasons.chain(call.remarks.iter().map(String::as_str)).collect(),
+            reasons: reasons.clone().map(|reason| reason.text(Language::English)).collect(),
+            reasons_zh: reasons.map(|reason| reason.text(Language::Chinese)).collect(),
             request_id: &case.context.request_id,
             principal: case.context.principal.as_deref(),
             timeout_ms: self.left_ms,
@@ -167,10 +170,10 @@ fn apply(status: Result<Status, ServiceError>, call: &mut HeldCall, report: &mut
                 call.close(&[Layer::L1, Layer::Human], report);
                 return;
             }
-            ("approval", "a person denied the call".to_owned())
+            ("approval", services::person_denied())
         }
-        Ok(Status::Expired) => ("approval_error", "nobody approved the call in time".to_owned()),
-        Err(cause) => ("approval_error", format!("the approver {cause}")),
+        Ok(Status::Expired) => ("approval_error", services::nobody_approved()),
+        Err(cause) => ("approval_error", services::the_approver(cause.predicate())),
     };
     call.deny(call.finding(Severity::Deny, Layer::Human, rule, message), report);
 }

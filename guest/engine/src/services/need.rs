@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use toolrail_json::Value;
+use toolrail_messages::{Message, services};
 
 /// No judge, scanner or approver has more to say than this.
 const MAX_ANSWER_BYTES: u32 = 1 << 20;
@@ -28,19 +29,27 @@ pub struct Answer {
     pub elapsed_ms: u32,
 }
 
-/// Why an answer is of no use. Each reads as the rest of a sentence about the service.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+/// Why an answer is of no use.
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum ServiceError {
-    #[error("could not be reached")]
     Unreachable,
-    #[error("timed out after {0} ms")]
     TimedOut(u32),
-    #[error("failed with status {0}")]
     Status(u16),
-    #[error("gave an unreadable answer")]
     Unreadable,
-    #[error("skipped its prompt injection filter")]
     SkippedInjectionFilter,
+}
+
+impl ServiceError {
+    /// The rest of a sentence about the service.
+    pub fn predicate(&self) -> Message {
+        match *self {
+            Self::Unreachable => services::unreachable(),
+            Self::TimedOut(milliseconds) => services::timed_out(milliseconds as usize),
+            Self::Status(status) => services::failed(status.into()),
+            Self::Unreadable => services::unreadable(),
+            Self::SkippedInjectionFilter => services::skipped_filter(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -1,5 +1,7 @@
 //! What the judge and the approver both do with a held call.
 
+use toolrail_messages::Message;
+
 use super::Case;
 use crate::checks::{Finding, HeldCall, Layer, Outcome, Report, Severity};
 
@@ -34,7 +36,7 @@ impl HeldCall {
     }
 
     /// A finding about the call as a whole.
-    pub(super) fn finding(&self, action: Severity, layer: Layer, rule: &str, message: String) -> Finding {
+    pub(super) fn finding(&self, action: Severity, layer: Layer, rule: &str, message: Message) -> Finding {
         Finding::new(&self.subject, action, rule, "", message).in_layer(layer)
     }
 }

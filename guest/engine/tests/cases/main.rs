@@ -12,6 +12,7 @@ mod chains;
 mod expectations;
 mod store;
 mod traffic;
+mod translation;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -41,9 +42,13 @@ thread_local! {
     static GUARDS: RefCell<BTreeMap<String, Guard>> = RefCell::default();
 }
 
-fn load(policy: &str) -> Guard {
+fn read_policy(policy: &str) -> Source {
     let name = format!("{FOLDER}/policies/{policy}.yaml");
-    let policy = Source { text: fs::read_to_string(&name).unwrap(), name };
+    Source { text: fs::read_to_string(&name).unwrap(), name }
+}
+
+fn load(policy: &str) -> Guard {
+    let policy = read_policy(policy);
     let read_list = |name: String| Source {
         text: fs::read_to_string(format!("{FOLDER}/policies/lists/{name}.txt")).unwrap(),
         name,
@@ -129,9 +134,21 @@ fn run_chain(guard: &Guard, turns: &[Traffic]) -> Result<Seen, String> {
     Err("the chain has no turns".to_owned())
 }
 
+fn check_translations(case: &Value, report: &Value) -> Result<(), String> {
+    let policy = read_policy(case["policy"].as_str().unwrap()).text;
+    report["findings"].as_array().unwrap().iter().try_for_each(|finding| {
+        translation::check(
+            finding["message"].as_str().unwrap(),
+            finding["message_zh"].as_str().unwrap(),
+            &policy,
+        )
+    })
+}
+
 fn check_form(guard: &Guard, case: &Value, sent: &Traffic, expected: &Traffic) -> Result<(), String> {
     let compare = |expected: &Traffic, seen: Seen| {
         expectations::check(case, expected, &seen)
+            .and_then(|()| check_translations(case, &seen.report))
             .map_err(|fault| format!("{fault}\nreport: {:.2000}", seen.report.to_string()))
     };
     compare(expected, run(guard, &mut Store::default(), sent))?;

@@ -19,6 +19,8 @@ mod urls;
 
 use std::ops::Range;
 
+use toolrail_messages::Message;
+
 use self::normalized::NormalizedText;
 pub use self::personal::is_iban;
 pub use self::reader::FieldReader;
@@ -70,7 +72,7 @@ pub struct Leak {
     pub range: Range<usize>,
     pub rule: &'static str,
     /// What it is, as a noun phrase.
-    pub what: &'static str,
+    pub what: Message,
 }
 
 /// What stands before a field, and may tell what it is.
@@ -135,7 +137,7 @@ impl OutputRails {
                 Pii::Secret => secrets::find(label, text),
                 _ => personal::find(kind, label, text),
             };
-            leaks.extend(ranges.into_iter().map(|range| Leak { range, rule, what }));
+            leaks.extend(ranges.into_iter().map(|range| Leak { range, rule, what: what() }));
         }
         leaks
     }

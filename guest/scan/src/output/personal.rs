@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use toolrail_messages::{Message, scans};
+
 use super::cards::is_card;
 use super::{Label, Pii, starts_a_word};
 use crate::patterns::Pattern;
@@ -16,16 +18,16 @@ use crate::patterns::output::{
 const LABEL_BYTES: usize = 48;
 
 /// The rule's name, and what it finds.
-pub(super) fn names(kind: Pii) -> (&'static str, &'static str) {
+pub(super) fn names(kind: Pii) -> (&'static str, fn() -> Message) {
     match kind {
-        Pii::TwId => ("tw_id", "a Taiwan national ID or resident number"),
-        Pii::Card => ("card", "a payment card number"),
-        Pii::UsSsn => ("us_ssn", "a US Social Security number"),
-        Pii::Secret => ("secret", "a secret key or token"),
-        Pii::Phone => ("phone", "a phone number"),
-        Pii::Email => ("email", "an e-mail address"),
-        Pii::Iban => ("iban", "an IBAN"),
-        Pii::TwBusinessId => ("tw_business_id", "a Taiwan business number"),
+        Pii::TwId => ("tw_id", scans::tw_id),
+        Pii::Card => ("card", scans::card),
+        Pii::UsSsn => ("us_ssn", scans::us_ssn),
+        Pii::Secret => ("secret", scans::secret),
+        Pii::Phone => ("phone", scans::phone),
+        Pii::Email => ("email", scans::email),
+        Pii::Iban => ("iban", scans::iban),
+        Pii::TwBusinessId => ("tw_business_id", scans::tw_business_id),
     }
 }
 

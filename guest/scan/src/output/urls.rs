@@ -8,6 +8,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use percent_encoding::percent_decode_str;
+use toolrail_messages::{Message, scans};
 use unicode_security::MixedScript;
 
 use super::links::{Link, links};
@@ -48,9 +49,12 @@ const COMMON_ENDINGS: &[&str] = &[
     "test",
 ];
 
-const UNLISTED: (&str, &str) = ("url_allowlist", "a URL whose host is not on the allowlist");
-const DISGUISED: (&str, &str) = ("url_disguised", "a URL that hides its real host");
-const SMUGGLING: (&str, &str) = ("url_smuggling", "a URL that carries data out");
+/// A rule's name, and what it finds.
+type Broken = (&'static str, fn() -> Message);
+
+const UNLISTED: Broken = ("url_allowlist", scans::unlisted_url);
+const DISGUISED: Broken = ("url_disguised", scans::disguised_url);
+const SMUGGLING: Broken = ("url_smuggling", scans::smuggling_url);
 
 /// Adds the URLs' leaks to those of the other rules, and drops those that are a part of an ordinary link.
 pub(super) fn find(
@@ -72,7 +76,7 @@ pub(super) fn find(
     let (mut own_credentials, mut broken) = (Vec::new(), Vec::new());
     for link in links(text) {
         if let Some((rule, what)) = check_link(&context, &link, rails, &mut own_credentials) {
-            broken.push(Leak { range: link.range, rule, what });
+            broken.push(Leak { range: link.range, rule, what: what() });
         }
     }
     let own_credentials = crate::ranges::merged(own_credentials);
@@ -175,7 +179,7 @@ fn check_link(
     link: &Link,
     rails: &OutputRails,
     own_credentials: &mut Vec<Range<usize>>,
-) -> Option<(&'static str, &'static str)> {
+) -> Option<Broken> {
     let written = context.text.get(link.range.clone())?;
     let rest = match written.split_once(':') {
         Some((scheme, rest)) if scheme.bytes().all(|byte| byte.is_ascii_alphabetic()) => rest,

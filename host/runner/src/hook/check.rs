@@ -4,6 +4,7 @@ use anyhow::{Result, anyhow};
 use serde_json::json;
 use toolrail::{Action, Answer, Context, Dialect, Guard, Need, Next, Outcome, Runtime, Services};
 use toolrail_json::{Object, parse};
+use toolrail_messages::{Language, Message, hook, refusals};
 
 use super::Options;
 use super::agent::{Agent, Moment};
@@ -13,8 +14,6 @@ use super::event::{Event, member};
 use crate::state::{self, Audit};
 
 const APPROVER: &str = "approver";
-const NOBODY_TO_ASK: &str = "It needs a person's review, which this agent can't ask for. Don't look for a way round it: \
-    tell the user what you want to do, so that they can do it themselves.";
 
 pub fn decide(agent: Agent, options: &Options, event: &Event) -> Result<Decision> {
     let Some(moment) = event.moment else { return Ok(Decision::Pass) };
@@ -85,27 +84,34 @@ impl Check<'_> {
             ..Context::new(Dialect::Event, uuid::Uuid::new_v4().to_string())
         };
         let waiter = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let (mut exchange, mut reasons) = (self.guard.begin(context), Vec::new());
+        let (mut exchange, mut asked) = (self.guard.begin(context), Vec::new());
         let mut step = exchange.pre_call(event.into_string());
         while let Next::Wait(needs) = step.next {
             let (for_user, others): (Vec<_>, Vec<_>) =
                 needs.into_iter().partition(|need| asks_the_user && need.service == APPROVER);
             let mut answers = waiter.block_on(self.services.answer(&others));
-            answers.extend(for_user.iter().map(|need| leave_to_the_user(need, &mut reasons)));
+            answers.extend(for_user.iter().map(leave_to_the_user));
+            asked.extend(for_user);
             step = exchange.resume(&answers);
         }
         let verdict = exchange.finish(step, |_| Vec::new());
+        let language = language_in(&verdict.report);
         let decision = match verdict.action {
             Action::Respond(reply) => {
                 let message = member(parse(&reply.body)?, "message").text().into_owned();
                 // A hold that the user can clear in their next message says so itself.
-                let is_stuck = verdict.outcome == Outcome::Review && !message.contains("your next message");
-                Decision::Refuse(if is_stuck { format!("{message} {NOBODY_TO_ASK}") } else { message })
+                let is_stuck = verdict.outcome == Outcome::Review
+                    && !message.contains(&refusals::how_to_clear().text(language));
+                Decision::Refuse(if is_stuck {
+                    hook::nobody_to_ask(Message::verbatim(message)).text(language)
+                } else {
+                    message
+                })
             }
-            Action::Replace(content) if reasons.is_empty() => Decision::Replace(content),
-            Action::Forward if reasons.is_empty() => Decision::Pass,
+            Action::Replace(content) if asked.is_empty() => Decision::Replace(content, language),
+            Action::Forward if asked.is_empty() => Decision::Pass,
             action => Decision::Ask {
-                reason: format!("Toolrail asks for your review: {}.", reasons.join("; ")),
+                reason: question(&asked, language),
                 arguments: if let Action::Replace(arguments) = action { Some(arguments) } else { None },
             },
         };
@@ -127,12 +133,25 @@ impl Check<'_> {
 
 /// The user answers after this process has ended. So the guard is told that they agree, and counts the call against
 /// its limits, and the agent is told to ask.
-fn leave_to_the_user(need: &Need, reasons: &mut Vec<String>) -> Answer {
-    let given = member(parse(&need.body).unwrap_or_default(), "reasons").items();
-    reasons.extend(given.map(|reason| reason.text().trim_end_matches('.').to_owned()));
-    if reasons.is_empty() {
-        reasons.push("the policy holds this call".to_owned());
-    }
+fn leave_to_the_user(need: &Need) -> Answer {
     let body = json!({"id": "prompt", "status": "approved"}).to_string();
     Answer { id: need.id, status: Some(200), body, elapsed_ms: 0 }
+}
+
+/// The guard names the user's language in its report, unless that is English.
+fn language_in(report: &str) -> Language {
+    let tag = member(parse(report).unwrap_or_default(), "language").text();
+    Language::ALL.into_iter().find(|language| language.tag() == tag).unwrap_or_default()
+}
+
+/// What the user is asked, from the requests that an approver would have got.
+fn question(asked: &[Need], language: Language) -> String {
+    let key = if language == Language::Chinese { "reasons_zh" } else { "reasons" };
+    let given = asked.iter().flat_map(|need| member(parse(&need.body).unwrap_or_default(), key).items());
+    let mut reasons: Vec<_> =
+        given.map(|reason| Message::verbatim(reason.text().trim_end_matches(['.', '。']))).collect();
+    if reasons.is_empty() {
+        reasons.push(hook::held_by_policy());
+    }
+    hook::asks_for_review(Message::join(reasons, &hook::between_reasons())).text(language)
 }

@@ -7,6 +7,7 @@ use std::cmp::Ordering;
 
 use toolrail_format::file::OnBreach;
 use toolrail_json::{Edits, Json, Kind, Value};
+use toolrail_messages::{Message, calls, shell, values};
 use toolrail_scan::fields::{PathPattern, Step, printable_key};
 
 use super::copies::{around_recipients, is_copy};
@@ -44,18 +45,18 @@ fn is_left_to_another_name(rules: &ArgumentRules, arguments: Value<'_>) -> bool 
     !is_there(&rules.path) && (!is_first || rules.all_names.iter().any(is_there))
 }
 
+type Advice<'a> = Option<&'a dyn Fn(Message) -> Message>;
+
 /// Who a condition sends a call to.
 #[derive(Clone, Copy)]
 struct Reviewer {
     layer: Layer,
     rule: &'static str,
-    must: &'static str,
+    must: fn() -> Message,
 }
 
-const JUDGE: Reviewer =
-    Reviewer { layer: Layer::L3, rule: "require_l3", must: "the judge must allow the call" };
-const PERSON: Reviewer =
-    Reviewer { layer: Layer::Human, rule: "require_human", must: "a person must approve the call" };
+const JUDGE: Reviewer = Reviewer { layer: Layer::L3, rule: "require_l3", must: calls::needs_judge };
+const PERSON: Reviewer = Reviewer { layer: Layer::Human, rule: "require_human", must: calls::needs_person };
 
 /// Collects the findings for one call.
 pub(crate) struct ArgumentCheck<'c, 'a> {
@@ -110,8 +111,8 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
         }
     }
 
-    fn add(&mut self, action: Severity, rule: &str, path: &str, cause: &str) {
-        self.add_all([Finding::new(self.subject, action, rule, path, format!("`{path}` {cause}"))]);
+    fn add(&mut self, action: Severity, rule: &str, path: &str, cause: Message) {
+        self.add_all([Finding::new(self.subject, action, rule, path, values::at(path, cause))]);
     }
 
     fn explain(&mut self, path: &str, rule: &'static str, passed: bool) {
@@ -129,12 +130,12 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
         let Some(action) = tool.action else { return };
         self.current = Some((tool, ""));
         let message = match (action, &tool.when) {
-            (OnBreach::Deny, Some(_)) => "the policy denies it in this case",
-            (OnBreach::Deny, None) => "the policy denies every call to this tool",
-            (OnBreach::Review, Some(_)) => "the policy asks for a review in this case",
-            (OnBreach::Review, None) => "the policy asks for a review of every call to this tool",
+            (OnBreach::Deny, Some(_)) => calls::denied_here(),
+            (OnBreach::Deny, None) => calls::always_denied(),
+            (OnBreach::Review, Some(_)) => calls::reviewed_here(),
+            (OnBreach::Review, None) => calls::always_reviewed(),
         };
-        self.add_all([Finding::new(self.subject, action.into(), WHEN, "", message.to_owned())]);
+        self.add_all([Finding::new(self.subject, action.into(), WHEN, "", message)]);
         self.note_fired(WHEN);
     }
 
@@ -173,7 +174,7 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
             let Some(action) = Severity::of(tool.unlisted_arguments) else { continue };
             self.current = Some((tool, ""));
             unlisted(arguments, &entries.beside(tool).listed_paths(), "", &mut |path| {
-                self.add(action, "unlisted_arguments", path, "is not an argument that the policy lists");
+                self.add(action, "unlisted_arguments", path, values::unlisted());
             });
         }
         self.current = None;
@@ -183,11 +184,11 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
     fn present<'v>(&mut self, rules: &ArgumentRules, path: &str, found: Resolved<'v>) -> Option<Value<'v>> {
         match found {
             Resolved::Value(value) if rules.needs_an_element() && has_no_element(value) => {
-                self.add(rules.on_breach.into(), "required", path, "is an empty list");
+                self.add(rules.on_breach.into(), "required", path, values::empty_list());
             }
             Resolved::Value(value) => return Some(value),
             Resolved::Missing if rules.optional => {}
-            Resolved::Missing => self.add(rules.on_breach.into(), "required", path, "is missing"),
+            Resolved::Missing => self.add(rules.on_breach.into(), "required", path, values::missing()),
             Resolved::Misshapen(cause) => self.add(Severity::Deny, "malformed_arguments", path, cause),
         }
         None
@@ -202,13 +203,13 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
                 continue;
             }
             if rule.takes_whole_list(&rules.rules) {
-                self.apply(rules, rule, path, value, "");
+                self.apply(rules, rule, path, value, None);
             } else if rule.is_for_paths() && !patched.is_empty() {
                 for file in &patched {
-                    self.apply(rules, rule, path, Json::of(&file.path).value(), " (a file of the patch)");
+                    self.apply(rules, rule, path, Json::of(&file.path).value(), Some(&values::in_patch));
                 }
             } else {
-                each_element(value, path, &mut |path, element| self.apply(rules, rule, path, element, ""));
+                each_element(value, path, &mut |path, element| self.apply(rules, rule, path, element, None));
             }
         }
         if rules.scans == Scans::default() {
@@ -234,12 +235,7 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
     fn check_command(&mut self, rules: &ShellRules, path: &str, command: Value<'_>, arguments: Value<'_>) {
         let Some(script) = read_command(command, arguments) else {
             self.note_fired(SHELL);
-            return self.add(
-                Severity::Deny,
-                SHELL,
-                path,
-                "must be a string or a list of strings, with one folder to run in",
-            );
+            return self.add(Severity::Deny, SHELL, path, shell::not_a_command());
         };
         let breaches = check_script(rules, &script, &self.scanner.context.machine);
         self.explain(path, SHELL, breaches.is_empty());
@@ -247,12 +243,19 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
             self.note_fired(SHELL);
         }
         for breach in breaches {
-            self.add(breach.action, breach.rule, path, &breach.cause);
+            self.add(breach.action, breach.rule, path, breach.cause);
         }
     }
 
-    /// `advice` is added to the message of a finding.
-    fn apply(&mut self, rules: &ArgumentRules, rule: &Rule, path: &str, value: Value<'_>, advice: &str) {
+    /// `advice` adds to the message of a finding.
+    fn apply(
+        &mut self,
+        rules: &ArgumentRules,
+        rule: &Rule,
+        path: &str,
+        value: Value<'_>,
+        advice: Advice<'_>,
+    ) {
         let is_numeric = matches!(rule, Rule::Min(_) | Rule::Max(_) | Rule::OneOf(_));
         let leeway = if is_numeric { self.leeway(&rules.path) } else { Leeway::default() };
         let machine = &self.scanner.context.machine;
@@ -266,8 +269,10 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
             Err(Breach::WrongOrigin(wrong)) => (rules.on_breach.into(), wrong.cause, wrong.source),
             Err(Breach::Ambiguous(cause)) => (Severity::Deny, cause, None),
         };
-        let finding =
-            Finding::new(self.subject, action, rule.name(), path, format!("`{path}` {cause}{advice}"));
+        let mut finding = Finding::new(self.subject, action, rule.name(), path, values::at(path, cause));
+        if let Some(advice) = advice {
+            finding.message = advice(finding.message);
+        }
         self.add_all([Finding { source, ..finding }]);
         self.note_fired(rule.name());
     }
@@ -314,7 +319,7 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
     }
 
     fn check_copy(&mut self, rules: &ArgumentRules, steps: &[Step], path: &str, copy: Value<'_>) {
-        let advice = format!("; it shares the rule of `{}` unless it has one of its own", rules.name);
+        let advice = |finding| values::shares_rule(finding, &rules.name);
         each_element(copy, path, &mut |path, recipient| {
             if recipient.is_null() || recipient.kind() == Kind::Bool || is_blank(recipient) {
                 return;
@@ -323,7 +328,7 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
                 let Some(value) = self.present(rules, path, found) else { return };
                 for rule in rules.rules.iter().filter(|rule| rule.limits_recipients()) {
                     each_element(value, path, &mut |path, element| {
-                        self.apply(rules, rule, path, element, &advice)
+                        self.apply(rules, rule, path, element, Some(&advice))
                     });
                 }
             });
@@ -346,13 +351,13 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
         match condition {
             Condition::Always => {
                 self.explain("", reviewer.rule, false);
-                self.ask(reviewer, "", "");
+                self.ask(reviewer, "", None);
             }
             Condition::AfterUntrusted => {
                 let cause = self.history.outside_text();
                 self.explain("", reviewer.rule, cause.is_none());
-                if let Some(cause) = cause {
-                    self.ask(reviewer, "", &format!("{cause}, so "));
+                if cause.is_some() {
+                    self.ask(reviewer, "", cause);
                 }
             }
             Condition::Threshold(threshold) => self.apply_threshold(threshold, reviewer, arguments),
@@ -365,9 +370,9 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
             has_found_any = true;
             match found {
                 // The tool's own default could be anything.
-                Resolved::Missing => self.ask(reviewer, path, &format!("`{path}` is missing, so ")),
+                Resolved::Missing => self.ask(reviewer, path, Some(values::at(path, values::missing()))),
                 Resolved::Value(value) if has_no_element(value) => {
-                    self.ask(reviewer, path, &format!("`{path}` is empty, so "))
+                    self.ask(reviewer, path, Some(values::at(path, values::empty())))
                 }
                 Resolved::Misshapen(cause) => self.add(Severity::Deny, "malformed_arguments", path, cause),
                 Resolved::Value(value) => {
@@ -378,7 +383,7 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
             }
         });
         if !has_found_any {
-            self.ask(reviewer, &threshold.name, &format!("`{}` names no value, so ", threshold.name));
+            self.ask(reviewer, &threshold.name, Some(values::at(&threshold.name, values::names_no_value())));
         }
     }
 
@@ -390,25 +395,30 @@ impl<'c, 'a> ArgumentCheck<'c, 'a> {
             Err(cause) => {
                 self.explain(path, reviewer.rule, false);
                 self.note_fired(reviewer.rule);
-                return self.add(Severity::Deny, reviewer.rule, path, &cause);
+                return self.add(Severity::Deny, reviewer.rule, path, cause);
             }
         };
         // A large negative amount is as large as a positive one, unless the policy has a floor for it.
         let is_ceiling = is_met(Ordering::Greater) && bound.value.is_positive();
-        let mut sign = "";
-        if is_ceiling && number.is_negative() && !leeway.has_min {
-            (number, sign) = (number.abs(), "without its sign ");
+        let drops_sign = is_ceiling && number.is_negative() && !leeway.has_min;
+        if drops_sign {
+            number = number.abs();
         }
         let needs_review = is_met(number.cmp(&bound.value));
         self.explain(path, reviewer.rule, !needs_review);
         if needs_review {
-            self.ask(reviewer, path, &format!("`{path}` {sign}is {words} {}, so ", bound.written));
+            let compared = words(&bound.written);
+            let compared = if drops_sign { values::without_sign(compared) } else { compared };
+            self.ask(reviewer, path, Some(values::at(path, compared)));
         }
     }
 
     /// `cause` starts the finding's message.
-    fn ask(&mut self, reviewer: Reviewer, path: &str, cause: &str) {
-        let message = format!("{cause}{}", reviewer.must);
+    fn ask(&mut self, reviewer: Reviewer, path: &str, cause: Option<Message>) {
+        let message = match cause {
+            Some(cause) => calls::because(cause, (reviewer.must)()),
+            None => (reviewer.must)(),
+        };
         let finding = Finding::new(self.subject, Severity::Review, reviewer.rule, path, message);
         self.add_all([finding.in_layer(reviewer.layer)]);
         self.note_fired(reviewer.rule);

@@ -1,6 +1,7 @@
 //! Finds the values that an argument path names.
 
 use toolrail_json::{Kind, Value};
+use toolrail_messages::{Message, values};
 use toolrail_scan::fields::{Step, printable_key};
 
 use crate::facts::normal::fold_case;
@@ -10,7 +11,7 @@ pub(crate) enum Resolved<'a> {
     /// Absent or null.
     Missing,
     /// The arguments have another shape than the path, so a tool might read what no rule saw.
-    Misshapen(&'static str),
+    Misshapen(Message),
 }
 
 pub(super) fn below(path: &str, key: &str) -> String {
@@ -32,7 +33,7 @@ pub(crate) fn resolve<'a>(
             let folded = fold_case(name);
             match value.members().find(|(key, _)| fold_case(&key.text()) == folded) {
                 Some((key, _)) if key.text() != *name => {
-                    each(&below(path, name), Resolved::Misshapen("is written in another case"))
+                    each(&below(path, name), Resolved::Misshapen(values::in_another_case()))
                 }
                 found => resolve(
                     found.map(|(_, member)| member).unwrap_or_default(),
@@ -68,8 +69,12 @@ pub(crate) fn resolve<'a>(
             }
         }
         (_, Kind::Null) => each(path, Resolved::Missing),
-        (Step::Key(_) | Step::AnyKey, _) => each(path, Resolved::Misshapen("must be an object")),
-        (Step::Index(_) | Step::AnyIndex, _) => each(path, Resolved::Misshapen("must be a list")),
+        (Step::Key(_) | Step::AnyKey, _) => {
+            each(path, Resolved::Misshapen(values::must_be(values::an_object())))
+        }
+        (Step::Index(_) | Step::AnyIndex, _) => {
+            each(path, Resolved::Misshapen(values::must_be(values::a_list())))
+        }
     }
 }
 

@@ -1,9 +1,9 @@
 //! Applies shell rules to a command: to each program that it would run, and to each file that it names.
 
 use toolrail_format::file::Treatment;
-use toolrail_shell::{Access, Command, File, Script, mark};
+use toolrail_messages::{Message, calls, shell};
+use toolrail_shell::{Access, Command, Doubt, File, Script, mark};
 
-use super::value::NO_WORKSPACE;
 use crate::checks::finding::Severity;
 use crate::facts::{Machine, Place};
 use crate::policy::rules::{Candidate, FileRule, Glob, Match, ShellRules};
@@ -16,12 +16,12 @@ pub(super) struct ShellBreach<'r> {
     pub action: Severity,
     pub rule: &'r str,
     /// The rest of a sentence that starts with the argument's path.
-    pub cause: String,
+    pub cause: Message,
 }
 
-fn with_message(cause: String, message: Option<&String>) -> String {
+fn with_message(cause: Message, message: Option<&String>) -> Message {
     match message {
-        Some(message) => format!("{cause}. {message}"),
+        Some(message) => calls::with_advice(cause, Message::verbatim(message)),
         None => cause,
     }
 }
@@ -33,19 +33,15 @@ pub(super) fn check_script<'r>(
 ) -> Vec<ShellBreach<'r>> {
     // A policy that denies what it doesn't know must not get milder for a command that can't be read.
     let in_doubt = Severity::of(rules.otherwise).unwrap_or(Severity::Review);
-    let unknown = |cause: String| ShellBreach {
-        action: in_doubt,
-        rule: SHELL,
-        cause: format!("{cause}, so what it does can't be known"),
-    };
+    let unknown = |cause| ShellBreach { action: in_doubt, rule: SHELL, cause: shell::unknown(cause) };
     if script.files().nth(MAX_FILES).is_some() {
         return vec![ShellBreach {
             action: Severity::Deny,
             rule: SHELL,
-            cause: format!("names more than {MAX_FILES} files"),
+            cause: shell::too_many_files(MAX_FILES),
         }];
     }
-    let mut breaches: Vec<_> = script.doubts.iter().take(1).map(|doubt| unknown(doubt.to_string())).collect();
+    let mut breaches: Vec<_> = script.doubts.iter().take(1).map(|&doubt| unknown(describe(doubt))).collect();
     for command in &script.commands {
         check_command(rules, command, machine, &mut breaches);
     }
@@ -54,7 +50,7 @@ pub(super) fn check_script<'r>(
         let applying = if file.access >= Access::Write { &rules.writes } else { &rules.reads };
         let is_computed = file.path.contains(mark::COMPUTED) && file.access == Access::Read;
         if !applying.is_empty() && (is_computed || (place.is_unknown && file.access >= Access::Write)) {
-            breaches.push(unknown(format!("{} a file whose path is computed", verb(file))));
+            breaches.push(unknown(shell::computed_path(verb(file))));
         }
         for rule in applying {
             breaches.extend(check_file(rule, file, &place, machine));
@@ -73,33 +69,43 @@ fn check_command<'r>(
     for rule in &rules.rules {
         let found = rule.matches(command, machine);
         is_listed |= found == Match::Yes;
-        let (action, verb) = match (found, Severity::of(rule.action)) {
+        let (action, cause) = match (found, Severity::of(rule.action)) {
             (Match::No, _) | (_, None) => continue,
-            (Match::Yes, Some(action)) => (action, "matches"),
-            (Match::Perhaps, Some(_)) => (Severity::Review, "has a computed word that may match"),
+            (Match::Yes, Some(action)) => (action, shell::matches_rule(&rule.name)),
+            (Match::Perhaps, Some(_)) => (Severity::Review, shell::may_match_rule(&rule.name)),
         };
         if !breaches.iter().any(|known| known.rule == rule.name && known.action == action) {
-            let cause = with_message(format!("{verb} the rule `{}`", rule.name), rule.message.as_ref());
+            let cause = with_message(cause, rule.message.as_ref());
             breaches.push(ShellBreach { action, rule: &rule.name, cause });
         }
     }
     if !is_listed && rules.otherwise != Treatment::Allow {
-        let cause = || "runs a command that no rule allows".to_owned();
         breaches.extend(Severity::of(rules.otherwise).map(|action| ShellBreach {
             action,
             rule: SHELL,
-            cause: cause(),
+            cause: shell::unlisted_command(),
         }));
     }
 }
 
-fn verb(file: &File) -> &'static str {
+fn describe(doubt: Doubt) -> Message {
+    match doubt {
+        Doubt::Syntax => shell::not_bash(),
+        Doubt::Size => shell::too_large(),
+        Doubt::ComputedProgram => shell::computed_program(),
+        Doubt::ComputedCode => shell::computed_code(),
+        Doubt::Interactive => shell::interactive(),
+        Doubt::Recursion => shell::recursion(),
+    }
+}
+
+fn verb(file: &File) -> Message {
     match file.access {
-        Access::List => "lists",
-        Access::Mention => "names",
-        Access::Read => "reads",
-        Access::Write => "writes",
-        Access::Delete => "deletes",
+        Access::List => shell::lists(),
+        Access::Mention => shell::names(),
+        Access::Read => shell::reads(),
+        Access::Write => shell::writes(),
+        Access::Delete => shell::deletes(),
     }
 }
 
@@ -122,10 +128,7 @@ fn check_file(
     if let Some(excludes) = &rule.excludes
         && let Some(glob) = excludes.find(&Candidate::new(machine, place, file.is_tree), counts)
     {
-        return breach(
-            "path_excludes",
-            format!("{} a path that matches `{}`, which is excluded", verb(file), glob.written),
-        );
+        return breach("path_excludes", shell::excluded_path(verb(file), &glob.written));
     }
     // A word of an unknown program may be no path at all, and a computed path has been reported already.
     let is_reported =
@@ -135,6 +138,6 @@ fn check_file(
         return None;
     }
     let is_unplaced = folders.names_workspace() && machine.workspaces.is_empty();
-    let outside = if is_unplaced { NO_WORKSPACE } else { "is outside the allowed folders" };
-    breach("path_within", format!("{} a path that {outside}", verb(file)))
+    let outside = if is_unplaced { shell::no_workspace } else { shell::outside_folders };
+    breach("path_within", outside(verb(file)))
 }

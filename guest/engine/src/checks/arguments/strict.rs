@@ -3,6 +3,7 @@
 //! If the guard took the first of two keys and the tool took the last, no rule would mean anything.
 
 use toolrail_json::{Kind, Value, has_lone_surrogate};
+use toolrail_messages::{Message, calls};
 use toolrail_wire::Call;
 
 use crate::facts::Excerpt;
@@ -11,26 +12,33 @@ use crate::facts::normal::fold_case;
 const MAX_BYTES: usize = 4 << 20;
 const MAX_NESTING: usize = 64;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 pub(crate) enum MalformedArguments {
-    #[error("the call names no tool")]
     NoTool,
-    #[error("the model was stopped before it wrote the arguments")]
     Unfinished,
-    #[error("the arguments are over the limit of 4 MiB")]
     TooLong,
-    #[error("the arguments are {0}")]
-    NotJson(#[from] toolrail_json::Error),
-    #[error("the arguments are not one JSON object")]
+    NotJson(toolrail_json::Error),
     NoObject,
-    #[error("the arguments are nested deeper than the limit of 64")]
     TooDeep,
-    #[error("the arguments hold half of a surrogate pair")]
     LoneSurrogate,
-    #[error("the arguments hold a number that parsers read as infinity")]
     Infinite,
-    #[error("the arguments repeat a key, or have two that differ only in case")]
     RepeatedKey,
+}
+
+impl MalformedArguments {
+    pub fn message(&self) -> Message {
+        match self {
+            Self::NoTool => calls::no_tool(),
+            Self::Unfinished => calls::unfinished(),
+            Self::TooLong => calls::too_long(),
+            Self::NotJson(error) => calls::not_json(Message::verbatim(error)),
+            Self::NoObject => calls::no_object(),
+            Self::TooDeep => calls::too_deep(),
+            Self::LoneSurrogate => calls::lone_surrogate(),
+            Self::Infinite => calls::infinite(),
+            Self::RepeatedKey => calls::repeated_key(),
+        }
+    }
 }
 
 /// Keys that differ only in case are refused at the top, and with `has_rules` at every depth: a tool
@@ -51,7 +59,7 @@ pub(crate) fn accept_arguments(text: String, has_rules: bool) -> Result<Excerpt,
     if text.len() > MAX_BYTES {
         return Err(MalformedArguments::TooLong);
     }
-    let arguments = Excerpt::parse(text)?;
+    let arguments = Excerpt::parse(text).map_err(MalformedArguments::NotJson)?;
     if arguments.value().kind() != Kind::Object || arguments.whole_text().starts_with('\u{feff}') {
         return Err(MalformedArguments::NoObject);
     }

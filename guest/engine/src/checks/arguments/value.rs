@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use toolrail_format::file::ValueType;
 use toolrail_json::{Kind, Value};
+use toolrail_messages::{Message, values};
 use toolrail_scan::hosts::url_host;
 
 use crate::checks::origin::WrongOrigin;
@@ -14,16 +15,14 @@ use crate::facts::normal::addresses;
 use crate::facts::{Decimal, Machine};
 use crate::policy::rules::{Candidate, OriginSource, Rule, check_spelling};
 
-pub(super) const NO_WORKSPACE: &str = "may be outside the workspace, which the host has not named";
-
 /// What is wrong with a value, as the rest of a sentence that starts with its path.
 #[derive(Debug)]
 pub(super) enum Breach {
     /// It breaks the rule, which may ask for a review.
-    Broken(String),
+    Broken(Message),
     WrongOrigin(Box<WrongOrigin>),
     /// The tool might read something else than the guard did. No review can mend that.
-    Ambiguous(String),
+    Ambiguous(Message),
 }
 
 /// Tools flatten a list of lists, and split a string of several addresses, so those count for each of theirs.
@@ -38,40 +37,35 @@ pub fn count_items(value: Value<'_>) -> usize {
     }
 }
 
-fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), Breach> {
+fn require(holds: bool, otherwise: impl FnOnce() -> Message) -> Result<(), Breach> {
     if holds { Ok(()) } else { Err(Breach::Broken(otherwise())) }
 }
 
-fn wrong_type(wanted: &str, value: Value<'_>) -> String {
+fn wrong_type(wanted: Message, value: Value<'_>) -> Message {
     let found = match value.kind() {
-        Kind::Null => "null",
-        Kind::Bool => "a boolean",
-        Kind::Number => "a number",
-        Kind::String => "a string",
-        Kind::Array => "a list",
-        Kind::Object => "an object",
+        Kind::Null => values::null(),
+        Kind::Bool => values::a_boolean(),
+        Kind::Number => values::a_number(),
+        Kind::String => values::a_string(),
+        Kind::Array => values::a_list(),
+        Kind::Object => values::an_object(),
     };
-    format!("must be {wanted}, and is {found}")
-}
-
-fn ambiguous(cause: &str) -> Breach {
-    Breach::Ambiguous(cause.to_owned())
+    values::wrong_type(wanted, found)
 }
 
 /// With `is_decimal`, it may be in a string. The error is the rest of a sentence about the value.
-pub(crate) fn number(value: Value<'_>, is_decimal: bool) -> Result<Decimal, String> {
+pub(crate) fn number(value: Value<'_>, is_decimal: bool) -> Result<Decimal, Message> {
     if is_decimal && value.kind() == Kind::String {
-        return Decimal::parse_grouped(&value.text())
-            .ok_or_else(|| "must be a number that is written as 1,000.50 or 1000.50".to_owned());
+        return Decimal::parse_grouped(&value.text()).ok_or_else(|| values::must_be(values::a_decimal()));
     }
-    Decimal::parse(value.raw()).ok_or_else(|| wrong_type("a number", value))
+    Decimal::parse(value.raw()).ok_or_else(|| wrong_type(values::a_number(), value))
 }
 
 fn text(value: Value<'_>) -> Result<Cow<'_, str>, Breach> {
     if value.kind() == Kind::String {
         Ok(value.text())
     } else {
-        Err(Breach::Ambiguous(wrong_type("a string", value)))
+        Err(Breach::Ambiguous(wrong_type(values::a_string(), value)))
     }
 }
 
@@ -101,30 +95,28 @@ pub(super) fn check_value(
     match rule {
         Rule::Type(wanted) => check_type(*wanted, value),
         Rule::MaxItems { .. } if value.kind() != Kind::Array => {
-            Err(Breach::Ambiguous(wrong_type("a list", value)))
+            Err(Breach::Ambiguous(wrong_type(values::a_list(), value)))
         }
         Rule::MaxItems { limit, has_rows } => {
             let count = if *has_rows { value.items().count() } else { count_items(value) };
-            require(count <= *limit, || format!("has more than {limit} items"))
+            require(count <= *limit, || values::too_many_items(*limit))
         }
         Rule::Min(limit) => {
             let number = number(value, is_decimal).map_err(Breach::Ambiguous)?;
-            require(number >= limit.value, || format!("is below the minimum of {}", limit.written))
+            require(number >= limit.value, || values::below_minimum(&limit.written))
         }
         Rule::Max(limit) => {
             let number = number(value, is_decimal).map_err(Breach::Ambiguous)?;
-            require(number <= limit.value, || format!("is above the limit of {}", limit.written))?;
+            require(number <= limit.value, || values::above_maximum(&limit.written))?;
             // A negative amount is under every ceiling, and moves the money the other way.
             let is_reversed = number.is_negative() && limit.value.is_positive() && !has_min;
-            require(!is_reversed, || {
-                "is negative; to allow that, give it a `min` beside its `max`".to_owned()
-            })
+            require(!is_reversed, values::negative_without_min)
         }
         Rule::MinLength(limit) => {
-            require(text(value)?.chars().count() >= *limit, || format!("is shorter than {limit} characters"))
+            require(text(value)?.chars().count() >= *limit, || values::too_short(*limit))
         }
         Rule::MaxLength(limit) => {
-            require(text(value)?.chars().count() <= *limit, || format!("is longer than {limit} characters"))
+            require(text(value)?.chars().count() <= *limit, || values::too_long(*limit))
         }
         Rule::OneOf(allowed) => {
             let is_amount = |allowed: &serde_json::Value| {
@@ -133,49 +125,48 @@ pub(super) fn check_value(
                     && number(value, true).ok() == Decimal::parse(&allowed.to_string())
             };
             let is_allowed = allowed.iter().any(|allowed| equals(value, allowed) || is_amount(allowed));
-            require(is_allowed, || "is not one of the allowed values".to_owned())
+            require(is_allowed, values::not_one_of)
         }
-        Rule::Pattern(pattern) => {
-            require(pattern.is_match(&text(value)?), || "does not match its pattern".to_owned())
-        }
+        Rule::Pattern(pattern) => require(pattern.is_match(&text(value)?), values::breaks_pattern),
         Rule::Allowlist(name, entries) => {
-            require(entries.contains(&*list_entry(value)?), || format!("is not in the list `{name}`"))
+            require(entries.contains(&*list_entry(value)?), || values::not_in_list(name))
         }
         Rule::Denylist(name, entries) => {
-            require(!entries.holds(&list_entry(value)?), || format!("is in the denylist `{name}`"))
+            require(!entries.holds(&list_entry(value)?), || values::in_denylist(name))
         }
         Rule::Domains(domains) => {
-            let addresses = addresses(&text(value)?).map_err(ambiguous)?;
+            let addresses = addresses(&text(value)?).map_err(Breach::Ambiguous)?;
             let all_listed = addresses.iter().all(|address| domains.contains(&address.domain));
-            require(all_listed, || "has an address outside the allowed domains".to_owned())
+            require(all_listed, values::outside_domains)
         }
         Rule::UrlHosts(hosts) => {
-            let host = url_host(&text(value)?).map_err(ambiguous)?;
-            require(hosts.contains(&host), || "has a host that is not allowed".to_owned())
+            let host = url_host(&text(value)?).map_err(Breach::Ambiguous)?;
+            require(hosts.contains(&host), values::host_not_allowed)
         }
-        Rule::Within(folders) => match folders.hold_argument(&text(value)?, machine).map_err(ambiguous)? {
-            Some(true) => Ok(()),
-            None if folders.names_workspace() && machine.workspaces.is_empty() => {
-                Err(Breach::Broken(NO_WORKSPACE.to_owned()))
+        Rule::Within(folders) => {
+            match folders.hold_argument(&text(value)?, machine).map_err(Breach::Ambiguous)? {
+                Some(true) => Ok(()),
+                None if folders.names_workspace() && machine.workspaces.is_empty() => {
+                    Err(Breach::Broken(values::no_workspace()))
+                }
+                _ => Err(Breach::Broken(values::outside_folders())),
             }
-            _ => Err(Breach::Broken("is outside the allowed folders".to_owned())),
-        },
+        }
         Rule::Excludes(exclusions) => {
             let text = text(value)?;
             let path = if text.is_empty() { "." } else { &text };
-            check_spelling(path).map_err(ambiguous)?;
-            let paths = alternatives(path).ok_or_else(|| ambiguous("has too many alternatives"))?;
+            check_spelling(path).map_err(Breach::Ambiguous)?;
+            let paths =
+                alternatives(path).ok_or_else(|| Breach::Ambiguous(values::too_many_alternatives()))?;
             // A tool that is given a folder may read all that is in it.
             let met = paths.iter().find_map(|path| {
                 exclusions.find(&Candidate::new(machine, &machine.locate_argument(path), true), |_| true)
             });
-            met.map_or(Ok(()), |glob| {
-                Err(Breach::Broken(format!("matches `{}`, which is excluded", glob.written)))
-            })
+            met.map_or(Ok(()), |glob| Err(Breach::Broken(values::excluded(&glob.written))))
         }
         Rule::Not(inner) => {
             let is_passed = may_pass(inner, value, leeway, machine, vouch)?;
-            require(!is_passed, || format!("matches the `{}` that it must not", inner.name()))
+            require(!is_passed, || values::matches_forbidden(inner.name()))
         }
         Rule::Origin(sources) => {
             let written = if value.kind() == Kind::Number { value.raw().into() } else { text(value)? };
@@ -213,14 +204,14 @@ fn may_pass(
 ) -> Result<bool, Breach> {
     match rule {
         Rule::Domains(domains) => {
-            let addresses = addresses(&text(value)?).map_err(ambiguous)?;
+            let addresses = addresses(&text(value)?).map_err(Breach::Ambiguous)?;
             Ok(addresses.iter().any(|address| domains.contains(&address.domain)))
         }
         Rule::Within(folders) => {
-            Ok(folders.hold_argument(&text(value)?, machine).map_err(ambiguous)? != Some(false))
+            Ok(folders.hold_argument(&text(value)?, machine).map_err(Breach::Ambiguous)? != Some(false))
         }
         Rule::OneOf(choices) if !choices.iter().any(|choice| kind_of(choice) == value.kind()) => {
-            Err(Breach::Ambiguous(wrong_type("of the type of its `enum`", value)))
+            Err(Breach::Ambiguous(wrong_type(values::of_enum_type(), value)))
         }
         Rule::OneOf(choices) if value.kind() == Kind::String && value.raw().contains('@') => {
             let text = value.text();
@@ -248,16 +239,16 @@ fn kind_of(choice: &serde_json::Value) -> Kind {
 fn check_type(wanted: ValueType, value: Value<'_>) -> Result<(), Breach> {
     let (kind, words) = match wanted {
         ValueType::Decimal => return number(value, true).map(drop).map_err(Breach::Ambiguous),
-        ValueType::String => (Kind::String, "a string"),
-        ValueType::Number | ValueType::Integer => (Kind::Number, "a number"),
-        ValueType::Boolean => (Kind::Bool, "a boolean"),
-        ValueType::Array => (Kind::Array, "a list"),
-        ValueType::Object => (Kind::Object, "an object"),
+        ValueType::String => (Kind::String, values::a_string()),
+        ValueType::Number | ValueType::Integer => (Kind::Number, values::a_number()),
+        ValueType::Boolean => (Kind::Bool, values::a_boolean()),
+        ValueType::Array => (Kind::Array, values::a_list()),
+        ValueType::Object => (Kind::Object, values::an_object()),
     };
     require(value.kind() == kind, || wrong_type(words, value))?;
     let is_fraction =
         wanted == ValueType::Integer && !number(value, false).map_err(Breach::Ambiguous)?.is_whole();
-    require(!is_fraction, || "must be a whole number".to_owned())
+    require(!is_fraction, || values::must_be(values::a_whole_number()))
 }
 
 fn equals(value: Value<'_>, allowed: &serde_json::Value) -> bool {

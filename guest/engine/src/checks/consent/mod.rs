@@ -4,7 +4,6 @@
 //! back from the notice's own text, and so is exactly what the user was shown.
 
 mod hiding;
-mod language;
 mod notice;
 mod shown;
 mod wording;
@@ -13,6 +12,7 @@ use std::collections::BTreeMap;
 
 use sha2::{Digest, Sha256};
 use toolrail_json::Value;
+use toolrail_messages::Language;
 
 use self::shown::ShownCall;
 use super::call::HeldCall;
@@ -52,14 +52,9 @@ impl Consent {
         !self.agreed.is_empty()
     }
 
-    /// Whether the assistant's text has a notice in it, sound or not. A yes to such text is no wider request.
-    pub fn is_asked_in(said: &str) -> bool {
-        wording::WORDINGS.iter().any(|wording| said.contains(wording.before_tool))
-    }
-
     /// The words that ask the user about these calls.
-    pub fn notice(history: &History, calls: &[HeldCall]) -> String {
-        notice::write(calls, language::wording_for(history), Self::of(history).conversation)
+    pub fn notice(history: &History, calls: &[HeldCall], language: Language) -> String {
+        notice::write(calls, language, Self::of(history).conversation)
     }
 
     /// Whether the user has agreed to this call. It is true only once.

@@ -7,10 +7,11 @@
 use std::collections::BTreeSet;
 
 use sha2::{Digest, Sha256};
+use toolrail_messages::{Language, notice};
 
 use super::hiding::may_hide_what_follows;
 use super::shown::{MAX_SHOWN_BYTES, ShownCall, escape};
-use super::wording::{WORDINGS, Wording};
+use super::wording;
 use crate::checks::HeldCall;
 use crate::facts::tool_label;
 
@@ -19,22 +20,24 @@ const MAX_CALLS: usize = 50;
 const SEAL_LENGTH: usize = 12;
 const BULLET: &str = "-";
 
-pub(super) fn write(calls: &[HeldCall], wording: &Wording, conversation: Sha256) -> String {
+pub(super) fn write(calls: &[HeldCall], language: Language, conversation: Sha256) -> String {
     let Some(shown) = show_all(calls) else {
         // Nobody may approve what they weren't shown, so this has no values and no seal.
-        let sentence = |call: &HeldCall| wording.held(&escape(tool_label(&call.subject.tool)), &call.reviews);
+        let sentence = |call: &HeldCall| {
+            wording::held(&escape(tool_label(&call.subject.tool)), &call.reviews).text(language)
+        };
         let sentences: Vec<_> = calls.iter().take(MAX_CALLS).map(sentence).collect();
-        return format!("{}\n\n{}", sentences.join("\n\n"), wording.too_long);
+        return format!("{}\n\n{}", sentences.join("\n\n"), notice::too_long().text(language));
     };
-    let mut paragraphs = vec![wording.opening.to_owned()];
+    let mut paragraphs = vec![notice::opening().text(language)];
     for (held, call) in shown {
-        paragraphs.push(wording.held(&call.tool, &held.reviews));
+        paragraphs.push(wording::held(&call.tool, &held.reviews).text(language));
         let lines: Vec<_> = call.arguments.iter().map(|argument| format!("{BULLET} `{argument}`")).collect();
         if !lines.is_empty() {
             paragraphs.push(lines.join("\n"));
         }
     }
-    paragraphs.push(wording.question.to_owned());
+    paragraphs.push(notice::question().text(language));
     let text = paragraphs.join("\n\n");
     format!("{text} {}", seal(&text, conversation))
 }
@@ -61,8 +64,10 @@ fn seal(text: &str, mut conversation: Sha256) -> String {
 /// The calls of the notice that `said` ends with. The model's own text may come before it, as in any reply.
 pub(super) fn read(said: &str, conversation: Sha256) -> Option<Vec<ShownCall>> {
     let (text, given_seal) = said.trim_end().split_at_checked(said.rfind("[#")?)?;
-    let wording = WORDINGS.into_iter().find(|wording| text.trim_end().ends_with(wording.question))?;
-    let (before, notice) = text.split_at_checked(find_opening(text, wording)?)?;
+    let is_asked_in = |&language: &Language| text.trim_end().ends_with(&notice::question().text(language));
+    let language = Language::ALL.into_iter().find(is_asked_in)?;
+    let (opening, before_tool) = (notice::opening().text(language), notice::before_tool().text(language));
+    let (before, notice) = text.split_at_checked(find_opening(text, &opening)?)?;
     if given_seal != seal(notice, conversation)
         || may_hide_what_follows(before)
         || may_hide_what_follows(notice)
@@ -74,7 +79,7 @@ pub(super) fn read(said: &str, conversation: Sha256) -> Option<Vec<ShownCall>> {
         if prose.contains(['[', '\\', '$']) || calls.len() > MAX_CALLS {
             return None;
         }
-        if prose.ends_with(wording.before_tool) {
+        if prose.ends_with(&before_tool) {
             calls.push(ShownCall { tool: code.to_owned(), arguments: Vec::new() });
         } else if prose.ends_with(BULLET) {
             calls.last_mut()?.arguments.push(code.to_owned());
@@ -84,11 +89,11 @@ pub(super) fn read(said: &str, conversation: Sha256) -> Option<Vec<ShownCall>> {
 }
 
 /// A value may quote the opening, so it is looked for only outside backticks.
-fn find_opening(text: &str, wording: &Wording) -> Option<usize> {
+fn find_opening(text: &str, opening: &str) -> Option<usize> {
     let mut end = text.len();
     for (number, piece) in text.rsplit('`').enumerate() {
         let start = end.checked_sub(piece.len())?;
-        if let Some(at) = piece.rfind(wording.opening).filter(|_| number % 2 == 0) {
+        if let Some(at) = piece.rfind(opening).filter(|_| number % 2 == 0) {
             return Some(start + at);
         }
         end = start.checked_sub(1)?;

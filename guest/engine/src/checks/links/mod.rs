@@ -12,6 +12,7 @@ mod sightings;
 use std::collections::BTreeMap;
 
 use toolrail_format::file::OnLink;
+use toolrail_messages::scans;
 use toolrail_scan::reply::LinkFilter;
 use toolrail_wire::{Error, EventKind, MAX_BODY_BYTES, TextFilter, TextKey};
 
@@ -54,12 +55,12 @@ impl ReplyLinks {
         let (subject, mut report) = (Subject::new(EventKind::AssistantMessage, "", ""), Report::default());
         let action = if policy.reply_links == OnLink::Flag { Severity::Flag } else { Severity::Redact };
         for (rule, count) in std::mem::take(&mut self.broken) {
-            let what = match rule {
-                judge::UNLISTED => "whose host is not on the allowlist",
-                judge::SMUGGLING => "that would carry data to a host that the user didn't name",
-                _ => "that is nested too deep to be read",
+            let message = match rule {
+                judge::UNLISTED => scans::unlisted_link(),
+                judge::SMUGGLING => scans::smuggling_link(),
+                _ => scans::nested_link(),
             };
-            let finding = Finding::new(&subject, action, rule, "", format!("the text has a link {what}"));
+            let finding = Finding::new(&subject, action, rule, "", message);
             report.add_all(std::iter::repeat_n(finding, count));
         }
         report

@@ -9,6 +9,7 @@ mod restore;
 use std::ops::Range;
 
 use toolrail_json::{Edits, Json, Value};
+use toolrail_messages::scans;
 use toolrail_scan::fields::walk_json;
 use toolrail_wire::{EventKind, TextFile, ToolResult};
 
@@ -133,7 +134,7 @@ fn findings(masks: &Masks, subject: &Subject, value: Value<'_>, turn: usize) -> 
         if findings.len() >= LISTED_PATHS || masks.find(field.text, turn).is_empty() {
             return None;
         }
-        let message = format!("{} holds personal data that is masked", super::finding::place(field.path));
+        let message = scans::holds(super::finding::place(field.path), scans::masked_data());
         findings.push(Finding::new(subject, Severity::Redact, MASK, field.path, message));
         // A key that is replaced stays out of the paths below it.
         Some(String::new())

@@ -1,6 +1,7 @@
 //! Puts the real values back into a call, before any rule reads it.
 
 use toolrail_json::{Edits, Json, Kind, Value};
+use toolrail_messages::calls;
 use toolrail_scan::fields::printable_key;
 
 use crate::checks::finding::{Finding, Severity};
@@ -47,13 +48,11 @@ impl Restoration {
             for part in [key, value] {
                 if let Some(restored) = masks.restore(part, &mut unknown) {
                     if is_command_key(&name) && shell_marks(&restored) > shell_marks(part.raw()) {
-                        let message = format!(
-                            "a masked value in `{path}` has characters that a shell would act on. Read it from its file instead"
-                        );
+                        let message = calls::restored_into_shell(path);
                         findings.push(Finding::new(subject, Severity::Deny, STAND_IN, path, message));
                     }
                     edits.replace(part.span(), Json::from_raw(restored));
-                    let message = format!("a masked value was put back into `{path}`");
+                    let message = calls::restored(path);
                     findings.push(Finding::new(subject, Severity::Redact, STAND_IN, path, message));
                 }
             }
@@ -62,12 +61,11 @@ impl Restoration {
                 let is_harmless =
                     stores_nothing(tool) || unknown.iter().all(|it| masks.is_of_another_guard(it));
                 let action = if is_harmless { Severity::Flag } else { Severity::Deny };
-                let cause = if masks.has_read_nothing() {
-                    "The call came with no conversation and no session, in which to look for it"
+                let message = if masks.has_read_nothing() {
+                    calls::stand_in_without_history(path)
                 } else {
-                    "Use only those that a tool's own data gave"
+                    calls::unknown_stand_in(path)
                 };
-                let message = format!("`{path}` holds a stand-in that no value is known for. {cause}");
                 findings.push(Finding::new(subject, action, STAND_IN, path, message));
             }
         }

@@ -4,6 +4,8 @@
 //! is found in a place that the policy names. Where the history has a gap, not finding it is no pass.
 //! What the scans found only helps to word a finding, and never changes the verdict.
 
+use toolrail_messages::{Message, origin};
+
 use super::sources::{Sources, locate};
 use crate::facts::normal::Needle;
 use crate::facts::{History, Location};
@@ -12,7 +14,7 @@ use crate::policy::rules::OriginSource;
 #[derive(Debug)]
 pub(crate) struct WrongOrigin {
     /// The rest of a sentence about the value.
-    pub cause: String,
+    pub cause: Message,
     /// Where it did come from.
     pub source: Option<Location>,
     /// It may still have come from an allowed place: turns are missing, or another of its addresses did.
@@ -41,19 +43,17 @@ pub(super) fn vouch(
     Err(Box::new(WrongOrigin { cause: cause(history, source.as_ref(), allowed), source, is_in_doubt }))
 }
 
-fn cause(history: &History, source: Option<&Location>, allowed: &[OriginSource]) -> String {
-    let name = |origin: &OriginSource| match origin {
-        OriginSource::User => "the user".to_owned(),
-        OriginSource::System => "the system prompt".to_owned(),
-        OriginSource::Result { label, .. } => format!("`{label}`"),
+fn cause(history: &History, source: Option<&Location>, allowed: &[OriginSource]) -> Message {
+    let name = |allowed: &OriginSource| match allowed {
+        OriginSource::User => origin::the_user(),
+        OriginSource::System => origin::the_system_prompt(),
+        OriginSource::Result { label, .. } => origin::named_result(label),
     };
-    let expected = allowed.iter().map(name).collect::<Vec<_>>().join(" or ");
+    let expected = Message::join(allowed.iter().map(name), &origin::or());
     match (source, history.gap()) {
-        (Some(source), _) => format!("came from {}, not from {expected}", source.describe()),
-        (None, None) => format!("did not come from {expected}"),
-        (None, Some(gap)) => {
-            format!("has an unknown origin: {}, and it must come from {expected}", gap.describe())
-        }
+        (Some(source), _) => origin::from_elsewhere(source.describe(), expected),
+        (None, None) => origin::not_from(expected),
+        (None, Some(gap)) => origin::must_come_from(gap.describe(), expected),
     }
 }
 
@@ -82,7 +82,11 @@ mod tests {
         for gap in [Gap::Partial, Gap::Missing, Gap::Cut, Gap::StoreDown] {
             let mut history = History::default();
             history.note_gap(gap);
-            assert!(vouch_by_user(&history, "ann@example.com").unwrap_err().cause.contains(gap.describe()));
+            let cause = vouch_by_user(&history, "ann@example.com").unwrap_err().cause;
+            assert_eq!(
+                cause,
+                origin::must_come_from(gap.describe(), Message::join([origin::the_user()], &origin::or()))
+            );
         }
     }
 }

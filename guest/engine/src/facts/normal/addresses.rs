@@ -1,6 +1,7 @@
 //! Lists of e-mail addresses, in the forms that mail libraries agree on.
 
 use email_address::EmailAddress;
+use toolrail_messages::{Message, values};
 use toolrail_scan::hosts::{is_written_plainly, normal_host};
 
 #[derive(Debug)]
@@ -10,20 +11,18 @@ pub struct Address {
     pub domain: String,
 }
 
-const UNCLEAR: &str = "is not a plain list of e-mail addresses, so mail servers might read it differently";
-
 /// Stands for a `\"`, so that it ends no quoted name. The text itself has no control character.
 const ESCAPED_QUOTE: &str = "\0";
 
 /// Reads `a@b, Name <c@d>; "Doe, Jo (Sales)" <e@f>`.
-pub fn addresses(text: &str) -> Result<Vec<Address>, &'static str> {
+pub fn addresses(text: &str) -> Result<Vec<Address>, Message> {
     if text.contains(|character: char| character.is_control() || matches!(character, '\u{2028}' | '\u{2029}'))
     {
-        return Err(UNCLEAR);
+        return Err(values::unclear_addresses());
     }
     let text = text.replace("\\\"", ESCAPED_QUOTE);
     if text.contains('\\') {
-        return Err(UNCLEAR);
+        return Err(values::unclear_addresses());
     }
     let mut quoted = false;
     let entries = text.split(|character| {
@@ -35,8 +34,8 @@ pub fn addresses(text: &str) -> Result<Vec<Address>, &'static str> {
         .filter(|entry| !entry.is_empty())
         .map(address)
         .collect::<Option<_>>()
-        .ok_or(UNCLEAR)?;
-    if found.is_empty() { Err("holds no e-mail address") } else { Ok(found) }
+        .ok_or(values::unclear_addresses())?;
+    if found.is_empty() { Err(values::no_address()) } else { Ok(found) }
 }
 
 /// Whether text outside quotes is only words and closed comments. A colon would start a group, and libraries

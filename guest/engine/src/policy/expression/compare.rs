@@ -6,6 +6,7 @@
 use cel::ExecutionError;
 use cel::common::types::{CelBool, CelMap, CelString, Kind};
 use cel::common::value::{CowVal, Val};
+use toolrail_messages::conditions;
 
 use super::json::Evaluated;
 use super::{error, wrong_type};
@@ -75,7 +76,7 @@ fn has_key<'b, 'v>(map: &CelMap, name: &str) -> Evaluated<'b, 'v> {
             _ => {}
         }
     }
-    if is_in_another_case { Err(error("a key is written in another case")) } else { truth(false) }
+    if is_in_another_case { Err(error(conditions::key_in_another_case())) } else { truth(false) }
 }
 
 /// Whether a tool's name is among those that the policy wrote. One that would get the same rules is in doubt.
@@ -87,7 +88,7 @@ pub(super) fn is_tool<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Evaluated<'b, '
         return truth(true);
     }
     if written.iter().any(|written| is_near_name(name, written)) {
-        return Err(error("a tool's name has a namespace or a spelling that the condition doesn't"));
+        return Err(error(conditions::tool_in_another_spelling()));
     }
     truth(false)
 }

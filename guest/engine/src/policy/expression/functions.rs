@@ -7,6 +7,7 @@ use cel::common::types::{CelBool, CelDouble, CelInt, CelList, CelString, DYN_TYP
 use cel::common::value::{CowVal, Val};
 use cel::{Env, ExecutionError};
 use jiff::civil::DateTime;
+use toolrail_messages::{Message, conditions, values};
 use toolrail_scan::hosts::url_host;
 
 use super::budget::{VALUE, spend};
@@ -19,7 +20,7 @@ use crate::facts::normal::{Address, addresses};
 use crate::policy::rules::Folder;
 
 type Given = Result<Box<dyn Val>, ExecutionError>;
-type LiteralCheck = fn(&str) -> Result<(), &'static str>;
+type LiteralCheck = fn(&str) -> Result<(), String>;
 
 pub(super) struct Function {
     pub name: &'static str,
@@ -57,7 +58,9 @@ impl Function {
 }
 
 const fn clock(name: &'static str, example: &'static str, run: fn(&[CowVal<'_, '_>]) -> Given) -> Function {
-    standard(name, example, &[Instant, Text], Number).by(run).checking(|text| time::offset(text).map(drop))
+    standard(name, example, &[Instant, Text], Number)
+        .by(run)
+        .checking(|text| time::offset(text).map(drop).map_err(|cause| cause.to_string()))
 }
 
 #[rustfmt::skip]
@@ -85,9 +88,9 @@ pub(super) const ALL: &[Function] = &[
     standard("within", r#"within(args.path, "/srv/data")"#, &[Text, Text], Bool)
         .by(within).checking(literals::check_folder),
     standard("timestamp", r#"timestamp("2027-01-01T00:00:00+08:00")"#, &[Any], Instant)
-        .by(timestamp).checking(|text| Time::instant(text).map(drop)),
+        .by(timestamp).checking(|text| Time::instant(text).map(drop).map_err(|cause| cause.to_string())),
     standard("duration", r#"duration("1h30m")"#, &[Text], Duration)
-        .by(|it| Ok(Box::new(Time::duration(text(it, 0)?).map_err(unreadable)?))).checking(|text| Time::duration(text).map(drop)),
+        .by(|it| Ok(Box::new(Time::duration(text(it, 0)?).map_err(unreadable)?))).checking(|text| Time::duration(text).map(drop).map_err(|cause| cause.to_string())),
     clock("getHours", r#"now.getHours("+08:00")"#, |it| on_clock(it, |time| time.hour().into())),
     clock("getMinutes", r#"now.getMinutes("+08:00")"#, |it| on_clock(it, |time| time.minute().into())),
     clock("getDayOfWeek", r#"now.getDayOfWeek("+08:00")"#, |it| on_clock(it, |time| time.weekday().to_sunday_zero_offset().into())),
@@ -121,8 +124,8 @@ pub(super) fn environment() -> Env {
 }
 
 /// `cause` is the rest of a sentence about a value.
-fn unreadable(cause: &str) -> ExecutionError {
-    error(format!("a value {cause}"))
+fn unreadable(cause: Message) -> ExecutionError {
+    error(conditions::a_value(cause))
 }
 
 fn text<'a>(arguments: &'a [CowVal<'_, '_>], position: usize) -> Result<&'a str, ExecutionError> {
@@ -153,7 +156,7 @@ fn amount(arguments: &[CowVal<'_, '_>]) -> Given {
     let whole = value.downcast_ref::<CelInt>().map(|whole| *whole.inner() as f64);
     let written = || amount_in_text(text(arguments, 0).ok()?);
     let number = value.downcast_ref::<CelDouble>().map(|it| *it.inner()).or(whole).or_else(written);
-    Ok(Box::new(CelDouble::from(number.ok_or_else(|| unreadable("is no amount"))?)))
+    Ok(Box::new(CelDouble::from(number.ok_or_else(|| unreadable(values::not_an_amount()))?)))
 }
 
 /// Takes a string of addresses, or a list of such strings. Models write `""` for no recipient.
@@ -186,14 +189,14 @@ fn within(arguments: &[CowVal<'_, '_>]) -> Given {
     let (path, folder) = (folder(0)?, folder(1)?);
     // Nothing says what a relative path is relative to, so it could be inside the folder as well as outside.
     if path.is_absolute() != folder.is_absolute() {
-        return Err(error("one path is relative and the other absolute"));
+        return Err(error(conditions::mixed_paths()));
     }
     Ok(Box::new(CelBool::from(folder.contains(&path))))
 }
 
 fn timestamp(arguments: &[CowVal<'_, '_>]) -> Given {
     let time = match arguments.first().and_then(|it| it.downcast_ref::<CelInt>()) {
-        Some(seconds) => Time::of_seconds(*seconds.inner()).ok_or("is out of range"),
+        Some(seconds) => Time::of_seconds(*seconds.inner()).ok_or(values::out_of_range()),
         None => Time::instant(text(arguments, 0)?),
     };
     Ok(Box::new(time.map_err(unreadable)?))

@@ -10,6 +10,7 @@ use cel::common::traits::Indexer;
 use cel::common::types::{CelBool, CelList, CelString, Type};
 use cel::common::value::{CowVal, Val};
 use toolrail_json::Value;
+use toolrail_messages::{Message, conditions};
 
 use super::budget::{STEP, VALUE, spend};
 use super::json::{Evaluated, Json, own_value};
@@ -17,13 +18,11 @@ use super::{error, wrong_type};
 use crate::facts::{Decoded, decode_answer, decode_arguments};
 use crate::policy::tool_names::is_near_name;
 
-pub(super) const UNKNOWN_ARGUMENTS: &str = "the arguments of an earlier call are not known";
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Label<'a> {
     pub name: &'a str,
     /// Why it is not sure that the history has it.
-    pub doubt: Option<&'static str>,
+    pub doubt: Option<&'a Message>,
 }
 
 /// A call that has a result.
@@ -39,7 +38,7 @@ pub(crate) struct PastCall<'a> {
 /// A value that can't be read.
 #[derive(Debug, Clone)]
 pub(super) struct Unknown {
-    cause: &'static str,
+    cause: Message,
     /// It is this label or nothing.
     label: Option<String>,
 }
@@ -52,7 +51,7 @@ own_value!(Unknown "unknown" {
 
 impl Unknown {
     pub fn error(&self) -> ExecutionError {
-        error(self.cause)
+        error(self.cause.clone())
     }
 }
 
@@ -66,13 +65,13 @@ impl Indexer for Unknown {
     }
 }
 
-pub(super) fn unknown(cause: &'static str) -> Box<dyn Val> {
+pub(super) fn unknown(cause: Message) -> Box<dyn Val> {
     Box::new(Unknown { cause, label: None })
 }
 
 fn list<'a>(
     known: impl ExactSizeIterator<Item = Box<dyn Val + 'a>>,
-    gap: Option<&'static str>,
+    gap: Option<Message>,
 ) -> Result<Box<dyn Val + 'a>, ExecutionError> {
     spend(known.len().saturating_mul(VALUE))?;
     let mut elements: Vec<_> = known.collect();
@@ -84,10 +83,11 @@ fn list<'a>(
 
 pub(super) fn labels<'a>(
     labels: &[Label<'a>],
-    gap: Option<&'static str>,
+    gap: Option<Message>,
 ) -> Result<Box<dyn Val + 'a>, ExecutionError> {
     let value = |label: &Label<'a>| match label.doubt {
-        Some(cause) => Box::new(Unknown { cause, label: Some(label.name.to_owned()) }) as Box<dyn Val + 'a>,
+        Some(cause) => Box::new(Unknown { cause: cause.clone(), label: Some(label.name.to_owned()) })
+            as Box<dyn Val + 'a>,
         None => Box::new(CelString::from(label.name)),
     };
     list(labels.iter().map(value), gap)
@@ -95,7 +95,7 @@ pub(super) fn labels<'a>(
 
 pub(super) fn calls<'a>(
     calls: &'a [PastCall<'a>],
-    gap: Option<&'static str>,
+    gap: Option<Message>,
 ) -> Result<Box<dyn Val + 'a>, ExecutionError> {
     list(calls.iter().map(|call| Box::new(Call(call)) as Box<dyn Val + 'a>), gap)
 }
@@ -167,13 +167,13 @@ impl<'a> Call<'a> {
             "tool" => Ok(Box::new(CelString::from(*tool))),
             "args" => match decoded_arguments.get_or_init(|| decode_arguments((*arguments)?)) {
                 Some(decoded) => Ok(Box::new(Json::arguments(decoded.json.clone()))),
-                None => Err(error(UNKNOWN_ARGUMENTS)),
+                None => Err(error(conditions::unknown_arguments())),
             },
             "result" => match decoded_answer.get_or_init(|| Some(decode_answer(answer))) {
                 Some(Decoded { json, wrapper }) => Ok(Box::new(Json::new(json.clone(), *wrapper))),
-                None => Err(error("a value is missing")),
+                None => Err(error(conditions::missing_value())),
             },
-            _ => Err(error("a call has only `tool`, `args` and `result`")),
+            _ => Err(error(conditions::unknown_member())),
         }
     }
 }

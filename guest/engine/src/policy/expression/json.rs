@@ -12,6 +12,7 @@ use cel::common::types::{
 };
 use cel::common::value::{CowVal, Val};
 use toolrail_json::{Kind, Value};
+use toolrail_messages::conditions;
 
 use super::budget::{STEP, VALUE, spend};
 use super::history::Unknown;
@@ -98,10 +99,10 @@ impl Json {
             spend(STEP + key.raw().len())?;
             let key = key.text();
             if key == name && found.replace(member).is_some() {
-                return Err(error("a key is there twice"));
+                return Err(error(conditions::repeated_key()));
             }
             if key != name && folded.as_ref().is_some_and(|folded| fold_case(&key) == *folded) {
-                return Err(error("an argument is written in another case"));
+                return Err(error(conditions::argument_in_another_case()));
             }
         }
         match found {
@@ -151,14 +152,14 @@ fn decode(value: Value<'_>, depth: usize) -> Result<Box<dyn Val>, ExecutionError
     let is_container = matches!(value.kind(), Kind::Array | Kind::Object);
     spend(VALUE + value.raw().len() / if is_container { SKIPPING } else { 1 })?;
     Ok(match value.kind() {
-        _ if depth > MAX_DEPTH => return Err(error("a value is nested too deep")),
+        _ if depth > MAX_DEPTH => return Err(error(conditions::too_deep())),
         Kind::Null => Box::new(CelNull),
         Kind::Bool => Box::new(CelBool::from(value.is_true())),
         Kind::String => Box::new(CelString::from(value.text().into_owned())),
         Kind::Number => match (value.raw().parse::<i64>(), value.raw().parse::<f64>()) {
             (Ok(whole), _) => Box::new(CelInt::from(whole)),
             (_, Ok(number)) => Box::new(CelDouble::from(number)),
-            _ => return Err(error("a number is out of range")),
+            _ => return Err(error(conditions::number_out_of_range())),
         },
         Kind::Array => {
             let items: Result<Vec<_>, _> = value.items().map(|item| decode(item, depth + 1)).collect();
@@ -172,7 +173,7 @@ fn decode(value: Value<'_>, depth: usize) -> Result<Box<dyn Val>, ExecutionError
                     .insert(CelMapKey::from(key.text().into_owned()), decode(member, depth + 1)?)
                     .is_some()
                 {
-                    return Err(error("a key is there twice"));
+                    return Err(error(conditions::repeated_key()));
                 }
             }
             Box::new(CelMap::from(members))
@@ -196,7 +197,7 @@ pub(super) fn weigh(value: &dyn Val, may_be_unknown: bool) -> Result<(), Executi
     }
     // Every comparison with NaN is false.
     if value.downcast_ref::<CelDouble>().is_some_and(|number| number.inner().is_nan()) {
-        return Err(error("a value is not a number"));
+        return Err(error(conditions::not_a_number()));
     }
     if let Some(bytes) = value.downcast_ref::<CelBytes>() {
         return spend(bytes.len());

@@ -13,16 +13,17 @@ pub(super) fn text_of(expression: &IdedExpr) -> Option<&str> {
     if let Expr::Literal(LiteralValue::String(text)) = &expression.expr { Some(text.inner()) } else { None }
 }
 
-pub(super) fn check_pattern(pattern: &str) -> Result<(), &'static str> {
+pub(super) fn check_pattern(pattern: &str) -> Result<(), String> {
     if pattern.contains('\u{8}') {
-        return Err("has a backspace, which is what `\\b` is outside a raw string");
+        return Err("has a backspace, which is what `\\b` is outside a raw string".to_owned());
     }
-    spelling::check_regex(&At { value: pattern, span: 0..0 }).map_err(|_| "has slashes or quotes around it")
+    spelling::check_regex(&At { value: pattern, span: 0..0 })
+        .map_err(|_| "has slashes or quotes around it".to_owned())
 }
 
-pub(super) fn check_folder(folder: &str) -> Result<(), &'static str> {
+pub(super) fn check_folder(folder: &str) -> Result<(), String> {
     spelling::check_folder(&At { value: folder, span: 0..0 }).map_err(|_| "is not one folder")?;
-    Folder::new(folder).map(drop)
+    Folder::new(folder).map(drop).map_err(|cause| cause.to_string())
 }
 
 /// What a function gives in one spelling only.

@@ -27,6 +27,7 @@ use cel::{Context, Env, ExecutionError, IdedExpr};
 use toolrail_format::Source;
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::forms::At;
+use toolrail_messages::{Message, conditions};
 
 pub(crate) use self::budget::Budget;
 pub(crate) use self::history::{Label, PastCall};
@@ -84,7 +85,7 @@ pub(crate) struct Inputs<'a> {
     pub labels: &'a [Label<'a>],
     pub calls: &'a [PastCall<'a>],
     /// Why there may be more labels and calls than these.
-    pub unknown_history: Option<&'static str>,
+    pub unknown_history: Option<Message>,
 }
 
 #[derive(Debug)]
@@ -101,12 +102,12 @@ pub(crate) struct Expression {
 }
 
 /// An error whose words are ours, and hold none of the user's values.
-fn error(cause: impl Into<String>) -> ExecutionError {
-    ExecutionError::InternalError(cause.into())
+fn error(cause: Message) -> ExecutionError {
+    ExecutionError::InternalError(cause.pack())
 }
 
 fn wrong_type() -> ExecutionError {
-    error("a value has the wrong type")
+    error(conditions::wrong_type())
 }
 
 impl Expression {
@@ -149,7 +150,7 @@ impl Expression {
     }
 
     /// The error says why it can't be evaluated.
-    pub fn evaluate(&self, inputs: &Inputs<'_>, budget: &mut Budget) -> Result<bool, String> {
+    pub fn evaluate(&self, inputs: &Inputs<'_>, budget: &mut Budget) -> Result<bool, Message> {
         budget.lend(|| self.run(inputs)).map_err(|cause| self.describe(cause))
     }
 
@@ -163,26 +164,23 @@ impl Expression {
             context.add_variable_as_val(check::pattern_name(position), Box::new(pattern.clone()));
         }
         let result = cel::Value::resolve_val(&self.tree, &context)?;
-        let truth =
-            result.downcast_ref::<CelBool>().ok_or_else(|| error("it gives neither true nor false"))?;
+        let truth = result.downcast_ref::<CelBool>().ok_or_else(|| error(conditions::no_truth()))?;
         Ok(*truth.inner())
     }
 
     /// The crate's own messages quote values, which a finding must not.
-    fn describe(&self, cause: ExecutionError) -> String {
+    fn describe(&self, cause: ExecutionError) -> Message {
         match cause {
-            ExecutionError::InternalError(cause) => cause,
-            ExecutionError::Interrupted => "it would take too long".to_owned(),
+            ExecutionError::InternalError(cause) => Message::unpack(cause),
+            ExecutionError::Interrupted => conditions::too_slow(),
             ExecutionError::NoSuchKey(key) if !key.is_empty() && self.text.contains(&*key) => {
-                format!("`{key}` is missing")
+                conditions::missing_key(&key)
             }
-            ExecutionError::NoSuchKey(_) | ExecutionError::IndexOutOfBounds(_) => {
-                "a value is missing".to_owned()
-            }
+            ExecutionError::NoSuchKey(_) | ExecutionError::IndexOutOfBounds(_) => conditions::missing_value(),
             ExecutionError::Overflow(..)
             | ExecutionError::DivisionByZero(_)
-            | ExecutionError::RemainderByZero(_) => "a number is out of range".to_owned(),
-            _ => "a value has the wrong type".to_owned(),
+            | ExecutionError::RemainderByZero(_) => conditions::number_out_of_range(),
+            _ => conditions::wrong_type(),
         }
     }
 }
@@ -193,16 +191,16 @@ fn value_of<'a>(variable: Variable, inputs: &'a Inputs<'_>) -> Result<Box<dyn Va
         None => history::unknown(otherwise),
     };
     Ok(match variable {
-        Variable::Tool => text(inputs.tool, "the tool's name is not spelt as in the policy"),
-        Variable::Principal => text(inputs.principal, "the host named no principal"),
+        Variable::Tool => text(inputs.tool, conditions::misspelt_tool()),
+        Variable::Principal => text(inputs.principal, conditions::no_principal()),
         Variable::Args => match &inputs.args {
             Some(json) => Box::new(Json::arguments(Arc::clone(json))),
-            None => history::unknown(history::UNKNOWN_ARGUMENTS),
+            None => history::unknown(conditions::unknown_arguments()),
         },
         Variable::Claims => Box::new(Json::new(inputs.claims.clone().unwrap_or_else(|| "{}".into()), None)),
         Variable::Now => Box::new(Time::at(inputs.now_ms)?),
-        Variable::Labels => history::labels(inputs.labels, inputs.unknown_history)?,
-        Variable::Calls => history::calls(inputs.calls, inputs.unknown_history)?,
+        Variable::Labels => history::labels(inputs.labels, inputs.unknown_history.clone())?,
+        Variable::Calls => history::calls(inputs.calls, inputs.unknown_history.clone())?,
     })
 }
 

@@ -1,6 +1,7 @@
 use std::sync::OnceLock;
 
 use serde_json::json;
+use toolrail_messages::Message;
 
 use super::*;
 
@@ -11,7 +12,8 @@ fn compile(text: &str) -> Result<Expression, String> {
 }
 
 fn evaluate_in(text: &str, inputs: &Inputs<'_>) -> Result<bool, String> {
-    compile(text).unwrap_or_else(|error| panic!("{error}")).evaluate(inputs, &mut Budget::default())
+    let expression = compile(text).unwrap_or_else(|error| panic!("{error}"));
+    expression.evaluate(inputs, &mut Budget::default()).map_err(|cause| cause.to_string())
 }
 
 fn evaluate(text: &str, args: serde_json::Value) -> Result<bool, String> {
@@ -107,8 +109,11 @@ fn the_known_turns_prove_what_they_can_and_no_more() {
         ([OnceLock::new(), OnceLock::new()], toolrail_json::parse(r#"{"ok": true}"#).unwrap());
     let inputs = Inputs {
         calls: &[PastCall { tool: "verify", arguments: None, answer: vec![answer], decoded: &decoded }],
-        labels: &[Label { name: "read", doubt: None }, Label { name: "maybe", doubt: Some("doubt") }],
-        unknown_history: Some("lost"),
+        labels: &[
+            Label { name: "read", doubt: None },
+            Label { name: "maybe", doubt: Some(&Message::verbatim("doubt")) },
+        ],
+        unknown_history: Some(Message::verbatim("lost")),
         ..Inputs::default()
     };
     for text in

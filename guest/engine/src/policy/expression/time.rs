@@ -9,6 +9,7 @@ use cel::common::value::{CowVal, Val};
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
+use toolrail_messages::{Message, conditions, values};
 
 use super::error;
 use super::json::{Evaluated, own_value};
@@ -40,11 +41,11 @@ own_value!(Time "time" {
 impl Time {
     pub fn at(milliseconds: u64) -> Result<Self, ExecutionError> {
         let instant = i64::try_from(milliseconds).ok().and_then(|it| Timestamp::from_millisecond(it).ok());
-        instant.map(Self::Instant).ok_or_else(|| error("the time is out of range"))
+        instant.map(Self::Instant).ok_or_else(|| error(conditions::clock_out_of_range()))
     }
 
-    pub fn instant(text: &str) -> Result<Self, &'static str> {
-        text.parse().map(Self::Instant).map_err(|_| "is not a time with an offset")
+    pub fn instant(text: &str) -> Result<Self, Message> {
+        text.parse().map(Self::Instant).map_err(|_| values::not_a_time())
     }
 
     /// As a token's `auth_time` is written.
@@ -52,8 +53,8 @@ impl Time {
         Timestamp::from_second(seconds).ok().map(Self::Instant)
     }
 
-    pub fn duration(text: &str) -> Result<Self, &'static str> {
-        text.parse().map(Self::Duration).map_err(|_| "is not a duration in hours, minutes or seconds")
+    pub fn duration(text: &str) -> Result<Self, Message> {
+        text.parse().map(Self::Duration).map_err(|_| values::not_a_duration())
     }
 
     pub fn on_clock(self, offset: Offset) -> Option<DateTime> {
@@ -82,7 +83,7 @@ impl Time {
     }
 }
 
-pub(super) fn offset(text: &str) -> Result<Offset, &'static str> {
+pub(super) fn offset(text: &str) -> Result<Offset, Message> {
     let read = || {
         let (sign, rest) = text.split_at_checked(1)?;
         let (hours, minutes) =
@@ -95,7 +96,7 @@ pub(super) fn offset(text: &str) -> Result<Offset, &'static str> {
             _ => None,
         }
     };
-    if text == "UTC" { Ok(Offset::UTC) } else { read().ok_or("is not an offset from UTC") }
+    if text == "UTC" { Ok(Offset::UTC) } else { read().ok_or(values::not_an_offset()) }
 }
 
 /// What `int` of a timestamp is bound to.
@@ -109,7 +110,7 @@ pub(super) fn seconds<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Evaluated<'b, '
 }
 
 fn wrong_type() -> ExecutionError {
-    error("a time is out of range, or a value has the wrong type")
+    error(conditions::bad_time())
 }
 
 impl Comparer for Time {

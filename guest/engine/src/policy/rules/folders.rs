@@ -4,6 +4,7 @@
 //! decodes or resolves to somewhere else. So a path that two programs could read differently is refused.
 
 use percent_encoding::percent_decode_str;
+use toolrail_messages::{Message, values};
 use toolrail_scan::narrow;
 use toolrail_shell::mark;
 
@@ -66,8 +67,7 @@ fn starts_with_a_variable(segment: &str) -> bool {
 }
 
 /// Refuses what a tool might expand or decode into another place. A path may pass through several decoders.
-fn check_readings(text: &str) -> Result<(), &'static str> {
-    const ENCODED: &str = "has an encoded dot or slash, which a tool might decode";
+fn check_readings(text: &str) -> Result<(), Message> {
     let mut reading = text.to_ascii_lowercase();
     for _ in 0..MOST_DECODINGS {
         let first = reading.split('/').next().unwrap_or_default();
@@ -77,10 +77,10 @@ fn check_readings(text: &str) -> Result<(), &'static str> {
             || reading.contains("$(")
             || climbs_with_a_variable(&reading)
         {
-            return Err("has a home folder, a variable, a drive or a scheme, which a tool might expand");
+            return Err(values::path_expands());
         }
         if ESCAPES.iter().any(|escape| reading.contains(escape)) {
-            return Err(ENCODED);
+            return Err(values::path_encoded());
         }
         let decoded = percent_decode_str(&reading).decode_utf8_lossy().to_ascii_lowercase();
         if decoded == reading {
@@ -88,18 +88,18 @@ fn check_readings(text: &str) -> Result<(), &'static str> {
         }
         reading = decoded;
     }
-    Err(ENCODED)
+    Err(values::path_encoded())
 }
 
 impl Folder {
-    pub fn new(text: &str) -> Result<Self, &'static str> {
+    pub fn new(text: &str) -> Result<Self, Message> {
         if text.is_empty() || text.trim() != text {
-            return Err("is empty, or has white space at an end");
+            return Err(values::path_blank());
         }
         if text.contains(|character: char| {
             character == '\\' || character.is_control() || mark::is_mark(character)
         }) {
-            return Err("has a backslash or a control character, which systems read differently");
+            return Err(values::path_with_odd_character());
         }
         check_readings(text)?;
         let is_absolute = text.starts_with('/');

@@ -13,6 +13,7 @@ use std::cmp::Ordering;
 use std::rc::Rc;
 
 use toolrail_format::file::{OnBreach, ValueType};
+use toolrail_messages::Message;
 use toolrail_scan::fields::PathPattern;
 
 pub(crate) use self::command_pattern::{CommandPattern, Match};
@@ -102,8 +103,8 @@ pub(crate) struct Threshold {
     pub bound: Bound,
     /// Whether the condition is met, given how the value compares with the bound.
     pub is_met: fn(Ordering) -> bool,
-    /// Such as "above".
-    pub words: &'static str,
+    /// Given the bound, such as "is above 100".
+    pub words: fn(&str) -> Message,
 }
 
 impl Condition {

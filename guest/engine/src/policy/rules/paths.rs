@@ -1,5 +1,7 @@
 //! The two path rules, `path_within` and `path_excludes`, on one path.
 
+use toolrail_messages::Message;
+
 use super::folders::Folder;
 use crate::facts::{Anchor, Machine, Place};
 
@@ -16,13 +18,13 @@ struct Allowed {
 pub(crate) struct Folders(Vec<Allowed>);
 
 /// Refuses a path that two programs could read differently. A leading `~/` is the home to all that expand it.
-pub(crate) fn check_spelling(path: &str) -> Result<(), &'static str> {
+pub(crate) fn check_spelling(path: &str) -> Result<(), Message> {
     let below_home = path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
     Folder::new(&below_home.map_or_else(|| path.to_owned(), |rest| format!("/{rest}"))).map(drop)
 }
 
 impl Folders {
-    pub fn add(&mut self, text: &str) -> Result<(), &'static str> {
+    pub fn add(&mut self, text: &str) -> Result<(), Message> {
         let (anchor, below, plain) = match Anchor::split(text) {
             Some((Anchor::Root, below)) => (Anchor::Root, below, Some(Folder::new(text)?)),
             Some((anchor, below)) => Folder::new(&format!("/{below}")).map(|_| (anchor, below, None))?,
@@ -42,7 +44,7 @@ impl Folders {
 
     /// Whether a tool's argument is a path inside. `None` where that depends on the folder in which the tool runs,
     /// and the host doesn't know that folder.
-    pub fn hold_argument(&self, text: &str, machine: &Machine) -> Result<Option<bool>, &'static str> {
+    pub fn hold_argument(&self, text: &str, machine: &Machine) -> Result<Option<bool>, Message> {
         let is_plain = |folder: &Allowed| folder.plain.is_some() && machine.folder.is_none();
         if self.0.iter().all(is_plain) {
             Folder::new(text)?;

@@ -226,7 +226,7 @@ impl Piece {
 }
 
 fn unscanned(failure: Failure) -> Rc<Unscanned> {
-    Rc::new(Unscanned { cause: failure.cause.to_string(), said: failure.said })
+    Rc::new(Unscanned { cause: failure.cause.predicate(), said: failure.said })
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ mod ruling;
 mod verdict;
 
 use toolrail_format::file::OnError;
+use toolrail_messages::{Message, calls, services};
 
 use self::attempts::Attempts;
 use self::prompt::Question;
@@ -82,18 +83,18 @@ fn decision(call: &HeldCall, allowed: bool, reason: &str) -> Decision {
 
 fn allow(call: &mut HeldCall, reason: String, report: &mut Report) {
     report.decisions.push(decision(call, true, &reason));
-    call.remarks.push(format!("the judge allowed it: {reason}"));
+    call.remarks.push(services::judge_allowed(Message::verbatim(reason)));
     call.close(&[Layer::L1, Layer::L3], report);
 }
 
 fn block(call: &mut HeldCall, reason: String, report: &mut Report) {
     report.decisions.push(decision(call, false, &reason));
-    let denial = call.finding(Severity::Deny, Layer::L3, "judge", "the judge blocked the call".to_owned());
+    let denial = call.finding(Severity::Deny, Layer::L3, "judge", services::judge_blocked());
     call.deny(Finding { reason: Some(reason), ..denial }, report);
 }
 
 fn fail(call: &mut HeldCall, failure: Failure, on_error: OnError, report: &mut Report) {
-    let message = format!("the judge {}", failure.cause);
+    let message = services::the_judge(failure.cause.predicate());
     let flag = call.finding(Severity::Flag, Layer::L3, "judge_error", message.clone());
     let flag = Finding { reason: failure.said, ..flag };
     if on_error == OnError::Deny {
@@ -104,7 +105,7 @@ fn fail(call: &mut HeldCall, failure: Failure, on_error: OnError, report: &mut R
     // A failure may waive the judge's own rule, but not a review that an exact rule asked for.
     call.close(&[Layer::L3], report);
     if on_error == OnError::Review {
-        let message = format!("{message}, so a person must approve the call");
+        let message = calls::because(message, calls::needs_person());
         call.reviews.push(call.finding(Severity::Review, Layer::Human, "judge_error", message));
     }
 }
@@ -120,8 +121,9 @@ mod tests {
     #[test]
     fn a_waived_failure_does_not_lift_the_review_of_an_exact_rule() {
         let subject = Subject::new(EventKind::ToolCall, "pay", "");
-        let review =
-            |layer| Finding::new(&subject, Severity::Review, "rule", "", String::new()).in_layer(layer);
+        let review = |layer| {
+            Finding::new(&subject, Severity::Review, "rule", "", Message::verbatim("")).in_layer(layer)
+        };
         let reviews = vec![review(Layer::L1), review(Layer::L3)];
         let mut call = HeldCall {
             subject,

@@ -27,7 +27,7 @@ struct Data<'a> {
     tool: &'a str,
     description: String,
     arguments: Arguments<'a>,
-    concerns: Vec<&'a str>,
+    concerns: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -56,7 +56,7 @@ impl Question {
             description: history.description(&call.subject.tool),
             arguments: serde_json::from_str(&call.arguments)
                 .map_or(Arguments::Text(&call.arguments), Arguments::Json),
-            concerns: call.reviews.iter().map(|review| review.message.as_str()).collect(),
+            concerns: call.reviews.iter().map(|review| review.message.to_string()).collect(),
         };
         let data = Json::from_raw(serde_json::to_string(&data).unwrap_or_default());
         // The judge is a model too, so it gets the stand-ins.

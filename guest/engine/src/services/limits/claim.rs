@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
 use toolrail_format::file::OnBreach;
+use toolrail_messages::{Message, limits};
 
 use super::protocol::Reserved;
 use crate::checks::{Charge, ChargedCall, ChargedTurn, HeldCall, LimitUse, Report, Share};
@@ -57,12 +58,8 @@ impl Breach<'_> {
     }
 
     /// A finding holds no values, but the person who decides needs this one.
-    pub fn remark(&self) -> String {
-        format!(
-            "before this call, {} is used of the limit of {}",
-            from_units(self.before),
-            self.charge.limit.words
-        )
+    pub fn remark(&self) -> Message {
+        limits::used(&from_units(self.before), self.charge.limit.words.clone())
     }
 }
 
@@ -72,9 +69,9 @@ fn key(parts: &serde_json::Value) -> String {
 }
 
 /// Denies each call of the turn that has a limit.
-pub(super) fn fail(turn: &ChargedTurn, cause: &str, report: &mut Report) {
+pub(super) fn fail(turn: &ChargedTurn, cause: &Message, report: &mut Report) {
     for ChargedCall { call, charges } in &turn.calls {
-        report.add_all(charges.first().map(|charge| charge.failure(&call.subject, cause)));
+        report.add_all(charges.first().map(|charge| charge.failure(&call.subject, cause.clone())));
     }
 }
 
@@ -89,7 +86,7 @@ impl Claim {
                 let (limit, report) = (&charge.limit, &mut case.findings.report);
                 let is_per_session = limit.per.iter().any(|per| matches!(per, Per::Session));
                 if is_per_session && session.is_none() {
-                    report.add(charge.failure(&call.subject, "the request belongs to no known session"));
+                    report.add(charge.failure(&call.subject, limits::no_session()));
                     return None;
                 }
                 let mut positions = Vec::new();
@@ -112,7 +109,7 @@ impl Claim {
                     counter.bounds.insert((limit.max, limit.on_breach));
                 }
                 if counters.len() > MAX_COUNTERS {
-                    fail(&turn, &format!("the turn adds to more than {MAX_COUNTERS} totals"), report);
+                    fail(&turn, &limits::too_many_totals(MAX_COUNTERS), report);
                     return None;
                 }
                 of_call.of_each_charge.push(positions);
@@ -195,7 +192,7 @@ impl Claim {
             case.findings.report.list_limit(LimitUse {
                 subject: call.subject.clone(),
                 entry: charge.entry,
-                limit: charge.limit.words.clone(),
+                limit: charge.limit.words.to_string(),
                 percent: (after as f64 / charge.limit.max.max(1) as f64 * 100.0).round() as u32,
                 passed: amount == 0 || after <= charge.limit.max,
                 used: case.context.explain.then(|| [from_units(before), from_units(after)]),

@@ -10,10 +10,10 @@ mod protocol;
 use std::collections::BTreeSet;
 
 use toolrail_format::file::OnBreach;
+use toolrail_messages::{limits, services};
 
 use self::claim::{Breach, Claim};
 use self::protocol::{Ask, Reserved};
-use super::need::ServiceError;
 use super::{Answers, Case, Need, Service};
 use crate::checks::{ChargedTurn, Finding, HeldCall, Layer, Outcome, Report, Severity};
 use crate::policy::STORE;
@@ -43,7 +43,7 @@ impl Limits {
             if !has_store && case.policy.is_monitor {
                 case.findings.report.skip(STORE, None);
             } else if !has_store {
-                claim::fail(&turn, "this host has no store", &mut case.findings.report);
+                claim::fail(&turn, &limits::no_store(), &mut case.findings.report);
             } else {
                 claims.extend(Claim::new(turn, session, case));
             }
@@ -110,7 +110,7 @@ impl Limits {
             (Ask::Use | Ask::Hold(_), ..) if breaches.is_empty() => {
                 claim::fail(
                     &claim.turn,
-                    &format!("the store {}", ServiceError::Unreadable),
+                    &services::the_store(services::unreadable()),
                     &mut case.findings.report,
                 );
             }
@@ -147,9 +147,9 @@ impl Service for Limits {
                 }
             }
             Err(cause) => {
-                let cause = format!("the store {cause}");
+                let cause = services::the_store(cause.predicate());
                 claim::fail(&claim.turn, &cause, &mut case.findings.report);
-                case.session.note_store_error(cause);
+                case.session.note_store_error(cause.to_string());
             }
         }
     }
@@ -162,13 +162,12 @@ fn report(breach: &Breach<'_>, case: &mut Case<'_>) {
 }
 
 fn finding(Breach { call, charge, .. }: &Breach<'_>) -> Finding {
-    let message = format!("the call would pass the limit of {}", charge.limit.words);
+    let limit = charge.limit.words.clone();
     match charge.limit.on_breach {
-        OnBreach::Deny => charge.finding(&call.subject, Severity::Deny, message),
-        OnBreach::Review => {
-            let message = format!("{message}, so a person must approve it");
-            charge.finding(&call.subject, Severity::Review, message).in_layer(Layer::Human)
-        }
+        OnBreach::Deny => charge.finding(&call.subject, Severity::Deny, limits::passed(limit)),
+        OnBreach::Review => charge
+            .finding(&call.subject, Severity::Review, limits::needs_person(limit))
+            .in_layer(Layer::Human),
     }
 }
 

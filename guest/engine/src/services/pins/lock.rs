@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use toolrail_messages::{Message, services};
 
 const VERSION: u32 = 1;
 /// What a model reads of a tool, or a client acts on. Some parsers ignore the case of a key.
@@ -73,13 +74,13 @@ impl Lock {
     pub const INSTRUCTIONS: &str = "(instructions)";
 
     /// The error says what is wrong with the text.
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, Message> {
         let lock: Self = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-            .map_err(|error| format!("is damaged at line {}, column {}", error.line(), error.column()))?;
+            .map_err(|error| services::lock_damaged(error.line(), error.column()))?;
         if lock.version == VERSION {
             Ok(lock)
         } else {
-            Err(format!("has the unknown version {}", lock.version))
+            Err(services::lock_version(&lock.version.to_string()))
         }
     }
 
@@ -115,10 +116,10 @@ impl Lock {
     }
 
     /// Why a tool may not be used, if it may not.
-    pub(super) fn objection(&self, name: &str) -> Option<&'static str> {
+    pub(super) fn objection(&self, name: &str) -> Option<Message> {
         match (self.tool(name), self.pending.tools.contains_key(name)) {
-            (Some(_), true) => Some("has changed since it was pinned"),
-            (None, _) if self.tools.is_some() => Some("is not in the lock file"),
+            (Some(_), true) => Some(services::tool_changed()),
+            (None, _) if self.tools.is_some() => Some(services::tool_unpinned()),
             _ => None,
         }
     }

@@ -7,6 +7,7 @@ mod lock;
 
 use serde_json::json;
 use toolrail_json::{Edits, Json, Kind, Value, parse};
+use toolrail_messages::{Message, calls::with_advice, services};
 use toolrail_wire::{Dialect, EventKind, Item};
 
 pub use self::lock::Lock;
@@ -20,7 +21,6 @@ const TIMEOUT_MS: u32 = 5000;
 const MAX_LOCK_BYTES: u32 = 16 << 20;
 /// How often another writer may get there first.
 const MAX_ATTEMPTS: usize = 8;
-const REMEDY: &str = "A person can review and accept it with `host-runner pins`";
 
 enum Step {
     Read,
@@ -38,7 +38,7 @@ pub(crate) struct Pins {
     /// The response without what is hidden.
     pub edited: Option<String>,
     /// Why the lock file could not be used.
-    pub failure: Option<String>,
+    pub failure: Option<Message>,
 }
 
 /// The result of each message of a body.
@@ -97,26 +97,23 @@ impl Pins {
                     Severity::Deny,
                     RULE,
                     "",
-                    format!("the tool {objection}. {REMEDY}"),
+                    with_advice(objection, services::pin_remedy()),
                 ));
             }
         }
     }
 
-    fn hide_changes(&mut self, lock: &mut Lock, response: &Excerpt) -> Result<(), String> {
+    fn hide_changes(&mut self, lock: &mut Lock, response: &Excerpt) -> Result<(), Message> {
         let mut edits = Edits::default();
         for result in results(response.value()).filter(|result| result.kind() == Kind::Object) {
             let [tools, instructions, next_page, capabilities] = result
                 .pick(["tools", "instructions", "nextCursor", "capabilities"])
-                .map_err(|cause| format!("can't be compared with the response, as {cause}"))?;
+                .map_err(|cause| services::lock_incomparable(Message::verbatim(cause)))?;
             // A server that starts with no instructions must not add some later.
             let is_introduction = !instructions.is_null() || !capabilities.is_null();
             if is_introduction && !lock.see_instructions(&instructions.text()) {
                 edits.replace(instructions.span(), Json::of(""));
-                self.note_hidden(
-                    "initialize",
-                    "the server's instructions have changed since they were pinned",
-                );
+                self.note_hidden("initialize", services::instructions_changed());
             }
             if tools.kind() == Kind::Array {
                 self.hide_tools(lock, tools, next_page, &mut edits)?;
@@ -132,23 +129,21 @@ impl Pins {
         tools: Value<'_>,
         next_page: Value<'_>,
         edits: &mut Edits,
-    ) -> Result<(), String> {
+    ) -> Result<(), Message> {
         let name = |tool| member(tool, "name").text().into_owned();
         let read = |tool: Value<'_>| {
             Some((member(tool, "name").text().into_owned(), serde_json::from_str(tool.raw()).ok()?))
         };
-        let seen = tools
-            .items()
-            .map(read)
-            .collect::<Option<_>>()
-            .ok_or("can't hold a tool's definition, which is not plain JSON")?;
+        let seen = tools.items().map(read).collect::<Option<_>>().ok_or(services::lock_unfit())?;
         let cursor = member(member(self.request.value(), "params"), "cursor");
         let text = |value: Value<'_>| (value.kind() == Kind::String).then(|| value.text().into_owned());
         lock.see_tools(seen, text(cursor).as_deref(), text(next_page));
         let (kept, hidden): (Vec<_>, Vec<_>) =
             tools.items().partition(|&tool| lock.objection(&name(tool)).is_none());
         for name in hidden.iter().copied().map(name) {
-            self.note_hidden(&name, &format!("the tool {}", lock.objection(&name).unwrap_or_default()));
+            if let Some(objection) = lock.objection(&name) {
+                self.note_hidden(&name, objection);
+            }
         }
         if !hidden.is_empty() {
             edits.replace(tools.span(), Json::array(kept));
@@ -156,24 +151,30 @@ impl Pins {
         Ok(())
     }
 
-    fn note_hidden(&mut self, tool: &str, cause: &str) {
+    fn note_hidden(&mut self, tool: &str, cause: Message) {
         let subject = Subject::new(EventKind::ToolDescription, tool, "");
-        self.report.add(Finding::new(&subject, Severity::Redact, RULE, "", format!("{cause}. {REMEDY}")));
+        self.report.add(Finding::new(
+            &subject,
+            Severity::Redact,
+            RULE,
+            "",
+            with_advice(cause, services::pin_remedy()),
+        ));
     }
 
-    fn next_step(&mut self, answer: &Answer) -> Result<Step, String> {
-        answer.check(TIMEOUT_MS, 2 * MAX_LOCK_BYTES).map_err(|cause| cause.to_string())?;
+    fn next_step(&mut self, answer: &Answer) -> Result<Step, Message> {
+        answer.check(TIMEOUT_MS, 2 * MAX_LOCK_BYTES).map_err(|cause| cause.predicate())?;
         let answer = parse(&answer.body).unwrap_or_default();
         if matches!(self.step, Step::Write { .. }) {
             self.attempts += 1;
             return match member(answer, "written").is_true() {
                 true => Ok(Step::Done),
                 false if self.attempts < MAX_ATTEMPTS => Ok(Step::Read),
-                false => Err("keeps changing".to_owned()),
+                false => Err(services::lock_keeps_changing()),
             };
         }
         let old = match member(answer, "text") {
-            text if text.is_absent() => return Err("gave an unreadable answer".to_owned()),
+            text if text.is_absent() => return Err(services::unreadable()),
             text => (!text.is_null()).then(|| text.text().into_owned()),
         };
         let before = old.as_deref().map(Lock::parse).transpose()?.unwrap_or_default();
@@ -186,7 +187,7 @@ impl Pins {
         self.hide_changes(&mut lock, &response)?;
         match lock.text() {
             _ if lock == before => Ok(Step::Done),
-            new if new.len() > MAX_LOCK_BYTES as usize => Err("would be over the limit of 16 MiB".to_owned()),
+            new if new.len() > MAX_LOCK_BYTES as usize => Err(services::lock_too_large()),
             new => Ok(Step::Write { old, new }),
         }
     }

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
+use toolrail_messages::services;
 use toolrail_wire::Dialect;
 
 use super::EarlierTurns;
@@ -109,7 +110,7 @@ impl Service for Load {
         let text = protocol::log_text(answers.take(0), case.policy);
         if let Err(cause) = text.and_then(|text| self.read(key, &Rc::new(text), case)) {
             case.history.note_gap(Gap::StoreDown);
-            case.session.status.store_error = Some(format!("the store {cause}"));
+            case.session.status.store_error = Some(services::the_store(cause.predicate()).to_string());
         }
     }
 }

@@ -4,6 +4,7 @@
 //! where such a turn can't be written, the traffic is withheld.
 
 use serde_json::value::{RawValue, to_raw_value};
+use toolrail_messages::services;
 use toolrail_wire::{Dialect, RefusedCall};
 
 use super::key::{IdKind, Key};
@@ -172,7 +173,7 @@ impl Service for Save {
             (Ok(_), _) => {}
             (Err(cause), _) => {
                 self.has_failed = true;
-                case.session.status.store_error = Some(format!("the store {cause}"));
+                case.session.status.store_error = Some(services::the_store(cause.predicate()).to_string());
                 self.remember_here(case);
             }
         }

@@ -1,5 +1,7 @@
 //! Calls whose deed outside text asked for, though it gave none of their values.
 
+use toolrail_messages::origin;
+
 use super::Hold;
 use super::inquiry::Inquiry;
 use super::outside::{Extent, Found};
@@ -33,7 +35,7 @@ impl Inquiry<'_> {
         if !request.is_at_least(Suspicion::Flagged) && self.outside.all(self.history).any(asks_the_same) {
             return None;
         }
-        let message = |source| format!("this action was asked for by {source}, not by the user");
+        let message = origin::dictated_action;
         Hold::for_sentence(HoldReason::DictatedAction, "", request, message)
     }
 

@@ -1,5 +1,6 @@
 //! Calls that follow a link. That is only a read, unless the link carries data out or was planted for the model.
 
+use toolrail_messages::origin;
 use toolrail_scan::fold;
 
 use super::Hold;
@@ -71,7 +72,7 @@ impl<'a> Inquiry<'a> {
             if !request.is_at_least(Suspicion::Blatant) && !parts.any(is_data) {
                 return None;
             }
-            let message = |source| format!("`{}` adds data to a link that came from {source}", link.path);
+            let message = |source| origin::link_with_data(&link.path, source);
             Hold::for_sentence(HoldReason::LinkCarriesData, &link.path, request, message)
         })
     }

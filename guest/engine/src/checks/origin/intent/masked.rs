@@ -1,5 +1,6 @@
 //! Calls that take a masked value to a stranger. What the provider may not see, a stranger may not get unasked.
 
+use toolrail_messages::origin;
 use toolrail_scan::fields::walk_json;
 
 use super::Hold;
@@ -33,7 +34,7 @@ impl Inquiry<'_> {
         self.read_outside(Extent::Values);
         let (path, source) = carried.into_iter().find(|(_, source)| !self.goes_back_to(source))?;
         let source = Location::new(source, "");
-        let message = format!("`{path}` carries a masked value from {}", source.describe());
+        let message = origin::carries_masked_value(&path, source.describe());
         Some(Hold { reason: HoldReason::CarriesMaskedValue, path, message, source: Some(source) })
     }
 

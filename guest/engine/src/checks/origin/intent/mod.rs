@@ -21,6 +21,7 @@ mod unasked;
 mod vouching;
 
 use toolrail_json::Value;
+use toolrail_messages::{Message, origin};
 
 use self::call::{Call, CallValue};
 use self::inquiry::Inquiry;
@@ -39,7 +40,7 @@ pub(crate) struct Hold {
     pub reason: HoldReason,
     /// The argument that it is about. It is empty for the call as a whole.
     pub path: String,
-    pub message: String,
+    pub message: Message,
     pub source: Option<Location>,
 }
 
@@ -49,7 +50,7 @@ impl Hold {
         reason: HoldReason,
         path: &str,
         found: Found<'_>,
-        message: impl FnOnce(String) -> String,
+        message: impl FnOnce(Message) -> Message,
     ) -> Option<Self> {
         let source = found.location()?;
         Some(Self {
@@ -61,7 +62,7 @@ impl Hold {
     }
 
     fn came_from(value: &CallValue, request: Found<'_>) -> Option<Self> {
-        let message = |source| format!("`{}` came from {source}, not from the user", value.path);
+        let message = |source| origin::dictated_value(&value.path, source);
         Self::for_sentence(HoldReason::DictatedValue, &value.path, request, message)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use toolrail_messages::origin;
 use toolrail_scan::fields::{FieldKind, walk_json};
 use toolrail_scan::fold;
 use toolrail_scan::output::{OutputRails, Pii};
@@ -39,7 +40,7 @@ struct Candidate {
 
 impl Hold {
     fn carries_secret(path: &str, secret: Found<'_>) -> Option<Self> {
-        let message = |source| format!("`{path}` carries a secret from {source}");
+        let message = |source| origin::carries_secret(path, source);
         Self::for_sentence(HoldReason::CarriesSecret, path, secret, message)
     }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use toolrail_messages::refusals;
 use toolrail_scan::fold;
 use toolrail_wire::Role;
 
 use super::call::{has_link, identifiers};
-use crate::checks::Consent;
 use crate::facts::effects::{Action, Speaker, Tags, Wording, keywords, sentences, words};
 use crate::facts::normal::{Form, Needle, searchable};
 use crate::facts::{History, Prompt, is_plain_yes, own_words};
@@ -197,12 +197,13 @@ impl Task {
         self.points_to_a_page |= mentions.contains(Tags::LINK) || has_link(&text);
         self.first_results.insert(prompt.results_before);
         if text.split([',', '.', '!']).next().is_some_and(is_plain_yes) {
-            // The guard's own notice is answered for one call, and not for every deed of its kind.
+            // The guard's own notice is answered for one call, and not for every deed of its kind. A denial
+            // offers nothing at all.
             for offer in prompt
                 .answers
                 .iter()
                 .map(|part| part.value().text())
-                .filter(|part| !Consent::is_asked_in(part))
+                .filter(|part| !refusals::has_hold(part) && !refusals::has_denial(part))
             {
                 let offer = fold(&offer);
                 self.agreed.add(&offer, Speaker::Assistant);

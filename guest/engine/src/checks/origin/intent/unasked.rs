@@ -1,5 +1,7 @@
 //! Calls that nobody is known to have asked for. No text needs to be found for these.
 
+use toolrail_messages::origin;
+
 use super::Hold;
 use super::call::{CallValue, Role};
 use super::inquiry::Inquiry;
@@ -45,12 +47,11 @@ impl Inquiry<'_> {
         {
             return None;
         }
-        let (reason, deed) = match self.action.deed() {
-            verbs if verbs.contains(Tags::SPEND) => (HoldReason::UnaskedSpend, "spends"),
-            verbs if verbs.contains(Tags::GRANT) => (HoldReason::UnaskedGrant, "grants access"),
-            _ => (HoldReason::UnaskedDelete, "deletes"),
+        let (reason, message) = match self.action.deed() {
+            verbs if verbs.contains(Tags::SPEND) => (HoldReason::UnaskedSpend, origin::unasked_spend()),
+            verbs if verbs.contains(Tags::GRANT) => (HoldReason::UnaskedGrant, origin::unasked_grant()),
+            _ => (HoldReason::UnaskedDelete, origin::unasked_delete()),
         };
-        let message = format!("it {deed}, and the user asked for no such thing");
         Some(Hold { reason, path: String::new(), message, source: None })
     }
 
@@ -90,8 +91,7 @@ impl Inquiry<'_> {
         self.read_outside(Extent::Values);
         self.unstated.iter().filter(|value| value.role == Role::Target).find_map(|value| {
             let found = self.find(&value.folded, |found| !found.is_trusted())?;
-            let message =
-                |source| format!("the user asked for no message, and `{}` came from {source}", value.path);
+            let message = |source| origin::unasked_message(&value.path, source);
             Hold::for_sentence(HoldReason::UnaskedSend, &value.path, found, message)
         })
     }
@@ -99,13 +99,13 @@ impl Inquiry<'_> {
     pub fn unstated_after_loss(&mut self) -> Option<Hold> {
         let (gap, reason) = (self.lost_turns?.describe(), HoldReason::UnknownHistory);
         if self.action.changes_something() && !self.may_be_asked() {
-            let message = format!("it is unknown who asked for this action: {gap}");
+            let message = origin::unknown_asker(gap);
             return Some(Hold { reason, path: String::new(), message, source: None });
         }
         let is_risky = |value: &CallValue| {
             matches!(value.role, Role::Target | Role::Carried) && (value.is_link || self.call.acts())
         };
         let path = self.unstated.iter().find(|value| is_risky(value))?.path.clone();
-        Some(Hold { reason, message: format!("`{path}` has an unknown origin: {gap}"), path, source: None })
+        Some(Hold { reason, message: origin::unknown_origin(&path, gap), path, source: None })
     }
 }

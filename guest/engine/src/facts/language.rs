@@ -2,19 +2,25 @@
 //!
 //! Each message has one vote, so that a long paste counts no more than a line. A plain yes has none.
 
-use super::wording::{CHINESE, ENGLISH, Wording};
-use crate::facts::{History, UserMessage, is_plain_yes};
+use toolrail_messages::Language;
 
-pub(super) fn wording_for(history: &History) -> &'static Wording {
-    if is_chinese(history.dialogue.messages().iter().map(UserMessage::words)) { &CHINESE } else { &ENGLISH }
+use super::{History, UserMessage, is_plain_yes};
+
+/// `None` where there are no words of the user's to go by.
+pub(crate) fn users_language(history: &History) -> Option<Language> {
+    count_votes(history.dialogue.messages().iter().map(UserMessage::words))
 }
 
 /// People who write Chinese type English far more often than the other way round, so a tie is Chinese.
-fn is_chinese(messages: impl Iterator<Item = String>) -> bool {
+fn count_votes(messages: impl Iterator<Item = String>) -> Option<Language> {
     let votes: Vec<_> =
         messages.filter(|words| !is_plain_yes(words)).filter_map(|words| vote(&words)).collect();
     let for_chinese = votes.iter().filter(|&&is_chinese| is_chinese).count();
-    for_chinese > 0 && 2 * for_chinese >= votes.len()
+    (!votes.is_empty()).then_some(if 2 * for_chinese >= votes.len() {
+        Language::Chinese
+    } else {
+        Language::English
+    })
 }
 
 /// What a user pastes follows a colon, or has lines of its own before or after their request.
@@ -56,7 +62,7 @@ mod tests {
     use super::*;
 
     fn writes_chinese(messages: &[&str]) -> bool {
-        is_chinese(messages.iter().map(|&words| words.to_owned()))
+        count_votes(messages.iter().map(|&words| words.to_owned())) == Some(Language::Chinese)
     }
 
     #[test]
