@@ -7,7 +7,7 @@ mod translation;
 
 use serde_json::{Value, json};
 use toolrail_engine::{Action, Answer, Context, Dialect, Exchange, Guard, Next, Source, Step};
-use toolrail_messages::{Language, refusals, samples};
+use toolrail_messages::{Language, notice, refusals, samples};
 
 const DENIES: &str = "tools: [{tool: pay, policy: {amount: {max: 5}}}]";
 const IN_ENGLISH: &str = "Toolrail blocked the call to `pay`: `amount` is above the limit of 5.";
@@ -38,7 +38,7 @@ fn asking(words: &str) -> Value {
 }
 
 fn paying(words: &str) -> String {
-    json!({"event": "tool_call", "tool": "pay", "arguments": {"amount": 9}, "dialect": "openai_chat", "request": asking(words)})
+    json!({"event": "tool_call", "tool": "pay", "arguments": {"amount": 9}, "dialect": "openai-chat", "request": asking(words)})
         .to_string()
 }
 
@@ -52,24 +52,16 @@ fn every_message_is_translated() {
 
 #[test]
 fn no_message_that_comes_back_in_a_result_is_more_suspect_in_chinese() {
-    let guard = load("{}");
-    let is_found = |text: String| {
-        let event = json!({"event": "tool_result", "tool": "pay", "content": {"message": text}});
-        let (_, report) = finish(guard.begin(Context::new(Dialect::Event)).pre_call(event.to_string()));
-        report["findings"] != json!([])
-    };
-    let mut suspects = Vec::new();
-    for message in samples() {
-        let in_refusal = refusals::blocked(refusals::call_to("pay"), message.clone());
-        for [english, chinese] in
-            [message, in_refusal].map(|it| Language::ALL.map(|language| it.text(language)))
-        {
-            if is_found(chinese.clone()) && !is_found(english) {
-                suspects.push(chinese);
-            }
-        }
+    // A notice's last words are the assistant's, and never a result.
+    let endings = [notice::question(), notice::too_long()].map(|ending| ending.to_string());
+    let mut faults = Vec::new();
+    for message in samples().filter(|message| !endings.contains(&message.to_string())) {
+        let is_whole = message.to_string().starts_with("Toolrail");
+        let refusal = if is_whole { message } else { refusals::blocked(refusals::call_to("pay"), message) };
+        let [english, chinese] = Language::ALL.map(|language| refusal.text(language));
+        faults.extend(translation::check_as_result(&english, &chinese).err());
     }
-    assert_eq!(suspects, [""; 0]);
+    assert!(faults.is_empty(), "{faults:#?}");
 }
 
 #[test]
@@ -107,14 +99,14 @@ fn a_failure_is_chinese_for_the_user_and_english_in_the_report() {
 
 #[test]
 fn an_approver_gets_both_languages_and_the_host_of_an_event_is_told_the_users() {
-    let guard = load("[{tool: pay, require_human: {amount_gt: 5}}]");
+    let guard = load("[{tool: pay, policy: {require_human: {amount_gt: 5}}}]");
     for (words, language) in [("幫我繳費", json!("zh-TW")), ("Pay the bill.", Value::Null)] {
         let mut exchange =
             guard.begin(Context { services: vec!["approver".to_owned()], ..Context::new(Dialect::Event) });
         let Next::Wait(needs) = exchange.pre_call(paying(words)).next else { panic!("nobody is asked") };
         let asked: Value = serde_json::from_str(&needs[0].body).unwrap();
         assert_eq!(asked["reasons"], json!(["`amount` is above 5, so a person must approve the call"]));
-        assert_eq!(asked["reasons_zh"], json!(["`amount` 大於 5，因此這次呼叫須經人工核准"]));
+        assert_eq!(asked["reasons_zh"], json!(["`amount` 大於 5，因此須經人工核准"]));
         let body = json!({"id": "a", "status": "approved"}).to_string();
         let (_, report) =
             finish(exchange.resume(vec![Answer { id: needs[0].id, status: Some(200), body, elapsed_ms: 0 }]));

@@ -15,12 +15,13 @@ mod traffic;
 mod translation;
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use serde_json::Value;
 use toolrail_engine::{Action, Context, Exchange, Guard, Next, Source, Step};
+use toolrail_messages::{Language, Message, refusals};
 
 use self::case::{Case, FOLDER};
 use self::store::Store;
@@ -40,6 +41,7 @@ struct Seen {
 thread_local! {
     /// Guards are kept, as in a host, so that what one remembers is put to the test.
     static GUARDS: RefCell<BTreeMap<String, Guard>> = RefCell::default();
+    static TRANSLATED: RefCell<BTreeSet<String>> = RefCell::default();
 }
 
 fn read_policy(policy: &str) -> Source {
@@ -135,12 +137,25 @@ fn run_chain(guard: &Guard, turns: &[Traffic]) -> Result<Seen, String> {
 }
 
 fn check_translations(case: &Value, report: &Value) -> Result<(), String> {
-    let policy = read_policy(case["policy"].as_str().unwrap()).text;
     report["findings"].as_array().unwrap().iter().try_for_each(|finding| {
-        translation::check(
-            finding["message"].as_str().unwrap(),
-            finding["message_zh"].as_str().unwrap(),
-            &policy,
+        let [english, chinese, tool] =
+            ["message", "message_zh", "tool"].map(|key| finding[key].as_str().unwrap_or_default());
+        // Most findings come again in every dialect.
+        if !TRANSLATED.with_borrow_mut(|seen| seen.insert(format!("{} {tool} {chinese}", finding["action"])))
+        {
+            return Ok(());
+        }
+        translation::check(english, chinese, &read_policy(case["policy"].as_str().unwrap()).text)?;
+        let stopped = match finding["action"].as_str() {
+            Some("deny") => refusals::blocked,
+            Some("review") => refusals::held,
+            _ => return Ok(()),
+        };
+        let refusal =
+            |words, language| stopped(refusals::call_to(tool), Message::verbatim(words)).text(language);
+        translation::check_as_result(
+            &refusal(english, Language::English),
+            &refusal(chinese, Language::Chinese),
         )
     })
 }

@@ -3,6 +3,8 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde_json::json;
+use toolrail_engine::{Context, Dialect, Guard, Next, Outcome, Source};
 
 static CODE_SPAN: LazyLock<Regex> = LazyLock::new(|| Regex::new("`[^`]*`").unwrap());
 static SPAN_OR_NUMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new("`[^`]*`|[0-9]+").unwrap());
@@ -10,6 +12,26 @@ static HAN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\p{Han}").unwrap());
 static ENGLISH_WORDS: LazyLock<Regex> = LazyLock::new(|| Regex::new("[A-Za-z']+( [a-z']+)+").unwrap());
 /// A JSON parser's own account of a fault stays English.
 static PARSERS_ERROR: LazyLock<Regex> = LazyLock::new(|| Regex::new("（invalid JSON: .*）").unwrap());
+
+thread_local! {
+static GUARD: Guard = Guard::load(&Source { name: "default".to_owned(), text: "{}".to_owned() }, &[]).unwrap();
+}
+
+/// 0 for no finding, 1 for a flag, and 2 where text is removed.
+fn suspicion(text: &str) -> u8 {
+    let event = json!({"event": "tool_result", "tool": "pay", "content": {"message": text}}).to_string();
+    let step = GUARD.with(|guard| guard.begin(Context::new(Dialect::Event)).pre_call(event));
+    let Next::Done(verdict) = step.next else { panic!("the exchange has no verdict") };
+    u8::from(!verdict.report.contains(r#""findings":[]"#)) + u8::from(verdict.outcome != Outcome::Allow)
+}
+
+/// A refusal comes back in the history as a tool's result, where the scans read it.
+pub fn check_as_result(english: &str, chinese: &str) -> Result<(), String> {
+    if suspicion(chinese) > suspicion(english) {
+        return Err(format!("“{chinese}” looks more like an injection than its English does"));
+    }
+    Ok(())
+}
 
 fn spans_and_numbers(text: &str) -> Vec<&str> {
     let mut found: Vec<_> = SPAN_OR_NUMBER.find_iter(text).map(|found| found.as_str()).collect();

@@ -8,15 +8,15 @@ messages! {
     always_reviewed() =
         "the policy asks for a review of every call to this tool",
         "政策規定這個工具的每次呼叫都須經審查";
-    needs_judge() = "the judge must allow the call", "這次呼叫須經評審模型同意";
-    needs_person() = "a person must approve the call", "這次呼叫須經人工核准";
+    needs_judge() = "the judge must allow the call", "須經評審模型核可";
+    needs_person() = "a person must approve the call", "須經人工核准";
     because(cause: Message, consequence: Message) = "{cause}, so {consequence}", "{cause}，因此{consequence}";
     /// The advice may be an operator's own.
     with_advice(finding: Message, advice: Message) = "{finding}. {advice}", "{finding}。{advice}";
     hidden_calls(form: &str) =
         "the calls that its code makes can't be read. Write each as `{form}`, with literal arguments and \
         no computed member",
-        "無法判讀這段程式碼會進行哪些呼叫。每個呼叫都須寫成 `{form}`，參數須為常值，且不含動態計算的成員";
+        "無法判讀程式碼的內容。支援的格式為 `{form}`，參數與成員名稱都須是固定值";
     unredactable_in_code() =
         "it is inside code, where its arguments can't be redacted",
         "這次呼叫位於程式碼中，無法遮蔽其參數";
@@ -60,7 +60,7 @@ messages! {
         "`{path}` 中遮蔽的值含有 shell 會解譯的特殊字元。這個值可以改從原本的檔案讀取";
     unknown_stand_in(path: &str) =
         "`{path}` holds a stand-in that no value is known for. Use only those that a tool's own data gave",
-        "`{path}` 含有查不到原始值的代號。只有工具資料中出現過的代號才有效";
+        "`{path}` 含有查不到原始值的代號。代號須來自先前查到的資料";
     stand_in_without_history(path: &str) =
         "`{path}` holds a stand-in that no value is known for. The call came with no conversation and no \
         session, in which to look for it",

@@ -18,7 +18,7 @@ messages! {
         "Toolrail 無法檢查這個請求：內容已損毀，或壓縮方式與 `Content-Encoding` 不符";
     compressed_response() =
         "Toolrail can't check the response: it is compressed",
-        "Toolrail 無法檢查這個回應：內容經過壓縮";
+        "Toolrail 無法檢查壓縮過的回應";
     redirected() =
         "Toolrail can't check the response: the upstream redirected, which would lead the client around \
         the guard",

@@ -10,7 +10,7 @@ messages! {
         "在這次呼叫之前，限額（{limit}）已使用 {amount}";
     uncountable(cause: Message, limit: Message) =
         "{cause}, so the call can't be counted against the limit of {limit}",
-        "{cause}，因此無法將這次呼叫計入限額（{limit}）";
+        "{cause}，因此無法計入限額（{limit}）";
     too_many_values(most: usize) =
         "it names more than {most} values to count for",
         "需要分別計算的值超過 {most} 個";

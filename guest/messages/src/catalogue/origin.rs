@@ -23,13 +23,13 @@ messages! {
         "要求這項操作的是{source}，不是使用者";
     unasked_spend() =
         "it spends, and the user asked for no such thing",
-        "這項操作會付款或產生費用，但使用者並未要求這麼做";
+        "這會付款或產生費用，但使用者並未提出這項需求";
     unasked_grant() =
         "it grants access, and the user asked for no such thing",
-        "這項操作會授予存取權限，但使用者並未要求這麼做";
+        "這會開放存取權限，但使用者並未提出這項需求";
     unasked_delete() =
         "it deletes, and the user asked for no such thing",
-        "這項操作會刪除資料，但使用者並未要求這麼做";
+        "這會刪除資料，但使用者並未提出這項需求";
     unasked_message(path: &str, source: Message) =
         "the user asked for no message, and `{path}` came from {source}",
         "使用者並未要求傳送訊息，而且 `{path}` 來自{source}";
