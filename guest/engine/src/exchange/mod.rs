@@ -10,6 +10,7 @@ mod description;
 mod failure;
 mod guard;
 mod http;
+mod language;
 mod refusal;
 mod rehearsal;
 mod routing;
@@ -19,6 +20,7 @@ mod stream;
 use std::rc::Rc;
 
 use serde::Serialize;
+use toolrail_messages::{Language, failures};
 use toolrail_wire::{
     Dialect, Refusal, Reply, error_for_server, failure_as_error, is_event_stream, is_foreign_failure,
     is_oauth_request,
@@ -62,6 +64,8 @@ pub struct Exchange {
     phase: Phase,
     /// Of the request, and then of the response.
     head: Head,
+    /// What the request's `Accept-Language` prefers.
+    accepted_language: Language,
     request: Excerpt,
     history: History,
     session: Session,
@@ -90,6 +94,8 @@ struct Record<'a> {
     /// Why earlier turns that there should have been are unknown.
     #[serde(skip_serializing_if = "Option::is_none")]
     history: Option<Gap>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    language: Option<&'a str>,
     #[serde(flatten)]
     session_status: &'a SessionStatus,
     #[serde(flatten)]
@@ -104,6 +110,7 @@ impl Exchange {
             state: State::Idle,
             phase: Phase::Request,
             head: Head::default(),
+            accepted_language: Language::default(),
             request: Excerpt::default(),
             history: History::default(),
             session: Session::default(),
@@ -191,7 +198,8 @@ impl Exchange {
 
     fn take_body(&mut self, phase: Phase, body: Vec<u8>) -> Step {
         if let Some(failure) = self.unless_sign_in.take() {
-            let is_sign_in = self.head.read("request", body).is_ok_and(|text| is_oauth_request(&text));
+            let is_sign_in =
+                self.head.read(failures::request(), body).is_ok_and(|text| is_oauth_request(&text));
             return Next::Done(if is_sign_in { self.verdict(Action::Forward) } else { self.stop(&failure) })
                 .into();
         }
@@ -277,9 +285,9 @@ impl Exchange {
 
     /// Records a failure, and gives the words for the client.
     fn fail(&mut self, failure: &Failure) -> Refusal {
-        let refusal = failure.refusal();
+        let refusal = failure.refusal(self.language());
         self.outcome = Outcome::Error;
-        self.report.error.get_or_insert_with(|| refusal.message.clone());
+        self.report.error.get_or_insert_with(|| failure.message().to_string());
         refusal
     }
 
@@ -303,6 +311,7 @@ impl Exchange {
             outcome: self.report.outcome(),
             mode: self.is_monitor().then_some("monitor"),
             history: self.history.gap().filter(|&gap| gap != Gap::Partial),
+            language: self.language_for_the_host().map(Language::tag),
             principal: self.context.named_principal(),
             session: self.session.label(&self.context),
             session_status: &self.session.status,

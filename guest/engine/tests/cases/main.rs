@@ -12,14 +12,16 @@ mod chains;
 mod expectations;
 mod store;
 mod traffic;
+mod translation;
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use serde_json::Value;
 use toolrail_engine::{Action, Context, Exchange, Guard, Next, Source, Step};
+use toolrail_messages::{Language, Message, refusals};
 
 use self::case::{Case, FOLDER};
 use self::store::Store;
@@ -39,11 +41,16 @@ struct Seen {
 thread_local! {
     /// Guards are kept, as in a host, so that what one remembers is put to the test.
     static GUARDS: RefCell<BTreeMap<String, Guard>> = RefCell::default();
+    static TRANSLATED: RefCell<BTreeSet<String>> = RefCell::default();
+}
+
+fn read_policy(policy: &str) -> Source {
+    let name = format!("{FOLDER}/policies/{policy}.yaml");
+    Source { text: fs::read_to_string(&name).unwrap(), name }
 }
 
 fn load(policy: &str) -> Guard {
-    let name = format!("{FOLDER}/policies/{policy}.yaml");
-    let policy = Source { text: fs::read_to_string(&name).unwrap(), name };
+    let policy = read_policy(policy);
     let read_list = |name: String| Source {
         text: fs::read_to_string(format!("{FOLDER}/policies/lists/{name}.txt")).unwrap(),
         name,
@@ -129,9 +136,34 @@ fn run_chain(guard: &Guard, turns: &[Traffic]) -> Result<Seen, String> {
     Err("the chain has no turns".to_owned())
 }
 
+fn check_translations(case: &Value, report: &Value) -> Result<(), String> {
+    report["findings"].as_array().unwrap().iter().try_for_each(|finding| {
+        let [english, chinese, tool] =
+            ["message", "message_zh", "tool"].map(|key| finding[key].as_str().unwrap_or_default());
+        // Most findings come again in every dialect.
+        if !TRANSLATED.with_borrow_mut(|seen| seen.insert(format!("{} {tool} {chinese}", finding["action"])))
+        {
+            return Ok(());
+        }
+        translation::check(english, chinese, &read_policy(case["policy"].as_str().unwrap()).text)?;
+        let stopped = match finding["action"].as_str() {
+            Some("deny") => refusals::blocked,
+            Some("review") => refusals::held,
+            _ => return Ok(()),
+        };
+        let refusal =
+            |words, language| stopped(refusals::call_to(tool), Message::verbatim(words)).text(language);
+        translation::check_as_result(
+            &refusal(english, Language::English),
+            &refusal(chinese, Language::Chinese),
+        )
+    })
+}
+
 fn check_form(guard: &Guard, case: &Value, sent: &Traffic, expected: &Traffic) -> Result<(), String> {
     let compare = |expected: &Traffic, seen: Seen| {
         expectations::check(case, expected, &seen)
+            .and_then(|()| check_translations(case, &seen.report))
             .map_err(|fault| format!("{fault}\nreport: {:.2000}", seen.report.to_string()))
     };
     compare(expected, run(guard, &mut Store::default(), sent))?;
