@@ -168,8 +168,11 @@ mapping! {
         token_file: Setting<String>,
         /// A program and its arguments that print the bearer token.
         token_command: Setting<Vec<String>>,
-        /// Default: 10000; for the approver, 300000; for the store, 5000.
+        /// Default: 10000; for the store, 5000. For the approver it is a request's lifetime, by default 24 hours.
         timeout_ms: Setting<u32>,
+        /// How long a gateway holds a call for the approver, before it tells the agent that the call is pending.
+        /// Default: `timeout_ms` if that is set, and else 300000.
+        wait_ms: Setting<u32>,
         /// What a failure of the service gets. Default: `deny`.
         on_error: Setting<OnError>,
     }
@@ -194,6 +197,8 @@ mapping! {
         mask: Setting<Vec<PiiKind>>,
         /// Rules by argument path, and `require_l3` and `require_human`.
         policy: Setting<Rules>,
+        /// Who must approve a call that goes to a person. Default: any one approver.
+        approval: Setting<Approval>,
         /// What a call does, for `suspect_origin`. Default: inferred from the name, the description and the arguments.
         effects: Setting<Vec<Effect>>,
         /// This tool's own `suspect_origin`.
@@ -209,6 +214,16 @@ mapping! {
         skip: Setting<OneOrMany>,
         /// What an argument with no rule gets. Default: `allow`.
         unlisted_arguments: Setting<Treatment>,
+    }
+}
+
+mapping! {
+    /// Who must approve a call. Of all the entries that apply, the strictest counts.
+    Approval {
+        /// How many different people, from 1 to 10. Default: 1.
+        approvers: Setting<usize>,
+        /// The person whom the agent acts for is not among them. Default: false.
+        exclude_principal: Setting<bool>,
     }
 }
 

@@ -53,6 +53,10 @@ impl Identity {
         Ok(identity)
     }
 
+    pub fn has_principals(&self) -> bool {
+        self.payload.is_some() || self.principal_header.is_some()
+    }
+
     pub fn of(&self, headers: &[Header]) -> Caller {
         let claims = self.payload.as_deref().and_then(verified_claims);
         let principal = match claims.as_ref().map(|claims| claims.get(&self.principal_claim)) {

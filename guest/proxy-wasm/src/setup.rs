@@ -24,7 +24,9 @@ impl Setup {
         let described: Value = serde_json::from_str(&guard.describe()).map_err(|cause| cause.to_string())?;
         let mut environment = environment::variables();
         let services = Services::new(described.get("services"), &environment)?;
-        guard.check_services(&services.names())?;
+        let (identity, mut available) = (Identity::new(&mut environment)?, services.names());
+        available.extend((!identity.has_principals()).then(|| "anonymous".to_owned()));
+        guard.check_services(&available)?;
 
         let warnings = described.get("warnings").and_then(Value::as_array).into_iter().flatten();
         for warning in warnings.filter_map(Value::as_str) {
@@ -32,11 +34,6 @@ impl Setup {
         }
         let text = |key| described.get(key).and_then(Value::as_str).unwrap_or_default();
         envoy::log(LogLevel::Info, &format!("toolrail: policy {} in {} mode", text("digest"), text("mode")));
-        Ok(Self {
-            guard,
-            services,
-            telemetry: Telemetry::define(),
-            identity: Identity::new(&mut environment)?,
-        })
+        Ok(Self { guard, services, telemetry: Telemetry::define(), identity })
     }
 }

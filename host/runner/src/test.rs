@@ -68,11 +68,14 @@ impl Answers for Approving {
     }
 
     fn answer(&self, needs: &[Need]) -> Vec<Answer> {
-        let body = r#"{"id": "test", "status": "approved", "decided_by": "test"}"#;
-        needs
-            .iter()
-            .map(|need| Answer { id: need.id, status: Some(200), body: body.to_owned(), elapsed_ms: 0 })
-            .collect()
+        let approve = |need: &Need| {
+            let asked: serde_json::Value = serde_json::from_str(&need.body).unwrap_or_default();
+            let people = 1..=asked["approvers"].as_u64().unwrap_or(1);
+            let names: Vec<_> = people.map(|number| format!("test approver {number}")).collect();
+            let body = serde_json::json!({"id": "test", "status": "approved", "decided_by": "test", "approved_by": names});
+            Answer { id: need.id, status: Some(200), body: body.to_string(), elapsed_ms: 0 }
+        };
+        needs.iter().map(approve).collect()
     }
 
     fn finish(&self) -> Result<()> {

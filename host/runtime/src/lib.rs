@@ -38,5 +38,5 @@ pub use guard::Guard;
 pub use lock_file::LockFile;
 pub use policy::Policy;
 pub use runtime::{Limits, Runtime};
-pub use services::Services;
+pub use services::{LocalApprover, Services};
 pub use toolrail_store::{Error as StoreError, Store};

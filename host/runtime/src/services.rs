@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, bail, ensure};
-use futures_util::future::join_all;
+use futures_util::future::{BoxFuture, join_all};
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, ClientBuilder, Response, StatusCode, Url};
 use serde::Deserialize;
@@ -15,6 +15,7 @@ use tokio::sync::{Mutex, Semaphore};
 
 use crate::{Answer, Exchange, Guard, LockFile, Need, Next, Step, Store, Verdict};
 
+const APPROVER: &str = "approver";
 const STORE: &str = "store";
 const PINS: &str = "pins";
 /// A store that hangs ties up this many threads at most. Other calls wait without one, and can time out.
@@ -38,6 +39,15 @@ struct Service {
     fetched: Mutex<Option<(String, Instant)>>,
 }
 
+/// An approval service that is reached by a call, and not over HTTP.
+pub trait LocalApprover: Send + Sync {
+    /// The status and the body that the service's HTTP API would give.
+    fn answer<'a>(&'a self, need: &'a Need) -> BoxFuture<'a, (u16, String)>;
+
+    /// How many different people it can name as approvers.
+    fn people(&self) -> usize;
+}
+
 /// The judge, Model Armor and approver that a policy names, and the store. It needs a Tokio runtime.
 #[derive(Clone)]
 pub struct Services {
@@ -46,6 +56,8 @@ pub struct Services {
     store: Store,
     store_threads: Arc<Semaphore>,
     lock_file: Option<Arc<LockFile>>,
+    approver: Option<Arc<dyn LocalApprover>>,
+    has_principals: bool,
 }
 
 /// A redirect would take a body somewhere else.
@@ -98,7 +110,8 @@ impl Services {
                 .with_context(|| format!("can't make an HTTP client for the `{name}` service"))?;
             services.insert(name, Arc::new(Service { settings, client, key, fetched: Mutex::default() }));
         }
-        Ok(Self { services, store, store_threads: Arc::new(Semaphore::new(STORE_THREADS)), lock_file: None })
+        let store_threads = Arc::new(Semaphore::new(STORE_THREADS));
+        Ok(Self { services, store, store_threads, lock_file: None, approver: None, has_principals: true })
     }
 
     /// Keeps sessions and the use of limits in `store`, unless the policy's `services.store` has a `url`.
@@ -135,26 +148,27 @@ impl Services {
         client(url, || if Self::is_loopback(url) { builder().no_proxy() } else { builder() })
     }
 
-    /// Adds a service that the host provides itself, in place of any that the policy names.
-    /// It is never reached through a proxy.
-    pub fn provide(&mut self, name: &str, url: String, key: String) -> Result<()> {
-        let service = Service {
-            client: client(&url, || builder().no_proxy())?,
-            settings: Settings { url, api_key_env: None, token_file: None, token_command: None },
-            key: Some(key),
-            fetched: Mutex::default(),
-        };
-        self.services.insert(name.to_owned(), Arc::new(service));
-        Ok(())
+    /// Puts an approval service in this process in the place of any that the policy names.
+    pub fn with_approver(self, approver: Option<Arc<dyn LocalApprover>>) -> Self {
+        Self { approver, ..self }
     }
 
-    /// For [`crate::Context::services`].
+    /// Says whether this host can name a principal at all. It is taken to, unless it says otherwise.
+    pub fn with_principals(self, has_principals: bool) -> Self {
+        Self { has_principals, ..self }
+    }
+
+    /// For [`crate::Context::services`] and [`Guard::check_services`].
     pub fn names(&self) -> Vec<String> {
         let mut names: Vec<_> = self.services.keys().cloned().collect();
         if !self.services.contains_key(STORE) {
             names.push(STORE.to_owned());
         }
         names.extend(self.lock_file.as_ref().map(|_| PINS.to_owned()));
+        if let Some(approver) = &self.approver {
+            names.extend([APPROVER.to_owned(), format!("approvers:{}", approver.people().min(1000))]);
+        }
+        names.extend((!self.has_principals).then(|| "anonymous".to_owned()));
         names
     }
 
@@ -190,6 +204,9 @@ impl Services {
     }
 
     async fn call(&self, need: &Need) -> Result<(u16, String)> {
+        if let Some(approver) = self.approver.as_ref().filter(|_| need.service == APPROVER) {
+            return Ok(approver.answer(need).await);
+        }
         match (self.services.get(&need.service), self.lock_file.clone()) {
             (Some(service), _) => service.call(need).await,
             (None, _) if need.service == STORE => self.call_store(need).await,

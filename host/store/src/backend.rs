@@ -14,18 +14,11 @@ pub(crate) trait Logs: Send + Sync {
     fn append(&self, append: &Append<'_>, capacity: Capacity) -> Result<bool, Error>;
 }
 
-/// Approval requests, as JSON text. Every change is a compare-and-swap, so a race has one winner.
-pub trait Approvals: Send + Sync {
-    fn insert(&self, id: &str, created_ms: i64, json: &str) -> Result<(), Error>;
-    fn get(&self, id: &str) -> Result<Option<String>, Error>;
-    /// False if the request is no longer `old`. It isn't pending afterwards.
-    fn swap(&self, id: &str, old: &str, new: &str, ended_ms: i64) -> Result<bool, Error>;
-    /// Every pending request, and at least the `recent` others that ended last.
-    fn list(&self, recent: usize) -> Result<Vec<String>, Error>;
-}
-
 /// The version of the stored format. A change that an earlier release would misread needs a migration.
-pub(crate) const FORMAT: u32 = 1;
+///
+/// Format 2 differs from 1 only in its approval requests. Opening a store raises its number, and the approval service
+/// then [moves the requests](crate::Approvals::migrate).
+pub(crate) const FORMAT: u32 = 2;
 
 /// An append deletes at most this many expired logs, so that the first one after a quiet night is quick.
 pub(crate) const SWEEP: usize = 32;

@@ -23,6 +23,11 @@ const GRACE_MS: i64 = 3_600_000;
 pub(crate) trait Counters: Send + Sync {
     fn reserve(&self, request: &Reserve) -> Result<Reserved, Error>;
     fn release(&self, request: &Release) -> Result<(), Error>;
+
+    /// Makes a small write, where one can fail.
+    fn check(&self) -> Result<(), Error> {
+        Ok(())
+    }
 }
 
 /// A whole number. It is a string in JSON, whose numbers many parsers round.
@@ -107,7 +112,8 @@ impl Reserve {
             }
         }
         request.hold.as_deref().map(check_key).transpose()?;
-        // The guest has no randomness, and a client may choose its request's id. So the store names a hold.
+        // The guest has no randomness, and a client may choose its request's id. So the store names a hold,
+        // unless the guest wants a retry to find it.
         if request.hold_ms.is_some() {
             request.hold.get_or_insert_with(|| uuid::Uuid::new_v4().to_string());
         }

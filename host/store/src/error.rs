@@ -30,6 +30,8 @@ pub enum Error {
     ForeignDatabase,
     #[error("it has format {0}, and this release reads format {FORMAT}")]
     UnknownFormat(u32),
+    #[error("the file {0} was deleted or replaced while in use; the store goes on with what is there now")]
+    FileLost(String),
 
     /// The file or the server failed. An append may still have happened.
     #[error("{0}")]

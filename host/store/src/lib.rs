@@ -10,6 +10,7 @@
 //! # Ok::<(), toolrail_store::Error>(())
 //! ```
 
+mod approvals;
 mod backend;
 mod counters;
 mod error;
@@ -27,7 +28,7 @@ mod valkey;
 
 use std::sync::Arc;
 
-pub use backend::Approvals;
+pub use approvals::{Approvals, Inserted, Listed, NewRequest, Record, Stage};
 use backend::{Capacity, Logs};
 use counters::{Counters, Release, Reserve};
 pub use error::Error;
@@ -100,6 +101,13 @@ impl Store {
     /// Whether it can keep the use of limits. The [standard](Self::standard) store makes its file now.
     pub fn check_limits(&self) -> Result<(), Error> {
         self.answer(RESERVE_PATH, r#"{"counters": [], "is_trial": true}"#).map(drop)
+    }
+
+    /// Whether it can be written to now, for a health check. It blocks while a file or a server is reached.
+    /// The [standard](Self::standard) store is well until it has needed its file.
+    pub fn check(&self) -> Result<(), Error> {
+        // The totals are in the one back end that lasts, if any does.
+        self.counters.check()
     }
 
     /// The same store, for trying a call out. It answers as if it wrote, and changes nothing.

@@ -24,7 +24,7 @@ use super::when::{Conditions, Doubts};
 use crate::facts::effects::{Action, ToolFacts};
 use crate::facts::{Context, Excerpt, History, Masks, Subject, tool_label};
 use crate::policy::rules::Scans;
-use crate::policy::{Entries, PLACEHOLDER_RULE, Policy};
+use crate::policy::{Entries, PLACEHOLDER_RULE, Policy, Quorum};
 
 const HIDDEN_CALLS: &str = "hidden_calls";
 
@@ -63,6 +63,7 @@ pub(crate) struct HeldCall {
     pub is_denied: bool,
     /// The user has said yes to a notice that showed it.
     pub is_confirmed: bool,
+    pub quorum: Quorum,
 }
 
 pub(super) struct CallVerdict {
@@ -247,6 +248,7 @@ impl ScannedCall {
             remarks: Vec::new(),
             is_denied: false,
             is_confirmed: false,
+            quorum: self.entries.quorum(),
         };
         let charged = (!charges.is_empty()).then(|| ChargedCall { call: as_held(Vec::new()), charges });
         CallVerdict {

@@ -129,6 +129,9 @@ pub(crate) struct Finding {
     /// A judge's own words, or a service's error. They go to the report only, never to the client.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The approval service's id for the call's request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval_id: Option<String>,
     #[serde(skip)]
     pub hold_reason: Option<HoldReason>,
 }
@@ -149,6 +152,7 @@ impl Finding {
             effects: None,
             source: None,
             reason: None,
+            approval_id: None,
             hold_reason: None,
         }
     }

@@ -26,6 +26,11 @@ pub(crate) struct Decision {
     pub allowed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
+    /// Where the policy asks for several people.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub approved_by: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
 }

@@ -180,6 +180,7 @@ impl Exchange {
         Case {
             policy: &self.shared.policy,
             context: &self.context,
+            attempt: &self.attempt,
             history: &mut self.history,
             session: &mut self.session,
             findings: &mut check.findings,
@@ -294,6 +295,7 @@ impl Exchange {
         }
         let reply = check.reply.as_ref().filter(|_| check.phase == Phase::Response);
         let reply_id = reply.and_then(|reply| self.dialect().reply_id(reply.value()));
+        self.attempt.reply_id = reply_id.clone().filter(|_| self.session.link.is_kept);
         let session = self.session.identity(&self.context, &self.history, reply_id);
         Ok(Stage::Holding(Limits::new(charged, session.as_deref(), &mut self.case(check, workspace))))
     }

@@ -127,6 +127,8 @@ pub(super) fn required_services(policy: &Policy) -> Vec<(&'static str, String)> 
     }
     if let Some(tool) = policy.tools.all.iter().find(|tool| !tool.human_when.is_empty()) {
         required.push((APPROVER, format!("`{}` has `require_human`", tool.name)));
+    } else if let Some(tool) = policy.tools.all.iter().find(|tool| tool.quorum.needs_names()) {
+        required.push((APPROVER, format!("`{}` has `approval`", tool.name)));
     }
     if let Some(tool) = policy.tools.all.iter().find(|tool| !tool.limits.is_empty()) {
         required.push((STORE, format!("`{}` has `limits`", tool.name)));
@@ -135,6 +137,45 @@ pub(super) fn required_services(policy: &Policy) -> Vec<(&'static str, String)> 
         required.push((MODEL_ARMOR, "the policy has it scan".to_owned()));
     }
     required
+}
+
+/// An error if a host can't provide the approvers that the policy asks for.
+///
+/// Among its services, a host that is the approval service itself says how many people it can name, as
+/// `approvers:2`. One that can name no principal says `anonymous`.
+pub(super) fn check_approvers(policy: &Policy, available: &[String]) -> Result<(), String> {
+    let own_people = available.iter().find_map(|name| name.strip_prefix("approvers:")?.parse::<usize>().ok());
+    let has_service = policy.services.addressed().any(|(name, _)| name == APPROVER);
+    let is_anonymous = available.iter().any(|name| name == "anonymous");
+    for tool in policy.tools.all.iter().filter(|tool| tool.quorum.needs_names() && !policy.is_monitor) {
+        let (name, needed) = (&tool.name, tool.quorum.approvers);
+        let wanted = match needed {
+            1 => "an approver other than its principal".to_owned(),
+            _ => format!("{needed} approvers"),
+        };
+        match own_people {
+            Some(people) if people < needed => {
+                return Err(format!(
+                    "`{name}` needs {wanted}, but the approval service can name {people}\n\
+                     help: list more people in $TOOLRAIL_DECIDE_TOKENS, or use --approver-header"
+                ));
+            }
+            None if !has_service => {
+                return Err(format!(
+                    "`{name}` needs {wanted}, but this host can only ask its own user\n\
+                     help: run `host-runner approvals`, and give its `url` under `services.approver`"
+                ));
+            }
+            _ => {}
+        }
+        if tool.quorum.excludes_principal && is_anonymous {
+            return Err(format!(
+                "`{name}` has `exclude_principal`, but this host names no principal\n\
+                 help: use --jwks or --principal-header; in Envoy, TOOLRAIL_JWT_PAYLOAD or TOOLRAIL_PRINCIPAL_HEADER"
+            ));
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn needs_history(policy: &Policy) -> bool {

@@ -8,7 +8,7 @@ use toolrail_json::Value;
 use toolrail_wire::{Dialect, Reply};
 
 use super::Exchange;
-use super::description::{describe, needs_history, required_services};
+use super::description::{check_approvers, describe, needs_history, required_services};
 use super::routing::{Treatment, treatment};
 use crate::checks::ScanCache;
 use crate::facts::{Context, Machine};
@@ -98,7 +98,7 @@ impl Guard {
             }
         }
         if causes.is_empty() {
-            return Ok(());
+            return check_approvers(&self.shared.policy, available);
         }
         Err(format!(
             "{}\nhelp: add what is missing under `services`, or use `mode: monitor`",

@@ -4,6 +4,7 @@
 //! upstream run another one, compression, a redirect that the client follows on its own. Each is dealt with
 //! here, so that no host has to know of it.
 
+use sha2::{Digest, Sha256};
 use toolrail_json::{Value, parse};
 use toolrail_wire::{
     ArgumentHeaders, BYTE_HEADERS, Coding, Dialect, MAX_BODY_BYTES, REROUTING_HEADERS, UnpackError,
@@ -14,6 +15,15 @@ use super::routing::{self, Treatment};
 use super::step::{Handling, Header, HeaderEdit, Plan};
 use super::{Exchange, State};
 use crate::facts::Gap;
+
+const CREDENTIAL_HEADERS: [&str; 6] = [
+    "authorization",
+    "x-api-key",
+    "x-goog-api-key",
+    "api-key",
+    "x-litellm-api-key",
+    "ocp-apim-subscription-key",
+];
 
 /// What the check of a body must know of its head.
 #[derive(Default)]
@@ -82,6 +92,16 @@ fn values<'h>(headers: &'h [Header], wanted: &'static str) -> impl Iterator<Item
     headers.iter().filter(move |(name, _)| name.eq_ignore_ascii_case(wanted)).map(|(_, value)| value.trim())
 }
 
+/// A hash of whatever tells the upstream who is calling. Gemini also takes its key in the query.
+fn credentials(target: &str, headers: &[Header]) -> [u8; 32] {
+    let in_headers = CREDENTIAL_HEADERS.map(|name| values(headers, name).collect::<Vec<_>>());
+    let query = target.split_once('?').unwrap_or_default().1;
+    let is_key =
+        |pair: &&str| ["key=", "api_key=", "access_token="].iter().any(|name| pair.starts_with(name));
+    let in_query: Vec<_> = query.split('&').filter(is_key).collect();
+    Sha256::digest(serde_json::to_vec(&(in_headers, in_query)).unwrap_or_default()).into()
+}
+
 /// Removes those of `unwanted` that are there.
 fn removals(headers: &[Header], unwanted: &[&str]) -> Vec<HeaderEdit> {
     let is_there = |wanted: &str| headers.iter().any(|(name, _)| name.eq_ignore_ascii_case(wanted));
@@ -118,6 +138,7 @@ impl Exchange {
             Ok(Treatment::SignIn(otherwise)) => self.unless_sign_in = Some(otherwise),
         }
         self.head = Head::of(headers);
+        self.attempt.credentials = credentials(target, headers);
         edits.extend(removals(headers, &BYTE_HEADERS));
         let readable = coding(headers).and_then(|coding| {
             self.head.coding = coding;

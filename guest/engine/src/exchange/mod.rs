@@ -33,7 +33,7 @@ pub use self::step::{Action, Handling, Header, HeaderEdit, Next, Plan, Step, Ver
 use self::stream::Stream;
 use crate::checks::{Outcome, Phase, Report};
 use crate::facts::{Context, Excerpt, Gap, History};
-use crate::services::{Answer, Answers, Session, SessionStatus};
+use crate::services::{Answer, Answers, Attempt, Session, SessionStatus};
 
 #[derive(Default)]
 enum State {
@@ -56,6 +56,7 @@ enum State {
 pub struct Exchange {
     shared: Rc<Shared>,
     context: Context,
+    attempt: Attempt,
     state: State,
     /// Of the last whole body.
     phase: Phase,
@@ -96,6 +97,7 @@ impl Exchange {
         Self {
             shared,
             context,
+            attempt: Attempt::default(),
             state: State::Idle,
             phase: Phase::Request,
             head: Head::default(),

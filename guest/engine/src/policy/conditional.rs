@@ -40,6 +40,7 @@ pub(super) fn condition(entry: &At<file::Tool>, source: &Source) -> Checked<Opti
         span(&entry.action),
         span(&entry.policy),
         span(&entry.limits),
+        span(&entry.approval),
         span(&entry.labels),
         span(&entry.effects),
         span(&entry.suspect_origin),

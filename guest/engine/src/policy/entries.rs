@@ -5,6 +5,7 @@ use std::rc::Rc;
 use toolrail_format::file::{Effect, Memory, Treatment, ValueType};
 use toolrail_scan::fields::{PathPattern, Step};
 
+use super::approval::Quorum;
 use super::rules::{ArgumentRules, Condition, Rule};
 use super::tool_names::bare_name;
 use super::tools::Tool;
@@ -65,6 +66,10 @@ impl Entries {
             return Some(true);
         }
         self.iter().any(|tool| tool.memory.is_some() && tool.may_loosen(name)).then_some(false)
+    }
+
+    pub fn quorum(&self) -> Quorum {
+        self.iter().map(|tool| tool.quorum).fold(Quorum::default(), Quorum::stricter)
     }
 
     pub fn beside<'e>(&'e self, own: &'e Tool) -> Beside<'e> {

@@ -1,5 +1,6 @@
 //! Loads a policy: text, then the file's types, then rules that are ready to run.
 
+mod approval;
 mod arguments;
 mod conditional;
 mod entries;
@@ -23,6 +24,7 @@ use sha2::{Digest, Sha256};
 use toolrail_scan::output::OutputRails;
 use wildmatch::WildMatch;
 
+pub(crate) use self::approval::Quorum;
 pub(crate) use self::entries::Entries;
 use self::expression::Expression;
 use self::lists::Lists;

@@ -11,6 +11,9 @@ pub(crate) const MODEL_ARMOR: &str = "model_armor";
 pub(crate) const APPROVER: &str = "approver";
 pub(crate) const STORE: &str = "store";
 
+const DEFAULT_WAIT_MS: u32 = 5 * 60_000;
+const DEFAULT_LIFETIME_MS: u32 = 24 * 3_600_000;
+
 /// Serialised, this is what a host needs in order to reach the service.
 #[derive(Debug, Clone, Default, Serialize)]
 pub(crate) struct ServiceSettings {
@@ -28,6 +31,9 @@ pub(crate) struct ServiceSettings {
     pub model: String,
     #[serde(skip)]
     pub timeout_ms: u32,
+    /// For the approver, how much of `timeout_ms` a gateway holds its connection.
+    #[serde(skip)]
+    pub wait_ms: u32,
     #[serde(skip)]
     pub on_error: OnError,
 }
@@ -69,12 +75,16 @@ impl Services {
 impl ServiceSettings {
     fn compile(name: &str, written: Option<&At<file::Service>>) -> Checked<Self> {
         let timeout_ms = match name {
-            APPROVER => 300_000,
+            APPROVER => DEFAULT_LIFETIME_MS,
             STORE => 5_000,
             _ => 10_000,
         };
-        let Some(written) = written else { return Ok(Self { timeout_ms, ..Self::default() }) };
+        let Some(written) = written else {
+            return Ok(Self { timeout_ms, wait_ms: DEFAULT_WAIT_MS, ..Self::default() });
+        };
         check(name, written)?;
+        let wait_ms = written.wait_ms.get().or(written.timeout_ms.get()).copied().unwrap_or(DEFAULT_WAIT_MS);
+        let timeout_ms = if name == APPROVER { timeout_ms.max(wait_ms) } else { timeout_ms };
         Ok(Self {
             url: written.url.get().map(|url| url.trim().trim_end_matches('/').to_owned()),
             api_key_env: written.api_key_env.get().cloned(),
@@ -83,6 +93,7 @@ impl ServiceSettings {
             is_configured: true,
             model: written.model.get().cloned().unwrap_or_default(),
             timeout_ms: written.timeout_ms.get().copied().unwrap_or(timeout_ms),
+            wait_ms,
             on_error: written.on_error.or_default(),
         })
     }
@@ -127,6 +138,18 @@ fn check(name: &str, service: &At<file::Service>) -> Checked<()> {
     }
     if let Some(timeout) = service.timeout_ms.at().filter(|timeout| timeout.value == 0) {
         return Err(Diagnostic::new(&timeout.span, "`timeout_ms` must be above zero"));
+    }
+    match service.wait_ms.at() {
+        Some(wait) if name != APPROVER => {
+            return Err(
+                Diagnostic::new(&wait.span, "only the approver takes a `wait_ms`").help("write `timeout_ms`")
+            );
+        }
+        Some(wait) if service.timeout_ms.get().is_some_and(|&timeout_ms| wait.value > timeout_ms) => {
+            return Err(Diagnostic::new(&wait.span, "the request would expire before this wait is over")
+                .help("make `timeout_ms` at least as long"));
+        }
+        _ => {}
     }
     match (name, service.on_error.at()) {
         (APPROVER, Some(on_error)) if on_error.value != OnError::Deny => {

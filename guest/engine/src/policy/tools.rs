@@ -11,6 +11,7 @@ use toolrail_scan::fields::PathPattern;
 use toolrail_scan::output::Pii;
 use wildmatch::WildMatch;
 
+use super::approval::Quorum;
 use super::arguments::{self, conditions};
 use super::conditional;
 use super::entries::Entries;
@@ -42,6 +43,7 @@ pub(crate) struct Tool {
     pub arguments: Rc<[ArgumentRules]>,
     pub judge_when: Vec<Condition>,
     pub human_when: Vec<Condition>,
+    pub quorum: Quorum,
     pub unlisted_arguments: Treatment,
     pub memory: Option<Memory>,
     pub(super) effects: Vec<Effect>,
@@ -103,7 +105,7 @@ impl Tool {
         if let Some(key) = &rules.unknown {
             let unknown = Diagnostic::new(&key.span, format!("unknown key `{}`", key.value));
             return Err(match key.as_str() {
-                "unlisted_arguments" => unknown.help("move it out of `policy`, beside `tool`"),
+                "unlisted_arguments" | "approval" => unknown.help("move it out of `policy`, beside `tool`"),
                 _ => unknown.suggest(key, &["require_l3", "require_human"]),
             });
         }
@@ -135,6 +137,7 @@ impl Tool {
             arguments,
             judge_when: conditions(rules.call.require_l3.at())?,
             human_when: conditions(rules.call.require_human.at())?,
+            quorum: Quorum::compile(entry)?,
             unlisted_arguments: entry.unlisted_arguments.or_default(),
             memory: entry.memory.get().copied(),
             effects: entry.effects.get().cloned().unwrap_or_default(),

@@ -9,7 +9,7 @@ use super::lists::{Summary, references};
 use super::tools::Tools;
 
 pub(super) fn find(file: &File, tools: &Tools, lists: &IndexMap<String, Summary>) -> Vec<Diagnostic> {
-    let mut warnings = Vec::new();
+    let mut warnings = super::approval::warnings(file, tools);
     for name in references(file).filter(|name| lists.get(&name.value).is_some_and(|list| list.entries == 0)) {
         warnings.push(Diagnostic::new(&name.span, format!("the list `{}` is empty", name.value)));
     }

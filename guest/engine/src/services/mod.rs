@@ -10,7 +10,7 @@ mod quoting;
 mod reviews;
 mod session;
 
-pub(crate) use self::approver::Approver;
+pub(crate) use self::approver::{Approver, Attempt};
 pub(crate) use self::armor::Armor;
 pub(crate) use self::judge::Judge;
 pub(crate) use self::limits::Limits;
@@ -36,6 +36,7 @@ pub(crate) trait Service {
 pub(crate) struct Case<'a> {
     pub policy: &'a Policy,
     pub context: &'a Context,
+    pub attempt: &'a Attempt,
     pub history: &'a mut History,
     pub session: &'a mut Session,
     pub findings: &'a mut Findings,

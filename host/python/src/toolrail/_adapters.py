@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from . import _events
 from ._conversation import Conversation, Evidence
 from ._guard import Guard
+from ._types import Check
 
 Claims = Mapping[str, object]
 _T = TypeVar("_T")
@@ -22,6 +23,12 @@ def guard_for(policy_file: str | os.PathLike[str] | None, guard: Guard | None) -
     if guard and policy_file:
         raise TypeError("give `policy_file` or `guard`, not both")
     return guard or Guard(policy_file, local_approval=True)
+
+
+def is_for_the_app(check: Check) -> bool:
+    """Whether the framework's own pause can decide a held call. It can't if the approval service has the call."""
+    rules = (finding["rule"] for finding in check.report.get("findings", []))
+    return check.outcome == "review" and "approval_pending" not in rules
 
 
 def setting_for(setting: _T | Callable[[Any], _T], context: object) -> _T:

@@ -99,7 +99,10 @@ impl Check<'_> {
             Action::Respond(reply) => {
                 let message = member(parse(&reply.body)?, "message").text().into_owned();
                 // A hold that the user can clear in their next message says so itself.
-                let is_stuck = verdict.outcome == Outcome::Review && !message.contains("your next message");
+                let is_with_approver = self.services.names().iter().any(|name| name == APPROVER);
+                let is_stuck = verdict.outcome == Outcome::Review
+                    && !is_with_approver
+                    && !message.contains("your next message");
                 Decision::Refuse(if is_stuck { format!("{message} {NOBODY_TO_ASK}") } else { message })
             }
             Action::Replace(content) if reasons.is_empty() => Decision::Replace(content),

@@ -1,15 +1,26 @@
 //! Who may use a route of the service, and how the others are refused.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use axum::Json;
-use axum::http::header::AUTHORIZATION;
+use axum::extract::{Request, State};
+use axum::http::header::{AUTHORIZATION, CONTENT_TYPE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use futures_util::StreamExt;
+use serde::de::DeserializeOwned;
 use serde_json::json;
 use toolrail::StoreError;
 
 use super::credentials::Credentials;
+use super::service::Service;
+use super::sign_on::SECRET_HEADER;
 use crate::terminal;
+
+/// How long a body may take to arrive.
+const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 const PROTECTIONS: [(&str, &str); 4] = [
     (
@@ -23,16 +34,27 @@ const PROTECTIONS: [(&str, &str); 4] = [
 
 pub(super) struct Refused(pub StatusCode, pub String);
 
+pub(super) type Reply<T> = Result<T, Refused>;
+
+impl Refused {
+    /// The operator hears of the service's own failures.
+    pub fn log(&self) {
+        if self.0.is_server_error() {
+            terminal::error(&self.1);
+        }
+    }
+}
+
 impl IntoResponse for Refused {
     fn into_response(self) -> Response {
+        self.log();
         (self.0, Json(json!({"error": self.1}))).into_response()
     }
 }
 
 impl From<anyhow::Error> for Refused {
     fn from(error: anyhow::Error) -> Self {
-        terminal::error(&format!("the store failed: {error:#}"));
-        Self(StatusCode::SERVICE_UNAVAILABLE, "the store failed".to_owned())
+        Self(StatusCode::SERVICE_UNAVAILABLE, format!("the store failed: {error:#}"))
     }
 }
 
@@ -45,20 +67,65 @@ impl From<StoreError> for Refused {
     }
 }
 
-/// Tokens are never cookies, so another site has none to ride on. This is a second line.
-pub(super) async fn same_site_only(request: axum::extract::Request, next: Next) -> Response {
-    match is_cross_site(request.headers()) {
-        true => {
-            Refused(StatusCode::FORBIDDEN, "requests from other sites are refused".to_owned()).into_response()
+pub(super) async fn read_body(request: Request, limit: usize) -> Reply<Vec<u8>> {
+    let (mut chunks, mut body) = (request.into_body().into_data_stream(), Vec::new());
+    let read = async {
+        while let Some(chunk) = chunks.next().await {
+            let chunk = chunk.map_err(|_| Refused(StatusCode::BAD_REQUEST, "the body was cut".to_owned()))?;
+            if body.len() + chunk.len() > limit {
+                return Err(StoreError::BodyTooLarge(limit).into());
+            }
+            body.extend_from_slice(&chunk);
         }
-        false => (PROTECTIONS, next.run(request).await).into_response(),
+        Ok(body)
+    };
+    let too_slow = |_| Refused(StatusCode::REQUEST_TIMEOUT, "the body took too long to arrive".to_owned());
+    tokio::time::timeout(BODY_TIMEOUT, read).await.map_err(too_slow)?
+}
+
+pub(super) fn read<T: DeserializeOwned>(body: &[u8]) -> Reply<T> {
+    serde_json::from_slice(body)
+        .map_err(|cause| Refused(StatusCode::BAD_REQUEST, format!("the body is not valid: {cause}")))
+}
+
+/// Behind a sign-on proxy, a cookie stands for the approver, and another site could ride on it.
+pub(super) async fn same_site_only(
+    State(service): State<Arc<Service>>,
+    request: Request,
+    next: Next,
+) -> Response {
+    if is_cross_site(&request, &service.inbox_url) {
+        let cause = "requests from other sites are refused".to_owned();
+        return Refused(StatusCode::FORBIDDEN, cause).into_response();
+    }
+    (PROTECTIONS, next.run(request).await).into_response()
+}
+
+fn is_cross_site(request: &Request, inbox_url: &str) -> bool {
+    let header = |name: &str| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
+    // A proxy may have put its own `Host` there.
+    let is_own = |origin: &str| {
+        origin.split_once("://").is_some_and(|(_, host)| {
+            Some(host) == header("host") || inbox_url.starts_with(&format!("{origin}/"))
+        })
+    };
+    match header("sec-fetch-site") {
+        Some("same-origin") => false,
+        // A link from a chat may lead to the page, but never to the API.
+        Some("cross-site" | "same-site") if request.uri().path().starts_with("/v1/") => true,
+        _ => header("origin").is_some_and(|origin| !is_own(origin)),
     }
 }
 
-fn is_cross_site(headers: &HeaderMap) -> bool {
-    let header = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
-    let is_foreign = |origin: &str| origin.split_once("://").map(|(_, host)| host) != header("host");
-    header("origin").is_some_and(is_foreign) && header("sec-fetch-site") != Some("same-origin")
+/// A page on another site can post a form without asking the service first, but no JSON.
+pub(super) fn check_not_a_form(headers: &HeaderMap) -> Reply<()> {
+    let kind = headers.get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()?.split(';').next());
+    let is_json = kind.is_some_and(|kind| kind.trim().eq_ignore_ascii_case("application/json"));
+    if headers.contains_key(SECRET_HEADER) && !is_json {
+        let cause = "a decision needs `Content-Type: application/json`".to_owned();
+        return Err(Refused(StatusCode::UNSUPPORTED_MEDIA_TYPE, cause));
+    }
+    Ok(())
 }
 
 fn token(headers: &HeaderMap) -> &str {
@@ -77,13 +144,19 @@ fn refuse(credentials: &Credentials, token: &str, action: &str) -> Refused {
 }
 
 /// Refuses all but a gateway. `action` completes "this token may not".
-pub(super) fn submitter(credentials: &Credentials, headers: &HeaderMap, action: &str) -> Result<(), Refused> {
+pub(super) fn submitter(credentials: &Credentials, headers: &HeaderMap, action: &str) -> Reply<()> {
     let token = token(headers);
     if credentials.may_submit(token) { Ok(()) } else { Err(refuse(credentials, token, action)) }
 }
 
-/// The name of the person whose token this is.
-pub(super) fn decider<'a>(credentials: &'a Credentials, headers: &HeaderMap) -> Result<&'a str, Refused> {
+/// The name of the person whom the sign-on proxy names, or else whose token this is.
+pub(super) fn decider(credentials: &Credentials, headers: &HeaderMap) -> Reply<String> {
+    if let Some(sign_on) = &credentials.sign_on
+        && let Some(name) = sign_on.name(headers)?
+    {
+        return Ok(name);
+    }
     let token = token(headers);
-    credentials.decider(token).ok_or_else(|| refuse(credentials, token, "see or decide calls"))
+    let name = credentials.decider(token).ok_or_else(|| refuse(credentials, token, "see or decide calls"))?;
+    Ok(name.to_owned())
 }

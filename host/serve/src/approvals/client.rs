@@ -6,7 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 use reqwest::{Method, Url};
 use serde_json::{Value, json};
 
-use super::request::{Request, State};
+use super::inbox::Request;
+use super::state;
 use crate::Status;
 use crate::terminal::{BOLD, count, plain};
 
@@ -30,10 +31,34 @@ pub(super) struct Decision {
 pub(super) enum Command {
     /// Show the calls that wait
     List(Remote),
-    /// Release one call
+    /// Approve one call
     Approve(Decision),
-    /// Refuse one call
+    /// Refuse one call, or withdraw an approval that is still unused
     Deny(Decision),
+}
+
+fn time_left(ms: i64) -> String {
+    match ms.max(0) / 1000 {
+        seconds @ ..600 => format!("{seconds} s"),
+        seconds @ ..7200 => format!("{} min", seconds / 60),
+        seconds => format!("{} h", seconds / 3600),
+    }
+}
+
+fn progress(request: &Request) -> String {
+    let mut parts = Vec::new();
+    if !request.approved_by.is_empty() {
+        parts.push(format!("approved by {}", request.approved_by.join(" and ")));
+    }
+    if request.status == state::Status::Pending {
+        let missing = count(request.approvers.saturating_sub(request.approved_by.len()), "approval");
+        let from = if request.excludes_principal { " from someone other than its principal" } else { "" };
+        parts.push(format!("needs {missing}{from}"));
+    }
+    parts.push(
+        if request.is_waiting { "the agent is waiting" } else { "the agent must call again" }.to_owned(),
+    );
+    parts.join("; ")
 }
 
 impl Remote {
@@ -61,17 +86,21 @@ impl Remote {
     async fn list(&self, out: &mut impl Write) -> Result<()> {
         let mut answer = self.call(Method::GET, "", None).await?;
         let mut requests: Vec<Request> = serde_json::from_value(answer["requests"].take())?;
-        requests.retain(|request| request.status == State::Pending);
-        for Request { id, call, expires_ms, .. } in requests.iter().rev() {
-            let seconds = (expires_ms - answer["now_ms"].as_i64().unwrap_or_default()) / 1000;
-            writeln!(out, "{}  {BOLD}{}{BOLD:#}  {seconds} s left", plain(id), plain(&call.tool))?;
+        requests.retain(|request| matches!(request.status, state::Status::Pending | state::Status::Approved));
+        for request in requests.iter().rev() {
+            let Request { id, call, expires_ms, .. } = request;
+            let left = time_left(expires_ms - answer["now_ms"].as_i64().unwrap_or_default());
+            writeln!(out, "{}  {BOLD}{}{BOLD:#}  {left} left", plain(id), plain(&call.tool))?;
+            let progress = progress(request);
             let details = [("arguments", &call.arguments), ("task", &call.task)]
                 .into_iter()
-                .chain(call.principal.iter().map(|name| ("for", name)));
+                .chain(call.principal.iter().map(|name| ("for", name)))
+                .chain(call.reasons.iter().map(|reason| ("reason", reason)));
             details
-                .chain(call.reasons.iter().map(|reason| ("reason", reason)))
+                .chain([("state", &progress)])
                 .try_for_each(|(name, text)| writeln!(out, "  {name}: {}", plain(text)))?;
         }
+        requests.retain(|request| request.status == state::Status::Pending);
         Ok(writeln!(out, "{} waiting", count(requests.len(), "call"))?)
     }
 }
@@ -88,8 +117,13 @@ impl Command {
             id.chars().all(|character| character.is_ascii_alphanumeric() || "-_".contains(character)),
             "`{id}` is not a request's id"
         );
-        remote.call(Method::POST, &format!("/{id}/decision"), Some(json!({"decision": word}))).await?;
+        let path = format!("/{id}/decision");
+        let request: Request =
+            serde_json::from_value(remote.call(Method::POST, &path, Some(json!({"decision": word}))).await?)?;
         writeln!(out, "{done} {id}")?;
+        if request.status != state::Status::Denied {
+            writeln!(out, "  state: {}", plain(&progress(&request)))?;
+        }
         Ok(Status::Ran)
     }
 }

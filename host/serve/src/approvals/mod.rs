@@ -2,21 +2,36 @@
 
 mod access;
 mod api;
+mod call;
 mod client;
 mod credentials;
-mod request;
+mod inbox;
+mod inside;
+mod service;
+mod sign_on;
+mod state;
 mod store_api;
+mod submit;
+mod upkeep;
+mod wait;
+mod waiters;
+mod webhook;
 
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use axum::Router;
-use axum::middleware::from_fn;
+use axum::http::HeaderName;
+use axum::middleware::from_fn_with_state;
 use reqwest::Url;
-use toolrail::Store;
+use tokio::signal::unix::{SignalKind, signal};
+use toolrail::{LocalApprover, Store};
 
 use self::credentials::Credentials;
+use self::inside::Inside;
+use self::service::Service;
 use crate::{Status, listen, terminal};
 
 const DEFAULT_STORE: &str = "approvals.db";
@@ -26,6 +41,21 @@ pub struct ServiceOptions {
     /// Post a note here for each new approval request
     #[arg(long, value_name = "URL", env = "TOOLRAIL_WEBHOOK", hide_env_values = true)]
     webhook: Option<Url>,
+    /// Where people reach the inbox, for the link that agents are told [default: the address that it listens on]
+    #[arg(long, value_name = "URL", value_parser = parse_inbox_url)]
+    inbox_url: Option<Url>,
+    /// A header in which a sign-on proxy names the approver. It needs $TOOLRAIL_SIGN_ON_SECRET
+    #[arg(long, value_name = "NAME")]
+    approver_header: Option<HeaderName>,
+    /// Of those whom the sign-on proxy names, only these may decide [default: all]
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',', requires = "approver_header")]
+    approver_names: Vec<String>,
+    /// Delete approval requests this long after they have ended, such as `90d` or `12h` [default: never]
+    #[arg(long, value_name = "PERIOD", value_parser = parse_period)]
+    retention: Option<Duration>,
+    /// The most approval requests that may be pending at once
+    #[arg(long, value_name = "COUNT", default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(1..))]
+    max_pending: u32,
 }
 
 #[derive(clap::Args)]
@@ -42,51 +72,81 @@ pub struct Options {
     command: Option<client::Command>,
 }
 
-/// How a proxy reaches the service that it runs itself.
-pub struct Approver {
-    pub url: String,
-    pub token: String,
+/// Agents are told this address, so it has no place for a token.
+fn parse_inbox_url(text: &str) -> Result<Url, &'static str> {
+    let is_plain = |url: &Url| {
+        let has_extras = url.password().or(url.query()).or(url.fragment()).is_some();
+        matches!(url.scheme(), "http" | "https") && url.username().is_empty() && !has_extras
+    };
+    let url = format!("{}/", text.trim_end_matches('/')).parse().ok();
+    url.filter(is_plain).ok_or("write an http or https URL with no credentials, query or fragment")
 }
 
-fn router(
+/// `m` is left out, since whoever means months by it would lose requests after minutes.
+fn parse_period(text: &str) -> Result<Duration, &'static str> {
+    let seconds = [("d", 86_400), ("h", 3600), ("s", 1)].into_iter().find_map(|(unit, seconds)| {
+        let number: u32 = text.strip_suffix(unit)?.parse().ok()?;
+        Some(u64::from(number) * seconds).filter(|&seconds| seconds > 0)
+    });
+    seconds
+        .map(Duration::from_secs)
+        .ok_or("write a number of days, hours or seconds, such as `90d`, `12h` or `30s`")
+}
+
+fn start(
     options: &ServiceOptions,
-    store: &Store,
-    credentials: Arc<Credentials>,
-    address: SocketAddr,
-) -> Result<Router> {
-    let link = format!("inbox on http://{address}/{}", credentials.link_fragment());
-    let router = api::router(toolrail_store::approvals(store), credentials, options.webhook.clone())?;
+    store: Store,
+    credentials: Credentials,
+    mut address: SocketAddr,
+) -> Result<Arc<Service>> {
+    upkeep::migrate(&*toolrail_store::approvals(&store)).context("can't migrate the approval requests")?;
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    let inbox_url = options.inbox_url.as_ref().map_or(format!("http://{address}/"), Url::to_string);
+    let link = format!("inbox on {inbox_url}{}", credentials.link_fragment());
+    let service = Arc::new(Service::new(options, store, credentials, inbox_url)?);
+    upkeep::start(&service, options.retention);
     terminal::note(&link);
-    Ok(router)
+    Ok(service)
+}
+
+fn same_site_only(router: Router, service: &Arc<Service>) -> Router {
+    router.layer(from_fn_with_state(Arc::clone(service), access::same_site_only))
 }
 
 /// Runs the service inside a proxy, whose sessions it doesn't serve. With no `store`, it opens the default one.
-pub async fn start_inside(address: &str, options: &ServiceOptions, store: Option<Store>) -> Result<Approver> {
-    let credentials = Arc::new(Credentials::from_environment(true)?);
-    let (listener, mut address) = listen::bind(address).await?;
-    if address.ip().is_unspecified() {
-        address.set_ip(std::net::Ipv4Addr::LOCALHOST.into());
-    }
-    let approver = Approver { url: format!("http://{address}"), token: credentials.submit.clone() };
+pub async fn start_inside(
+    address: &str,
+    options: &ServiceOptions,
+    store: Option<Store>,
+) -> Result<Arc<dyn LocalApprover>> {
+    let credentials = Credentials::from_environment(options, true)?;
+    let (listener, address) = listen::bind(address).await?;
     let store = match store {
         Some(store) => store,
         None => Store::open(DEFAULT_STORE)?,
     };
-    let router = router(options, &store, credentials, address)?.layer(from_fn(access::same_site_only));
+    let service = start(options, store, credentials, address)?;
+    let router = same_site_only(api::router(Arc::clone(&service)), &service);
     tokio::spawn(axum::serve(listener, router).into_future());
-    Ok(approver)
+    Ok(Arc::new(Inside(service)))
 }
 
 pub async fn run(options: Options) -> Result<Status> {
     if let Some(command) = options.command {
         return command.run().await;
     }
-    let credentials = Arc::new(Credentials::from_environment(false)?);
+    let credentials = Credentials::from_environment(&options.service, false)?;
     let (listener, address) = listen::bind(&options.listen).await?;
-    let store = Store::open(&options.store)?;
-    let router = router(&options.service, &store, Arc::clone(&credentials), address)?
-        .merge(store_api::router(store, credentials))
-        .layer(from_fn(access::same_site_only));
+    let service = start(&options.service, Store::open(&options.store)?, credentials, address)?;
+    let router = api::router(Arc::clone(&service)).merge(store_api::router(Arc::clone(&service)));
+    let router = same_site_only(router, &service);
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    tokio::spawn(async move {
+        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+        service.waiters.stop();
+    });
     listen::until_stopped(listener, router).await?;
     Ok(Status::Ran)
 }

@@ -3,55 +3,31 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, FromRequest, Request, State};
+use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use axum::routing::post;
-use tokio::sync::Semaphore;
-use toolrail::{Store, StoreError};
 use toolrail_store::{APPEND_PATH, MAX_BODY_BYTES, READ_PATH, RELEASE_PATH, RESERVE_PATH};
 
-use super::access::{self, Refused};
-use super::credentials::Credentials;
+use super::access::{self, Refused, Reply, read_body};
+use super::service::Service;
 
-/// A store that hangs ties up this many threads at most. Other requests wait without one.
-const THREADS: usize = 16;
-
-struct Service {
-    store: Store,
-    credentials: Arc<Credentials>,
-    threads: Arc<Semaphore>,
-}
-
-pub(super) fn router(store: Store, credentials: Arc<Credentials>) -> Router {
+pub(super) fn router(service: Arc<Service>) -> Router {
     Router::new()
         .route(READ_PATH, post(answer))
         .route(APPEND_PATH, post(answer))
         .route(RESERVE_PATH, post(answer))
         .route(RELEASE_PATH, post(answer))
-        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .with_state(Arc::new(Service { store, credentials, threads: Arc::new(Semaphore::new(THREADS)) }))
+        .with_state(service)
 }
 
-async fn answer(State(service): State<Arc<Service>>, request: Request) -> Result<impl IntoResponse, Refused> {
+async fn answer(State(service): State<Arc<Service>>, request: Request) -> Reply<impl IntoResponse> {
     // The token comes first, so that a stranger can't make the service hold a large body.
     access::submitter(&service.credentials, request.headers(), "use the store")?;
     let path = request.uri().path().to_owned();
-    let body = read_text(request).await?;
-    let permit = Arc::clone(&service.threads).acquire_owned().await.map_err(anyhow::Error::new)?;
-    let call = move || {
-        // The thread runs on if the gateway leaves, so it keeps the permit.
-        let _permit = permit;
-        service.store.answer(&path, &body)
-    };
-    let json = tokio::task::spawn_blocking(call).await.map_err(anyhow::Error::new)??;
+    let body = String::from_utf8(read_body(request, MAX_BODY_BYTES).await?)
+        .map_err(|_| Refused(StatusCode::BAD_REQUEST, "the body is not UTF-8".to_owned()))?;
+    let json = service.with_store(move |store| Ok(store.answer(&path, &body)?)).await?;
     Ok(([(CONTENT_TYPE, "application/json")], json))
-}
-
-async fn read_text(request: Request) -> Result<String, Refused> {
-    String::from_request(request, &()).await.map_err(|rejection| match rejection.status() {
-        StatusCode::PAYLOAD_TOO_LARGE => StoreError::BodyTooLarge(MAX_BODY_BYTES).into(),
-        status => Refused(status, rejection.body_text()),
-    })
 }

@@ -68,6 +68,10 @@ impl Identity {
         Ok(Self { options, verifier })
     }
 
+    pub fn has_principals(&self) -> bool {
+        self.verifier.is_some() || self.options.principal_header.is_some()
+    }
+
     /// With nobody to name the user, each entry that asks about one applies to every call.
     pub fn warn_of_gaps(&self, guard: &Guard) {
         let Options { principal_header, claims_header, .. } = &self.options;

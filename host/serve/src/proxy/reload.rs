@@ -9,10 +9,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use toolrail::{Guard, LockFile, Policy, Runtime, Services, Store};
+use toolrail::{Guard, LocalApprover, LockFile, Policy, Runtime, Services, Store};
 
 use super::audit::Audit;
-use crate::approvals::Approver;
 use crate::load::{self, GuardOptions};
 use crate::terminal;
 
@@ -22,7 +21,8 @@ const STILL_AFTER_A_LOSS: Duration = Duration::from_secs(3);
 
 /// The services that the proxy provides itself. They outlast a reload.
 pub(super) struct OwnServices {
-    pub approver: Option<Approver>,
+    pub approver: Option<Arc<dyn LocalApprover>>,
+    pub has_principals: bool,
     pub store: Store,
     pub lock_file: Option<Arc<LockFile>>,
 }
@@ -36,11 +36,9 @@ pub(super) struct Loaded {
 impl Loaded {
     fn new(runtime: &Runtime, policy: &Policy, own: &OwnServices) -> Result<Self> {
         let guard = Guard::with_runtime(runtime, policy)?;
-        let mut services =
+        let services =
             Services::new(&guard)?.with_store(own.store.clone()).with_lock_file(own.lock_file.clone());
-        if let Some(Approver { url, token }) = &own.approver {
-            services.provide("approver", url.clone(), token.clone())?;
-        }
+        let services = services.with_approver(own.approver.clone()).with_principals(own.has_principals);
         guard.check_services(&services.names())?;
         services.check_store(&guard)?;
         Ok(Self { guard, services, policy_lines: policy.text().lines().count() })

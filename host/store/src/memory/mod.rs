@@ -1,13 +1,13 @@
 //! The store in this process's memory.
 
+mod approvals;
 mod counters;
 
-use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 
 use crate::Error;
-use crate::backend::{Approvals, Capacity, Logs, SWEEP, now_ms, weight};
+use crate::backend::{Capacity, Logs, SWEEP, now_ms, weight};
 use crate::fork::Lock;
 use crate::protocol::{Append, ReadAnswer, size};
 
@@ -15,7 +15,7 @@ use crate::protocol::{Append, ReadAnswer, size};
 pub(crate) struct Memory {
     logs: Lock<Table>,
     counters: Lock<counters::Table>,
-    requests: Lock<HashMap<String, Request>>,
+    requests: Lock<approvals::Table>,
 }
 
 #[derive(Default)]
@@ -116,44 +116,6 @@ impl Logs for Memory {
             table.make_room_for(&log, capacity, now_ms);
             table.insert(append.key.as_str().into(), log);
             Ok(true)
-        })
-    }
-}
-
-struct Request {
-    json: String,
-    /// `None` while it is pending.
-    ended_ms: Option<i64>,
-}
-
-impl Approvals for Memory {
-    fn insert(&self, id: &str, _created_ms: i64, json: &str) -> Result<(), Error> {
-        let request = Request { json: json.to_owned(), ended_ms: None };
-        self.requests.with(|requests| requests.insert(id.to_owned(), request));
-        Ok(())
-    }
-
-    fn get(&self, id: &str) -> Result<Option<String>, Error> {
-        Ok(self.requests.with(|requests| requests.get(id).map(|request| request.json.clone())))
-    }
-
-    fn swap(&self, id: &str, old: &str, new: &str, ended_ms: i64) -> Result<bool, Error> {
-        self.requests.with(|requests| match requests.get_mut(id) {
-            Some(request) if request.json == old => {
-                *request = Request { json: new.to_owned(), ended_ms: Some(ended_ms) };
-                Ok(true)
-            }
-            _ => Ok(false),
-        })
-    }
-
-    fn list(&self, recent: usize) -> Result<Vec<String>, Error> {
-        self.requests.with(|requests| {
-            let (mut listed, mut ended): (Vec<_>, Vec<_>) =
-                requests.values().partition(|request| request.ended_ms.is_none());
-            ended.sort_by_key(|request| Reverse(request.ended_ms));
-            listed.extend(ended.into_iter().take(recent));
-            Ok(listed.into_iter().map(|request| request.json.clone()).collect())
         })
     }
 }

@@ -90,34 +90,35 @@ impl Ledger for &Connection {
     }
 }
 
-impl Sqlite {
-    /// A limit is on the path of every call that it counts, so its write doesn't wait for the disk. The write
-    /// outlives this process at once. Only a crash of the whole machine can lose it, until the next sync.
-    fn change_counters<T>(
-        &self,
-        change: impl FnOnce(&Connection) -> rusqlite::Result<T>,
-    ) -> Result<T, Error> {
-        self.with_connection(|connection| {
-            connection.pragma_update(None, "synchronous", "NORMAL")?;
-            let result =
-                connection.transaction_with_behavior(TransactionBehavior::Immediate).and_then(|open| {
-                    let result = change(&open)?;
-                    open.commit().map(|()| result)
-                });
-            connection.pragma_update(None, "synchronous", "FULL")?;
-            result
-        })
+/// The uses of a lost file, so that deleting a file lifts no limit.
+pub(super) fn copy_uses(lost: &Connection, new: &mut Connection) -> rusqlite::Result<()> {
+    let copy = new.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    // The running totals of two files can't be mixed.
+    if copy.prepare("SELECT * FROM counter_uses")?.exists([])? {
+        return Ok(());
     }
+    let mut query =
+        lost.prepare("SELECT time_ms, total_before, total_after, key, expires_ms FROM counter_uses")?;
+    let mut rows = query.query([])?;
+    while let Some(row) = rows.next()? {
+        (&*copy).put_use(&row.get::<_, String>(3)?, read_use(row)?, row.get(4)?)?;
+    }
+    copy.commit()
 }
 
+/// A limit is on the path of every call that it counts, so its write doesn't wait for the disk.
 impl Counters for Sqlite {
     fn reserve(&self, request: &Reserve) -> Result<Reserved, Error> {
-        self.change_counters(|mut connection| ledger::reserve(&mut connection, request, now_ms()))
+        self.change_unsynced(|mut connection| ledger::reserve(&mut connection, request, now_ms()))
     }
 
     fn release(&self, Release { keys, hold }: &Release) -> Result<(), Error> {
-        self.change_counters(|mut connection| {
+        self.change_unsynced(|mut connection| {
             keys.iter().try_for_each(|key| connection.remove_hold(key, hold))
         })
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        self.probe()
     }
 }

@@ -2,18 +2,21 @@
 
 mod approvals;
 mod counters;
+mod files;
 mod logs;
 
 use std::fs::{self, OpenOptions, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
+use self::files::Files;
 use crate::Error;
 use crate::backend::FORMAT;
 use crate::fork::Lock;
@@ -21,9 +24,11 @@ use crate::fork::Lock;
 /// About how long to wait for another process's write.
 const PATIENCE_MS: i32 = 5000;
 const OWNER_ONLY: u32 = 0o600;
+/// On a full disk, a small write may still fit into room that the journal has already.
+const PROBE_BYTES_AFTER_FAILURE: i64 = 256 << 10;
 
 /// `None` before the first use, and after a fork.
-type Slot = Lock<Option<Connection>>;
+type Slot = Lock<Option<(Connection, Files)>>;
 
 static SLOTS: Lock<Vec<Weak<Slot>>> = Lock::new(Vec::new());
 
@@ -38,13 +43,20 @@ pub(crate) struct Sqlite {
     /// Absolute, since a daemon changes its directory after it forks.
     path: PathBuf,
     slot: Arc<Slot>,
+    was_used: AtomicBool,
+    /// Since the last probe that went well.
+    has_failed: AtomicBool,
 }
 
 impl Sqlite {
     /// It connects when it is first used.
     pub fn new(path: &str) -> Self {
-        let store =
-            Self { path: std::path::absolute(path).unwrap_or_else(|_| path.into()), slot: Arc::default() };
+        let store = Self {
+            path: std::path::absolute(path).unwrap_or_else(|_| path.into()),
+            slot: Arc::default(),
+            was_used: AtomicBool::new(false),
+            has_failed: AtomicBool::new(false),
+        };
         SLOTS.with(|slots| {
             slots.retain(|slot| slot.strong_count() > 0);
             slots.push(Arc::downgrade(&store.slot));
@@ -62,16 +74,66 @@ impl Sqlite {
         &self,
         work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
     ) -> Result<T, Error> {
-        self.slot.with(|slot| {
-            let connection = match slot {
-                Some(connection) => connection,
-                None => slot.insert(connect(&self.path).map_err(|cause| Error::Open {
-                    place: self.path.display().to_string(),
-                    cause: Box::new(cause),
-                })?),
+        self.was_used.store(true, Ordering::Relaxed);
+        let result = self.slot.with(|slot| {
+            if let Some((lost, files)) = slot.take_if(|(_, files)| !files.are_there()) {
+                *slot = Some(self.start_again(lost, &files)?);
+                // This one operation fails, so that the loss is reported.
+                return Err(Error::FileLost(self.path.display().to_string()));
+            }
+            let (connection, _) = match slot {
+                Some(open) => open,
+                None => slot.insert(self.connect()?),
             };
             work(connection).map_err(Error::backend)
+        });
+        self.has_failed.fetch_or(result.is_err(), Ordering::Relaxed);
+        result
+    }
+
+    fn connect(&self) -> Result<(Connection, Files), Error> {
+        connect(&self.path)
+            .map_err(|cause| Error::Open { place: self.path.display().to_string(), cause: Box::new(cause) })
+    }
+
+    fn start_again(&self, lost: Connection, files: &Files) -> Result<(Connection, Files), Error> {
+        // The database may only have been moved, or have lost only its journal. It then gets what that holds.
+        let _ = lost.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
+        if files.has_database() {
+            drop(lost);
+            return self.connect();
+        }
+        files.remove_orphans();
+        let (mut connection, files) = self.connect()?;
+        counters::copy_uses(&lost, &mut connection).map_err(Error::backend)?;
+        Ok((connection, files))
+    }
+
+    /// The write outlives this process at once. Only a crash of the whole machine can lose it, until the next sync.
+    fn change_unsynced<T>(
+        &self,
+        change: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, Error> {
+        self.with_connection(|connection| {
+            connection.pragma_update(None, "synchronous", "NORMAL")?;
+            let result =
+                connection.transaction_with_behavior(TransactionBehavior::Immediate).and_then(|open| {
+                    let result = change(&open)?;
+                    open.commit().map(|()| result)
+                });
+            connection.pragma_update(None, "synchronous", "FULL")?;
+            result
         })
+    }
+
+    fn probe(&self) -> Result<(), Error> {
+        if !self.was_used.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        let bytes =
+            if self.has_failed.swap(false, Ordering::Relaxed) { PROBE_BYTES_AFTER_FAILURE } else { 16 };
+        let write = "INSERT OR REPLACE INTO probe (rowid, bytes) VALUES (1, randomblob(?))";
+        self.change_unsynced(|connection| connection.execute(write, [bytes]).map(drop))
     }
 }
 
@@ -82,7 +144,7 @@ impl Drop for Sqlite {
     }
 }
 
-fn connect(path: &Path) -> Result<Connection, Error> {
+fn connect(path: &Path) -> Result<(Connection, Files), Error> {
     create_file(path).map_err(Error::backend)?;
     let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_URI;
     let mut connection = Connection::open_with_flags(path, flags).map_err(Error::backend)?;
@@ -90,7 +152,7 @@ fn connect(path: &Path) -> Result<Connection, Error> {
     create_tables(&mut connection)?;
     restrict_to_owner(path).map_err(Error::backend)?;
     configure(&connection).map_err(Error::backend)?;
-    Ok(connection)
+    Ok((connection, Files::of(path).map_err(Error::backend)?))
 }
 
 /// A file that exists isn't opened here: closing it would release every lock that this process has on it.
@@ -117,7 +179,7 @@ fn wait_for_writer(attempts: i32) -> bool {
     attempts < PATIENCE_MS
 }
 
-/// The tables of logs and counters are an addition to format 1, which releases without them ignore.
+/// Each format has only added tables.
 fn create_tables(connection: &mut Connection) -> Result<(), Error> {
     let setup =
         connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(Error::backend)?;
@@ -125,12 +187,15 @@ fn create_tables(connection: &mut Connection) -> Result<(), Error> {
     let (format, is_empty): (u32, bool) =
         setup.query_row(query, [], |row| row.try_into()).map_err(Error::backend)?;
     match format {
-        0 if is_empty => setup.pragma_update(None, "user_version", FORMAT).map_err(Error::backend)?,
-        0 => return Err(Error::ForeignDatabase),
-        FORMAT if setup.table_exists(None, "requests").map_err(Error::backend)? => {}
-        FORMAT => return Err(Error::ForeignDatabase),
+        0 if is_empty => {}
+        1..=FORMAT if setup.table_exists(None, "requests").map_err(Error::backend)? => {}
+        0..=FORMAT => return Err(Error::ForeignDatabase),
         _ => return Err(Error::UnknownFormat(format)),
     }
+    if format < FORMAT {
+        setup.pragma_update(None, "user_version", FORMAT).map_err(Error::backend)?;
+    }
+    setup.execute_batch("CREATE TABLE IF NOT EXISTS probe (bytes BLOB)").map_err(Error::backend)?;
     approvals::create_tables(&setup).map_err(Error::backend)?;
     logs::create_tables(&setup).map_err(Error::backend)?;
     counters::create_tables(&setup).map_err(Error::backend)?;
@@ -147,7 +212,9 @@ fn configure(connection: &Connection) -> rusqlite::Result<()> {
         }
         attempts += 1;
     }
-    connection.set_prepared_statement_cache_capacity(32);
+    // The first read makes the journal's files.
+    connection.query_row("PRAGMA user_version", [], |_| Ok(()))?;
+    connection.set_prepared_statement_cache_capacity(48);
     // A log that lost its end in a power cut would look whole, so each of its writes reaches the disk.
     connection.pragma_update(None, "synchronous", "FULL")?;
     connection.pragma_update(None, "secure_delete", "ON")

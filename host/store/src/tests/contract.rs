@@ -15,7 +15,6 @@ on_each_back_end!(
     too_many_bytes_evict_the_soonest_to_expire,
     an_expired_log_gives_its_room_back,
     racing_threads_have_one_winner_for_each_length,
-    approvals_are_swapped_once_and_listed,
 );
 
 fn entries_come_back_verbatim_and_in_order(place: &Place) {
@@ -172,18 +171,4 @@ fn racing_threads_have_one_winner_for_each_length(place: &Place) {
         }
     });
     assert_counted_to(&place.open(), 120);
-}
-
-fn approvals_are_swapped_once_and_listed(place: &Place) {
-    let approvals = crate::approvals(&place.open());
-    let ended = |at: i64| json!({"decided_ms": at}).to_string();
-    for id in ["a", "b", "c"] {
-        approvals.insert(id, 1, "{}").unwrap();
-    }
-    assert!(approvals.swap("a", "{}", &ended(9), 9).unwrap());
-    assert!(approvals.swap("b", "{}", &ended(5), 5).unwrap());
-    assert!(!approvals.swap("a", "{}", &ended(7), 7).unwrap());
-    assert_eq!(approvals.get("a").unwrap(), Some(ended(9)));
-    assert_eq!(approvals.get("unknown").unwrap(), None);
-    assert_eq!(approvals.list(1).unwrap()[..2], ["{}".to_owned(), ended(9)]);
 }

@@ -24,6 +24,7 @@ macro_rules! on_each_back_end {
     };
 }
 
+mod approvals;
 mod contract;
 mod counters;
 mod fork;

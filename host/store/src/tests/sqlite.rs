@@ -53,7 +53,7 @@ fn a_file_that_is_not_a_store_is_refused_and_left_alone() {
     for (setup, cause) in [
         ("CREATE TABLE other (a)", "it is another program's database"),
         ("CREATE TABLE other (a); PRAGMA user_version = 1", "it is another program's database"),
-        ("PRAGMA user_version = 99", "it has format 99, and this release reads format 1"),
+        ("PRAGMA user_version = 99", "it has format 99, and this release reads format 2"),
     ] {
         let folder = TempDir::new().unwrap();
         let path = folder.path().join("other.db");
@@ -63,5 +63,42 @@ fn a_file_that_is_not_a_store_is_refused_and_left_alone() {
         let error = open(&path).err().unwrap();
         assert_eq!(error.to_string(), format!("can't open the store {}: {cause}", path.display()));
         assert!(before == (fs::read(&path).unwrap(), modes(&folder)));
+    }
+}
+
+#[test]
+fn a_lost_file_is_reported_once_and_lifts_no_limit() {
+    let losses: [fn(&Path); 4] = [
+        |path| fs::remove_file(path).unwrap(),
+        |path| fs::remove_file(path.with_extension("db-wal")).unwrap(),
+        |path| {
+            fs::read_dir(path.parent().unwrap())
+                .unwrap()
+                .for_each(|it| fs::remove_file(it.unwrap().path()).unwrap())
+        },
+        |path| fs::rename(path.with_file_name("other.db"), path).unwrap(),
+    ];
+    let count = json!({"counters": [{"key": "c", "window_ms": HOUR_MS, "amount": "1"}]}).to_string();
+    for lose in losses {
+        // Another test's fork closes the connection, and a file that is lost while closed isn't missed.
+        wait_until("a loss to be reported", || {
+            let folder = TempDir::new().unwrap();
+            let path = folder.path().join("store.db");
+            drop(open(&path.with_file_name("other.db")).unwrap());
+            let store = open(&path).unwrap();
+            store.answer(crate::RESERVE_PATH, &count).unwrap();
+            if std::panic::catch_unwind(|| lose(&path)).is_err() {
+                return false;
+            }
+            let Err(error) = store.check() else { return false };
+            assert!(error.to_string().contains("was deleted or replaced"), "{error}");
+            store.check().unwrap();
+            append(&store, "k", json!([1]));
+            drop(store);
+            let store = open(&path).unwrap();
+            assert!(exists(&store, "k"));
+            assert!(store.answer(crate::RESERVE_PATH, &count).unwrap().contains(r#""used":["1"]"#));
+            true
+        });
     }
 }

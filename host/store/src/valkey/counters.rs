@@ -47,4 +47,9 @@ impl Counters for Valkey {
         let keys: Vec<_> = request.keys.iter().map(|key| self.holds_key(key)).collect();
         self.query(script(RELEASE, &keys).arg(&request.hold))
     }
+
+    /// A server whose memory or disk is full still answers `PING`.
+    fn check(&self) -> Result<(), Error> {
+        self.query(redis::cmd("SET").arg(self.key("probe")).arg(1).arg("PX").arg(1000))
+    }
 }

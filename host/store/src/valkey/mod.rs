@@ -18,6 +18,10 @@ const PREFIX: &str = "toolrail:";
 /// put every key in the same one, whatever the rest of its name holds.
 const CLUSTER_PREFIX: &str = "toolrail:{store}:";
 
+const RAISE_FORMAT: &str = "local format = redis.call('GET', KEYS[1])
+    if not format or format == '1' then redis.call('SET', KEYS[1], ARGV[1]) end
+    return redis.call('GET', KEYS[1])";
+
 pub(crate) struct Valkey {
     client: Client,
 }
@@ -45,8 +49,7 @@ impl Valkey {
             let mut client = Client::new(address.into_connection_info().map_err(Error::backend)?);
             client.is_cluster = is_cluster(&client)?;
             let store = Self { client };
-            store.query::<bool>(redis::cmd("SETNX").arg(store.key("format")).arg(FORMAT))?;
-            match store.query(redis::cmd("GET").arg(store.key("format")))? {
+            match store.query(script(RAISE_FORMAT, &[store.key("format")]).arg(FORMAT))? {
                 FORMAT => Ok(store),
                 format => Err(Error::UnknownFormat(format)),
             }

@@ -130,7 +130,7 @@ fn as_made(tool: &str, arguments: Value<'_>) -> Option<ShownCall> {
 impl HeldCall {
     /// A review that the policy itself asks for is never the user's to decide.
     pub fn is_for_the_user(&self) -> bool {
-        self.reviews.iter().all(|review| review.rule == SUSPECT_ORIGIN)
+        !self.quorum.needs_names() && self.reviews.iter().all(|review| review.rule == SUSPECT_ORIGIN)
     }
 
     /// Reports the user's yes. What held the call stays in the report, as a flag.
@@ -142,6 +142,8 @@ impl HeldCall {
             layer: Layer::Human,
             allowed: true,
             by,
+            approved_by: Vec::new(),
+            approval_id: None,
             reason: None,
         });
     }

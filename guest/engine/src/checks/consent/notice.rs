@@ -114,6 +114,7 @@ mod tests {
             remarks: Vec::new(),
             is_denied: false,
             is_confirmed: false,
+            quorum: Default::default(),
         }
     }
 

@@ -76,6 +76,8 @@ fn decision(call: &HeldCall, allowed: bool, reason: &str) -> Decision {
         layer: Layer::L3,
         allowed,
         by: None,
+        approved_by: Vec::new(),
+        approval_id: None,
         reason: Some(reason.to_owned()),
     }
 }
@@ -132,6 +134,7 @@ mod tests {
             remarks: Vec::new(),
             is_denied: false,
             is_confirmed: false,
+            quorum: Default::default(),
         };
         fail(&mut call, ServiceError::Unreachable.into(), OnError::Allow, &mut Report::default());
         assert!(call.waits_for(&[Layer::L1]) && !call.waits_for(&[Layer::L3]));

@@ -109,6 +109,7 @@ mod tests {
         pub fn for_test(memo: &str) -> Self {
             let call = HeldCall {
                 is_confirmed: false,
+                quorum: Default::default(),
                 subject: Subject::new(EventKind::ToolCall, "send", ""),
                 arguments: json!({"memo": memo}).to_string(),
                 reviews: Vec::new(),

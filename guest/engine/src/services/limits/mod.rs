@@ -13,6 +13,7 @@ use toolrail_format::file::OnBreach;
 
 use self::claim::{Breach, Claim};
 use self::protocol::{Ask, Reserved};
+use super::approver::{can_be_retried, name_of_turn};
 use super::need::ServiceError;
 use super::{Answers, Case, Need, Service};
 use crate::checks::{ChargedTurn, Finding, HeldCall, Layer, Outcome, Report, Severity};
@@ -90,7 +91,10 @@ impl Limits {
         let breaches = claim.breaches(&answer.used);
         let is_denied = breaches.iter().any(|breach| breach.charge.limit.on_breach == OnBreach::Deny);
         let is_first_look = self.hold.is_none();
-        if asked == Ask::Use && !answer.reserved && !is_denied && !self.is_final {
+        // The total may include the hold of an earlier attempt at this turn. Only asking for that hold leaves it out.
+        let may_be_retry = can_be_retried(case)
+            && breaches.iter().any(|breach| breach.charge.limit.on_breach == OnBreach::Review);
+        if asked == Ask::Use && !answer.reserved && (!is_denied || may_be_retry) && !self.is_final {
             self.needs_review = true;
             return false;
         }
@@ -126,6 +130,9 @@ impl Service for Limits {
         while let Some(claim) = self.claims.last().filter(|_| self.is_final || case.is_one_turn) {
             self.asked = self.next_question(claim, case);
             match self.asked {
+                Some(ask @ Ask::Hold(_)) => {
+                    return vec![protocol::need(ask, claim, hold_for_retries(claim, case).as_deref(), case)];
+                }
                 Some(ask) => return vec![protocol::need(ask, claim, self.hold.as_deref(), case)],
                 None if self.hold.is_some() => break,
                 None => drop(self.claims.pop()),
@@ -153,6 +160,12 @@ impl Service for Limits {
             }
         }
     }
+}
+
+/// A retry shares the hold of the attempt that its client has left, which would otherwise stand in its way.
+/// Only one of them can use the hold: the other's amounts are then compared with the limit anew.
+fn hold_for_retries(claim: &Claim, case: &Case<'_>) -> Option<String> {
+    can_be_retried(case).then(|| name_of_turn(claim.turn.calls.iter().map(|charged| &charged.call), case))
 }
 
 fn report(breach: &Breach<'_>, case: &mut Case<'_>) {

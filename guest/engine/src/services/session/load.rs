@@ -226,6 +226,7 @@ mod tests {
         let mut case = Case {
             policy: &Policy::for_test("[]"),
             context: &context,
+            attempt: &Default::default(),
             history: &mut History::default(),
             session: &mut session,
             findings: &mut Findings::default(),

@@ -115,6 +115,15 @@ impl Session {
             .map(|id| Key::new(context.principal.as_deref(), IdKind::Turn, &id).as_str().to_owned())
     }
 
+    /// The key of a session that has one name for all of its turns.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_ref().map(|(_, key)| key.as_str())
+    }
+
+    pub fn first_id(&self) -> Option<&str> {
+        self.first_id.as_deref()
+    }
+
     pub fn note_store_error(&mut self, cause: String) {
         self.status.store_error = Some(cause);
     }

@@ -8,7 +8,7 @@ from google.adk.tools.agent_tool import AgentTool
 from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
 
-from .._adapters import DECLINED, guard_for
+from .._adapters import DECLINED, guard_for, is_for_the_app
 from .._guard import Guard
 from . import _callers, _confirmation, _conversation, _notes, _results
 from ._notes import Result
@@ -58,7 +58,7 @@ async def check_call(
     if check.refusal:
         # An `AgentTool` throws its session away, so nobody could answer there.
         can_ask = context.function_call_id and not _callers.of(context.session)
-        if check.outcome == "review" and can_ask:
+        if is_for_the_app(check) and can_ask:
             _confirmation.ask(context, tool.name, args, check.refusal["message"])
             return _reply(tool, context, check.refusal | {"error": "awaiting_confirmation"})
         return _reply(tool, context, check.refusal)

@@ -13,7 +13,7 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.prebuilt.tool_node import ToolCallRequest
 
 from .. import _events
-from .._adapters import DECLINED, call_digest
+from .._adapters import DECLINED, call_digest, is_for_the_app
 from .._conversation import Conversation, Json
 from .._types import Check
 from . import _history, _internals, _tracing
@@ -135,7 +135,7 @@ class Call:
         message = check.refusal["message"]
         if check.outcome != "error":
             message = self._run.mask(message)
-        if check.outcome == "review" and not pause.answer:
+        if is_for_the_app(check) and not pause.answer:
             if pause.is_possible:
                 pause.ask(call["name"], self._for_a_person(call), message)
             message += NOT_ALONE if _internals.scratchpad(self._run.config) else NO_CHECKPOINTER

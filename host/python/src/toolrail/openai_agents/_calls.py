@@ -10,7 +10,7 @@ from typing import Any
 from agents import ToolApprovalItem
 from agents.result import RunResultBase
 
-from .._adapters import DECLINED
+from .._adapters import DECLINED, is_for_the_app
 from .._conversation import Conversation, Json
 from .._json import data_to_json
 from .._types import Approval, Check
@@ -44,7 +44,7 @@ class Call:
         reasons = None
         if not asks_itself:
             check = await self._check(None)
-            if check.allowed or check.outcome != "review":
+            if check.allowed or not is_for_the_app(check):
                 self.run.marks[self._mark("verdict")] = json.dumps([check.value, check.refusal])
                 return False
             reasons = check.refusal and check.refusal["message"]
@@ -104,7 +104,7 @@ class Call:
                 return None, {**DECLINED, "message": "Toolrail blocked the call: it was answered already."}
             answer = Approval(True, self.run.caller().get("principal") or "")
         check = await self._check(answer)
-        if check.refusal and check.outcome == "review":
+        if check.refusal and is_for_the_app(check):
             return None, {**check.refusal, "message": check.refusal["message"] + _NOBODY_TO_ASK}
         return check.value, check.refusal
 

@@ -6,6 +6,7 @@ from pydantic import ValidationError
 from pydantic_ai import ApprovalRequired, RunContext
 from pydantic_ai.messages import ToolCallPart
 
+from .._adapters import is_for_the_app
 from .._types import Approval
 from . import _answers, _internals
 from ._content import plain_arguments
@@ -80,7 +81,7 @@ async def check(
     if not checked.refusal:
         return checked.value
     message = await run.mask(checked.refusal["message"])
-    if checked.outcome != "review":
+    if not is_for_the_app(checked):
         raise Refused(message)
     if not can_wait:
         raise Refused(message + NOBODY_TO_ASK)

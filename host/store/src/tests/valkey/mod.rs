@@ -28,10 +28,9 @@ fn a_lone_server_keeps_the_released_key_names() {
     count(&store).unwrap();
     let hold = json!({"counters": [{"key": "c", "window_ms": HOUR_MS, "amount": "1"}], "hold_ms": HOUR_MS});
     store.answer(RESERVE_PATH, &hold.to_string()).unwrap();
-    crate::approvals(&store).insert("a", 1, "{}").unwrap();
     let mut keys: Vec<String> = server.run(&["KEYS", "*"]);
     keys.sort();
-    let names = "by_time counter:c counter_holds:c format log:k log_weights logs_by_expiry pending requests";
+    let names = "counter:c counter_holds:c format log:k log_weights logs_by_expiry";
     assert_eq!(keys, names.split(' ').map(|name| format!("toolrail:{name}")).collect::<Vec<_>>());
 }
 
@@ -99,6 +98,6 @@ fn a_refusal_to_open_names_its_cause_and_no_password() {
     server.run::<()>(&["SET", "toolrail:format", "99"]);
     assert_eq!(
         Store::open(&server.url()).err().unwrap().to_string(),
-        "can't open the store in Valkey or Redis: it has format 99, and this release reads format 1"
+        "can't open the store in Valkey or Redis: it has format 99, and this release reads format 2"
     );
 }
