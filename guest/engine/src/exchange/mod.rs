@@ -36,7 +36,7 @@ pub use self::step::{Action, Handling, Header, HeaderEdit, Next, Plan, Step, Ver
 use self::stream::Stream;
 use crate::checks::{Outcome, Phase, Report};
 use crate::facts::{Context, Excerpt, Gap, History};
-use crate::services::{Answer, Answers, Session, SessionStatus};
+use crate::services::{Answer, Answers, Attempt, Session, SessionStatus};
 
 #[derive(Default)]
 enum State {
@@ -59,6 +59,7 @@ enum State {
 pub struct Exchange {
     shared: Rc<Shared>,
     context: Context,
+    attempt: Attempt,
     state: State,
     /// Of the last whole body.
     phase: Phase,
@@ -107,6 +108,7 @@ impl Exchange {
         Self {
             shared,
             context,
+            attempt: Attempt::default(),
             state: State::Idle,
             phase: Phase::Request,
             head: Head::default(),

@@ -28,6 +28,7 @@ macro_rules! messages {
     };
 }
 
+pub mod approvals;
 pub mod calls;
 pub mod conditions;
 pub mod failures;
@@ -44,6 +45,7 @@ pub mod values;
 /// Every message, with `_` for each of its arguments. Tests hold the whole catalogue to their rules with it.
 pub fn samples() -> impl Iterator<Item = Message> {
     let topics = [
+        approvals::ENTRIES,
         calls::ENTRIES,
         conditions::ENTRIES,
         failures::ENTRIES,

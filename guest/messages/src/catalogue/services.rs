@@ -1,10 +1,8 @@
-//! What the judge, the approver, the store and the lock file decide, and how they fail.
+//! What the judge and the lock file decide, and how a service fails.
 
 messages! {
     judge_blocked() = "the judge blocked the call", "評審模型否決了這次呼叫";
     judge_allowed(reason: Message) = "the judge allowed it: {reason}", "評審模型已同意：{reason}";
-    person_denied() = "a person denied the call", "審核人員拒絕了這次呼叫";
-    nobody_approved() = "nobody approved the call in time", "沒有人在時限內核准這次呼叫";
 
     // A service that failed, and the predicates that say how.
     the_judge(predicate: Message) = "the judge {predicate}", "評審模型{predicate}";

@@ -100,7 +100,9 @@ impl Check<'_> {
             Action::Respond(reply) => {
                 let message = member(parse(&reply.body)?, "message").text().into_owned();
                 // A hold that the user can clear in their next message says so itself.
+                let is_with_approver = self.services.names().iter().any(|name| name == APPROVER);
                 let is_stuck = verdict.outcome == Outcome::Review
+                    && !is_with_approver
                     && !message.contains(&refusals::how_to_clear().text(language));
                 Decision::Refuse(if is_stuck {
                     hook::nobody_to_ask(Message::verbatim(message)).text(language)

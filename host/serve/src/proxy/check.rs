@@ -2,7 +2,7 @@
 
 use std::pin::pin;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use axum::body::Body;
 use axum::http::header::CONTENT_ENCODING;
@@ -29,6 +29,8 @@ const QUICK_BYTES: usize = 8 << 10;
 const UNPACKED_FACTOR: usize = 10;
 /// With more open requests than this, a conversation rarely meets the instance that has its scans again.
 const CROWD: i64 = 128;
+/// When the proxy stops, an approval that is just being collected gets this long, or it would be used up for nothing.
+const LAST_ANSWER: Duration = Duration::from_secs(1);
 const APPROVER: &str = "approver";
 const CANCELLED: &str = "the client cancelled the call";
 const STOPPING: &str = "the proxy is stopping. The call still waits for approval, so send it again";
@@ -143,11 +145,12 @@ impl Check {
                 proxy.audit.metrics.count_overload("held_calls");
                 return Err((429, cause));
             }
+            // A person takes longer than the grace period, and their decision outlasts this process.
+            let stopped = proxy.server.stopping().then(|()| tokio::time::sleep(LAST_ANSWER));
             tokio::select! {
                 biased;
                 answers = loaded.services.answer(&needs) => Ok(answers),
-                // A person takes longer than the grace period, and their decision outlasts this process.
-                () = proxy.server.stopping(), if is_for_a_person => Err((503, STOPPING.to_owned())),
+                () = stopped, if is_for_a_person => Err((503, STOPPING.to_owned())),
             }
         }
     }
