@@ -22,6 +22,7 @@ mod in_place;
 mod lock_file;
 mod policy;
 mod pool;
+mod reload;
 mod runtime;
 mod services;
 
@@ -37,6 +38,7 @@ pub use exchange::{Exchange, Step};
 pub use guard::Guard;
 pub use lock_file::LockFile;
 pub use policy::Policy;
+pub use reload::Reloading;
 pub use runtime::{Limits, Runtime};
 pub use services::Services;
 pub use toolrail_store::{Error as StoreError, Store};

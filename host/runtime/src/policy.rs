@@ -3,15 +3,19 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
+use crate::Runtime;
 use crate::bindings::exports::toolrail::guard::hooks::Source;
+use crate::pool::Instance;
 
 /// A policy that hasn't been loaded yet.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Policy {
     pub(crate) source: Source,
     lists: Lists,
+    /// Absolute, since the program may change its working directory.
+    file: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -33,6 +37,7 @@ impl Policy {
         Self {
             source: Source { name: "policy".to_owned(), text: text.into() },
             lists: Lists::Given(Vec::new()),
+            file: None,
         }
     }
 
@@ -44,6 +49,7 @@ impl Policy {
         Ok(Self {
             source: Source { name: path.display().to_string(), text },
             lists: Lists::InFolder(path.with_file_name("lists")),
+            file: std::path::absolute(path).ok(),
         })
     }
 
@@ -55,6 +61,38 @@ impl Policy {
 
     pub fn text(&self) -> &str {
         &self.source.text
+    }
+
+    pub(crate) fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    /// What its file holds now, under the name that it was first given.
+    pub(crate) fn read_again(&self) -> Result<Self> {
+        let mut policy = Self::from_file(self.file().context("the policy has no file")?)?;
+        policy.source.name.clone_from(&self.source.name);
+        Ok(policy)
+    }
+
+    /// The lists that it refers to, whether or not they have a file.
+    pub(crate) fn list_names(&self, runtime: &Runtime) -> Result<Vec<String>> {
+        let mut instance = Instance::new(runtime)?;
+        let names = instance.hooks.guard().call_list_names(&mut instance.store, &self.source)?;
+        names.map_err(|diagnostic| anyhow!(diagnostic))
+    }
+
+    /// Its own file, and those of the lists with these names.
+    pub(crate) fn paths(&self, names: &[String]) -> Vec<PathBuf> {
+        let mut paths = Vec::from_iter(self.file.clone());
+        if let Lists::InFolder(folder) = &self.lists {
+            paths.extend(names.iter().map(|name| list_path(folder, name)));
+        }
+        paths
+    }
+
+    /// Reads these lists now, so that loading it reads no file.
+    pub(crate) fn with_lists_read(self, names: &[String]) -> Result<Self> {
+        Ok(Self { lists: Lists::Given(self.read_lists(names)?), ..self })
     }
 
     pub(crate) fn has_lists_folder(&self) -> bool {
@@ -69,7 +107,7 @@ impl Policy {
         };
         let mut lists = Vec::new();
         for name in names {
-            let path = folder.join(format!("{name}.txt"));
+            let path = list_path(folder, name);
             if path.exists() {
                 let bytes =
                     fs::read(&path).with_context(|| format!("can't read the list {}", path.display()))?;
@@ -79,4 +117,8 @@ impl Policy {
         }
         Ok(lists)
     }
+}
+
+fn list_path(folder: &Path, name: &str) -> PathBuf {
+    folder.join(format!("{name}.txt"))
 }

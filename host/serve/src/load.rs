@@ -50,6 +50,18 @@ pub fn show_warnings(guard: &Guard) -> usize {
     warnings.map(|warning| terminal::note(&format!("{warning}\n\n"))).count()
 }
 
+/// Says that an edit has taken effect, or why it has not.
+pub fn show_reload(reload: Result<&Guard, &anyhow::Error>) {
+    match reload {
+        Ok(guard) => {
+            show_warnings(guard);
+            let digest = guard.description()["digest"].as_str().unwrap_or_default();
+            terminal::note(&format!("reloaded the policy: {digest}"));
+        }
+        Err(error) => terminal::error(&format!("{error:#}\nnote: the previous policy stays in force")),
+    }
+}
+
 /// `policies/*.yaml` names the case files too. Each stands for its policy.
 pub fn policies_among(paths: &[PathBuf]) -> BTreeSet<PathBuf> {
     let policy_of = |path: &PathBuf| {

@@ -115,7 +115,7 @@ pub async fn run(options: Options) -> Result<Status> {
     let audit = Arc::new(Audit::open(options.audit.as_deref(), options.record.as_deref())?);
     let lock_file = options.lock.map(LockFile::new).transpose()?.map(Arc::new);
     let own = OwnServices { approver, store: store.unwrap_or_else(Store::standard), lock_file };
-    let policy = Reloading::start(runtime, options.guard, own, Arc::clone(&audit))?;
+    let policy = reload::start(runtime, options.guard, own, Arc::clone(&audit))?;
     identity.warn_of_gaps(&policy.current().guard);
     let proxy = Proxy {
         policy,
