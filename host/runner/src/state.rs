@@ -40,23 +40,27 @@ pub fn principal() -> String {
 pub struct Audit {
     log: Log,
     host: &'static str,
-    policy: String,
 }
 
 impl Audit {
-    pub fn open(path: Option<&Path>, host: &'static str, guard: &Guard) -> Result<Self> {
+    pub fn open(path: Option<&Path>, host: &'static str) -> Result<Self> {
         let path = path.map_or_else(
             || Ok::<_, anyhow::Error>(folder()?.join("audit.jsonl")),
             |path| Ok(path.to_owned()),
         )?;
-        let policy = guard.description()["digest"].as_str().unwrap_or_default().to_owned();
-        Ok(Self { log: Log::open("audit log", Some(&path))?, host, policy })
+        Ok(Self { log: Log::open("audit log", Some(&path))?, host })
     }
 
     /// Nothing is released that the log doesn't have, so a failure here is an error. `add` adds the host's own members.
-    pub fn write<'r>(&self, report: &'r str, add: impl FnOnce(Patch<'r>) -> Patch<'r>) -> Result<()> {
+    pub fn write<'r>(
+        &self,
+        guard: &Guard,
+        report: &'r str,
+        add: impl FnOnce(Patch<'r>) -> Patch<'r>,
+    ) -> Result<()> {
+        let policy = guard.description()["digest"].as_str().unwrap_or_default();
         let line = parse(report)?.patch().set("time", jiff::Timestamp::now().to_string());
-        let line = add(line.set("host", self.host).set("policy", &self.policy));
+        let line = add(line.set("host", self.host).set("policy", policy));
         ensure!(self.log.write(&line.into_string()), "the audit log can't be written");
         Ok(())
     }

@@ -97,6 +97,11 @@ impl Store {
         }
     }
 
+    /// The same sessions, with the use of limits kept in `other`.
+    pub fn with_limits_in(self, other: Self) -> Self {
+        Self { counters: other.counters, ..self }
+    }
+
     /// Whether it can keep the use of limits. The [standard](Self::standard) store makes its file now.
     pub fn check_limits(&self) -> Result<(), Error> {
         self.answer(RESERVE_PATH, r#"{"counters": [], "is_trial": true}"#).map(drop)

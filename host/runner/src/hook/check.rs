@@ -29,7 +29,7 @@ pub fn decide(agent: Agent, options: &Options, event: &Event) -> Result<Decision
     let runtime = runtime.map_err(|_| anyhow!("the guard could not be loaded"))??.with_machine(machine);
     let guard = Guard::with_runtime(&runtime, &options.read_policy()?)?;
     let services = services(&guard)?.with_store(store);
-    let audit = Audit::open(options.audit.as_deref(), agent.name(), &guard)?;
+    let audit = Audit::open(options.audit.as_deref(), agent.name())?;
     let check = Check { agent, event, guard, services, audit, session };
     let message = |kind, text: &str| Object::new().with("event", kind).with("content", text);
     match moment {
@@ -109,7 +109,7 @@ impl Check<'_> {
                 arguments: if let Action::Replace(arguments) = action { Some(arguments) } else { None },
             },
         };
-        self.audit.write(&verdict.report, |line| {
+        self.audit.write(&self.guard, &verdict.report, |line| {
             // Nobody has decided yet, whatever the guard was told.
             let line = if let Decision::Ask { .. } = decision {
                 line.set("outcome", "review").remove("decisions")

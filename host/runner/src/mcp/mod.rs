@@ -2,6 +2,7 @@
 
 mod lines;
 mod message;
+mod policy;
 mod relay;
 
 use std::ffi::OsString;
@@ -14,11 +15,10 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::signal::unix::{SignalKind, signal};
-use toolrail::{Services, Store};
 
 use self::relay::Relay;
 use crate::load::GuardOptions;
-use crate::state::{self, Audit};
+use crate::state::Audit;
 use crate::{pins, terminal};
 
 /// A child of the server's may keep its output open after the server has gone.
@@ -51,14 +51,10 @@ pub fn run(options: Options) -> Result<ExitCode> {
 }
 
 async fn wrap(options: Options) -> Result<ExitCode> {
-    let guard = options.guard.guard()?;
     let shared = options.session.filter(|name| !name.is_empty());
-    let must_last = shared.is_some() || guard.description()["has_limits"] == true;
-    let store = if must_last { state::store()? } else { Store::memory() };
     let lock_file = options.lock.as_deref().map(pins::open).transpose()?.map(Arc::new);
-    let services = Services::new(&guard)?.with_store(store).with_lock_file(lock_file);
-    guard.check_services(&services.names())?;
-    let audit = Audit::open(options.audit.as_deref(), "mcp", &guard)?;
+    let policy = policy::start(&options.guard, shared.is_some(), lock_file)?;
+    let audit = Audit::open(options.audit.as_deref(), "mcp")?;
     let session = format!("mcp:{}", shared.unwrap_or_else(|| uuid::Uuid::new_v4().to_string()));
 
     let (mut terminate, mut interrupt, mut hang_up) =
@@ -72,7 +68,7 @@ async fn wrap(options: Options) -> Result<ExitCode> {
         server.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)).context("the server has no id")?;
 
     let server_has_gone = Arc::new(tokio::sync::Notify::new());
-    let relay = Arc::new(Relay::new(guard, services, audit, session, input));
+    let relay = Arc::new(Relay::new(policy, audit, session, input));
     tokio::spawn(Arc::clone(&relay).read_client(tokio::io::stdin()));
     let (gone, of_server) = (Arc::clone(&server_has_gone), Arc::clone(&relay));
     let answers = tokio::spawn(of_server.read_server(output, async move {

@@ -10,10 +10,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio::io::{Stdin, Stdout};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::oneshot;
-use toolrail::{Action, Context, Dialect, Exchange, Guard, Next, Outcome, Services, Step, Verdict};
+use toolrail::{Action, Context, Dialect, Exchange, Next, Outcome, Reloading, Step, Verdict};
 
 use super::lines::{LineReader, LineWriter};
 use super::message::{Message, reason_in, refusal};
+use super::policy::Loaded;
 use crate::report::Report;
 use crate::state::{self, Audit};
 use crate::terminal;
@@ -21,9 +22,21 @@ use crate::terminal;
 /// These answer at once.
 const LOCAL_SERVICES: [&str; 2] = ["store", "pins"];
 
+/// An exchange, and the policy that was in force when it began.
+struct Check {
+    exchange: Exchange,
+    policy: Arc<Loaded>,
+}
+
+impl Check {
+    async fn finish(&mut self, step: Step) -> Verdict {
+        self.policy.services.finish(&mut self.exchange, step).await
+    }
+}
+
 /// A request of the client's that the server has yet to answer.
 struct Open {
-    exchange: Exchange,
+    check: Check,
     method: Option<String>,
     tool: Option<String>,
 }
@@ -36,8 +49,7 @@ struct Requests {
 }
 
 pub struct Relay {
-    guard: Guard,
-    services: Services,
+    policy: Arc<Reloading<Loaded>>,
     audit: Audit,
     session: String,
     client: LineWriter<Stdout>,
@@ -46,22 +58,24 @@ pub struct Relay {
 }
 
 impl Relay {
-    pub fn new(guard: Guard, services: Services, audit: Audit, session: String, server: ChildStdin) -> Self {
+    pub fn new(policy: Arc<Reloading<Loaded>>, audit: Audit, session: String, server: ChildStdin) -> Self {
         let (client, server) = (LineWriter::new(tokio::io::stdout()), LineWriter::new(server));
-        Self { guard, services, audit, session, client, server, requests: Mutex::default() }
+        Self { policy, audit, session, client, server, requests: Mutex::default() }
     }
 
     fn requests(&self) -> MutexGuard<'_, Requests> {
         self.requests.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn begin(&self) -> Exchange {
-        self.guard.begin(Context {
+    fn begin(&self) -> Check {
+        let policy = self.policy.current();
+        let exchange = policy.guard.begin(Context {
             principal: Some(state::principal()),
             session: Some(self.session.clone()),
-            services: self.services.names(),
+            services: policy.services.names(),
             ..Context::new(Dialect::Mcp, uuid::Uuid::new_v4().to_string())
-        })
+        });
+        Check { exchange, policy }
     }
 
     async fn to_client(&self, line: &[u8]) {
@@ -80,6 +94,7 @@ impl Relay {
     /// What to pass on, or why not. A call is in the audit log before it runs.
     fn outcome(
         &self,
+        check: &Check,
         verdict: Verdict,
         bytes: Vec<u8>,
         method: &Option<String>,
@@ -87,8 +102,9 @@ impl Relay {
     ) -> Result<Vec<u8>, String> {
         let findings = Report::parse(&verdict.report).map(|report| report.findings).unwrap_or_default();
         if tool.is_some() || verdict.outcome != Outcome::Allow || !findings.is_empty() {
-            let written =
-                self.audit.write(&verdict.report, |line| line.set("method", method).set("tool", tool));
+            let written = self.audit.write(&check.policy.guard, &verdict.report, |line| {
+                line.set("method", method).set("tool", tool)
+            });
             written.map_err(|error| format!("Toolrail stopped the exchange: {error}"))?;
         }
         // A hidden tool is simply not there, so nothing else would tell the user of it.
@@ -103,7 +119,7 @@ impl Relay {
     }
 
     pub async fn read_client(self: Arc<Self>, input: Stdin) {
-        let mut lines = LineReader::new(input, self.guard.max_body_bytes());
+        let mut lines = LineReader::new(input, self.policy.current().guard.max_body_bytes());
         while let Some(line) = lines.next().await {
             for message in Message::all_in(line) {
                 self.take_from_client(message).await;
@@ -123,22 +139,22 @@ impl Relay {
                 return;
             }
         }
-        let mut exchange = self.begin();
-        let mut step = exchange.pre_call(&message.bytes);
+        let mut check = self.begin();
+        let mut step = check.exchange.pre_call(&message.bytes);
         while let Next::Wait(needs) = &step.next
             && needs.iter().all(|need| LOCAL_SERVICES.contains(&need.service.as_str()))
         {
-            step = exchange.resume(&self.services.answer(needs).await);
+            step = check.exchange.resume(&check.policy.services.answer(needs).await);
         }
         match message.awaited_id().filter(|_| matches!(step.next, Next::Wait(_))) {
             Some(id) => {
                 let (sender, cancelled) = oneshot::channel();
                 self.requests().held.insert(id.clone(), sender);
-                tokio::spawn(Arc::clone(self).hold(message, exchange, step, cancelled));
+                tokio::spawn(Arc::clone(self).hold(message, check, step, cancelled));
             }
             None => {
-                let verdict = self.services.finish(&mut exchange, step).await;
-                self.pass_to_server(message, exchange, verdict).await;
+                let verdict = check.finish(step).await;
+                self.pass_to_server(message, check, verdict).await;
             }
         }
     }
@@ -146,38 +162,34 @@ impl Relay {
     async fn hold(
         self: Arc<Self>,
         message: Message,
-        mut exchange: Exchange,
+        mut check: Check,
         step: Step,
         cancelled: oneshot::Receiver<()>,
     ) {
         let verdict = tokio::select! {
             biased;
             _ = cancelled => None,
-            verdict = self.services.finish(&mut exchange, step) => Some(verdict),
+            verdict = check.finish(step) => Some(verdict),
         };
         let is_awaited =
             |_: &Verdict| message.id.as_ref().is_some_and(|id| self.requests().held.remove(id).is_some());
         match verdict.filter(is_awaited) {
-            Some(verdict) => self.pass_to_server(message, exchange, verdict).await,
+            Some(verdict) => self.pass_to_server(message, check, verdict).await,
             None => {
                 // A cancelled request gets no answer. This gives it its line in the audit log.
-                let step = exchange.abort(400, "the client cancelled the call", false);
-                let _ = self.outcome(
-                    exchange.finish(step, |_| Vec::new()),
-                    Vec::new(),
-                    &message.method,
-                    &message.tool,
-                );
+                let step = check.exchange.abort(400, "the client cancelled the call", false);
+                let verdict = check.exchange.finish(step, |_| Vec::new());
+                let _ = self.outcome(&check, verdict, Vec::new(), &message.method, &message.tool);
             }
         }
     }
 
-    async fn pass_to_server(&self, mut message: Message, exchange: Exchange, verdict: Verdict) {
+    async fn pass_to_server(&self, mut message: Message, check: Check, verdict: Verdict) {
         let passed =
-            self.outcome(verdict, std::mem::take(&mut message.bytes), &message.method, &message.tool);
+            self.outcome(&check, verdict, std::mem::take(&mut message.bytes), &message.method, &message.tool);
         match (passed, message.awaited_id()) {
             (Ok(line), id) => {
-                let open = Open { exchange, method: message.method.clone(), tool: message.tool.clone() };
+                let open = Open { check, method: message.method.clone(), tool: message.tool.clone() };
                 self.requests().open.extend(id.map(|id| (id.clone(), open)));
                 self.to_server(&line).await;
             }
@@ -196,7 +208,7 @@ impl Relay {
     /// It ends with the server's output. Once `patience` is over, it takes only the lines that are already there.
     pub async fn read_server(self: Arc<Self>, output: ChildStdout, patience: impl Future<Output = ()>) {
         let (mut lines, mut patience) =
-            (LineReader::new(output, self.guard.max_body_bytes()), pin!(patience));
+            (LineReader::new(output, self.policy.current().guard.max_body_bytes()), pin!(patience));
         loop {
             let line = tokio::select! {
                 biased;
@@ -217,19 +229,19 @@ impl Relay {
             return terminal::note(&text);
         }
         let open = message.answered_id().and_then(|id| self.requests().open.remove(id));
-        let Open { mut exchange, method, tool } = match open {
+        let Open { mut check, method, tool } = match open {
             Some(open) => open,
             None => {
                 // An empty request opens the session, as it does for a stream over HTTP.
-                let mut exchange = self.begin();
-                let step = exchange.pre_call([]);
-                self.services.finish(&mut exchange, step).await;
-                Open { exchange, method: message.method.clone(), tool: None }
+                let mut check = self.begin();
+                let step = check.exchange.pre_call([]);
+                check.finish(step).await;
+                Open { check, method: message.method.clone(), tool: None }
             }
         };
-        let step = exchange.post_call(&message.bytes);
-        let verdict = self.services.finish(&mut exchange, step).await;
-        match self.outcome(verdict, std::mem::take(&mut message.bytes), &method, &tool) {
+        let step = check.exchange.post_call(&message.bytes);
+        let verdict = check.finish(step).await;
+        match self.outcome(&check, verdict, std::mem::take(&mut message.bytes), &method, &tool) {
             Ok(line) => self.to_client(&line).await,
             Err(reason) if message.awaited_id().is_some() => {
                 // The server may be busy writing, and read nothing until this task has taken that.
