@@ -91,6 +91,7 @@ def _policies(judge, approver):
     return {
         "reviewed": {"services": services, "tools": reviewed},
         "gentle": {"on_deny": "message", "output_rails": {"action": "redact"}, "tools": gentle},
+        "edited": {"mode": "monitor"},
     }
 
 

@@ -108,6 +108,23 @@ def test_no_byte_of_a_denied_call_arrives(proxy, route, streamed):
     assert len(proxy.provider.requests) == 1
 
 
+def test_an_edit_to_the_policy_or_a_list_needs_no_restart(proxy):
+    def is_paid(account):
+        scenario = Scenario(calls=[Call("refund", {"to": account})])
+        return bool(ask(proxy, CHAT, scenario, guardrails=["edited"]).calls)
+
+    assert is_paid("carol")
+    payees = proxy.folder / "lists/payees.txt"
+    payees.parent.mkdir()
+    payees.write_text("alice\nbob\n")
+    (proxy.folder / "edited.yaml").write_text("- {tool: refund, policy: {to: {allowlist_ref: payees}}}")
+    wait_until(lambda: not is_paid("carol"), "the end of monitor mode")
+    assert is_paid("bob")
+    payees.write_text("alice\n")
+    wait_until(lambda: not is_paid("bob"), "the shorter list")
+    assert is_paid("alice")
+
+
 @every_route
 def test_the_provider_never_sees_an_injection_on_any_turn(proxy, route):
     results = [Result(INVOICE, {"total": 1200, "note": INJECTION})]

@@ -164,6 +164,44 @@ say(exchange.post_call('{"choices": []}').outcome)
     assert (calls, parent) == ("allow deny", "allow") and "forked process" in error
 
 
+def test_a_child_catches_up_at_its_first_check_and_then_follows_the_file(policy_file):
+    program = """
+from pathlib import Path
+path, guard = Path(sys.argv[1]), toolrail.Guard(sys.argv[1])
+
+def allow_up_to(amount, guard):
+    path.write_text(f"- {{tool: pay, policy: {{amount: {{max: {amount}}}}}}}")
+    while guard.check_call("pay", {"amount": amount + 1}):
+        time.sleep(0.02)
+
+def child():
+    allow_up_to(50, toolrail.Guard(path))
+    say(guard.check_call("pay", {"amount": 51}).outcome)
+    allow_up_to(10, guard)
+    in_child(lambda: say(guard.check_call("pay", {"amount": 11}).outcome))
+
+in_child(child)
+"""
+    with started(program, policy_file("- {tool: pay, policy: {amount: {max: 100}}}")) as process:
+        assert lines_of(process) == ["deny", "deny"]
+
+
+def test_all_guards_share_one_thread_that_ends_with_the_last(policy_file):
+    program = """
+def watchers():
+    return [each for each in threading.enumerate() if each.name == "toolrail-reload"]
+
+guards = [toolrail.Guard(sys.argv[1]) for _ in range(20)]
+[watcher] = watchers()
+del guards
+watcher.join()
+guard = toolrail.Guard(sys.argv[1])
+say(len(watchers()))
+"""
+    with started(program, policy_file("[]")) as process:
+        assert lines_of(process) == ["1"]
+
+
 @pytest.mark.parametrize(("store", "in_parent"), [("memory", "allow"), ("{folder}/sessions.db", "review")])
 def test_a_child_has_its_parents_sessions_and_a_file_shares_its_own(tmp_path, store, in_parent):
     program = f"""

@@ -6,10 +6,15 @@ mod call;
 mod exchange;
 mod guard;
 mod process;
+mod reloading;
 
 pyo3::import_exception!(toolrail._types, GuardError);
 pyo3::import_exception!(toolrail._types, PolicyError);
 pyo3::import_exception!(toolrail._types, UncheckedRoute);
+
+fn policy_error(error: anyhow::Error) -> pyo3::PyErr {
+    PolicyError::new_err(format!("{error:#}"))
+}
 
 #[pyo3::pymodule]
 mod _native {
@@ -19,5 +24,6 @@ mod _native {
         exchange::{Exchange, Step},
         guard::Guard,
         process::Process,
+        reloading::Reloading,
     };
 }

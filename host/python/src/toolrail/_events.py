@@ -22,14 +22,14 @@ class Event:
     is_encoded: bool = False
     """The guest got the value as a string of JSON, and gives it back so."""
 
-    def checked(self, verdict: Verdict, *, is_monitor: bool) -> Check:
+    def checked(self, verdict: Verdict) -> Check:
         audit(verdict)
         if verdict.action == "respond":
             refusal = json.loads(verdict.body)
             notice = refusal.pop("notice", None)
             return Check(False, verdict.outcome, None, refusal, verdict.report, notice)
         value = self.value
-        if self.reading and not is_monitor:
+        if self.reading and verdict.report.get("mode") != "monitor":
             value = self._to_pass_on(self.reading, verdict)
         return Check(True, verdict.outcome, value, None, verdict.report)
 

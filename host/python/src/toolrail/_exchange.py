@@ -4,14 +4,13 @@ import asyncio
 import codecs
 import contextlib
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, wait
 from functools import partial
 from typing import Self, TypeVar
 
 from . import _native
 from ._native import Need, Step
-from ._types import Approver, GuardError, Verdict
-from ._waits import APPROVER, Answer, all_done, ask_locally, this_process
+from ._types import Answer, Approver, GuardError, Verdict
+from ._waits import APPROVER, Waits
 
 _KEEP_ALIVE_SECONDS = 1.0
 # Scanning this much takes a few milliseconds at most. For less, a hop to a thread isn't worth its cost.
@@ -89,7 +88,7 @@ class Exchange:
         while self.verdict is None:
             if needs:
                 with self._asking(needs) as answers:
-                    while wait(answers, _KEEP_ALIVE_SECONDS).not_done:
+                    while not answers.wait(_KEEP_ALIVE_SECONDS):
                         yield self._guest.keep_alive()
                 step = self._guest.resume(self._collected(answers))
             else:
@@ -103,8 +102,8 @@ class Exchange:
         needs: list[Need] = []
         while self.verdict is None:
             if needs:
-                with self._asking(needs) as answers:
-                    while not await all_done(answers, _KEEP_ALIVE_SECONDS):
+                with self._asking(needs, asyncio.get_running_loop()) as answers:
+                    while not await answers.wait_async(_KEEP_ALIVE_SECONDS):
                         yield await self._off_loop(self._guest.keep_alive)
                 step = await self._off_loop(self._guest.resume, self._collected(answers))
             else:
@@ -126,14 +125,16 @@ class Exchange:
     def _finish(self, step: Step) -> Verdict:
         while step.needs:
             with self._asking(step.needs) as answers:
-                wait(answers)
+                while not answers.wait():
+                    pass
             step = self._guest.resume(self._collected(answers))
         return self._conclude(step)
 
     async def _afinish(self, step: Step) -> Verdict:
         while step.needs:
-            with self._asking(step.needs) as answers:
-                await all_done(answers)
+            with self._asking(step.needs, asyncio.get_running_loop()) as answers:
+                while not await answers.wait_async():
+                    pass
             step = await self._off_loop(self._guest.resume, self._collected(answers))
         return self._conclude(step)
 
@@ -148,8 +149,8 @@ class Exchange:
         # Half of a surrogate pair becomes bytes that aren't UTF-8, and the guest decides about those.
         return body.encode(errors="surrogatepass") if isinstance(body, str) else body
 
-    def _collected(self, futures: list[Future[Answer]]) -> list[Answer]:
-        answers = [future.result() for future in futures]
+    def _collected(self, waits: Waits) -> list[Answer]:
+        answers = [future.result() for future in waits.futures]
         self._size += sum(len(body) for _, _, body, _ in answers)
         return answers
 
@@ -160,16 +161,15 @@ class Exchange:
         return await asyncio.to_thread(step, *arguments)
 
     @contextlib.contextmanager
-    def _asking(self, needs: list[Need]) -> Iterator[list[Future[Answer]]]:
+    def _asking(self, needs: list[Need], loop: asyncio.AbstractEventLoop | None = None) -> Iterator[Waits]:
         """Starts every call. Leaving early, as on cancellation or Ctrl-C, drops those that are unanswered."""
-        futures: list[Future[Answer]] = [Future() for _ in needs]
+        waits = Waits()
         try:
-            for need, future in zip(needs, futures, strict=True):
+            for need in needs:
                 if self._approver and need.service == APPROVER:
-                    ask_locally(self._approver, need, future)
+                    waits.ask_locally(self._approver, need, loop)
                 else:
-                    this_process().call(self._guard, need, future)
-            yield futures
+                    waits.call_service(self._guard, need)
+            yield waits
         finally:
-            for future in futures:
-                future.cancel()
+            waits.cancel()

@@ -1,8 +1,6 @@
 """A loaded policy, and the checks that it offers."""
 
-import functools
 import json
-import logging
 import os
 import secrets
 from collections.abc import Mapping
@@ -11,10 +9,9 @@ from typing import Any, TypedDict, Unpack
 
 from . import _events, _native
 from ._exchange import Exchange
+from ._reloading import LivePolicy, Version
 from ._types import Approver, Check, Dialect
 from ._waits import APPROVER, this_process
-
-_log = logging.getLogger("toolrail")
 
 
 class Caller(TypedDict, total=False):
@@ -36,6 +33,7 @@ class Guard:
         policy_file: str | os.PathLike[str] | None = None,
         *,
         store: str | os.PathLike[str] | None = None,
+        reload: bool = True,
         live: bool = True,
         local_approval: bool = False,
         deadline_seconds: float = 10.0,
@@ -44,6 +42,7 @@ class Guard:
     ) -> None:
         """Raises `PolicyError` for a mistake in the policy, or a service that it needs and lacks.
 
+        An edit to the policy or its lists takes effect by itself, unless `reload` is false.
         `store` is where sessions and the use of limits are kept: `memory`, the path of an SQLite file, or
         `redis://HOST`. With none, sessions are kept in memory and limits in `limits.db`.
         With `live=False`, a call that nobody could decide is reported as `review` and passes.
@@ -51,28 +50,26 @@ class Guard:
         """
         if deadline_seconds <= 0 or memory_mib <= 0 or (threads is not None and threads <= 0):
             raise ValueError("`deadline_seconds`, `memory_mib` and `threads` must be above zero")
-        self._first = _native.Guard(
+        native = _native.Reloading(
             this_process().native,
-            None if policy_file is None else Path(policy_file),
-            None if store is None else os.fspath(store),
-            live,
-            deadline_seconds,
-            int(memory_mib * 2**20),
-            threads or os.cpu_count() or 1,
+            policy_file=None if policy_file is None else Path(policy_file),
+            store=None if store is None else os.fspath(store),
+            live=live,
+            local_approval=local_approval,
+            deadline_seconds=deadline_seconds,
+            memory_bytes=int(memory_mib * 2**20),
+            threads=threads or os.cpu_count() or 1,
         )
-        self._by_process = {os.getpid(): self._first}
-        self._services = self._first.service_names()
-        self.description: dict[str, Any] = json.loads(self._first.description())
-        """The policy's digest, mode, warnings, services and rules."""
-        if live:
-            self._first.check_services(self._service_names(local_approval))
-        self._is_monitor = self.description["mode"] == "monitor"
-        for warning in self.description["warnings"]:
-            _log.warning("%s", warning)
+        self._policy = LivePolicy(native, os.path.abspath(policy_file) if policy_file and reload else None)
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """The digest, mode, warnings, services and rules of the policy that is in force now."""
+        return self._policy.current().description
 
     def route(self, method: str, path: str) -> Dialect | None:
         """The dialect of an HTTP route, or `None` if it passes unchecked. Raises `UncheckedRoute`."""
-        return self._loaded().route(method, _unicode(path))
+        return self._policy.current().native.route(method, _unicode(path))
 
     def exchange(
         self,
@@ -90,18 +87,8 @@ class Guard:
         `principal` is who the agent acts for, and `claims` is what you have verified about them.
         Checks with the same `principal` and `session` share one history.
         """
-        guard = self._loaded()
-        native = guard.begin(
-            dialect,
-            request_id=_unicode(request_id or secrets.token_hex(8)),
-            principal=principal and _unicode(principal),
-            claims=None if claims is None else json.dumps({**claims}, allow_nan=False),
-            session=_unicode(session) if session else None,
-            services=self._service_names(approver is not None),
-            explain=explain,
-        )
-        # The policy's own approver comes first.
-        return Exchange(guard, native, None if APPROVER in self._services else approver)
+        version = self._policy.current()
+        return _begin(version, dialect, request_id, principal, claims, session, approver, explain)
 
     def check_call(
         self,
@@ -205,43 +192,72 @@ class Guard:
 
     def scan_memory_read(self, content: object, *, shared: bool = True) -> Check:
         """Scans what a store gave back, if several users write to it."""
-        return self._check(self._memory_read(content, shared))
+        return self._check(*self._memory_read(content, shared))
 
     async def ascan_memory_read(self, content: object, *, shared: bool = True) -> Check:
-        return await self._acheck(self._memory_read(content, shared))
+        return await self._acheck(*self._memory_read(content, shared))
 
-    def _memory_read(self, content: object, shared: bool) -> _events.Event:
-        if not shared and self._skips_private_memory:
-            return _events.Event(content, _events.PRIVATE_READ)
-        return _events.content("memory_read", content, shared=shared)
-
-    @functools.cached_property
-    def _skips_private_memory(self) -> bool:
+    def _memory_read(self, content: object, shared: bool) -> tuple[_events.Event, Exchange]:
         """If the guest won't read a value, it need not be readable."""
-        with self.exchange("event") as exchange:
-            return bool(exchange.pre_call(_events.PRIVATE_READ).report["skipped"])
+        version = self._policy.current()
+        if not shared and _skips_private_memory(version):
+            return _events.Event(content, _events.PRIVATE_READ), _begin(version, "event")
+        return _events.content("memory_read", content, shared=shared), _begin(version, "event")
 
-    def _service_names(self, has_local_approver: bool) -> list[str]:
-        return [*self._services, APPROVER] if has_local_approver else self._services
+    # Adapters ask for these each time, since a reload may change them.
+    @property
+    def _digest(self) -> str:
+        return str(self.description["digest"])
 
-    def _loaded(self) -> _native.Guard:
-        """A forked process can't use its parent's instances, threads or connections, so it loads its own."""
-        pid = os.getpid()
-        if pid not in self._by_process:
-            self._by_process.setdefault(pid, self._first.load_again(this_process().native))
-        return self._by_process[pid]
+    @property
+    def _is_monitor(self) -> bool:
+        return bool(self.description["mode"] == "monitor")
+
+    @property
+    def _has_masks(self) -> bool:
+        return bool(self.description["has_masks"])
 
     def _check(self, event: _events.Event, exchange: Exchange | None = None) -> Check:
         with exchange or self.exchange("event") as opened:
             body = event.body
             verdict = opened.pre_call(body) if isinstance(body, str) else opened.abort(str(body))
-        return event.checked(verdict, is_monitor=self._is_monitor)
+        return event.checked(verdict)
 
     async def _acheck(self, event: _events.Event, exchange: Exchange | None = None) -> Check:
         with exchange or self.exchange("event") as opened:
             body = event.body
             verdict = await (opened.apre_call(body) if isinstance(body, str) else opened.aabort(str(body)))
-        return event.checked(verdict, is_monitor=self._is_monitor)
+        return event.checked(verdict)
+
+
+def _begin(
+    version: Version,
+    dialect: Dialect,
+    request_id: str | None = None,
+    principal: str | None = None,
+    claims: Mapping[str, object] | None = None,
+    session: str | None = None,
+    approver: Approver | None = None,
+    explain: bool = False,
+) -> Exchange:
+    native = version.native.begin(
+        dialect,
+        request_id=_unicode(request_id or secrets.token_hex(8)),
+        principal=principal and _unicode(principal),
+        claims=None if claims is None else json.dumps({**claims}, allow_nan=False),
+        session=_unicode(session) if session else None,
+        services=version.services if approver is None else [*version.services, APPROVER],
+        explain=explain,
+    )
+    # The policy's own approver comes first.
+    return Exchange(version.native, native, None if APPROVER in version.services else approver)
+
+
+def _skips_private_memory(version: Version) -> bool:
+    if version.skips_private_memory is None:
+        with _begin(version, "event") as exchange:
+            version.skips_private_memory = bool(exchange.pre_call(_events.PRIVATE_READ).report["skipped"])
+    return version.skips_private_memory
 
 
 def _unicode(text: str) -> str:

@@ -1,7 +1,8 @@
 """What the guard returns and raises."""
 
 import json
-from collections.abc import Callable
+import threading
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -10,6 +11,9 @@ Dialect = Literal[
     "openai-chat", "openai-responses", "anthropic", "gemini", "gemini-interactions", "mcp", "event"
 ]
 Outcome = Literal["allow", "redact", "review", "deny", "error"]
+
+Answer = tuple[int, int | None, str, int]
+"""A service's answer to the guest: the need's id, the status, the body and the elapsed milliseconds."""
 
 
 # Not a ValueError: on one of those, LiteLLM starts without the guardrail.
@@ -72,8 +76,22 @@ class Check:
         return self.allowed
 
 
+class _Abandonable:
+    """The event is no field and is not in `vars()`, so a request can be compared, stored or sent as data."""
+
+    __slots__ = ("abandoned",)
+    abandoned: threading.Event
+    """It is set once nobody waits for the answer: the check was cancelled, or its time ran out."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "abandoned", threading.Event())
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), tuple(vars(self).values())
+
+
 @dataclass(frozen=True)
-class ApprovalRequest:
+class ApprovalRequest(_Abandonable):
     """A call that waits for a person."""
 
     tool: str
@@ -90,4 +108,4 @@ class Approval:
     by: str = ""
 
 
-Approver = Callable[[ApprovalRequest], Approval]
+Approver = Callable[[ApprovalRequest], Approval | Awaitable[Approval]]

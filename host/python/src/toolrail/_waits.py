@@ -1,21 +1,18 @@
 """Each thing that the guest waits for, as a future: a service's answer, or a local approver's."""
 
 import asyncio
-import contextvars
 import itertools
-import json
 import logging
 import os
 import threading
-from concurrent.futures import Future
+import time
+from concurrent.futures import Future, wait
 
 from . import _native
-from ._types import ApprovalRequest, Approver
+from ._approver import Question
+from ._types import Answer, Approver
 
 APPROVER = "approver"
-
-Answer = tuple[int, int | None, str, int]
-"""The need's id, the status, the body and the elapsed milliseconds."""
 
 _log = logging.getLogger("toolrail")
 
@@ -60,31 +57,51 @@ def this_process() -> Process:
     return _processes.get(pid) or _processes.setdefault(pid, Process())
 
 
-def ask_locally(approver: Approver, need: _native.Need, future: Future[Answer]) -> None:
-    """A person may never answer, so each question has a thread that doesn't keep the interpreter alive."""
+class Waits:
+    """The needs of one step, which are all asked at once."""
 
-    def ask() -> None:
-        try:
-            future.set_result(_decision(approver, need))
-        except BaseException as error:
-            future.set_exception(error)
+    def __init__(self) -> None:
+        self.futures: list[Future[Answer]] = []
+        self._questions: list[Question] = []
 
-    future.set_running_or_notify_cancel()
-    context = contextvars.copy_context()
-    threading.Thread(target=context.run, args=(ask,), name="toolrail-approver", daemon=True).start()
+    def call_service(self, guard: _native.Guard, need: _native.Need) -> None:
+        this_process().call(guard, need, self._add())
 
+    def ask_locally(
+        self, approver: Approver, need: _native.Need, loop: asyncio.AbstractEventLoop | None
+    ) -> None:
+        question = Question(need, self._add())
+        self._questions.append(question)
+        question.ask(approver, loop)
 
-def _decision(approver: Approver, need: _native.Need) -> Answer:
-    asked = json.loads(need.body)
-    approval = approver(
-        ApprovalRequest(asked["tool"], asked["call_id"], asked["arguments"], asked["task"], asked["reasons"])
-    )
-    status = "approved" if approval.approved is True else "denied"
-    return need.id, 200, json.dumps({"id": "local", "status": status, "decided_by": approval.by}), 0
+    def wait(self, seconds: float | None = None) -> bool:
+        """Whether all are answered. It may return early, so call it until they are."""
+        wait(self.futures, self._before_a_deadline(seconds))
+        return self._are_answered()
 
+    async def wait_async(self, seconds: float | None = None) -> bool:
+        """Waits on the running loop, whichever it is."""
+        if pending := [asyncio.wrap_future(future) for future in self.futures if not future.done()]:
+            all_done = asyncio.gather(*pending, return_exceptions=True)
+            await asyncio.wait([all_done], timeout=self._before_a_deadline(seconds))
+        return self._are_answered()
 
-async def all_done(futures: list[Future[Answer]], seconds: float | None = None) -> bool:
-    """Waits on the running loop, whichever it is. False if the time ran out first."""
-    if pending := [asyncio.wrap_future(future) for future in futures if not future.done()]:
-        await asyncio.wait([asyncio.gather(*pending, return_exceptions=True)], timeout=seconds)
-    return all(future.done() for future in futures)
+    def cancel(self) -> None:
+        for future in self.futures:
+            future.cancel()
+
+    def _add(self) -> Future[Answer]:
+        self.futures.append(Future())
+        return self.futures[-1]
+
+    def _before_a_deadline(self, seconds: float | None) -> float | None:
+        """Rust times a service's call, but nothing else would end the wait for a local approver."""
+        limits = [max(question.deadline - time.monotonic(), 0) for question in self._questions]
+        return min(limits if seconds is None else [*limits, seconds], default=None)
+
+    def _are_answered(self) -> bool:
+        for question in list(self._questions):
+            if question.deadline <= time.monotonic():
+                question.expire()
+                self._questions.remove(question)
+        return all(future.done() for future in self.futures)

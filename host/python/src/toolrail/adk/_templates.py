@@ -28,7 +28,7 @@ _REFUSED = "[unknown: Toolrail refused the last write of this value]"
 class Templates:
     def __init__(self, guard: Guard, is_unchecked: Callable[[str], bool]) -> None:
         self._guard, self._is_unchecked = guard, is_unchecked
-        self._scanned: PerRun[dict[tuple[str, str], dict[str, Any] | None]] = PerRun(dict)
+        self._scanned: PerRun[dict[tuple[str, str, str], dict[str, Any] | None]] = PerRun(dict)
         self.rendered: PerRun[set[str]] = PerRun(set)
         """The instructions that were made in this run."""
 
@@ -76,7 +76,7 @@ class Templates:
         """The key and the value to show in place of these, or `None` if they may pass."""
         if self._is_unchecked(key):
             return None
-        scanned, entry = self._scanned.of(session), (key, repr(value))
+        scanned, entry = self._scanned.of(session), (self._guard._digest, key, repr(value))
         # The `repr` of other objects may leave out what has changed.
         if entry not in scanned or not isinstance(value, str | dict | list):
             scanned[entry] = await self._scan(session, key, value)

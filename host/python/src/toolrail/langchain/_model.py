@@ -25,7 +25,7 @@ _NOT_THE_PROVIDERS = (
 
 
 class Descriptions:
-    """Each step of each run offers the same tools again, so their scans are kept."""
+    """Each step of each run offers the same tools again, so their scans are kept, by the policy's digest."""
 
     def __init__(self, guard: Guard) -> None:
         self._guard = guard
@@ -36,7 +36,7 @@ class Descriptions:
         definition = tool if isinstance(tool, dict) else convert_to_openai_function(tool)
         name = str(definition.get("function", definition).get("name", ""))
         try:
-            checked = self._scanned(name, json.dumps(definition, default=str))
+            checked = self._scanned(self._guard._digest, name, json.dumps(definition, default=str))
         except GuardError:
             return None
         if checked is True:
@@ -48,7 +48,7 @@ class Descriptions:
         texts = {"description": checked.get("description", ""), "args_schema": checked["parameters"]}
         return tool.model_copy(update=texts)
 
-    def _scan(self, name: str, definition: str) -> Any:
+    def _scan(self, _policy: str, name: str, definition: str) -> Any:
         """`True` if it passes as it is. An error is raised, so that it isn't kept."""
         check = self._guard.scan_description(name, given := json.loads(definition))
         if check.outcome == "error" and not check.allowed:

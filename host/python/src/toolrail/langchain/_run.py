@@ -34,8 +34,6 @@ class Run:
         self.parent = running_call.get()
         self.caller: Caller = {**caller, **self.parent.run.caller} if self.parent else caller
         self.is_in_tool = bool(self.parent) or "lc_tool_call_id" in config.get("metadata", {})
-        self.has_masks = bool(guard.description["has_masks"])
-        self.is_monitor = guard.description["mode"] == "monitor"
         self.is_secret = self.has_masks and not self.is_monitor and _tracing.is_traced(config)
         """The run is traced, and the trace must not get masked values."""
         self.tools: list[Json] = []
@@ -57,6 +55,14 @@ class Run:
     @property
     def new_entries(self) -> list[Entry]:
         return self.ledger.entries[self._stored :]
+
+    @property
+    def has_masks(self) -> bool:
+        return self.guard._has_masks
+
+    @property
+    def is_monitor(self) -> bool:
+        return self.guard._is_monitor
 
     @cached_property
     def system_texts(self) -> list[str]:

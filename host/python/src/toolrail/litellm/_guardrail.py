@@ -30,7 +30,7 @@ from ._responses import StreamCodec, body_of, rebuilt
 
 _log = logging.getLogger("toolrail")
 _STREAM_HOOK = "async_post_call_streaming_iterator_hook"
-_GUARD_OPTIONS = ("store", "deadline_seconds", "memory_mib", "threads")
+_GUARD_OPTIONS = ("store", "reload", "deadline_seconds", "memory_mib", "threads")
 _TYPED_RESPONSES: dict[type, Dialect] = {
     ModelResponse: "openai-chat",
     ResponsesAPIResponse: "openai-responses",
@@ -53,14 +53,12 @@ class ToolrailGuardrail(CustomGuardrail):
         if not all(map(self._event_hook_is_event_type, (Hook.pre_call, Hook.post_call))):
             raise PolicyError("the guardrail needs `mode: [pre_call, post_call]`")
         self._allows_pass_through_tools = allow_pass_through_tools is True
-        self._is_monitor = self.guard.description["mode"] == "monitor"
         # By the request's logging object. A client can choose `litellm_call_id`, so two may share one.
         self._open: WeakKeyDictionary[object, tuple[Dialect, Exchange]] = WeakKeyDictionary()
         self._checked: WeakKeyDictionary[object, tuple[Request, Caller]] = WeakKeyDictionary()
         """Each request as the client sent it, with its caller."""
         _gateway.install(_guards_for)
-        if self.guard.description["has_masks"] and not self._is_monitor:
-            _token_counts.keep_local()
+        _token_counts.keep_local_under_masks(self.guard)
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -187,7 +185,7 @@ class ToolrailGuardrail(CustomGuardrail):
         except Exception:
             # LiteLLM would log the exception and deliver the result.
             _log.exception("the check of an MCP result failed")
-            if not self._is_monitor:
+            if not self.guard._is_monitor:
                 _mcp.withhold_result(result, "Toolrail could not check the result.")
 
     async def _dialect_of_request(self, call_type: str, data: dict[str, Any], key: Any) -> Dialect | None:
@@ -196,7 +194,7 @@ class ToolrailGuardrail(CustomGuardrail):
         path = getattr(key, "request_route", None) or f"/{call_type}"
         dialect = await asyncio.to_thread(self.guard.route, _routes.method_of(call_type), path)
         has_tools = dialect == "mcp" or _routes.offers_tools(data)
-        if dialect and has_tools and not (self._allows_pass_through_tools or self._is_monitor):
+        if dialect and has_tools and not (self._allows_pass_through_tools or self.guard._is_monitor):
             raise UncheckedRoute(
                 "Toolrail refused the request: LiteLLM doesn't show it the tool calls of a pass-through "
                 "route. Use LiteLLM's own route for this API, or set `allow_pass_through_tools`."
@@ -282,7 +280,7 @@ class ToolrailGuardrail(CustomGuardrail):
         status: GuardrailStatus = "guardrail_flagged" if verdict.report["findings"] else "success"
         if verdict.outcome == "error":
             status = "guardrail_failed_to_respond"
-        elif verdict.outcome != "allow" and not self._is_monitor:
+        elif verdict.outcome != "allow" and verdict.report.get("mode") != "monitor":
             status = "guardrail_intervened"
         now = time.time()
         self.add_standard_logging_guardrail_information_to_request_data(
@@ -316,7 +314,7 @@ class ToolrailGuardrail(CustomGuardrail):
             raise self._refusal(str(refusal)) from None
         except Exception as error:
             _log.exception("a check failed")
-            if not self._is_monitor:
+            if not self.guard._is_monitor:
                 # Another exception's text might quote the traffic.
                 cause = error if isinstance(error, Unreadable) else type(error).__name__
                 raise self._refusal(f"Toolrail could not check this: {cause}.") from error

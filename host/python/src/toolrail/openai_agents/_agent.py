@@ -38,7 +38,7 @@ def protect(
     protection = Protection(guard_for(policy_file, guard), principal, claims)
     if before := vars(agent).get("_given"):
         # Runs that are under way would change their policy or their user.
-        if (before.policy, before.principal, before.claims) != (protection.policy, principal, claims):
+        if not before.has_policy_of(protection) or (before.principal, before.claims) != (principal, claims):
             raise UserError(
                 f"The agent {agent.name!r} is protected already. Protect `agent.clone()` instead."
             )
@@ -108,7 +108,7 @@ def _reach(protection: Protection, agent: Agent[Any]) -> None:
 
 
 def _require_one_policy(protection: Protection, agent: _Protected) -> None:
-    if not agent._protection.is_own and agent._protection.policy != protection.policy:
+    if not agent._protection.is_own and not agent._protection.has_policy_of(protection):
         raise UserError(
             f"Agents with different policies reach the agent {agent.name!r}. "
             "Protect it with a policy of its own first, or give each of them its own."

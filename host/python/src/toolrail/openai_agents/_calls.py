@@ -149,6 +149,7 @@ def note_output(run: Run, call_id: str, key: str) -> None:
     """Ties what is known of a call to the item by which later runs will know it, and closes its question."""
     if call := run.marks.get(run.mark("made", call_id)):
         run.remember(run.entries((*run.path, call_id)[0]), call, key)
+        run.remember([], "scanned", run.guard._digest, call, key)
     if question := run.marks.pop(run.mark("question", call_id), None):
         _cache.answered.take(question)
 

@@ -145,11 +145,13 @@ async def _read_item(run: Run, item: Json, calls: dict[str, Json], *, is_users: 
 
 
 async def _read_output(run: Run, item: Json, call: Json) -> None:
-    """A result of an earlier run. If this process didn't scan it then, it is scanned as it stands."""
-    if run.resume(_items.call_key(call), _items.key(item)):
-        return
-    call_id = item.get("call_id", "")
+    """An earlier run's result. It is scanned as it stands, unless this process did so under this policy."""
+    call_id, keys = item.get("call_id", ""), (_items.call_key(call), _items.key(item))
     tool = call.get("name") or call.get("type", "").removesuffix("_call")
+    if run.resume(*keys):
+        if run.recall("scanned", run.guard._digest, *keys) is None:
+            await _scan(run, tool, item, call_id)
+        return
     facts = Conversation()
     if call:
         facts.add_call(call_id, tool, call.get("arguments", "{}"))

@@ -93,7 +93,7 @@ class Offer:
 
 async def _scanned(run: Run, name: str, definition: Json) -> Json | None:
     """`None` if the tool must be left out. Each turn of a run offers the same tools again."""
-    mark = run.mark("described", name, definition)
+    mark = run.mark("described", run.guard._digest, name, definition)
     if mark not in run.marks:
         shown = (await run.guard.ascan_description(name, definition)).value
         run.marks[mark] = (

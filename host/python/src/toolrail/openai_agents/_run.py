@@ -30,9 +30,10 @@ class Protection:
     is_own: bool = True
     """False for an agent that was only reached from a protected one."""
 
-    @property
-    def policy(self) -> str:
-        return str(self.guard.description["digest"])
+    def has_policy_of(self, other: "Protection") -> bool:
+        """Two guards that follow one file take up an edit at different moments."""
+        file = self.guard._policy.file
+        return bool(file and file == other.guard._policy.file) or self.guard._digest == other.guard._digest
 
     def share_with(self, other: "Protection") -> None:
         """A run may start with an agent that was only reached, and must not then act for another user."""
@@ -64,8 +65,6 @@ class Run:
     def __init__(self, protection: Protection, context: Context) -> None:
         self.guard = protection.guard
         self.context = context
-        self.is_monitor = self.guard.description["mode"] == "monitor"
-        self.has_masks = bool(self.guard.description["has_masks"]) and not self.is_monitor
         self._protection = protection
         self.parent = calling.get()
         self.path: tuple[str, ...] = (*self.parent.run.path, self.parent.call_id) if self.parent else ()
@@ -74,6 +73,14 @@ class Run:
         self.marks = _internals.notes(self._root, "marks")
         # The keys are positions, since a database may reorder the members of a stored `RunState`.
         self._entries = _internals.notes(self._root, "entries")
+
+    @property
+    def is_monitor(self) -> bool:
+        return self.guard._is_monitor
+
+    @property
+    def has_masks(self) -> bool:
+        return self.guard._has_masks and not self.is_monitor
 
     def begin(self) -> None:
         """An app may give one context to several runs."""
@@ -155,7 +162,8 @@ class Run:
         return True
 
     def _cache_key(self, key: Any) -> str:
-        return digest(self._protection.policy, self.caller().get("principal"), *key)
+        """It stays the same after a reload, which must not make a conversation forget its sources."""
+        return digest(self.guard._policy.first_digest, self.caller().get("principal"), *key)
 
     async def mask(self, text: str) -> str:
         return await amask_prompt(self.guard, text, self.evidence()) if self.has_masks else text

@@ -92,7 +92,7 @@ async def _with_masked_system(run: Run, message: ModelMessage) -> ModelMessage:
 
 async def _scanned(run: Run, name: str, definition: object) -> Any:
     """`None` if it must be left out. Each step of a run offers the same tools again."""
-    key = digest(name, definition)
+    key = digest(run.guard._digest, name, definition)
     if key not in run.descriptions:
         run.descriptions[key] = (await run.guard.ascan_description(name, definition)).value
     return run.descriptions[key]

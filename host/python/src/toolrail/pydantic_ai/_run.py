@@ -55,11 +55,11 @@ class Run:
 
     @property
     def is_monitor(self) -> bool:
-        return bool(self.guard.description["mode"] == "monitor")
+        return self.guard._is_monitor
 
     @property
     def has_masks(self) -> bool:
-        return bool(self.guard.description["has_masks"]) and not self.is_monitor
+        return self.guard._has_masks and not self.is_monitor
 
     def conversation(self) -> Conversation:
         offer = self.offer()
