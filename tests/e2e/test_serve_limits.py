@@ -29,7 +29,7 @@ from support.dialects import Scenario, openai_chat
 from support.mocks import Provider, Reply
 from support.paths import HOST_RUNNER
 from support.pipe import Pipe
-from support.process import DECIDE_TOKENS, Process, Server, free_port, serve, wait_until
+from support.process import DECIDE_TOKENS, Process, Server, free_port, serve, valkey, wait_until
 
 NEEDS_A_PERSON = policy(LIMIT | {"require_human": True})
 INBOX = ["--approvals", "127.0.0.1:0"]
@@ -224,3 +224,17 @@ def test_a_stop_tells_a_held_call_to_come_again(provider, background):
     assert_withheld(held.result(), payment)
     assert held.result().status_code == line["status"] == 503 and "is stopping" in line["error"]
     assert [call["outcome"] for call in line["calls"]] == ["review"]
+
+
+def test_health_follows_the_store_and_the_policy(provider, tmp_path):
+    port = free_port()
+    with ExitStack() as stack:
+        store = stack.enter_context(valkey(tmp_path, port))
+        gateway = stack.enter_context(serve(policy(), provider.url, "--store", store.url))
+        store.process.kill()
+        wait_until(lambda: "the store" in health(gateway).json()["status"], "the failure")
+        assert health(gateway).status_code == 503
+        stack.enter_context(valkey(tmp_path, port))
+        gateway.policy_file.write_text("tools: [")
+        wait_until(lambda: health(gateway).json().get("reload_failed"), "the refused edit")
+        wait_until(lambda: health(gateway).is_success, "health")

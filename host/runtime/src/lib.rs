@@ -24,6 +24,7 @@ mod lock_file;
 mod memory;
 mod policy;
 mod pool;
+mod reload;
 mod runtime;
 mod services;
 
@@ -39,6 +40,7 @@ pub use exchange::{Exchange, Step};
 pub use guard::Guard;
 pub use lock_file::LockFile;
 pub use policy::Policy;
+pub use reload::Reloading;
 pub use runtime::{Limits, Runtime};
 pub use services::{LocalApprover, Services};
 pub use toolrail_store::{Error as StoreError, Store};

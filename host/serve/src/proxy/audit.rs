@@ -63,10 +63,6 @@ impl Audit {
         })
     }
 
-    pub fn count_reload(&self, result: &str) {
-        self.metrics.count_reload(result);
-    }
-
     pub fn is_recording(&self) -> bool {
         self.recording.is_some()
     }

@@ -95,6 +95,7 @@ struct Proxy {
     audit: Arc<Audit>,
     cancellations: cancel::Cancellations,
     server: Server,
+    stores: Arc<health::Stores>,
     memory: Arc<Memory>,
     held_calls: HeldCalls,
     client_timeout: Duration,
@@ -119,19 +120,20 @@ pub async fn run(options: Options) -> Result<Status> {
         .with_limits(Limits { deadline: Duration::from_millis(limits.deadline_ms), ..Limits::default() })
         .with_growth_check(move |bytes| grown_into.check_growth(bytes));
     let identity = Identity::start(options.identity).await?;
-    let store = options.store.as_deref().map(Store::open).transpose()?;
-    let approver = match &options.approvals {
-        Some(address) => {
-            Some(approvals::start_inside(&server, address, &options.approval_service, store.clone()).await?)
-        }
-        None => None,
-    };
+    let named_store = options.store.as_deref().map(Store::open).transpose()?;
+    let store = named_store.clone().unwrap_or_else(Store::standard);
+    let (mut approver, mut stores) = (None, vec![store.clone()]);
+    if let Some(address) = &options.approvals {
+        let store = match named_store {
+            Some(store) => store,
+            None => stores.push_mut(Store::open(approvals::DEFAULT_STORE)?).clone(),
+        };
+        approver = Some(approvals::start_inside(&server, address, &options.approval_service, store).await?);
+    }
     let audit = Arc::new(Audit::open(&options.audit, &server)?);
     let lock_file = options.lock.map(LockFile::new).transpose()?.map(Arc::new);
-    let has_principals = identity.has_principals();
-    let own =
-        OwnServices { approver, has_principals, store: store.unwrap_or_else(Store::standard), lock_file };
-    let policy = Reloading::start(runtime, options.guard, own, Arc::clone(&audit))?;
+    let own = OwnServices { approver, has_principals: identity.has_principals(), store, lock_file };
+    let policy = reload::start(runtime, options.guard, own, Arc::clone(&audit))?;
     identity.warn_of_gaps(&policy.current().guard);
     memory.check_at_start()?;
     let proxy = Arc::new(Proxy {
@@ -144,6 +146,7 @@ pub async fn run(options: Options) -> Result<Status> {
         audit,
         cancellations: cancel::Cancellations::default(),
         server,
+        stores: health::Stores::watch(stores),
         memory,
         held_calls: HeldCalls::new(limits.max_held_calls as usize),
         client_timeout: limits.connections.client_timeout,

@@ -36,16 +36,12 @@ impl Verdict<'_> {
             End::Told(Reply { status: Status::Released, .. }) => {
                 self.deny(APPROVAL_ERROR, approvals::used_by_another(), None);
             }
-            End::Told(_) | End::TimedOut => {
-                self.deny(APPROVAL_ERROR, approvals::nobody_approved(), None)
-            }
+            End::Told(_) | End::TimedOut => self.deny(APPROVAL_ERROR, approvals::nobody_approved(), None),
             End::Outlived(link) => self.leave_pending(link),
             End::NoPrincipal => self.deny(APPROVAL_ERROR, approvals::no_principal(), None),
             End::Failed(Failure { cause, said }) => {
                 let message = match cause {
-                    ServiceError::Status(429) => {
-                        approvals::too_many_pending()
-                    }
+                    ServiceError::Status(429) => approvals::too_many_pending(),
                     ServiceError::Status(422) if self.call.quorum.needs_names() => {
                         approvals::too_few_people()
                     }
@@ -61,11 +57,7 @@ impl Verdict<'_> {
         let allowed = status == Status::Approved;
         let names = if approved_by.is_empty() { std::slice::from_ref(&decided_by) } else { &approved_by };
         if allowed && !self.call.quorum.is_met_by(names, self.principal) {
-            return self.deny(
-                APPROVAL_ERROR,
-                approvals::wrong_people(),
-                None,
-            );
+            return self.deny(APPROVAL_ERROR, approvals::wrong_people(), None);
         }
         self.report.decisions.push(Decision {
             subject: self.call.subject.clone(),
