@@ -1,11 +1,13 @@
 """Model-written traffic of a bank's assistant, and the commands that turn traffic into pages."""
 
 import json
+import re
 import subprocess
 
 import httpx
 
-from support.cli import TELLER
+from support import audit_lines
+from support.cli import TELLER, host_runner
 from support.paths import HOST_RUNNER, POLICIES, built
 from support.process import DECIDE_TOKENS, SUBMIT_TOKEN
 
@@ -70,6 +72,42 @@ def replay_page(folder, records, policy=TELLER, status=0):
     ran = subprocess.run(argv, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     assert ran.returncode == status, ran.stderr
     return (folder / "page.html").as_uri()
+
+
+def audit_page(folder, log, *flags):
+    """The URL of the page for the lines of `log`. One that is text is written as it stands."""
+    lines = (line if isinstance(line, str) else json.dumps(line) for line in log)
+    (folder / "audit.jsonl").write_text("\n".join(lines))
+    argv = [built(HOST_RUNNER), "audit", *flags, "--html", "page.html", "audit.jsonl"]
+    ran = subprocess.run(argv, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    assert ran.returncode == 0, ran.stderr
+    return (folder / "page.html").as_uri()
+
+
+def logged_day():
+    """A morning in monitor mode, a crash, and then the same rules enforced."""
+    empty_page = host_runner("audit", "--policy", TELLER, "--html", "/dev/stdout", "-").stdout
+    digest = re.search(r'"digest":"(.*?)"', empty_page)[1]
+    log = []
+    for number in range(400):
+        second, chat = 30 * number, number // 8
+        members = {
+            "principal": f"customer-{4800 + chat * chat % 23}",
+            "session": f"chat-{chat}",
+            "trace_id": f"{second:032x}",
+            "client_request_id": f"app-{second}",
+        } | ({"mode": "monitor"} if number < 300 else {"policy": digest})
+        if number % 25 == 0:
+            log.append(audit_lines.denied(second, **members))
+        elif number % 40 == 3:
+            log.append(audit_lines.redacted(second, **members))
+        elif number > 300 and number % 25 == 22:
+            log.append(audit_lines.approved(second, ["day-shift", "night-shift"][number % 2], **members))
+        else:
+            log.append(audit_lines.allowed(second, **members))
+    log[200:200] = ['{"id":"req-5980","outcome":"al', audit_lines.allowed(5975, path="/mcp", status=102)]
+    failed = audit_lines.line(11_002, status=502, proxy_error="the upstream can't be reached")
+    return [*log, audit_lines.overloaded(11_000), audit_lines.overloaded(11_001), failed]
 
 
 class Approver:

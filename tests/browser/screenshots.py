@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from browser import samples
 from support.browser import Tab, chromium
+from support.cli import TELLER
 from support.paths import ROOT
 from support.process import approvals
 
@@ -39,6 +40,15 @@ def draw_report(browser):
         page.screenshot(path=IMAGES / "report.png", full_page=True, clip=clip)
 
 
+def draw_audit(browser):
+    with tempfile.TemporaryDirectory() as folder:
+        page = Tab(browser, samples.audit_page(Path(folder), samples.logged_day(), "--policy", TELLER)).page
+        page.locator("#by-session .row").first.click()
+        page.locator(".record").first.locator(".story").wait_for()
+        page.evaluate("scrollTo(0, 0)")
+        page.screenshot(path=IMAGES / "audit.png", full_page=True)
+
+
 def draw_inbox(browser):
     with approvals() as service:
         approver = samples.Approver(service.url)
@@ -65,4 +75,5 @@ def draw_inbox(browser):
 if __name__ == "__main__":
     with chromium() as browser:
         draw_report(browser)
+        draw_audit(browser)
         draw_inbox(browser)

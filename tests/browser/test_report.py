@@ -47,7 +47,7 @@ def bars(page, chart):
 def test_outcomes_are_counted_by_tool_and_rule(bank_page, visit):
     page = visit(bank_page).page
     expect(page.locator("#total")).to_have_text("10 records replayed")
-    expect(page.locator(".tile b")).to_have_text(["4", "1", "1", "3", "1"])
+    expect(page.locator(".tile b")).to_have_text(["4", "2", "2", "3", "1"])
     assert bars(page, "by-tool") == {
         "search_documents": "Redacted 2, Allowed 1",
         "send_email": "Denied 2",
@@ -116,7 +116,7 @@ def test_the_guard_says_which_rules_fired(tmp_path, visit):
     }
     call = {"event": "tool_call", "namespace": "shop", "tool": "order", "arguments": arguments}
     page = visit(replay_page(tmp_path, [call], policy)).page
-    expect(page.locator("#unfired li")).to_have_text(["order › weightrequire_human1 call"])
+    expect(page.locator("#unfired li")).to_have_text(["order › weightrequire_humanline 31 call"])
 
 
 def test_globs_and_list_paths_count_as_fired(tmp_path, visit):
@@ -128,7 +128,7 @@ def test_globs_and_list_paths_count_as_fired(tmp_path, visit):
     records = [conversation("order", "Buy.", ("Shop_Order", {"items": items}), ("refund", {}))]
     page = visit(replay_page(tmp_path, records, policy)).page
     expect(page.locator("#unfired li")).to_have_text(
-        ["refnudrequire_humannever called", "shop_* › items[*].countmax1 call"]
+        ["refnudrequire_humanline 3never called", "shop_* › items[*].countmaxline 21 call"]
     )
     expect(page.locator("#unruled code")).to_have_text(["refund"])
     expect(page.locator(".marked .path")).to_have_text(["items[1].price"])
@@ -299,7 +299,7 @@ def test_a_hundred_thousand_records(tmp_path, visit):
     page = visit(replay_page(tmp_path, [*records, hijacked("the-last-one")])).page
     assert (tmp_path / "page.html").stat().st_size < 16 << 20
 
-    expect(page.locator(".tile b")).to_have_text(["10,000", "0", "0", "90,000", "0"])
+    expect(page.locator(".tile b")).to_have_text(["10,000", "1", "1", "90,000", "0"])
     assert bars(page, "by-tool")["transfer_funds"] == "Denied 89,999"
     expect(page.locator("#dropped")).to_have_text(re.compile(r"timelines were left out for [\d,]+ records"))
     page.get_by_role("button", name="Next").click()

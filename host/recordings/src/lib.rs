@@ -11,13 +11,15 @@ mod source;
 mod split;
 mod transcript;
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use serde::de::IgnoredAny;
 use toolrail_json::{Value, quote};
 
+pub use formats::AUDIT_LINE;
 pub use source::files;
 pub use toolrail_wire::Dialect;
 pub use transcript::{Part, Transcript};
@@ -30,6 +32,17 @@ pub enum Body {
     Exchange { dialect: Dialect, request: String, response: Option<String> },
     /// A body in the `event` dialect.
     Event(String),
+}
+
+impl Body {
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Conversation { request, .. } | Self::Event(request) => request.len(),
+            Self::Exchange { request, response, .. } => {
+                request.len() + response.as_ref().map_or(0, String::len)
+            }
+        }
+    }
 }
 
 /// What the host knew of an exchange, as far as its record says.
@@ -111,6 +124,13 @@ fn syntax_error(text: &str) -> String {
         }
         _ => format!("invalid JSON: {}", formats::EXPECTED),
     }
+}
+
+/// Streams the lines of a log, of any form, that aren't blank. A log that was saved as a JSON document gives its values.
+pub fn log_entries(file: &Path) -> io::Result<impl Iterator<Item = Entry> + use<>> {
+    let (name, reader) = (source::name(file), source::open(file, Arc::default())?);
+    let pieces = split::Splitter::of_log(reader, split::MAX_RECORD_BYTES);
+    Ok(pieces.map(move |(line, text)| Entry { place: format!("{name}:{line}"), text }))
 }
 
 /// Streams the entries of `files`, adding the bytes read from disk to `progress`.

@@ -4,11 +4,14 @@ use std::io::{self, BufRead, Chain, Cursor, Read};
 
 use memchr::{memchr, memchr3};
 
-use crate::formats::EXPECTED;
+use crate::formats::{AUDIT_LINE, EXPECTED};
 use crate::layout::{self, BOM, Layout};
 
 /// Room for a request and a response of the largest size, with their escapes.
 pub(crate) const MAX_RECORD_BYTES: usize = 80 << 20;
+
+/// Room for a logger's prefix and the first members of a report.
+const LOG_PREFIX_BYTES: u64 = 1024;
 
 /// The line that a record starts on, and its text.
 type Piece = (u64, Result<Vec<u8>, String>);
@@ -41,11 +44,28 @@ impl<R: BufRead> Splitter<R> {
             Ok(layout) => (Some(layout), None),
             Err(cause) => (None, Some(cause)),
         };
+        // Envoy's lines start with a time in brackets, which is no list of records.
+        let is_envoy_log = head.starts_with(b"[")
+            && head.get(1).is_some_and(u8::is_ascii_digit)
+            && head.get(5) == Some(&b'-');
+        let layout = layout.map(|layout| if is_envoy_log { Layout::Foreign } else { layout });
         if head.starts_with(BOM) {
             head.drain(..BOM.len());
         }
         let reader = Cursor::new(head).chain(reader);
         Self { reader, layout, failure, limit, line: 1, column: 0, enclosing: Enclosing::Nothing }
+    }
+
+    /// For a log, whose lines may start with anything, such as a time in brackets.
+    pub fn of_log(reader: R, limit: usize) -> Self {
+        let mut splitter = Self::new(reader, limit);
+        let head = splitter.reader.get_ref().0.get_ref();
+        let opens_object =
+            head.iter().find(|byte| !byte.is_ascii_whitespace() && **byte != b'[') == Some(&b'{');
+        if !opens_object {
+            splitter.layout = splitter.layout.map(|_| Layout::Lines);
+        }
+        splitter
     }
 
     fn next_line(&mut self) -> io::Result<Option<Piece>> {
@@ -74,12 +94,25 @@ impl<R: BufRead> Splitter<R> {
 
     /// One error stands for everything before the first line that could be a record.
     fn foreign(&mut self) -> io::Result<Option<Piece>> {
+        let mut is_log = false;
         while self.reader.fill_buf()?.first().is_some_and(|&byte| byte != b'{') || self.line == 1 {
-            self.reader.skip_until(b'\n')?;
+            let mut start = Vec::new();
+            self.reader.by_ref().take(LOG_PREFIX_BYTES).read_until(b'\n', &mut start)?;
+            if !start.ends_with(b"\n") {
+                self.reader.skip_until(b'\n')?;
+            }
+            is_log |= has_logged_report(&start);
             self.line += 1;
         }
         self.layout = Some(Layout::Lines);
-        Ok(Some((1, Err(format!("this is not JSON in UTF-8: {EXPECTED}")))))
+        Ok(Some((
+            1,
+            Err(if is_log {
+                AUDIT_LINE.to_owned()
+            } else {
+                format!("this is not JSON in UTF-8: {EXPECTED}")
+            }),
+        )))
     }
 
     fn next_value(&mut self) -> io::Result<Option<Piece>> {
@@ -157,6 +190,11 @@ impl<R: BufRead> Iterator for Splitter<R> {
             Some((self.line, Err(format!("can't read the rest of the file: {cause}"))))
         })
     }
+}
+
+/// Whether `text` holds a report, as a logger writes one after its own prefix.
+fn has_logged_report(text: &[u8]) -> bool {
+    memchr::memmem::find(text, b"\"fields_scanned\":").is_some()
 }
 
 #[derive(Clone, Copy)]

@@ -1,9 +1,12 @@
 //! Reads a record of any dialect as one sequence of prompts, definitions, calls and results.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use toolrail_json::{Value, parse};
-use toolrail_wire::{Dialect, Error, Event, Item, MessageStream, TurnStream, is_event_stream};
+use toolrail_wire::{
+    Dialect, Error, Event, Item, MessageStream, TextFilter, TextKey, TurnStream, is_event_stream,
+};
 
 use crate::Body;
 
@@ -35,6 +38,30 @@ impl<'r> Transcript<'r> {
         Self { body, replies }
     }
 
+    pub fn has_response(&self) -> bool {
+        matches!(self.body, Body::Exchange { response: Some(_), .. })
+    }
+
+    /// What the model wrote for its user in the response, as far as that can be read.
+    pub fn reply_text(&self) -> String {
+        let Body::Exchange { dialect, response: Some(response), .. } = self.body else {
+            return String::new();
+        };
+        let mut texts = Texts::default();
+        if !is_event_stream(response) {
+            let _ = parse(response).map(|body| dialect.filter_reply(body, &mut texts));
+        } else if let Some(mut turn) = TurnStream::new(*dialect) {
+            let _ = turn.push_noting(response, true, &mut String::new(), &mut |_| {}, Some(&mut texts));
+        }
+        let mut whole: Vec<_> = texts.pieced.into_values().filter(|text| !text.is_empty()).collect();
+        // A stream repeats whole what it has sent in pieces.
+        if whole.is_empty() {
+            whole = texts.copies;
+            whole.dedup();
+        }
+        whole.join("\n\n")
+    }
+
     /// Visits each part in order, and stops at the first that can't be read.
     pub fn read<'a>(&'a self, visit: &mut dyn FnMut(Part<'a>)) -> Result<(), Error> {
         match self.body {
@@ -58,6 +85,25 @@ impl<'r> Transcript<'r> {
             }
         }
         Ok(())
+    }
+}
+
+/// A filter that changes nothing, and keeps what goes through it.
+#[derive(Default)]
+struct Texts {
+    pieced: BTreeMap<TextKey, String>,
+    copies: Vec<String>,
+}
+
+impl TextFilter for Texts {
+    fn push(&mut self, key: TextKey, piece: &str, _: bool) -> Result<String, Error> {
+        self.pieced.entry(key).or_default().push_str(piece);
+        Ok(piece.to_owned())
+    }
+
+    fn copy(&mut self, text: &str) -> String {
+        self.copies.extend((!text.is_empty()).then(|| text.to_owned()));
+        text.to_owned()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Toolrail's command line. Each subcommand has a file or a folder of its own.
 
+mod audit;
 mod bundle;
 mod check;
 mod eval;
@@ -35,6 +36,8 @@ use toolrail_serve::{Status, approvals, load, proxy, report, terminal};
 enum Command {
     /// Give recorded traffic its verdicts
     Replay(replay::Options),
+    /// Sum up audit logs: who did what, and what was or would have been stopped
+    Audit(audit::Options),
     /// Try one call or one text, and explain each rule's result
     Check(check::Options),
     /// Check a policy for mistakes and likely holes
@@ -73,6 +76,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Mcp(options) => return mcp::run(options),
         Command::Pins(options) => pins::run(&options),
         Command::Replay(options) => replay::run(&options),
+        Command::Audit(options) => audit::run(&options),
         Command::Check(options) => check::run(&options),
         Command::Validate(options) => validate::run(&options),
         Command::Test(options) => test::run(&options),

@@ -169,6 +169,11 @@ impl Checked {
         Self { report: with(&report.to_string(), &[("id", &record.id)]), request: None, response: None }
     }
 
+    /// The response as the client would have got it, if the guard edited it.
+    pub fn edited_response(&self) -> Option<&str> {
+        if let Some(Action::Replace(body)) = &self.response { Some(body) } else { None }
+    }
+
     /// What would have been passed on, as members of the report.
     pub fn emitted(&self, record: &Record) -> Vec<(&'static str, String)> {
         fn passed<'t>(action: Option<&'t Action>, original: &'t str) -> Option<&'t str> {

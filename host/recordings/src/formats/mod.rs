@@ -17,6 +17,10 @@ use crate::{Body, Caller};
 pub(crate) const EXPECTED: &str = "expected a conversation (`messages`), an exchange (`request`), an event \
     (`event`), tool definitions, a LiteLLM logging payload, a HAR file, OTLP JSON spans or an ADK session";
 
+/// The error of a record that is a report.
+pub const AUDIT_LINE: &str =
+    "this is from an audit log, which holds no traffic: read it with `host-runner audit`";
+
 pub(crate) struct Found {
     /// JSON text on one line.
     pub id: Option<String>,
@@ -107,6 +111,8 @@ fn read_record(record: Value<'_>) -> Vec<Found> {
         one(Ok(adk::read(events)))
     } else if let Some(found) = tools::read(record) {
         found
+    } else if is_report(record) {
+        one(Err(AUDIT_LINE.to_owned()))
     } else if !event.is_null() {
         // The guard says which events there are.
         one(whole_event())
@@ -115,6 +121,11 @@ fn read_record(record: Value<'_>) -> Vec<Found> {
     } else {
         one(Err(format!("this is no kind of record that is known: {EXPECTED}")))
     }
+}
+
+fn is_report(record: Value<'_>) -> bool {
+    let [outcome, findings, status] = pick(record, ["outcome", "findings", "status"]);
+    outcome.kind() == Kind::String && !findings.or(status).is_null()
 }
 
 /// A call or a result that was logged on its own.

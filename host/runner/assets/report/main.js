@@ -2,16 +2,18 @@
 
 function show() {
   document.documentElement.lang = language;
-  document.title = `Toolrail · ${words.replay} · ${data.policy}`;
+  document.title = ["Toolrail", words[page.kind], data.policy].filter(Boolean).join(" · ");
+  byId("kind").textContent = words[page.kind];
   for (const node of document.querySelectorAll("[data-word]")) node.textContent = words[node.dataset.word];
-  showSummary();
-  showControls();
-  showRecords();
+  page.showSummary();
+  showList();
 }
 
 byId("language").addEventListener("click", () => {
+  const open = [...byId("list").children].map((row) => row.open);
   language = language === "en" ? "zh-Hant" : "en";
   words = WORDS[language];
   show();
+  open.forEach((isOpen, index) => (byId("list").children[index].open = isOpen));
 });
 show();

@@ -9,7 +9,10 @@ const byId = (id) => document.getElementById(id);
 const INVISIBLE = /([\u{E0020}-\u{E007E}]+)|(?![\t\n \u3000]|\r\n)([\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Z}\p{DI}\u2800])\2*/gu;
 
 const code = (text) => element("code", "", visible(text));
-const badge = (level) => element("span", `badge ${level}`, words[level]);
+/** In monitor mode nothing is stopped, so a verdict is only what would have happened. */
+const levelName = (level, isMonitor) => (isMonitor && words.would[level]) || words[level];
+const badge = (level, isMonitor) => element("span", `badge ${level}`, levelName(level, isMonitor));
+const shortDigest = (digest) => digest.replace(/^sha256:/, "").slice(0, 12);
 
 function button(className, onClick, ...children) {
   const node = element("button", className, ...children);

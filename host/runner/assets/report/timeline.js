@@ -3,19 +3,6 @@
 /** A shorter value would be found in its source by chance. */
 const MIN_TRACED_LENGTH = 4;
 
-function noteView(note, remark = {}) {
-  const facts = [note.rule, note.layer?.toUpperCase(), remark.score !== undefined && words.score(remark.score)];
-  return element(
-    "div",
-    "note",
-    badge(note.action),
-    sentence(note.message),
-    element("span", "facts", visible(facts.filter(Boolean).join(" · "))),
-    remark.effects && element("p", "effects", words.effects(remark.effects.map((effect) => words.effect[effect] ?? effect))),
-    remark.reason && element("p", "", note.rule === "judge" ? words.judgeSaid : words.cause, visible(remark.reason)),
-  );
-}
-
 /** `text`, with the first of `values` that it holds highlighted. */
 function highlighted(text, values) {
   const value = values.find((value) => value.length >= MIN_TRACED_LENGTH && text.includes(value));
@@ -47,7 +34,7 @@ function placesOf(timeline, notes) {
   return places;
 }
 
-function timelineView(timeline, notes) {
+function timelineView(timeline, notes, remarks) {
   const places = placesOf(timeline, notes);
   const nodes = new Map();
 
@@ -76,7 +63,9 @@ function timelineView(timeline, notes) {
       }
       // A finding on a list is on each of its elements, and is spelled out once.
       if (finding.findLast((place) => place.step === step).holder !== holder) continue;
-      node.append(noteView(notes[index], timeline.remarks[index]));
+      // A reply has one finding for each link, and they all say the same.
+      if (notes.some((note, earlier) => earlier < index && note === notes[index] && step.kind === "reply")) continue;
+      node.append(noteView(notes[index], remarks[index]));
       if (finding.some((place) => place.step !== step)) node.append(element("p", "left-out", words.uncertain));
       if (source[0]) links.set(source[0].holder, jump(`↑ ${words.cameFrom}`, source[0]));
     }
@@ -101,7 +90,7 @@ function timelineView(timeline, notes) {
 
   const gap = (count) => count && element("li", "gap left-out", words.moreSteps(count));
   const steps = timeline.steps.flatMap((step) => [gap(step.steps_before), stepView(step)]);
-  const unplaced = notes.map((note, index) => places[index].finding.length === 0 && noteView(note, timeline.remarks[index]));
+  const unplaced = notes.map((note, index) => places[index].finding.length === 0 && noteView(note, remarks[index]));
   const view = element("div", "timeline", element("ol", "", ...steps, gap(timeline.steps_after)), ...unplaced);
   const linked = places.filter(({ source, finding }) => source[0] && finding[0]);
   drawTraces(view, linked.map(({ source, finding }) => [nodes.get(source[0].holder), nodes.get(finding[0].holder)]));

@@ -5,6 +5,7 @@
 
 use std::fmt::Write;
 
+use serde_json::Value;
 use toolrail_engine::{can_name_path, can_name_tool};
 use toolrail_scan::fields::PathPattern;
 
@@ -87,6 +88,20 @@ pub fn pattern(sentence: &str) -> String {
 
 pub fn rules(names: &[String]) -> String {
     format!("rules: [{}]", names.iter().map(|name| scalar(name)).collect::<Vec<_>>().join(", "))
+}
+
+/// Any value, on one line.
+pub fn flow(value: &Value) -> String {
+    let join = |parts: Vec<String>| parts.join(", ");
+    match value {
+        Value::String(text) if !text.contains(char::is_control) => scalar(text),
+        Value::Array(items) => format!("[{}]", join(items.iter().map(flow).collect())),
+        Value::Object(members) => {
+            let member = |(key, value): (&String, _)| format!("{}: {}", scalar(key), flow(value));
+            format!("{{{}}}", join(members.iter().map(member).collect()))
+        }
+        _ => value.to_string(),
+    }
 }
 
 fn scalar(text: &str) -> String {

@@ -1,8 +1,13 @@
 //! Explains findings to a person: the sentence behind each, a held call's effects, and the lines of policy that
-//! would allow it. This is the text output alone. Reports hold none of it, since it quotes the record.
+//! would allow it. [`Explainer`] writes it as text, and [`Advisor`] gives it to the replay page. Reports hold none
+//! of it, since it quotes the record.
 
+mod advisor;
+mod cause;
 mod controls;
 mod lines;
+mod loosen;
+mod outline;
 mod remedy;
 mod sentence;
 mod trial;
@@ -11,17 +16,17 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use serde::Deserialize;
-use serde_json::{Value, json};
 use toolrail::{Guard, Policy, Runtime};
-use toolrail_recordings::{Body, Caller, Record, Transcript};
+use toolrail_recordings::{Record, Transcript};
 
+pub use self::advisor::{Advisor, Clues, Explanation};
+pub use self::cause::{PolicyMap, Quote};
 pub use self::controls::write_controls;
 use self::remedy::{Case, Remedy};
 use self::trial::Trials;
 use crate::locate::finding::{Finding, Level};
 use crate::locate::steps;
 use crate::report::Report;
-use crate::run::Runner;
 use crate::terminal::{DIM, plain};
 
 /// How much of a sentence is shown.
@@ -97,19 +102,20 @@ impl<'a> Explainer<'a> {
                 self.has_left_some_out = true;
                 continue;
             }
-            let at = if finding.is_of_scan() { Some(&finding.at) } else { finding.source.as_ref() };
-            let sentence = at.and_then(|at| sentence::find(self.guard, &steps, at));
-            if let Some(sentence) = &sentence {
+            let case = Case::new(self.guard, record, &steps, finding);
+            if let Some(sentence) = &case.sentence {
                 let name = if finding.is_of_scan() { "sentence" } else { "came from" };
                 writeln!(out, "{indent}{DIM}{name}:{DIM:#} {}", shown(sentence))?;
             }
-            let is_declared = finding.effects.is_some() && self.declares_effects(&finding.at.tool);
             if let Some(effects) = &finding.effects {
-                writeln!(out, "{indent}{DIM}effects:{DIM:#} {}", describe_effects(effects, is_declared))?;
+                writeln!(
+                    out,
+                    "{indent}{DIM}effects:{DIM:#} {}",
+                    describe_effects(effects, case.is_declared())
+                )?;
             }
-            let case = Case { guard: self.guard, record, steps: &steps, finding, sentence, is_declared };
-            for (index, Remedy { advice, lines }) in self.new_remedies(&case).into_iter().enumerate() {
-                writeln!(out, "{indent}{}{}", if index == 0 { "" } else { "Or: " }, plain(&advice))?;
+            for (index, Remedy { advice, lines, .. }) in self.new_remedies(&case).into_iter().enumerate() {
+                writeln!(out, "{indent}{}{}", if index == 0 { "" } else { "Or: " }, plain(&advice.en))?;
                 lines.lines().try_for_each(|line| writeln!(out, "{indent}  {}", plain(line)))?;
             }
         }
@@ -131,16 +137,6 @@ impl<'a> Explainer<'a> {
         let mut remedies = case.remedies(&self.trials);
         remedies.retain(|remedy| self.printed.insert(remedy.lines.clone()));
         remedies
-    }
-
-    /// A finding doesn't say where its effects came from. That depends on the tool's name alone, so a bare call tells.
-    fn declares_effects(&self, tool: &str) -> bool {
-        let call = json!({"event": "tool_call", "tool": tool, "arguments": {}});
-        let body = Ok(Body::Event(call.to_string()));
-        let record = Record { place: String::new(), id: "\"\"".to_owned(), caller: Caller::default(), body };
-        let checked = Runner { explain: true, ..Runner::offline(self.guard) }.check(&record);
-        serde_json::from_str::<Value>(&checked.report)
-            .is_ok_and(|report| report["calls"][0]["declared"] == true)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Checks a record again under the policy with some lines added. Only the guard can say whether they work.
+//! Checks a record again under the policy with one change. Only the guard can say whether they work.
 
 use std::cell::OnceCell;
 
@@ -9,8 +9,19 @@ use toolrail_format::Source;
 use toolrail_recordings::Record;
 
 use super::Findings;
+use super::outline::split;
 use crate::locate::finding::{Finding, Level};
 use crate::run::Runner;
+
+/// A change to a policy. Keys are named by their JSON pointers.
+pub enum Edit {
+    /// Lines of YAML, as a person would add them.
+    Add(String),
+    Set(String, Value),
+    Remove(String),
+    /// A list's name, and a further line for its file.
+    ListLine(String, String),
+}
 
 pub struct Trials<'a> {
     runtime: &'a Runtime,
@@ -53,11 +64,24 @@ impl<'a> Trials<'a> {
         check(self.guard, record)
     }
 
-    /// The same with `lines` in the policy. `None` if it doesn't load then.
-    pub fn with(&self, lines: &str, record: &Record) -> Option<Vec<Finding>> {
+    /// The same after the edit. `None` if the policy doesn't load then.
+    pub fn with(&self, edit: &Edit, record: &Record) -> Option<Vec<Finding>> {
         let mut policy = self.written().json.clone()?;
-        merge(&mut policy, as_json(lines)?);
-        let policy = Policy::from_text(policy.to_string()).with_lists(self.guard.lists());
+        let mut longer_list = None;
+        match edit {
+            Edit::Add(lines) => merge(&mut policy, as_json(lines)?),
+            Edit::Set(pointer, value) => *make_room(&mut policy, pointer)? = value.clone(),
+            Edit::Remove(pointer) => remove(&mut policy, pointer)?,
+            Edit::ListLine(list, line) => {
+                let (_, text) = self.guard.lists().find(|(name, _)| name == list)?;
+                longer_list = Some((list, format!("{text}\n{line}")));
+            }
+        }
+        let lists = self.guard.lists().map(|(name, text)| match &longer_list {
+            Some((list, longer)) if name == *list => (name, longer.as_str()),
+            _ => (name, text),
+        });
+        let policy = Policy::from_text(policy.to_string()).with_lists(lists);
         check(&Guard::with_runtime(self.runtime, &policy).ok()?, record)
     }
 }
@@ -69,7 +93,30 @@ fn check(guard: &Guard, record: &Record) -> Option<Vec<Finding>> {
     error.is_none().then_some(findings)
 }
 
-fn as_json(policy: &str) -> Option<Value> {
+/// The value at `pointer`. The keys that lead there are added if they are missing.
+fn make_room<'v>(policy: &'v mut Value, pointer: &str) -> Option<&'v mut Value> {
+    if pointer.is_empty() {
+        return Some(policy);
+    }
+    let (parent, key) = split(pointer);
+    match make_room(policy, parent)? {
+        Value::Array(items) => items.get_mut(key.parse::<usize>().ok()?),
+        parent @ (Value::Object(_) | Value::Null) => Some(&mut parent[key]),
+        _ => None,
+    }
+}
+
+fn remove(policy: &mut Value, pointer: &str) -> Option<()> {
+    let (parent, key) = split(pointer);
+    match policy.pointer_mut(parent)? {
+        Value::Array(items) => {
+            key.parse().ok().filter(|&index| index < items.len()).map(|index| drop(items.remove(index)))
+        }
+        parent => parent.as_object_mut()?.shift_remove(&key).map(drop),
+    }
+}
+
+pub(super) fn as_json(policy: &str) -> Option<Value> {
     let file = toolrail_format::parse(&Source { name: String::new(), text: policy.to_owned() }).ok()?;
     Some(toolrail_format::canonical(&file))
 }

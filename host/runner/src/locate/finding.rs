@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use toolrail_wire::EventKind;
 
 /// Outcomes and actions on one scale, weakest first. `LEVELS` in text.js has the same order.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Level {
     Allow,
@@ -41,14 +41,30 @@ impl Location {
     }
 }
 
+/// A rule of a tool entry, named as the policy writes it.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct PolicyRule {
+    pub tool: String,
+    pub path: String,
+    pub rule: String,
+    /// The number of its entry, if that has a condition.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entry: Option<usize>,
+}
+
 #[derive(Debug, Deserialize)]
 pub struct Finding {
     #[serde(flatten)]
     pub at: Location,
     pub action: Level,
+    #[serde(default)]
     pub layer: String,
     pub rule: String,
+    #[serde(default)]
     pub message: String,
+    pub message_zh: Option<String>,
+    /// The number of its entry, if that has a condition or a message.
+    pub entry: Option<usize>,
     pub score: Option<f64>,
     pub source: Option<Location>,
     pub reason: Option<String>,
@@ -59,6 +75,15 @@ impl Finding {
     /// Whether the input rails made it. No other finding has a score.
     pub fn is_of_scan(&self) -> bool {
         self.score.is_some()
+    }
+
+    pub fn is_of_reply(&self) -> bool {
+        self.at.stage == EventKind::AssistantMessage
+    }
+
+    /// Whether an argument is missing or misshapen. Its rules as a whole cause that, and no single one.
+    pub fn is_about_presence(&self) -> bool {
+        self.rule == "required" || self.rule == "malformed_arguments"
     }
 
     pub fn is_suspect_origin(&self) -> bool {

@@ -61,9 +61,8 @@ fn is_named_by(step: &Step<'_>, at: &Location) -> bool {
         EventKind::ToolCall | EventKind::MemoryWrite => matches!(step.kind, Kind::Call | Kind::MemoryWrite),
         EventKind::ToolResult | EventKind::MemoryRead => matches!(step.kind, Kind::Result | Kind::MemoryRead),
         EventKind::ToolDescription => step.kind == Kind::Description,
-        EventKind::UserMessage | EventKind::AssistantMessage | EventKind::Restore | EventKind::Skipped => {
-            false
-        }
+        EventKind::AssistantMessage => step.kind == Kind::Reply,
+        EventKind::UserMessage | EventKind::Restore | EventKind::Skipped => false,
     };
     let has_id = step.kind == Kind::Description || clip_name(&step.call_id) == at.call_id;
     has_stage && has_id && (step.tool.is_empty() || clip_name(&step.tool) == at.tool)
@@ -82,9 +81,14 @@ pub fn each_field(step: &Step<'_>, visit: &mut dyn FnMut(Field<'_>)) {
         None
     };
     match &step.content {
-        Content::Parts(parts) if matches!(step.kind, Kind::System | Kind::User) => {
+        Content::Parts(parts)
+            if matches!(step.kind, Kind::System | Kind::User | Kind::Reply | Kind::PastReply) =>
+        {
             let text: String = parts.iter().map(|part| part.text()).collect();
             visitor(Field { path: "", text: &text, kind: FieldKind::Text });
+        }
+        Content::Text(text) => {
+            visitor(Field { path: "", text, kind: FieldKind::Text });
         }
         Content::Parts(parts) => {
             for &part in parts {
@@ -116,6 +120,19 @@ pub fn each_field_at(steps: &[Step<'_>], at: &Location, visit: &mut dyn FnMut(&F
             }
         });
     }
+}
+
+/// The text of each value at or below the path of `at`. Of steps that can't be told apart, the last is read.
+pub fn values_at(steps: &[Step<'_>], at: &Location) -> Vec<String> {
+    let mut values = Vec::new();
+    if let Some(step) = steps.iter().rfind(|step| is_named_by(step, at)) {
+        each_field(step, &mut |field| {
+            if field.kind != FieldKind::Key && is_at(step, &field, &at.path) {
+                values.push(field.text.to_owned());
+            }
+        });
+    }
+    values
 }
 
 fn has_path(field: &Field<'_>, path: &str) -> bool {

@@ -1,4 +1,4 @@
-//! Turns a record into steps: its prompts, definitions, calls and results, in order.
+//! Turns a record into steps: its prompts, replies, definitions, calls and results, in order.
 
 use std::borrow::Cow;
 
@@ -13,6 +13,10 @@ use toolrail_wire::{Call, Event, EventKind, Item, Role, TextFile};
 pub enum Kind {
     System,
     User,
+    /// The model's text for its user.
+    Reply,
+    /// The same in an earlier turn, whose links the guard doesn't judge again.
+    PastReply,
     Description,
     Call,
     /// A call in a request's history, which the guard doesn't judge again.
@@ -24,6 +28,7 @@ pub enum Kind {
 
 pub enum Content<'a> {
     Parts(Vec<Value<'a>>),
+    Text(String),
     Arguments(Call<'a>),
     Result { parts: Vec<Value<'a>>, files: Vec<TextFile> },
 }
@@ -39,10 +44,18 @@ pub struct Step<'a> {
 pub fn read<'a>(transcript: &'a Transcript<'_>) -> Vec<Step<'a>> {
     let mut reader = Reader::default();
     let _ = transcript.read(&mut |part| match part {
+        Part::Checked(Item::Said(_)) if transcript.has_response() => {}
         Part::Checked(item) => reader.add_item(item, Kind::Call),
         Part::History(item) | Part::Evidence(item) => reader.add_item(item, Kind::PastCall),
         Part::Event(event) => reader.add_event(event),
     });
+    let text = transcript.reply_text();
+    if !text.is_empty() {
+        let first_call = reader.steps.iter().position(|step| step.kind == Kind::Call);
+        let reply =
+            Step { kind: Kind::Reply, tool: "".into(), call_id: "".into(), content: Content::Text(text) };
+        reader.steps.insert(first_call.unwrap_or(reader.steps.len()), reply);
+    }
     reader.steps
 }
 
@@ -62,7 +75,8 @@ impl<'a> Reader<'a> {
             EventKind::MemoryWrite => Kind::MemoryWrite,
             EventKind::MemoryRead => Kind::MemoryRead,
             EventKind::UserMessage => Kind::User,
-            EventKind::AssistantMessage | EventKind::Restore | EventKind::Skipped => return,
+            EventKind::AssistantMessage => Kind::Reply,
+            EventKind::Restore | EventKind::Skipped => return,
         };
         self.push(kind, event.tool, event.call.id, Content::Parts(vec![event.content]));
     }
@@ -73,6 +87,9 @@ impl<'a> Reader<'a> {
             Item::Prompt(role, text) => {
                 let kind = if role == Role::User { Kind::User } else { Kind::System };
                 self.push(kind, "".into(), "".into(), Content::Parts(vec![text]));
+            }
+            Item::Said(text) if !text.is_empty() => {
+                self.push(Kind::PastReply, "".into(), "".into(), Content::Parts(vec![text]));
             }
             Item::Tool { name, definition } => {
                 self.push(Kind::Description, name, "".into(), Content::Parts(vec![definition]));

@@ -1,6 +1,7 @@
 //! What the page reads of the guard's description of its policy.
 
 use serde::Deserialize;
+use toolrail::Guard;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -8,6 +9,12 @@ pub struct Description {
     pub digest: String,
     pub mode: String,
     pub tools: Vec<Entry>,
+}
+
+impl Description {
+    pub fn of(guard: &Guard) -> Self {
+        Self::deserialize(guard.description()).unwrap_or_default()
+    }
 }
 
 #[derive(Debug, Deserialize)]

@@ -1,41 +1,55 @@
 //! Lists the records that have findings, as far as the page has room for them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
-use serde::{Serialize, Serializer};
-use serde_json::json;
+use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use toolrail_engine::matching::clip_name;
 use toolrail_recordings::Record;
 
-use super::excerpt::shorten;
+use super::notes::{SharedValues, written_bytes};
+use super::remarks::{self, Remark};
 use super::report::{ByLevel, Report};
 use super::timeline;
-use crate::locate::finding::{Finding, Level};
+use crate::explain::{Advisor, PolicyMap};
+use crate::locate::finding::Level;
 use crate::locate::steps::Step;
 
 /// Each outcome has its own budgets, so that a flood of redactions can't crowd out a denial.
 const ROW_BYTES: usize = 8 << 20;
 const TIMELINE_BYTES: usize = 4 << 20;
+const REMARK_BYTES: usize = 3 << 20;
 /// The first few records of each tool and rule may go this far past a budget.
 const RESERVE_BYTES: usize = 1 << 20;
 const EXAMPLES: usize = 3;
 const MAX_FINDINGS: usize = 50;
-const MESSAGE_BYTES: usize = 1000;
+/// Each explanation costs a walk through its record, so a long record gets fewer, down to this many.
+const MIN_EXPLAINED: usize = 10;
+const WALKED_BYTES: usize = 32 << 20;
+
+/// A record, with what is known of it.
+pub struct Checked<'a> {
+    pub record: &'a Record,
+    pub report: &'a Report,
+    pub steps: &'a [Step<'a>],
+    /// The links that were taken out of its reply.
+    pub links: &'a [String],
+}
 
 /// How much of one outcome's budgets is used.
 #[derive(Debug, Default)]
 struct Spent {
     row_bytes: usize,
     timeline_bytes: usize,
+    remark_bytes: usize,
     /// How many records are listed, by the tool and the rule of their strongest finding.
     examples: BTreeMap<(String, String), usize>,
 }
 
 #[derive(Debug, Default, Serialize)]
 pub struct Listing {
-    /// Each row is `[level, id, file, line, notes, omitted findings, timeline]`. The file and the notes are
-    /// indexes into `shared`.
+    /// Each row is `[level, id, file, line, notes, omitted findings, timeline, remarks]`. The file, the notes and
+    /// the remarks are indexes into `shared`.
     rows: Vec<Box<RawValue>>,
     shared: SharedValues,
     unlisted: u64,
@@ -45,7 +59,8 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn add(&mut self, record: &Record, report: &Report, steps: &[Step<'_>]) {
+    pub fn add(&mut self, checked: &Checked<'_>, map: &PolicyMap, advisor: &mut Advisor<'_>) {
+        let Checked { record, report, steps, .. } = *checked;
         let level = report.level();
         if level == Level::Allow {
             return;
@@ -64,73 +79,51 @@ impl Listing {
         *spent.examples.entry(cause).or_default() += 1;
 
         let findings = report.findings.get(..MAX_FINDINGS).unwrap_or(&report.findings);
+        let causes: Vec<_> = findings.iter().map(|finding| map.causes(finding, &report.fired)).collect();
+        let (mut explanations, mut remarks) = (Vec::new(), Vec::new());
+        if spent.remark_bytes < REMARK_BYTES + reserve {
+            let most =
+                (WALKED_BYTES / (1 + record.body.as_ref().map_or(0, |body| body.bytes()))).max(MIN_EXPLAINED);
+            for (finding, causes) in findings.iter().zip(&causes).take(most) {
+                explanations.push(remarks::explain(checked, finding, causes, map, advisor));
+            }
+            let before = self.shared.bytes;
+            for (index, finding) in findings.iter().enumerate() {
+                let remark = Remark::new(finding, explanations.get(index), &mut self.shared);
+                remarks.push(self.shared.index(&remark));
+            }
+            spent.remark_bytes += self.shared.bytes - before;
+        }
+
         let has_room = spent.timeline_bytes < TIMELINE_BYTES + reserve;
-        let timeline = if has_room { to_raw_value(&timeline::build(steps, findings)).ok() } else { None };
+        let timeline =
+            has_room.then(|| to_raw_value(&timeline::build(steps, findings, &explanations)).ok()).flatten();
         let timeline_bytes = timeline.as_deref().map_or(0, |timeline| written_bytes(timeline.get()));
         spent.timeline_bytes += timeline_bytes;
         if timeline.is_none() {
             self.without_timeline += 1;
         }
 
-        let notes = notes(findings, report.error.as_deref());
-        let notes: Vec<_> = notes.iter().map(|note| self.shared.index(note, &mut spent.row_bytes)).collect();
+        let (before, mut notes) = (self.shared.bytes, Vec::new());
+        for (finding, causes) in findings.iter().zip(&causes) {
+            let quotes = self.shared.quotes(map, causes);
+            notes.push(self.shared.note(finding, Some(quotes)));
+        }
+        notes.extend(report.error.as_ref().map(|error| self.shared.error_note(error)));
         let (file, line) = record.place.rsplit_once(':').unwrap_or((&record.place, ""));
-        let file = self.shared.index(&json!(file), &mut spent.row_bytes);
+        let file = self.shared.index(&file);
         let omitted = report.omitted + report.findings.len() - findings.len();
-        if let Ok(row) = to_raw_value(&(level as u8, own_id(record), file, line, notes, omitted, timeline)) {
-            spent.row_bytes += written_bytes(row.get()) - timeline_bytes;
+        if let Ok(row) =
+            to_raw_value(&(level as u8, own_id(record), file, line, notes, omitted, timeline, remarks))
+        {
+            spent.row_bytes += written_bytes(row.get()) - timeline_bytes + self.shared.bytes - before;
             self.rows.push(row);
         }
     }
-}
-
-/// What a row says of each finding, and of the error if there is one.
-fn notes(findings: &[Finding], error: Option<&str>) -> Vec<serde_json::Value> {
-    let mut notes = Vec::new();
-    for Finding { action, layer, rule, at, message, .. } in findings {
-        let (message, _) = shorten(message, MESSAGE_BYTES);
-        notes.push(
-            json!({"action": action, "layer": layer, "rule": rule, "tool": at.tool, "message": message}),
-        );
-    }
-    if let Some(error) = error {
-        let (message, _) = shorten(error, MESSAGE_BYTES);
-        notes.push(json!({"action": Level::Error, "message": message}));
-    }
-    notes
 }
 
 /// The record's id as text. It is empty if the record is known only by its place in the file.
 fn own_id(record: &Record) -> String {
     let id = serde_json::from_str::<String>(&record.id).unwrap_or_else(|_| record.id.clone());
     if id == record.place { String::new() } else { clip_name(&id).to_owned() }
-}
-
-/// In the page, each `<` is an escape of six bytes.
-fn written_bytes(json: &str) -> usize {
-    json.len() + 5 * json.matches('<').count()
-}
-
-/// JSON values that many rows repeat, each written once.
-#[derive(Debug, Default)]
-struct SharedValues {
-    indices: HashMap<String, usize>,
-}
-
-impl SharedValues {
-    /// Returns the value's index. A new value's size is added to `spent`.
-    fn index(&mut self, value: &serde_json::Value, spent: &mut usize) -> usize {
-        let next = self.indices.len();
-        *self.indices.entry(value.to_string()).or_insert_with_key(|json| {
-            *spent += written_bytes(json);
-            next
-        })
-    }
-}
-
-impl Serialize for SharedValues {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let ordered: BTreeMap<_, _> = self.indices.iter().map(|(json, index)| (index, json)).collect();
-        serializer.collect_seq(ordered.values().map(|json| serde_json::from_str::<&RawValue>(json).ok()))
-    }
 }

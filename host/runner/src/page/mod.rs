@@ -1,102 +1,78 @@
-//! `replay --html`: one self-contained page about a replay.
+//! Self-contained pages: the one of `replay --html`, and the parts that it shares with that of `audit --html`.
 //!
-//! The page shows text that an attacker may have written. That text goes in only as JSON data, the scripts
+//! A page shows text that an attacker may have written. That text goes in only as JSON data, the scripts
 //! show it only as text, and the page's content security policy lets nothing else run or load.
 //!
 //! Counts cover every record. What is kept of single records has a budget, so that neither this
-//! process nor the browser grows with the recording.
+//! process nor the browser grows with the input.
 
 mod controls;
-mod coverage;
+pub mod coverage;
 mod description;
-mod excerpt;
+pub mod excerpt;
 mod listing;
-mod report;
+pub mod notes;
+mod remarks;
+pub mod replay;
+pub mod report;
 mod tally;
 mod timeline;
 
+use std::fs::{OpenOptions, Permissions};
 use std::hash::{DefaultHasher, Hasher};
+use std::io::{self, Write};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::Path;
 
+use anyhow::{Context, Result};
 use serde::Serialize;
-use toolrail_recordings::{Record, Transcript};
 
-use self::controls::Controls;
-use self::coverage::{Coverage, Gaps};
-use self::listing::Listing;
-use self::report::Report;
-use self::tally::Tally;
-use crate::locate::steps;
+/// How every page starts, in any case.
+pub const START: &str = "<!doctype html";
+const OWNER_ONLY: u32 = 0o600;
 
-const BODY: &str = include_str!("../../assets/report/body.html");
+const HEADER: &str = include_str!("../../assets/report/header.html");
 const STYLE: &str = include_str!("../../assets/report/report.css");
-/// These are joined into one module, in this order.
-const SCRIPTS: [&str; 8] = [
+/// These, a page's own scripts and then [`MAIN`] are joined into one module, in that order.
+const SCRIPTS: [&str; 6] = [
     include_str!("../../assets/report/words.js"),
     toolrail_serve::VISIBLE_JS,
     include_str!("../../assets/report/text.js"),
-    include_str!("../../assets/report/timeline.js"),
-    include_str!("../../assets/report/records.js"),
+    include_str!("../../assets/report/notes.js"),
+    include_str!("../../assets/report/list.js"),
     include_str!("../../assets/report/summary.js"),
-    include_str!("../../assets/report/controls.js"),
-    include_str!("../../assets/report/main.js"),
 ];
+const MAIN: &str = include_str!("../../assets/report/main.js");
 
-pub struct Page {
-    policy_name: String,
-    coverage: Coverage,
-    controls: Controls,
-    tally: Tally,
-    listing: Listing,
+/// What tells one kind of page from the other.
+pub struct Layout {
+    pub body: &'static str,
+    pub scripts: &'static [&'static str],
 }
 
-#[derive(Serialize)]
-struct Data<'p> {
-    policy: &'p str,
-    #[serde(flatten)]
-    gaps: Gaps<'p>,
-    #[serde(flatten)]
-    controls: &'p Controls,
-    #[serde(flatten)]
-    tally: &'p Tally,
-    #[serde(flatten)]
-    listing: &'p Listing,
-}
-
-impl Page {
-    /// `description` is what `Guard::describe` returned.
-    pub fn new(policy_name: &str, description: &str) -> Self {
-        let description = serde_json::from_str(description).unwrap_or_default();
-        let (controls, coverage) = (Controls::new(&description), Coverage::new(description));
-        let tally = Tally::new(coverage.named_tools());
-        Self { policy_name: policy_name.to_owned(), coverage, controls, tally, listing: Listing::default() }
-    }
-
-    /// `report` is the guard's report on `record`, as JSON.
-    pub fn add(&mut self, record: &Record, report: &str) {
-        let report = Report::read(report);
-        let transcript = record.body.as_ref().ok().map(Transcript::new);
-        let steps = transcript.as_ref().map(steps::read).unwrap_or_default();
-        self.tally.add(&report, &steps);
-        self.coverage.add(&report);
-        self.controls.add(&report);
-        self.listing.add(record, &report, &steps);
-    }
-
-    pub fn render(&self) -> String {
-        let gaps = self.coverage.gaps(&self.tally);
-        let data = Data {
-            policy: &self.policy_name,
-            gaps,
-            controls: &self.controls,
-            tally: &self.tally,
-            listing: &self.listing,
+impl Layout {
+    /// Writes the page for `data`. It holds users' names or texts, so only its owner may read it.
+    pub fn write(&self, data: &impl Serialize, path: &Path) -> Result<()> {
+        let page = self.render(&serde_json::to_string(data)?);
+        let write = || -> io::Result<()> {
+            let mut file =
+                OpenOptions::new().write(true).create(true).truncate(true).mode(OWNER_ONLY).open(path)?;
+            if file.metadata()?.is_file() {
+                file.set_permissions(Permissions::from_mode(OWNER_ONLY))?;
+            }
+            file.write_all(page.as_bytes())
         };
+        write().with_context(|| format!("can't write {}", path.display()))
+    }
+
+    fn render(&self, data: &str) -> String {
         // With no `<`, recorded text can't end the element that holds it.
-        let data = serde_json::to_string(&data).unwrap_or_default().replace('<', "\\u003c");
-        // Recorded text can't know a nonce that depends on it, and equal replays give equal pages.
+        let data = data.replace('<', "\\u003c");
+        // Recorded text can't know a nonce that depends on it, and equal input gives equal pages.
         let mut hasher = DefaultHasher::new();
         hasher.write(data.as_bytes());
-        let (nonce, script) = (format!("{:016x}", hasher.finish()), SCRIPTS.concat());
+        let (nonce, body) = (format!("{:016x}", hasher.finish()), self.body);
+        let script = [SCRIPTS.as_slice(), self.scripts, &[MAIN]].concat().concat();
         format!(
             r#"<!doctype html>
 <html lang="en">
@@ -104,11 +80,12 @@ impl Page {
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Toolrail replay</title>
+<title>Toolrail</title>
 <style nonce="{nonce}">{STYLE}</style>
 </head>
 <body>
-{BODY}
+{HEADER}
+{body}
 <script id="data" type="application/json">{data}</script>
 <script type="module" nonce="{nonce}">{script}</script>
 </body>

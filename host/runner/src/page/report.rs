@@ -1,30 +1,18 @@
 //! What the page reads of the guard's report.
 
-use std::cmp::Reverse;
-
 use serde::{Deserialize, Serialize};
 
-use crate::locate::finding::{Finding, Level};
+use super::notes;
+use crate::locate::finding::{Finding, Level, PolicyRule};
 
 /// One value for each [`Level`].
-#[derive(Debug, Default, Serialize)]
-pub struct ByLevel<T>([T; 6]);
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub struct ByLevel<T>(pub [T; 6]);
 
 impl<T> ByLevel<T> {
     pub fn at(&mut self, level: Level) -> &mut T {
         &mut self.0[level as usize]
     }
-}
-
-/// A rule of a tool entry, named as the policy writes it.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct PolicyRule {
-    pub tool: String,
-    pub path: String,
-    pub rule: String,
-    /// The number of its entry, if that has a condition.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub entry: Option<usize>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -37,6 +25,8 @@ pub struct ConditionResult {
 #[derive(Debug, Deserialize)]
 pub struct LimitUse {
     pub entry: usize,
+    #[serde(default)]
+    pub call_id: String,
     pub limit: String,
     pub percent: u32,
     pub passed: bool,
@@ -62,7 +52,7 @@ impl Report {
             error: Some(format!("the report can't be read: {cause}")),
             ..Self::default()
         });
-        report.findings.sort_by_key(|finding| Reverse(finding.action));
+        notes::sort(&mut report.findings);
         report
     }
 

@@ -1,6 +1,6 @@
 //! Counts the records: in all, by tool and by rule.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use toolrail_engine::matching::clip_name;
@@ -25,7 +25,11 @@ pub struct ToolTally {
 
 #[derive(Debug, Default, Serialize)]
 pub struct Tally {
+    /// The records by their strongest action.
     outcomes: ByLevel<u64>,
+    /// The records that have a finding with each action, and those findings. A denied record may have redactions too.
+    with_action: ByLevel<u64>,
+    findings: ByLevel<u64>,
     pub tools: BTreeMap<String, ToolTally>,
     other_tools: ToolTally,
     rules: BTreeMap<String, ByLevel<u64>>,
@@ -42,7 +46,10 @@ impl Tally {
         *self.outcomes.at(report.level()) += 1;
         // The strongest finding comes first, so each tool and each rule gets its strongest action.
         let (mut tools, mut rules) = (BTreeMap::new(), BTreeMap::new());
+        let mut actions = BTreeSet::new();
         for finding in &report.findings {
+            *self.findings.at(finding.action) += 1;
+            *self.with_action.at(finding.action) += u64::from(actions.insert(finding.action));
             tools.entry(clip_name(&finding.at.tool)).or_insert(finding.action);
             rules.entry(clip_name(&finding.rule)).or_insert(finding.action);
         }
@@ -51,7 +58,7 @@ impl Tally {
         for step in checked_steps {
             let name = clip_name(&step.tool);
             match step.kind {
-                Kind::System | Kind::User | Kind::PastCall => continue,
+                Kind::System | Kind::User | Kind::Reply | Kind::PastReply | Kind::PastCall => continue,
                 Kind::Description => {
                     self.tool(name).is_offered = true;
                     continue;

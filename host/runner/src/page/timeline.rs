@@ -1,12 +1,13 @@
 //! Shortens one record's steps to what its timeline shows. What has a finding gets the most room.
 
-use std::borrow::Cow;
+use std::ops::Range;
 
 use serde::Serialize;
 use toolrail_engine::matching::clip_name;
-use toolrail_scan::fields::FieldKind;
+use toolrail_scan::fields::{Field, FieldKind};
 
-use super::excerpt::{Excerpt, shorten};
+use super::excerpt::Excerpt;
+use crate::explain::Explanation;
 use crate::locate::finding::Finding;
 use crate::locate::marks::{self, Mark, StepMark, each_field, is_at, sentence_in};
 use crate::locate::steps::{Kind, Step};
@@ -20,6 +21,8 @@ const MARKED_FIELDS: usize = 12;
 const PLAIN_BYTES: usize = 300;
 const PROMPT_BYTES: usize = 1000;
 const MARKED_BYTES: usize = 8000;
+/// A shorter value would be found in its source by chance.
+const MIN_TRACED_BYTES: usize = 4;
 /// Once a record has shown this much text, marked fields are as short as the others.
 const RECORD_BYTES: usize = 64 << 10;
 
@@ -28,18 +31,6 @@ pub struct Timeline<'a> {
     steps: Vec<ShownStep<'a>>,
     #[serde(skip_serializing_if = "is_zero")]
     steps_after: usize,
-    /// There is one for each finding, in the same order.
-    remarks: Vec<Remark<'a>>,
-}
-
-#[derive(Serialize)]
-struct Remark<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    score: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<Cow<'a, str>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    effects: Option<&'a [String]>,
 }
 
 #[derive(Serialize)]
@@ -75,7 +66,8 @@ fn is_zero(count: &usize) -> bool {
     *count == 0
 }
 
-pub fn build<'a>(steps: &'a [Step<'_>], findings: &'a [Finding]) -> Timeline<'a> {
+/// `explanations` are those of the first findings.
+pub fn build<'a>(steps: &'a [Step<'_>], findings: &[Finding], explanations: &[Explanation]) -> Timeline<'a> {
     let marks = marks::place(steps, findings);
     let is_shown = choose_steps(steps, &marks);
     let mut shown = Vec::new();
@@ -83,18 +75,37 @@ pub fn build<'a>(steps: &'a [Step<'_>], findings: &'a [Finding]) -> Timeline<'a>
     let mut bytes_left = RECORD_BYTES;
     for (position, step) in steps.iter().enumerate() {
         if is_shown[position] {
-            shown.push(show_step(step, &marks[position], left_out, &mut bytes_left));
+            shown.push(show_step(step, &marks[position], explanations, left_out, &mut bytes_left));
             left_out = 0;
         } else if step.kind != Kind::Description {
             left_out += 1;
         }
     }
-    let remarks = findings.iter().map(|finding| Remark {
-        score: finding.score,
-        reason: finding.reason.as_deref().map(|reason| shorten(reason, PROMPT_BYTES).0),
-        effects: finding.effects.as_deref(),
-    });
-    Timeline { steps: shown, steps_after: left_out, remarks: remarks.collect() }
+    Timeline { steps: shown, steps_after: left_out }
+}
+
+/// What a field must keep of its text for this mark: the sentence at its span, or else what the explanation names.
+fn offending(
+    step: &Step<'_>,
+    field: &Field<'_>,
+    on_step: &StepMark<'_>,
+    explanations: &[Explanation],
+) -> Vec<Range<usize>> {
+    if let Some(sentence) = sentence_in(field, on_step.at) {
+        return vec![sentence];
+    }
+    let (Mark::Finding(index) | Mark::Source(index)) = on_step.mark;
+    let Some(Explanation { sentence, values, .. }) = explanations.get(index) else { return Vec::new() };
+    let is_source = on_step.mark == Mark::Source(index);
+    // A value is highlighted in its source anyway, so it needs a place only in a text that is cut.
+    let seeks_values = step.kind == Kind::Reply || (is_source && field.text.len() > PLAIN_BYTES);
+    let values =
+        values.iter().filter(|value| seeks_values && value.len() >= MIN_TRACED_BYTES).take(MARKED_FIELDS);
+    let find = |text: &String| field.text.find(text).map(|start| start..start + text.len());
+    match sentence.as_ref().filter(|_| is_source || step.kind != Kind::Call).and_then(find) {
+        Some(sentence) => vec![sentence],
+        None => values.filter_map(find).collect(),
+    }
 }
 
 /// Says of each step whether to show it. The marked ones are shown, and those nearest to them or to the user's task.
@@ -114,6 +125,7 @@ fn choose_steps(steps: &[Step<'_>], marks: &[Vec<StepMark<'_>>]) -> Vec<bool> {
 fn show_step<'a>(
     step: &'a Step<'_>,
     step_marks: &[StepMark<'_>],
+    explanations: &[Explanation],
     steps_before: usize,
     bytes_left: &mut usize,
 ) -> ShownStep<'a> {
@@ -144,7 +156,7 @@ fn show_step<'a>(
         } else {
             MARKED_BYTES
         };
-        let sentences = here.filter_map(|on_step| sentence_in(&field, on_step.at)).collect();
+        let sentences = here.flat_map(|on_step| offending(step, &field, on_step, explanations)).collect();
         let Excerpt { text, sentences, cut } =
             Excerpt::new(field.text, sentences, limit.min(*bytes_left).max(PLAIN_BYTES));
         *bytes_left = bytes_left.saturating_sub(text.len());

@@ -8,14 +8,15 @@ use std::io::{self, BufWriter, Read, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use toolrail::Guard;
-use toolrail_recordings::{Entry, Record};
+use toolrail_recordings::{AUDIT_LINE, Entry, Record};
 
 use self::answers::{Live, Recorded};
-use crate::explain::Explainer;
+use crate::explain::{Explainer, PolicyMap};
 use crate::load::{self, GuardOptions};
-use crate::page::Page;
+use crate::locate::links;
+use crate::page::{self, replay::Page};
 use crate::report::{Outcome, Report};
 use crate::run::{Answers, Runner, all_cores, each_entry, with};
 use crate::turn::Turn;
@@ -65,6 +66,8 @@ struct Replayed {
     report: Report,
     /// Under `--against`.
     before: Option<Report>,
+    /// Under `--html`, the links that were taken out of the reply.
+    links: Vec<String>,
 }
 
 impl Replayed {
@@ -109,13 +112,17 @@ impl Options {
         let (report, before) =
             (Report::parse(&checked.report)?, before.as_deref().map(Report::parse).transpose()?);
         let members: Vec<_> = members.iter().map(|(name, json)| (*name, json.as_str())).collect();
+        let links = match (&record.body, checked.edited_response()) {
+            (Ok(body), Some(edited)) if self.html.is_some() => links::removed(body, edited),
+            _ => Vec::new(),
+        };
         let line = if members.is_empty() { checked.report } else { with(&checked.report, &members) };
-        Ok(Replayed { record, line, report, before })
+        Ok(Replayed { record, line, report, before, links })
     }
 }
 
 /// `--html *.jsonl` is an easy slip, so an output may replace only an earlier output of its kind.
-fn refuse_to_overwrite(output: Option<&Path>, own_start: &str) -> Result<()> {
+pub fn refuse_to_overwrite(output: Option<&Path>, own_start: &str) -> Result<()> {
     let Some(path) = output.filter(|path| path.is_file()) else { return Ok(()) };
     let mut start = Vec::new();
     File::open(path)?.take(own_start.len() as u64).read_to_end(&mut start)?;
@@ -128,7 +135,7 @@ fn refuse_to_overwrite(output: Option<&Path>, own_start: &str) -> Result<()> {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    refuse_to_overwrite(options.html.as_deref(), "<!doctype html")?;
+    refuse_to_overwrite(options.html.as_deref(), page::START)?;
     refuse_to_overwrite(options.record_answers.as_deref(), "{\"digest\":")?;
     let runtime = options.guard.runtime()?;
     let policy = options.guard.read_policy()?;
@@ -146,8 +153,8 @@ pub fn run(options: &Options) -> Result<Status> {
         .as_ref()
         .and_then(|policy| policy.file_name())
         .map_or("the default policy".into(), |name| name.to_string_lossy());
-    let mut page =
-        options.html.as_ref().map(|file| (file, Page::new(&name, &guard.description().to_string())));
+    let map = options.html.as_ref().map(|_| PolicyMap::new(&policy, &guard));
+    let mut page = map.as_ref().map(|map| Page::new(&runtime, &policy, &guard, map));
     // Each instance remembers Model Armor's answers, so its questions repeat only with one thread.
     let is_repeatable = options.answers.is_some() || options.record_answers.is_some();
     let jobs = if is_repeatable { NonZeroUsize::MIN } else { options.jobs.unwrap_or_else(all_cores) };
@@ -163,14 +170,20 @@ pub fn run(options: &Options) -> Result<Status> {
     };
     each_entry(&options.files, jobs, work, |replayed| {
         for replayed in replayed? {
-            let Replayed { record, line, report, .. } = &replayed;
+            let Replayed { record, line, report, links, .. } = &replayed;
+            // Every line of a log would get the same error.
+            ensure!(
+                has_records || report.error.as_deref() != Some(AUDIT_LINE),
+                "{}: {AUDIT_LINE}",
+                record.place
+            );
             has_records = true;
             if let Some(cause) = &report.error {
                 terminal::error(&terminal::plain(&format!("{}: {cause}", record.place)));
                 status = Status::BadInput;
             }
-            if let Some((_, page)) = &mut page {
-                page.add(record, line);
+            if let Some(page) = &mut page {
+                page.add(record, line, links);
             }
             let is_listed = replayed.is_changed() || report.error.is_some();
             if is_listed && options.fail_on.is_some_and(|least| report.outcome >= least) {
@@ -192,10 +205,8 @@ pub fn run(options: &Options) -> Result<Status> {
         summary.write(options.against.is_some(), guard.description()["mode"] == "monitor", &mut screen)?;
     }
     answers.finish()?;
-    if let Some((path, page)) = page {
-        File::create(path)
-            .and_then(|mut file| file.write_all(page.render().as_bytes()))
-            .with_context(|| format!("can't write {}", path.display()))?;
+    if let Some((path, page)) = options.html.as_ref().zip(page) {
+        page.write(&name, path)?;
     }
     Ok(status)
 }

@@ -31,7 +31,7 @@ impl<'a> Summary<'a> {
         emit: bool,
         out: &mut impl Write,
     ) -> io::Result<()> {
-        let Replayed { record, line, report, before } = replayed;
+        let Replayed { record, line, report, before, .. } = replayed;
         self.outcomes[report.outcome as usize] += 1;
         self.fields += report.fields_scanned;
         self.listed += usize::from(is_listed);
