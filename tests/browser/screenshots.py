@@ -43,10 +43,12 @@ def draw_report(browser):
 def draw_audit(browser):
     with tempfile.TemporaryDirectory() as folder:
         page = Tab(browser, samples.audit_page(Path(folder), samples.logged_day(), "--policy", TELLER)).page
-        page.locator("#by-session .row").first.click()
-        page.locator(".record").first.locator(".story").wait_for()
+        page.locator(".tile.deny").click()
+        expect(page.locator(".finding")).to_be_visible()
         page.evaluate("scrollTo(0, 0)")
-        page.screenshot(path=IMAGES / "audit.png", full_page=True)
+        last = page.locator(".record").nth(5).bounding_box()
+        clip = {"x": 0, "y": 0, "width": 1200, "height": last["y"] + last["height"] + 1}
+        page.screenshot(path=IMAGES / "audit.png", full_page=True, clip=clip)
 
 
 def draw_inbox(browser):

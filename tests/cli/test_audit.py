@@ -109,7 +109,8 @@ def each(form):
 FORMS = {
     "windows": "\ufeff" + lines(*DAY).replace("\n", "\r\n\r\n"),
     "jq": each(lambda report: json.dumps(report, indent=2)),
-    "array": json.dumps(DAY),
+    "array": json.dumps(DAY, indent=1),
+    "shipped": each(lambda report: json.dumps(report | {"status": "200"})),
     "envoy": "[2027-01-04 08:59:00.000][1][info][main] starting {main}\n" + each(envoy_line),
     "docker": each(lambda report: json.dumps({"log": envoy_line(report) + "\n", "stream": "stderr"})),
     "python": each(

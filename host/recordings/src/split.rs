@@ -60,9 +60,8 @@ impl<R: BufRead> Splitter<R> {
     pub fn of_log(reader: R, limit: usize) -> Self {
         let mut splitter = Self::new(reader, limit);
         let head = splitter.reader.get_ref().0.get_ref();
-        let opens_object =
-            head.iter().find(|byte| !byte.is_ascii_whitespace() && **byte != b'[') == Some(&b'{');
-        if !opens_object {
+        let first = head.iter().find(|byte| !byte.is_ascii_whitespace() && **byte != b'[');
+        if first.is_some_and(|byte| *byte != b'{') {
             splitter.layout = splitter.layout.map(|_| Layout::Lines);
         }
         splitter

@@ -24,7 +24,7 @@ const WORDS = {
     byDefault: "default",
     builtIn: "No line of the policy is behind it. Toolrail always checks this.",
     sentence: "Sentence",
-    toAllow: "To allow",
+    toAllow: "Remedy",
     or: "Or: ",
     copy: "Copy",
     copied: "Copied",

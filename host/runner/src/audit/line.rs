@@ -95,6 +95,7 @@ pub struct Line {
     pub method: String,
     #[serde(default, deserialize_with = "text")]
     pub path: String,
+    #[serde(default, deserialize_with = "status")]
     pub status: Option<u16>,
     /// These three are from the hook and the MCP wrapper.
     #[serde(default, deserialize_with = "text")]
@@ -118,6 +119,11 @@ fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> 
         Value::Null => String::new(),
         other => other.to_string(),
     })
+}
+
+/// A log shipper may have made it text, or given it a decimal point.
+fn status<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u16>, D::Error> {
+    Ok(text(deserializer)?.trim_end_matches(".0").parse().ok())
 }
 
 fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Timestamp>, D::Error> {
@@ -199,7 +205,9 @@ impl Line {
             tool,
         ];
         let mut messages = vec![&mut self.error, &mut self.proxy_error, &mut self.store_error];
-        names.extend(self.calls.iter_mut().map(|call| &mut call.tool));
+        for Call { tool, effects, .. } in &mut self.calls {
+            names.extend(effects.iter_mut().flatten().chain([tool]));
+        }
         for Finding { at, rule, message, message_zh, reason, .. } in &mut self.findings {
             names.extend([&mut at.tool, &mut at.call_id, &mut at.path, rule]);
             messages.extend([Some(message), message_zh.as_mut(), reason.as_mut()].into_iter().flatten());

@@ -7,7 +7,7 @@ use super::line::Line;
 use super::rows::weight;
 
 /// Past this much, the call that has waited longest is taken to have no second line.
-const WAITING_BYTES: usize = 32 << 20;
+const WAITING_BYTES: usize = 16 << 20;
 /// How many finished requests are remembered, in case their first line is still to come.
 const MAX_FINISHED: usize = 1_500_000;
 /// Past that, only the first ones of each file are, since that is where a rotation leaves second lines.

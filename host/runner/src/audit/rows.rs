@@ -19,6 +19,8 @@ const PLAIN_SHARE: usize = 10;
 const MAX_GROUPS: usize = 200;
 /// How many findings, calls and decisions one row shows, of each.
 const MAX_PARTS: usize = 30;
+/// A row needs the rules that fired only to find its lines of policy.
+const MAX_FIRED: usize = 100;
 /// About what a row, and each part of it, takes beside its texts.
 const FRAME_BYTES: usize = 100;
 
@@ -54,6 +56,7 @@ pub fn weight(line: &Line) -> usize {
         texts.extend(call.effects.iter().flatten());
     }
     texts.extend(line.decisions.iter().flat_map(|said| [&said.tool, &said.by, &said.reason]));
+    texts.extend(line.fired.iter().flat_map(|rule| [&rule.tool, &rule.path, &rule.rule]));
     let parts = 1 + line.findings.len() + line.calls.len() + line.decisions.len();
     parts * FRAME_BYTES + texts.into_iter().map(|text| written_bytes(text)).sum::<usize>()
 }
@@ -79,6 +82,7 @@ fn cut<T>(parts: &mut Vec<T>) -> usize {
 
 impl Rows {
     pub fn add(&mut self, mut line: Line) {
+        line.fired.truncate(MAX_FIRED);
         if line.calls.len() > MAX_PARTS {
             line.calls.sort_by_key(|call| std::cmp::Reverse(call.level()));
         }

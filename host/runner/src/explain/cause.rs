@@ -1,12 +1,14 @@
 //! Finds the keys of a policy that a finding comes from. A report names rules and paths, and no lines.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 use serde_json::Value;
 use toolrail::{Guard, Policy};
 use toolrail_engine::matching::ToolNames;
 use toolrail_wire::EventKind;
 
-use super::outline::{Outline, QuotedLine, below};
+use super::outline::{Outline, QuotedLine, below, split};
 use super::trial::as_json;
 use crate::locate::finding::{Finding, Level, PolicyRule};
 
@@ -66,7 +68,10 @@ impl PolicyMap {
             lines if !lines.is_empty() => Some(Quote::Lines(lines)),
             _ => DEFAULTS.iter().find(|(pointer, _)| pointer == cause).map(|(_, text)| Quote::Default(text)),
         };
-        causes.iter().filter_map(quote).collect()
+        // Entries that share their rules through an alias have the same lines.
+        let mut seen = HashSet::new();
+        let is_new = |cause: &&String| self.line_of(cause).is_none_or(|line| seen.insert(line));
+        causes.iter().filter(is_new).filter_map(quote).collect()
     }
 
     /// The key of a rule that the guard's description lists under the entry of this number.
@@ -110,13 +115,12 @@ impl PolicyMap {
                 entries.iter().map(|(_, entry)| entry).filter(has_action).cloned().collect()
             }
             "limit" => {
-                let is_named = |limit: &&PolicyRule| finding.message.contains(&limit.path);
+                let is_named = |limit: &&PolicyRule| finding.message.contains(&format!(" {}", limit.path));
                 let named: Vec<_> = fired.iter().filter(is_named).cloned().collect();
-                let is_like = |limit: &String| {
-                    (self.get(limit)["action"] == "review") == (finding.action != Level::Deny)
-                };
                 let named = self.fired_keys(&entries, &named, rule);
-                prefer(if named.is_empty() { fired_keys(rule) } else { named }, is_like)
+                prefer(if named.is_empty() { fired_keys(rule) } else { named }, |limit| {
+                    self.acts_as(limit, finding)
+                })
             }
             "require_l3" | "require_human" => {
                 let path = finding.at.path.trim_start_matches('$');
@@ -143,11 +147,17 @@ impl PolicyMap {
         // An entry with a condition or a message puts its number on whatever it stops.
         entries.retain(|(number, entry)| match finding.entry {
             Some(named) => named == *number,
-            None if finding.action < Level::Review || finding.rule == "suspect_origin" => true,
+            None if finding.action < Level::Review => true,
+            None if finding.rule == "suspect_origin" || finding.rule == "limit" => true,
             None if finding.rule.starts_with("judge") || finding.rule.starts_with("approval") => true,
             None => self.get(entry)["when"].is_null() && self.get(entry)["message"].is_null(),
         });
         entries
+    }
+
+    /// Whether the rules at `pointer` have the finding's action. One that a review has settled is a flag.
+    fn acts_as(&self, pointer: &str, finding: &Finding) -> bool {
+        (self.get(pointer)["action"] == "review") == (finding.action != Level::Deny)
     }
 
     fn written(&self, pointers: impl Iterator<Item = String>) -> Vec<String> {
@@ -242,7 +252,9 @@ impl PolicyMap {
                 let is_quoted = |cause: &String| {
                     words().any(|word| word == self.get(cause).to_string().trim_matches('"'))
                 };
-                return prefer(causes, is_quoted);
+                let holder =
+                    |cause: &str| if self.get(cause).is_object() { cause } else { split(cause).0 }.to_owned();
+                return prefer(prefer(causes, is_quoted), |cause| self.acts_as(&holder(cause), finding));
             }
         }
         let memory = entries.iter().map(|(_, entry)| below(entry, "memory"));

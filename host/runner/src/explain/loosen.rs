@@ -69,10 +69,13 @@ impl Breach<'_> {
             "enum" if self.map.get(cause)[0].is_string() => extended(vec![self.value()?.into()])?,
             "enum" => extended(vec![serde_json::from_str(self.value()?).ok()?])?,
             "path_within" => extended(vec![self.value()?.into()])?,
+            "path_excludes" if !self.value()?.contains(['*', '?', '[', '{']) => {
+                extended(vec![format!("!{}", self.value()?).into()])?
+            }
             "domain_allowlist" | "url_allowlist" => extended(self.new_hosts(cause)?)?,
             _ => return None,
         };
-        let cost = Advice::new("Any call may then go as far.", "之後任何呼叫都適用這個較寬的範圍。");
+        let cost = Advice::new("Every call then has the wider rule.", "之後任何呼叫都適用這個較寬的範圍。");
         if parent == "/output_rails" {
             return Some(self.setting(
                 cause,
@@ -86,7 +89,9 @@ impl Breach<'_> {
     /// A change under which the rule no longer applies there.
     fn turn_off(&self, cause: &str) -> Option<Proposal> {
         let (parent, key) = split(cause);
-        let (rule, written) = (&self.finding.rule, self.map.get(cause));
+        let written = self.map.get(cause);
+        // Taking a scan off an argument ends all that it looks for.
+        let rule = if key.ends_with("_scan") { &key } else { &self.finding.rule };
         let cost = Advice::new(
             format!("`{rule}` then stops nothing there, not even an attack."),
             format!("之後 `{rule}` 在該處不會攔下任何內容，連攻擊也不例外。"),
