@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 
 use crate::Runtime;
 use crate::bindings::exports::toolrail::guard::hooks::Source;
-use crate::pool::Instance;
+use crate::instance::Blank;
 
 /// A policy that hasn't been loaded yet.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -76,7 +76,7 @@ impl Policy {
 
     /// The lists that it refers to, whether or not they have a file.
     pub(crate) fn list_names(&self, runtime: &Runtime) -> Result<Vec<String>> {
-        let mut instance = Instance::new(runtime)?;
+        let mut instance = Blank::new(runtime)?;
         let names = instance.hooks.guard().call_list_names(&mut instance.store, &self.source)?;
         names.map_err(|diagnostic| anyhow!(diagnostic))
     }
