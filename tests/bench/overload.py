@@ -3,7 +3,8 @@
     .venv/bin/python tests/bench/overload.py
 
 It starts under a soft limit of 1,024 open files. Streams flow and `/healthz` is asked throughout, while there
-come 2,000 idle connections, a thousand held calls and forty bodies of 30 MB. Then nobody reads the audit log.
+come 2,000 idle connections, forty bodies of 30 MB, a thousand held calls and forty more bodies. Then nobody
+reads the audit log.
 """
 
 import json
@@ -127,6 +128,12 @@ def statuses(replies):
     return dict(Counter(status for _, status, _ in replies))
 
 
+def send_large_bodies(pool, address, body):
+    replies = list(pool.map(lambda number: ask(address, "large", number, body), range(LARGE)))
+    print(f"then {LARGE} bodies of {len(body) / 1e6:.0f} MB at once: {statuses(replies)}")
+    return replies
+
+
 def are_held(gateway, replies):
     assert not (ended := [reply.result() for reply in replies if reply.done()]), ended[0]
     return metric(gateway, "toolrail_held_calls") == len(replies)
@@ -154,14 +161,13 @@ def main():
         for _ in range(IDLE):
             stack.enter_context(socket.create_connection((address.hostname, address.port)))
         print(f"{STREAMS} streams and {IDLE} idle connections: {memory():.0f} MiB")
+        replies = send_large_bodies(pool, address.netloc, large)
         held = [pool.submit(ask, address.netloc, "held", number, small) for number in range(HELD)]
         person = Approver(gateway.inbox_url.rstrip("/"), TOKEN)
         wait_until(lambda: are_held(gateway, held), "the held calls", 120)
         requests = person.await_pending(HELD)
         print(f"and {HELD} held calls: {memory():.0f} MiB")
-        bodies = [pool.submit(ask, address.netloc, "large", number, large) for number in range(LARGE)]
-        replies = [reply.result() for reply in bodies]
-        print(f"and {LARGE} bodies of {len(large) / 1e6:.0f} MB: {statuses(replies)}")
+        replies += send_large_bodies(pool, address.netloc, large)
 
         is_read.clear()
         unread = list(pool.map(lambda number: ask(address.netloc, "small", number, small), range(300)))

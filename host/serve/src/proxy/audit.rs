@@ -63,6 +63,10 @@ impl Audit {
         })
     }
 
+    pub fn open_requests(&self) -> usize {
+        self.metrics.open_requests.get() as usize
+    }
+
     pub fn is_recording(&self) -> bool {
         self.recording.is_some()
     }
@@ -75,7 +79,7 @@ impl Audit {
     pub async fn close(&self) {
         let start = Instant::now();
         let is_queued = || self.recording.iter().chain([&self.log]).any(|queue| queue.queued_bytes() > 0);
-        while (self.metrics.open_requests.get() > 0 || is_queued()) && start.elapsed() < LAST_LINES {
+        while (self.open_requests() > 0 || is_queued()) && start.elapsed() < LAST_LINES {
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
         if let Some(spans) = &self.spans {

@@ -10,25 +10,23 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures_util::future::{FutureExt, OptionFuture};
 use tokio::sync::OwnedSemaphorePermit;
-use tokio::task::block_in_place;
 use toolrail::{Action, Answer, Context, Dialect, Exchange, Handling, Need, Next, Step, Verdict};
 
 use super::audit::Entry;
 use super::body::{Held, ReadError};
 use super::forward::SILENT_UPSTREAM;
 use super::identity::Caller;
+use super::lanes::{self, Turn};
 use super::memory::Side;
 use super::recording::Recorded;
 use super::reload::Loaded;
 use super::reply::{fail, respond};
 use super::{Proxy, headers};
 
-/// Once an exchange has more text than this, a call into the guest could hold up the other requests on its thread.
-const QUICK_BYTES: usize = 8 << 10;
 /// A guess at how much larger a compressed request is once it is unpacked.
 const UNPACKED_FACTOR: usize = 10;
 /// With more open requests than this, a conversation rarely meets the instance that has its scans again.
-const CROWD: i64 = 128;
+const CROWD: usize = 128;
 /// When the proxy stops, an approval that is just being collected gets this long, or it would be used up for nothing.
 const LAST_ANSWER: Duration = Duration::from_secs(1);
 const APPROVER: &str = "approver";
@@ -37,6 +35,10 @@ const STOPPING: &str = "the proxy is stopping. The call still waits for approval
 
 /// Why the proxy ends a wait: a status and a cause.
 pub(super) type Interruption = (u16, String);
+
+fn is_for_a_person(needs: &[Need]) -> bool {
+    needs.iter().any(|need| need.service == APPROVER)
+}
 
 pub(super) struct Check {
     pub exchange: Exchange,
@@ -50,6 +52,8 @@ pub(super) struct Check {
     /// How much text the guest has been given. Any call may have to read all of it.
     bytes: usize,
     is_compressed: bool,
+    /// Whose body is being checked.
+    side: Side,
     /// Its place among the held calls, while it waits for a person.
     held: Option<OwnedSemaphorePermit>,
     is_finished: bool,
@@ -59,7 +63,7 @@ pub(super) struct Check {
 impl Drop for Check {
     fn drop(&mut self) {
         if !self.is_finished {
-            self.entry.report = Some(self.run(Exchange::close).report);
+            self.entry.report = Some(lanes::run_now(self.bytes, || self.exchange.close()).report);
         }
     }
 }
@@ -93,39 +97,66 @@ impl Check {
             proxy: Arc::clone(proxy),
             bytes: 0,
             is_compressed: headers.contains_key(CONTENT_ENCODING),
+            side: Side::Request,
             held: None,
             is_finished: true,
         }
     }
 
-    fn run<T>(&mut self, call: impl FnOnce(&mut Exchange) -> T) -> T {
-        // Even a small body may unpack to the largest.
-        if self.bytes > QUICK_BYTES || self.is_compressed {
-            block_in_place(|| call(&mut self.exchange))
-        } else {
-            call(&mut self.exchange)
-        }
+    /// Calls the guest with `bytes` of new text.
+    async fn call(&mut self, bytes: usize, call: impl FnOnce(&mut Exchange) -> Step) -> Step {
+        let proxy = Arc::clone(&self.proxy);
+        self.bytes = self.bytes.saturating_add(bytes);
+        let turn = proxy.lanes.for_check(self.bytes, proxy.audit.open_requests()).await;
+        self.call_in(turn, call)
     }
 
-    /// Calls the guest with `bytes` of new text.
-    pub fn call<Emit>(&mut self, bytes: usize, call: impl FnOnce(&mut Exchange) -> Step<Emit>) -> Step<Emit> {
-        let start = Instant::now();
-        self.bytes = self.bytes.saturating_add(bytes);
-        let step = self.run(call);
-        self.entry.check_time += start.elapsed();
-        self.is_finished = matches!(step.next, Next::Done(_));
-        if let Next::Done(verdict) = &step.next {
-            (self.entry.report, self.held) = (Some(verdict.report.clone()), None);
-        }
+    /// The same, in a stream that is flowing.
+    pub async fn call_in_stream<Emit>(
+        &mut self,
+        bytes: usize,
+        call: impl FnOnce(&mut Exchange) -> Step<Emit>,
+    ) -> Step<Emit> {
+        let proxy = Arc::clone(&self.proxy);
+        (self.bytes, self.side) = (self.bytes.saturating_add(bytes), Side::Response);
+        let turn = proxy.lanes.for_chunk(self.bytes).await;
+        self.call_in(turn, call)
+    }
+
+    fn call_in<Emit>(
+        &mut self,
+        turn: Turn<'_>,
+        call: impl FnOnce(&mut Exchange) -> Step<Emit>,
+    ) -> Step<Emit> {
+        let step = turn.run(|| {
+            let start = Instant::now();
+            let step = call(&mut self.exchange);
+            self.entry.check_time += start.elapsed();
+            if self.should_trim_before(&step.next) {
+                self.exchange.trim();
+            }
+            step
+        });
+        self.note(&step.next);
         step
     }
 
-    /// A wait that may be long is worth the time that it takes to give memory back, if that is needed.
-    pub fn before_a_wait(&mut self) {
-        let is_crowded = self.proxy.audit.metrics.open_requests.get() > CROWD;
-        if self.held.is_some() || is_crowded || self.proxy.memory.is_tight() {
-            self.run(Exchange::trim);
+    fn note(&mut self, next: &Next) {
+        self.is_finished = matches!(next, Next::Done(_));
+        if let Next::Done(verdict) = next {
+            (self.entry.report, self.held) = (Some(verdict.report.clone()), None);
         }
+    }
+
+    /// Before a long wait, giving memory back is worth its time, and the loss of the recent scans.
+    fn should_trim_before(&self, next: &Next) -> bool {
+        let waits = match next {
+            Next::Wait(needs) if is_for_a_person(needs) => return true,
+            Next::Wait(_) => true,
+            Next::Done(_) => self.side == Side::Request,
+            Next::More => false,
+        };
+        waits && (self.proxy.audit.open_requests() > CROWD || self.proxy.memory.is_tight())
     }
 
     /// Makes the calls that the guest needs. A stream goes on using this check meanwhile, so the future doesn't.
@@ -134,12 +165,11 @@ impl Check {
         needs: Vec<Need>,
     ) -> impl Future<Output = Result<Vec<Answer>, Interruption>> + use<> {
         let (proxy, loaded) = (Arc::clone(&self.proxy), Arc::clone(&self.loaded));
-        let is_for_a_person = needs.iter().any(|need| need.service == APPROVER);
+        let is_for_a_person = is_for_a_person(&needs);
         let mut place = Ok(());
         if is_for_a_person && self.held.is_none() {
             place = proxy.held_calls.add().map(|held| self.held = Some(held));
         }
-        self.before_a_wait();
         async move {
             if let Err(cause) = place {
                 proxy.audit.metrics.count_overload("held_calls");
@@ -155,14 +185,20 @@ impl Check {
         }
     }
 
-    pub fn resume(&mut self, answered: Result<Vec<Answer>, Interruption>, mid_stream: bool) -> Step {
+    pub async fn resume(&mut self, answered: Result<Vec<Answer>, Interruption>, mid_stream: bool) -> Step {
         match answered {
             Ok(answers) => {
                 let bytes = answers.iter().map(|answer| answer.body.len()).sum();
-                self.call(bytes, |exchange| exchange.resume(&answers))
+                self.call(bytes, |exchange| exchange.resume(&answers)).await
             }
-            Err((status, cause)) => self.call(0, |exchange| exchange.abort(status, &cause, mid_stream)),
+            Err((status, cause)) => self.abort(status, &cause, mid_stream),
         }
+    }
+
+    pub fn abort(&mut self, status: u16, cause: &str, mid_stream: bool) -> Step {
+        let step = lanes::run_now(self.bytes, || self.exchange.abort(status, cause, mid_stream));
+        self.note(&step.next);
+        step
     }
 
     /// Checks a body that is not streamed. Gives the body to pass on, or the reply to send in its place.
@@ -204,16 +240,20 @@ impl Check {
         body.read(limit, |bytes| proxy.memory.check_room(side, bytes)).await?;
         let body = &body.bytes;
         let factor = if side == Side::Request && self.is_compressed { UNPACKED_FACTOR } else { 1 };
-        let turn =
-            proxy.memory.turn(side, limit.min(factor * body.len())).await.map_err(ReadError::NoRoom)?;
+        let bytes = limit.min(factor * body.len());
+        let reservation = proxy.memory.reserve(side, bytes).await.map_err(ReadError::NoRoom)?;
         self.record(side, body);
-        let mut step = self.call(body.len(), |exchange| match side {
+        // Even a small body may unpack to the largest, so it is never taken to be quick.
+        let bytes = if factor > 1 { bytes.max(lanes::SMALL_BYTES + 1) } else { bytes };
+        self.side = side;
+        let check = |exchange: &mut Exchange| match side {
             Side::Request => exchange.pre_call(body),
             Side::Response => exchange.post_call(body),
-        });
-        drop(turn);
-        let calls = (side == Side::Request && self.dialect == Some(Dialect::Mcp))
-            .then(|| self.run(|exchange| exchange.mcp_calls()));
+        };
+        let mut step = self.call(bytes, check).await;
+        drop(reservation);
+        let is_mcp_request = side == Side::Request && self.dialect == Some(Dialect::Mcp);
+        let calls = is_mcp_request.then(|| lanes::run_now(self.bytes, || self.exchange.mcp_calls()));
         self.runs_a_tool = calls.as_ref().is_some_and(|calls| calls.runs_a_tool);
         let mut cancelled =
             pin!(OptionFuture::from(calls.map(|calls| proxy.cancellations.watch(&calls))).fuse());
@@ -223,7 +263,7 @@ impl Check {
                 Some(()) = &mut cancelled => Err((400, CANCELLED.to_owned())),
                 answered = self.answer(needs) => answered,
             };
-            step = self.resume(answered, false);
+            step = self.resume(answered, false).await;
         }
         Ok(self.exchange.finish(step, |_| Vec::new()))
     }
@@ -250,7 +290,7 @@ impl Check {
             }
             (ReadError::Silent, Side::Response) => (StatusCode::GATEWAY_TIMEOUT, SILENT_UPSTREAM),
         };
-        match self.call(0, |exchange| exchange.abort(status.as_u16(), cause, false)).next {
+        match self.abort(status.as_u16(), cause, false).next {
             Next::Done(Verdict { action: Action::Respond(reply), .. }) => respond(reply),
             _ => status.into_response(),
         }

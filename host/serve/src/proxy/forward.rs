@@ -16,6 +16,7 @@ use super::audit::{AUDIT_FAILED, Entry};
 use super::body::Held;
 use super::check::Check;
 use super::identity::Caller;
+use super::lanes::Turn;
 use super::memory::Side;
 use super::oauth::SignIn;
 use super::reply::{audited, fail};
@@ -36,14 +37,14 @@ pub(super) async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) ->
     let method = if is_upgrade(&head) { "WEBSOCKET" } else { head.method.as_str() };
     let mut entry = Entry::new(&proxy.audit, method, head.uri.path(), &head.headers, loaded.digest());
     let id = [(ID_HEADER, entry.id.clone())];
-    let caller = match admit(&proxy, &head, &mut entry).await {
-        Ok(caller) => caller,
+    let (caller, turn) = match admit(&proxy, &head, &mut entry).await {
+        Ok(admitted) => admitted,
         Err(refusal) => {
             Held::new(&head.headers, body).drain();
             return (id, audited(&mut entry, refusal).await).into_response();
         }
     };
-    let mut check = Check::new(&proxy, loaded, caller, &head.headers, entry);
+    let mut check = turn.run(|| Check::new(&proxy, loaded, caller, &head.headers, entry));
     match exchange(&proxy, &mut check, head, body).await.unwrap_or_else(Reply::Whole) {
         Reply::Whole(response) => (id, audited(&mut check.entry, response).await).into_response(),
         Reply::Stream(status, headers, body) => {
@@ -56,25 +57,31 @@ fn is_upgrade(head: &Parts) -> bool {
     head.headers.get(UPGRADE).is_some_and(|protocol| protocol != "h2c")
 }
 
-/// Finds out who asks, and whether there is room for their request.
-async fn admit(proxy: &Proxy, head: &Parts, entry: &mut Entry) -> Result<Caller, Response> {
+/// Finds out who asks, and whether there is room for their request. The turn is for making its instance.
+async fn admit<'p>(
+    proxy: &'p Proxy,
+    head: &Parts,
+    entry: &mut Entry,
+) -> Result<(Caller, Turn<'p>), Response> {
     let caller = proxy.identity.of(&head.headers).await.map_err(|cause| {
         let refusal = fail(entry, StatusCode::UNAUTHORIZED, cause);
         ([(WWW_AUTHENTICATE, r#"Bearer error="invalid_token""#)], refusal).into_response()
     })?;
     (entry.principal, entry.session) = (caller.principal.clone(), caller.session.clone());
-    let limits = [
-        ("audit_log", if proxy.audit.is_failing() { Err(AUDIT_FAILED.to_owned()) } else { Ok(()) }),
-        ("connections", head.extensions.get::<Arc<Place>>().map_or(Ok(()), |place| place.check())),
-        ("memory", proxy.memory.check_room(Side::Request, 0)),
-    ];
-    for (limit, room) in limits {
-        if let Err(cause) = room {
-            proxy.audit.metrics.count_overload(limit);
-            return Err(fail(entry, StatusCode::SERVICE_UNAVAILABLE, cause));
-        }
+    let mut refuse = |limit: &str, cause: String| {
+        proxy.audit.metrics.count_overload(limit);
+        fail(entry, StatusCode::SERVICE_UNAVAILABLE, cause)
+    };
+    if proxy.audit.is_failing() {
+        return Err(refuse("audit_log", AUDIT_FAILED.to_owned()));
     }
-    Ok(caller)
+    if let Some(place) = head.extensions.get::<Arc<Place>>() {
+        place.check().map_err(|cause| refuse("connections", cause))?;
+    }
+    // In a burst, memory shows what the earlier requests take only once they have had their turns.
+    let turn = proxy.lanes.for_check(0, proxy.audit.open_requests()).await;
+    proxy.memory.check_room(Side::Request, 0).map_err(|cause| refuse("memory", cause))?;
+    Ok((caller, turn))
 }
 
 /// The error is the reply that ends the exchange early.
@@ -99,7 +106,6 @@ async fn exchange(proxy: &Proxy, check: &mut Check, mut head: Parts, body: Body)
     if check.runs_a_tool && !check.entry.write_ahead().await {
         return Err(fail(&mut check.entry, StatusCode::SERVICE_UNAVAILABLE, AUDIT_FAILED.to_owned()));
     }
-    check.before_a_wait();
     let sending = async {
         let upstream = send(proxy, &head, sign_in.url(target(&head.uri)).await?, sent, body).await?;
         Ok(sign_in.edit_response(upstream).await)

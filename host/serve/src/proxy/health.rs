@@ -67,7 +67,7 @@ pub(super) async fn health(State(proxy): State<Arc<Proxy>>) -> impl IntoResponse
         Some(AUDIT_FAILED.to_owned())
     } else {
         // With no request open, none can end and make room.
-        let stays_full = no_room.filter(|_| proxy.audit.metrics.open_requests.get() == 0);
+        let stays_full = no_room.filter(|_| proxy.audit.open_requests() == 0);
         proxy.stores.problem().or(stays_full)
     };
     let code = if problem.is_some() { StatusCode::SERVICE_UNAVAILABLE } else { StatusCode::OK };

@@ -9,7 +9,6 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use tokio::sync::{Semaphore, SemaphorePermit};
 
 /// Percentages of the limit.
 const TIGHT: usize = 45;
@@ -17,7 +16,7 @@ const FOR_LARGE_REQUESTS: usize = 70;
 const FOR_REQUESTS: usize = 80;
 const FOR_OPEN_EXCHANGES: usize = 90;
 
-const LARGE_BYTES: usize = 1 << 20;
+pub(super) const LARGE_BYTES: usize = 1 << 20;
 /// A check takes about this many times its body.
 const CHECK_FACTOR: usize = 4;
 /// Asking the system costs more than a small check does.
@@ -34,16 +33,12 @@ pub(super) struct Memory {
     sample: Mutex<(Instant, usize)>,
     /// What the large checks that are running may still take.
     reserved: AtomicUsize,
-    /// Large checks queue apart, so that the others never wait behind them.
-    large_checks: Semaphore,
-    other_checks: Semaphore,
 }
 
-/// One check's turn to run, and its memory.
-pub(super) struct Turn<'m> {
+/// The memory that one check is expected to take.
+pub(super) struct Reservation<'m> {
     memory: &'m Memory,
-    reserved: usize,
-    _permit: Option<SemaphorePermit<'m>>,
+    bytes: usize,
 }
 
 fn resident_bytes() -> usize {
@@ -61,13 +56,10 @@ pub(super) fn release_freed() {
 
 impl Memory {
     pub fn new(limit: usize) -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
             limit,
             sample: Mutex::new((Instant::now(), resident_bytes())),
             reserved: AtomicUsize::default(),
-            large_checks: Semaphore::new(cores.max(2)),
-            other_checks: Semaphore::new(8 * cores),
         }
     }
 
@@ -128,31 +120,26 @@ impl Memory {
         self.check(bytes, FOR_OPEN_EXCHANGES)
     }
 
-    /// Waits for other checks to end, if that will make room for this one.
-    pub async fn turn(&self, side: Side, body_bytes: usize) -> Result<Turn<'_>, String> {
+    /// For a large body. It waits for other checks to end, if that may make room for this one.
+    pub async fn reserve(&self, side: Side, body_bytes: usize) -> Result<Reservation<'_>, String> {
         if body_bytes <= LARGE_BYTES {
-            return Ok(Turn { memory: self, reserved: 0, _permit: self.other_checks.acquire().await.ok() });
+            return Ok(Reservation { memory: self, bytes: 0 });
         }
-        let permit = self.large_checks.acquire().await.ok();
-        let needed = CHECK_FACTOR * body_bytes;
         loop {
-            let of_others = self.reserved.fetch_add(needed, Ordering::Relaxed);
-            match self.check(of_others + needed, Self::ceiling(side, body_bytes)) {
-                Ok(()) => return Ok(Turn { memory: self, reserved: needed, _permit: permit }),
-                Err(cause) => {
-                    self.reserved.fetch_sub(needed, Ordering::Relaxed);
-                    if of_others == 0 {
-                        return Err(cause);
-                    }
-                }
+            let reservation = Reservation { memory: self, bytes: CHECK_FACTOR * body_bytes };
+            let of_others = self.reserved.fetch_add(reservation.bytes, Ordering::Relaxed);
+            match self.check(of_others + reservation.bytes, Self::ceiling(side, body_bytes)) {
+                Ok(()) => return Ok(reservation),
+                Err(cause) if of_others == 0 => return Err(cause),
+                Err(_) => drop(reservation),
             }
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
     }
 }
 
-impl Drop for Turn<'_> {
+impl Drop for Reservation<'_> {
     fn drop(&mut self) {
-        self.memory.reserved.fetch_sub(self.reserved, Ordering::Relaxed);
+        self.memory.reserved.fetch_sub(self.bytes, Ordering::Relaxed);
     }
 }

@@ -9,6 +9,7 @@ mod headers;
 mod health;
 mod identity;
 mod keys;
+mod lanes;
 mod limits;
 mod memory;
 mod metrics;
@@ -97,6 +98,7 @@ struct Proxy {
     server: Server,
     stores: Arc<health::Stores>,
     memory: Arc<Memory>,
+    lanes: lanes::Lanes,
     held_calls: HeldCalls,
     client_timeout: Duration,
     upstream_timeout: Duration,
@@ -148,6 +150,7 @@ pub async fn run(options: Options) -> Result<Status> {
         server,
         stores: health::Stores::watch(stores),
         memory,
+        lanes: lanes::Lanes::new(),
         held_calls: HeldCalls::new(limits.max_held_calls as usize),
         client_timeout: limits.connections.client_timeout,
         upstream_timeout: limits.upstream_timeout,

@@ -55,7 +55,7 @@ impl Pump<'_> {
                     let mut answered = pin!(self.check.answer(needs));
                     loop {
                         if let Ok(answered) = tokio::time::timeout(KEEP_ALIVE, &mut answered).await {
-                            break as_bytes(self.check.resume(answered, true));
+                            break as_bytes(self.check.resume(answered, true).await);
                         }
                         let keep_alive = self.check.exchange.keep_alive();
                         self.send(keep_alive.into()).await?;
@@ -95,12 +95,12 @@ impl Pump<'_> {
                     ReadError::Silent => (504, SILENT_UPSTREAM),
                     _ => (502, "the upstream's stream broke off"),
                 };
-                return as_bytes(self.check.call(0, |exchange| exchange.abort(status, cause, true)));
+                return as_bytes(self.check.abort(status, cause, true));
             }
         };
         let (is_last, chunk) = (chunk.is_none(), chunk.unwrap_or_default());
         self.check.record(Side::Response, &chunk);
-        self.check.call(chunk.len(), |exchange| exchange.post_call_bytes(&chunk, is_last))
+        self.check.call_in_stream(chunk.len(), |exchange| exchange.post_call_bytes(&chunk, is_last)).await
     }
 }
 
