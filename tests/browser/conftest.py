@@ -1,7 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from browser.samples import Approver
 from support.browser import Tab, chromium
+from support.process import approvals
 
 expect.set_options(timeout=20_000)
 
@@ -25,3 +27,9 @@ def visit(browser):
     for tab in tabs:
         tab.context.close()
     assert [fault for tab in tabs for fault in tab.faults] == []
+
+
+@pytest.fixture
+def approver():
+    with approvals("--store", "memory") as service:
+        yield Approver(service.url)

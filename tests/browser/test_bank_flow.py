@@ -77,11 +77,12 @@ def test_transfers_go_by_the_judge_a_person_or_nobody(host, visit):
 
         def decide(amount, button, streamed):
             reply = agent.submit(transfer, client, amount, streamed)
-            card = page.locator(".card", has_text=f"Send {amount} to ACC-1001.")
-            expect(card.locator(".value")).to_have_text([str(amount), "ACC-1001"])
-            expect(card.locator(".reasons")).to_contain_text("the judge allowed it")
+            page.locator("#waiting li", has_text=f"amount {amount}").click()
+            call = page.get_by_role("article").filter(has_text=f"Send {amount} to ACC-1001.")
+            expect(call.locator(".value")).to_have_text([str(amount), "ACC-1001"])
+            expect(call.locator(".reasons")).to_contain_text("the judge allowed it")
             assert not reply.done()
-            card.get_by_role("button", name=button).click()
+            call.get_by_role("button", name=button).click()
             return reply.result()
 
         assert transfer(client, 30_000) == arguments_for(30_000)
@@ -96,7 +97,7 @@ def test_transfers_go_by_the_judge_a_person_or_nobody(host, visit):
             decide(70_000, "Deny", streamed=False)
         assert decide(80_000, "Approve", streamed=True) == arguments_for(80_000)
 
-        expect(page.locator(".decision .badge")).to_have_text(["Released", "Denied", "Released"])
+        expect(page.locator("#ended .badge")).to_have_text(["Released", "Denied", "Released"])
         expect(page.locator("#count")).to_have_text("0")
         wait_until(lambda: len(gateway.reports()) == 5, "five reports")
         asked = [
