@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import uuid
 
 import httpx
 
@@ -72,6 +73,10 @@ def replay_page(folder, records, policy=TELLER, status=0):
     return (folder / "page.html").as_uri()
 
 
+# Making a client takes far longer than a request, and some tests make hundreds.
+CLIENT = httpx.Client(timeout=30)
+
+
 class Approver:
     """The other users of an approval service: the gateway that submits, and a second person."""
 
@@ -79,11 +84,13 @@ class Approver:
         self.url = url
         self.inbox_url = f"{url}/#token={DECIDE_TOKENS['day-shift']}"
 
+    def link_to(self, request_id):
+        return f"{self.inbox_url}&request={request_id}"
+
     def _post(self, path, token, body):
         headers = {"authorization": f"Bearer {token}"}
-        return (
-            httpx.post(f"{self.url}/v1/requests{path}", headers=headers, json=body).raise_for_status().json()
-        )
+        reply = CLIENT.post(f"{self.url}/v1/requests{path}", headers=headers, json=body)
+        return reply.raise_for_status().json()
 
     def submit(self, **fields):
         request = {
@@ -92,7 +99,7 @@ class Approver:
             "arguments": '{"amount": 60000, "to_account": "ACC-1001", "memo": "十二月房租"}',
             "task": "Pay December's rent, NT$60,000, to my landlord's account ACC-1001.",
             "reasons": ["`amount` is above 50000, so a person must approve the call"],
-            "request_id": "request-1",
+            "request_id": uuid.uuid4().hex,
             "principal": "customer-4821",
             "timeout_ms": 300_000,
         }
@@ -101,5 +108,5 @@ class Approver:
     def decide(self, request_id, decision, name="night-shift"):
         self._post(f"/{request_id}/decision", DECIDE_TOKENS[name], {"decision": decision})
 
-    def outcome(self, request_id):
-        return self._post(f"/{request_id}/wait", SUBMIT_TOKEN, {"wait_ms": 0})
+    def outcome(self, request_id, wait_ms=0):
+        return self._post(f"/{request_id}/wait", SUBMIT_TOKEN, {"wait_ms": wait_ms})

@@ -1,12 +1,15 @@
 """Redraws docs/images from sample data: `PYTHONPATH=tests python -m browser.screenshots`."""
 
+import json
 import tempfile
+import uuid
 from pathlib import Path
 
 from playwright.sync_api import expect
 
 from browser import samples
-from support.browser import Tab, chromium
+from browser.inbox import button, row
+from support.browser import PHONE, Tab, chromium
 from support.paths import ROOT
 from support.process import approvals
 
@@ -39,27 +42,65 @@ def draw_report(browser):
         page.screenshot(path=IMAGES / "report.png", full_page=True, clip=clip)
 
 
+def fill_inbox(approver):
+    """Holds a queue of calls. Returns one to open, one to deny and one to approve."""
+
+    def hold(tool, arguments, minutes, principal, **fields):
+        retry = {"keys": [uuid.uuid4().hex], "lifetime_ms": int(minutes * 60_000)}
+        arguments = json.dumps(arguments, ensure_ascii=False)
+        return approver.submit(tool=tool, arguments=arguments, principal=principal, retry=retry, **fields)
+
+    def transfer(amount, account, minutes, principal, **fields):
+        return hold("transfer_funds", {"amount": amount, "to_account": account}, minutes, principal, **fields)
+
+    transfer(72_000, "ACC-2210", 0.8, "customer-1307")
+    denied = hold("close_account", {"account": "ACC-5518", "reason": "moving abroad"}, 14, "teller-12")
+    shown = hold(
+        "transfer_funds",
+        {"amount": 60_000, "to_account": "ACC-1001", "memo": "十二月房租\u200b"},
+        118,
+        "customer-4821",
+        reasons=["`amount` is above 50000, so a person must approve the call"],
+        reasons_zh=["`amount` 超過 50000，因此這個呼叫必須由人工核准"],  # noqa: RUF001
+        approvers=2,
+    )
+    approver.decide(shown, "approve")
+    mail = {"to": "audit@partner.example", "subject": "Statement for November", "body": "Dear Ms Lin, " * 20}
+    hold("send_email", mail, 47, "teller-7")
+    kept = transfer(98_500, "ACC-7730", 95, "customer-2954")
+    hold("run_shell", {"command": "git push --force origin main"}, 23 * 60, "build-agent")
+    hold("raise_card_limit", {"card": "ending 4242", "limit": 300_000}, 110, "teller-3", approvers=2)
+    for number in range(207):
+        account, customer = f"ACC-{3000 + number * 37}", f"customer-{1000 + number * 41}"
+        request = transfer(51_000 + number * 1370 % 48_000, account, 100 + number % 20, customer)
+        if number >= 170:
+            approver.decide(request, "approve" if number % 4 else "deny")
+            approver.outcome(request)
+    return shown, denied, kept
+
+
 def draw_inbox(browser):
-    with approvals() as service:
+    with approvals("--store", "memory") as service:
         approver = samples.Approver(service.url)
-        approver.submit(tool="close_account", timeout_ms=1)
-        approver.decide(first := approver.submit(), "approve")
-        approver.decide(approver.submit(tool="send_email"), "deny")
-        approver.decide(second := approver.submit(), "approve", "day-shift")
-        approver.outcome(first)
-        approver.outcome(second)
-        approver.submit(
-            arguments='{"amount": 60000, "to_account": "ACC-1001", "memo": "十二月房租\u200b"}',
-            reasons=[
-                "`amount` is above 50000, so a person must approve the call",
-                "the judge allowed it: the amount and the account are those that the user gave",
-            ],
-        )
-        page = Tab(
-            browser, approver.inbox_url, viewport={"width": 1120, "height": 620}, device_scale_factor=1.5
+        shown, denied, kept = fill_inbox(approver)
+        size = {"width": 1180, "height": 720}
+        desktop = Tab(browser, approver.link_to(shown), viewport=size, device_scale_factor=1.5).page
+        phone = Tab(
+            browser, approver.inbox_url, **PHONE, locale="zh-TW", color_scheme="dark", device_scale_factor=2
         ).page
-        expect(page.get_by_role("button", name="Approve")).to_be_enabled()
-        page.screenshot(path=IMAGES / "inbox.png")
+        expect(row(phone, kept)).to_be_visible()
+        approver.decide(denied, "deny")
+        approver.decide(kept, "approve")
+
+        expect(row(desktop, kept)).to_contain_text("Awaits retry")
+        desktop.get_by_role("heading", name="transfer_funds").click()
+        expect(button(desktop, "Approve")).to_be_enabled()
+        desktop.screenshot(path=IMAGES / "inbox.png")
+        expect(row(phone, kept)).to_contain_text("等待重試")
+        phone.screenshot(path=IMAGES / "inbox-phone-list.png")
+        row(phone, shown).tap()
+        expect(button(phone, "核准")).to_be_enabled()
+        phone.screenshot(path=IMAGES / "inbox-phone-call.png")
 
 
 if __name__ == "__main__":

@@ -156,15 +156,18 @@ def test_nobody_approves_twice_or_for_themselves(approver, visit):
     approver.decide(twice, "approve")
     expect(page.locator(".steps")).to_contain_text("Approved by day-shift, night-shift")
 
-    expect(open_call(page, own)).to_contain_text("This call was made for you, so someone else must approve it.")
+    expect(open_call(page, own)).to_contain_text(
+        "This call was made for you, so someone else must approve it."
+    )
     expect(button(page, "Deny")).to_be_enabled()
     expect(button(page, "Approve")).to_be_disabled()
 
 
 def test_it_says_whether_the_agent_still_waits(approver, visit):
-    request = approver.submit(**JOINING)
+    retry = {"keys": ["the-same-call"], "lifetime_ms": 7_200_000}
+    request = approver.submit(retry=retry)
     page = visit(approver.link_to(request)).page
-    assert [approver.submit(**JOINING) for _ in range(2)] == [request, request]
+    assert [approver.submit(retry=retry) for _ in range(2)] == [request, request]
     with ThreadPoolExecutor() as gateway:
         gateway.submit(approver.outcome, request, wait_ms=20_000)
         expect(page.locator(".agent")).to_have_text(

@@ -86,8 +86,14 @@ def sign_on_proxy(service_url, headers):
 
 
 def test_it_works_behind_a_sign_on_proxy_under_a_path(visit):
-    headers = SIGN_ON_HEADERS
-    with approvals(SIGN_ON_FLAGS) as service, sign_on_proxy(service.url, headers) as url:
+    secret = "the-secret-of-the-sign-on-proxy"
+    headers = {"x-forwarded-email": "mei@bank.example", "x-toolrail-sign-on": secret}
+    with (
+        approvals(
+            "--approver-header", "x-forwarded-email", env={"TOOLRAIL_SIGN_ON_SECRET": secret}
+        ) as service,
+        sign_on_proxy(service.url, headers) as url,
+    ):
         approver = Approver(service.url)
         request = approver.submit()
         page = visit(f"{url}#request={request}").page
@@ -112,7 +118,9 @@ def test_a_lost_service_is_shown_and_no_decision_is_claimed(visit, tmp_path):
     press(page, "Approve")
     expect(page.locator(".problem")).to_have_text("Not confirmed: No connection")
     expect(page.locator("#connection")).to_have_text("No connection")
-    expect(page.locator("#outage")).to_contain_text("doesn't answer. The page keeps trying. What you see is from")
+    expect(page.locator("#outage")).to_contain_text(
+        "doesn't answer. The page keeps trying. What you see is from"
+    )
 
     with approvals(*store, port=httpx.URL(service.url).port):
         poll_now(page)

@@ -1,6 +1,8 @@
 // What became of a call, in a word and as a history.
 
 const URGENT_MS = 60_000;
+/** The calls of one turn are submitted within this time. Under some hosts a client can use one request id for many turns. */
+const SAME_TURN_MS = 5000;
 
 /** Whether a decision can still change what happens to the call. */
 const isOpen = (request) => request.status === "pending" || request.status === "approved";
@@ -8,7 +10,7 @@ const isOpen = (request) => request.status === "pending" || request.status === "
 /** The other calls of a request's turn, which are released together with it or not at all. */
 function othersOfTurn(request) {
   const turn = (request.request_id && listed.turns.get(request.request_id)) || [];
-  return turn.filter((other) => other.id !== request.id);
+  return turn.filter((other) => other.id !== request.id && Math.abs(other.created_ms - request.created_ms) <= SAME_TURN_MS);
 }
 
 /** A key of `words.fates`. */
@@ -25,8 +27,9 @@ function fateOf(request) {
 
 /** Why the person can't approve a pending request, or "" if they can. The service checks the same. */
 function obstacleTo(request) {
-  if (request.approved_by.includes(listed.you)) return words.approvedAlready;
-  if (request.excludes_principal && request.principal === listed.you) return words.ownCall;
+  const isYou = (name) => name.trim().toLowerCase() === listed.you.toLowerCase();
+  if (request.approved_by.some(isYou)) return words.approvedAlready;
+  if (request.excludes_principal && isYou(request.principal)) return words.ownCall;
   return request.expires_ms <= serviceNow() ? words.timeIsUp : "";
 }
 

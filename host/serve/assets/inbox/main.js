@@ -61,7 +61,8 @@ async function refresh() {
   const { list, error } = await fetchList().then((list) => ({ list }), (error) => ({ error }));
   if (turn !== latestRefresh) return;
   if (list) showList(list);
-  else if (error.status === 401 || error.status === 403) signOut(hasToken ? words.badToken : "");
+  else if (error.status === 401) signOut(hasToken ? words.badToken : "");
+  else if (error.status === 403) signOut(hasToken ? words.badToken : error.message);
   else showConnection(error);
 }
 

@@ -22,10 +22,8 @@ function updateWaiting() {
 /** The service lists them by when they ended, the latest first. */
 function updateEnded() {
   ended.removeWhere((row) => !listed.requests.has(row.request.id) && !row.isInUse);
-  let below = null;
-  for (const request of [...listed.requests.values()].reverse()) {
-    if (request.status !== "pending") below = ended.put(request, below).node;
-  }
+  const requests = [...listed.requests.values()].filter((request) => request.status !== "pending");
+  ended.arrange(requests.map((request) => ended.put(request)));
 }
 
 function removeFinished() {

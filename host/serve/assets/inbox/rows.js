@@ -58,14 +58,26 @@ class RowList {
     this.#tabStop = row;
   }
 
-  /** Updates the request's row. A new one goes before the node `next`, or at the end. */
-  put(request, next = null) {
+  /** Updates the request's row. A new one goes at the end. */
+  put(request) {
     if (!this.rows.has(request.id)) {
       this.rows.set(request.id, new Row(request));
-      this.node.insertBefore(this.rows.get(request.id).node, next);
+      this.node.append(this.rows.get(request.id).node);
     }
     this.rows.get(request.id).update(request);
     return this.rows.get(request.id);
+  }
+
+  /** Brings `rows` to the top in this order, and moves none that is in its place already. */
+  arrange(rows) {
+    const focused = document.activeElement;
+    let place = this.node.firstElementChild;
+    for (const { node } of rows) {
+      if (node === place) place = place.nextElementSibling;
+      else this.node.insertBefore(node, place);
+    }
+    // An element that is moved loses the focus.
+    if (document.activeElement !== focused) focused.focus({ preventScroll: true });
   }
 
   removeWhere(isUnwanted) {
