@@ -1,4 +1,4 @@
-"""Deciding in the inbox, served by the real approval service: a press decides the call shown, and no other."""
+"""Deciding in the inbox of a real approval service: a press decides the call shown, and no other."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor

@@ -56,7 +56,7 @@ def test_a_link_to_no_call_says_so(approver, visit):
 
 @contextmanager
 def sign_on_proxy(service_url, headers):
-    """Serves the service under /tools/approvals/ with `headers`. Once they are cleared, it asks to sign on."""
+    """Serves the service under a path and adds `headers`. Once they are cleared, it asks to sign on."""
 
     class Handler(BaseHTTPRequestHandler):
         def forward(self):

@@ -22,7 +22,8 @@ def test_a_person_works_by_keyboard_while_300_calls_arrive_and_expire(approver, 
     # Whatever else happens, a button that has come alive must stay so until it is pressed.
     page.evaluate("""() => {
         window.deaths = 0;
-        const count = ({target, oldValue}) => target.matches(".approve[aria-disabled=true]") && oldValue === "false";
+        const count = ({target, oldValue}) =>
+            target.matches(".approve[aria-disabled=true]") && oldValue === "false";
         new MutationObserver((changes) => (deaths += changes.filter(count).length)).observe(
             call, {subtree: true, attributeFilter: ["aria-disabled"], attributeOldValue: true});
     }""")

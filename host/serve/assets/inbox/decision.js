@@ -92,9 +92,9 @@ class Decision {
 }
 
 function showFailedDecision(request, problem) {
-  const open = () => {
-    byId("failed").replaceChildren();
+  const open = (event) => {
+    event.currentTarget.remove();
     goTo(request.id);
   };
-  byId("failed").replaceChildren(button("", open, visible(shortened(request.tool)), ` · ${problem}`));
+  byId("failed").append(button("", open, visible(shortened(request.tool)), ` · ${problem}`));
 }

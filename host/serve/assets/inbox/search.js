@@ -2,6 +2,8 @@
 
 /** The list has only the beginning of a long call. A search loads the rest, up to this much in all. */
 const MAX_LOADED_CHARACTERS = 32_000_000;
+/** Ids are random, so a shorter term, such as an amount, would be found in some by chance. */
+const MIN_ID_PART = 6;
 
 /** Text as it is compared. Case, full-width forms, hidden characters and a number's commas make no difference. */
 function comparable(text) {
@@ -9,9 +11,13 @@ function comparable(text) {
 }
 
 function searchTextOf(request) {
-  const { tool, task, principal, session, id, request_id, call_id, reasons, reasons_zh } = request;
-  const texts = [tool, unescaped(request.arguments), task, principal, session, id, request_id, call_id, ...reasons, ...reasons_zh];
-  return comparable(texts.join("\n"));
+  const { tool, task, principal, reasons, reasons_zh } = request;
+  return comparable([tool, unescaped(request.arguments), task, principal, ...reasons, ...reasons_zh].join("\n"));
+}
+
+function isInIds(term, { id, request_id, call_id, session }) {
+  const ids = [id, request_id, call_id, session ?? ""].map(comparable);
+  return ids.some((each) => (term.length < MIN_ID_PART ? each === term : each.includes(term)));
 }
 
 class Search {
@@ -35,7 +41,7 @@ class Search {
     if (!this.#entries.has(request.id)) this.#entries.set(request.id, { text: searchTextOf(request), isWhole: !request.is_cut, loaded: 0 });
     const entry = this.#entries.get(request.id);
     // What was submitted never changes, so it is searched once for each query and not at each poll.
-    entry.missing ??= this.#terms.filter((term) => !entry.text.includes(term));
+    entry.missing ??= this.#terms.filter((term) => !entry.text.includes(term) && !isInIds(term, request));
     if (entry.missing.length === 0) return true;
     const rest = comparable(more());
     return entry.missing.every((term) => rest.includes(term));
