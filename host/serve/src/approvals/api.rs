@@ -11,10 +11,8 @@ use axum::{Json, Router};
 
 use super::access::{self, Refused, Reply, read_body};
 use super::service::Service;
-use super::{inbox, submit, wait};
+use super::{inbox, page, submit, wait};
 
-const SCRIPT: &str =
-    concat!(include_str!("../../assets/visible.js"), include_str!("../../assets/inbox/inbox.js"));
 /// Arguments of 4 MiB, escaped once more.
 const MAX_SUBMISSION_BYTES: usize = 16 << 20;
 const MAX_OTHER_BYTES: usize = 256 << 10;
@@ -22,13 +20,7 @@ const MAX_OTHER_BYTES: usize = 256 << 10;
 type Shared = State<Arc<Service>>;
 
 pub(super) fn router(service: Arc<Service>) -> Router {
-    let asset = |kind: &'static str, text: &'static str| {
-        get(async move || ([(CONTENT_TYPE, format!("text/{kind}; charset=utf-8"))], text))
-    };
     Router::new()
-        .route("/", asset("html", include_str!("../../assets/inbox/index.html")))
-        .route("/inbox.js", asset("javascript", SCRIPT))
-        .route("/inbox.css", asset("css", include_str!("../../assets/inbox/inbox.css")))
         .route("/healthz", get(health))
         .route("/v1/requests", post(submit).get(list))
         .route("/v1/requests/{id}", get(show))
@@ -36,6 +28,7 @@ pub(super) fn router(service: Arc<Service>) -> Router {
         .route("/v1/requests/{id}/decision", post(decide))
         .route("/v1/collect", post(collect))
         .with_state(service)
+        .merge(page::router())
 }
 
 async fn health(State(service): Shared) -> Reply<&'static str> {

@@ -7,6 +7,7 @@ mod client;
 mod credentials;
 mod inbox;
 mod inside;
+mod page;
 mod service;
 mod sign_on;
 mod state;
