@@ -82,7 +82,7 @@ def test_a_flood_of_invisible_characters_is_named_in_full(approver, visit):
     request = approver.submit(arguments=json.dumps({"memo": "a\u200b" * 20_000}))
     page = visit(approver.link_to(request)).page
     assert page.locator(".value").text_content().count("U+200B") == 20_000
-    assert page.locator("main *").count() < 500
+    assert page.locator("main *").count() < 1000
 
 
 def test_right_to_left_letters_reorder_no_digits(approver, visit):

@@ -46,23 +46,34 @@ function nameOfInvisible([run, tags, character]) {
   return run === character ? `U+${code}` : `U+${code} ×${run.length / character.length}`;
 }
 
+function inStoredOrder(...children) {
+  const node = element("bdi", "", ...children);
+  node.dir = "ltr";
+  node.style.unicodeBidi = "isolate-override";
+  return node;
+}
+
+/** Chromium lays out a long line that mixes scripts in quadratic time, unless it comes in separate pieces. */
+function inPieces(text) {
+  if (text.length <= 1000) return [text];
+  return text.match(/[^]{1,1000}(?:[ \n]|$)|[^]{1,1000}/gu).map((piece) => inStoredOrder(piece));
+}
+
 /**
  * `text` with nothing hidden, in the order in which it is stored. Left to the browser, one Hebrew letter would
  * swap the groups of digits that follow it. So only words run from right to left, each run in its own place.
  */
 function visible(text) {
-  const node = element("bdi");
-  node.dir = "ltr";
-  node.style.unicodeBidi = "isolate-override";
+  const node = inStoredOrder();
   let runs = 0;
   const appendPlain = (plain) => {
     let end = 0;
     for (const match of plain.matchAll(RIGHT_TO_LEFT_WORDS)) {
       if (++runs > MAX_TAGS) break;
-      node.append(plain.slice(end, match.index), element("bdi", "right-to-left", match[0]));
+      node.append(...inPieces(plain.slice(end, match.index)), element("bdi", "right-to-left", match[0]));
       end = match.index + match[0].length;
     }
-    node.append(plain.slice(end));
+    node.append(...inPieces(plain.slice(end)));
   };
 
   let end = 0;
