@@ -93,7 +93,7 @@ def draw_inbox(browser):
         approver.decide(kept, "approve")
 
         expect(row(desktop, kept)).to_contain_text("Awaits retry")
-        desktop.get_by_role("heading", name="transfer_funds").click()
+        desktop.get_by_role("article").blur()
         expect(button(desktop, "Approve")).to_be_enabled()
         desktop.screenshot(path=IMAGES / "inbox.png")
         expect(row(phone, kept)).to_contain_text("等待重試")

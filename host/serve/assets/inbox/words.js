@@ -79,7 +79,7 @@ const ENGLISH = {
   },
   meanings: {
     pending: "Nobody has decided yet.",
-    needsAnother: "The call goes only once another person approves it too.",
+    needsAnother: "It is partly approved, and goes once it has all its approvals.",
     awaitsOthers: "Approved. It goes once the other calls of its turn are approved too.",
     turnRefused: "Approved, but another call of its turn was refused. It goes only if the agent makes it again, and you can withdraw the approval until then.",
     releasing: "Approved. The gateway is collecting the approval.",
@@ -186,7 +186,7 @@ const CHINESE = {
   },
   meanings: {
     pending: "還沒有人決定。",
-    needsAnother: "還需要另一個人核准，才會放行。",
+    needsAnother: "已有人核准，核准人數足夠後才會放行。",
     awaitsOthers: "已核准。同一回合的其他呼叫也都核准後才會放行。",
     turnRefused: "已核准，但同一回合有其他呼叫未獲准。代理程式再次發出這筆呼叫時才會放行，在那之前你可以撤回核准。",
     releasing: "已核准，閘道正在領取這項核准。",
@@ -198,7 +198,7 @@ const CHINESE = {
     expired: "已超過期限，呼叫沒有放行。",
     gone: "服務已不再列出這筆呼叫。",
   },
-  approvalsSoFar: (given, needed) => `已核准 ${given} / ${needed}`,
+  approvalsSoFar: (given, needed) => `${given} / ${needed} 人核准`,
   agentWaits: "代理程式正在等候答覆。",
   agentLeft: "代理程式目前沒有在等候，核准會保留給它的下一次重試。",
   retried: (count) => `它已重試 ${count} 次。`,
