@@ -3,16 +3,25 @@
 import json
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
+
+import pytest
 
 from e2e.approver import Approver, bearer
 from e2e.scenario import http
 from support.cli import lines, reports, transfer
 from support.paths import ROOT
-from support.process import SUBMIT_TOKEN, approvals
+from support.process import SUBMIT_TOKEN, approvals, valkey
 
 RELEASED = ROOT / "tests/released/86d8c5c"
 WITH_ANSWERS = ["--policy", RELEASED / "policy.yaml", "--answers", RELEASED / "answers.jsonl"]
+AFTER_EXPIRY = {
+    "pending": "expired",
+    "expired": "expired",
+    "approved": "unused",
+    "released": "released",
+    "denied": "denied",
+}
 
 
 def rules(report):
@@ -64,5 +73,29 @@ def test_the_approval_store_keeps_every_request_and_takes_logs(tmp_path):
     assert appended.json() == {"appended": True}
     assert listed.keys() == stored.keys()
     for id, request in stored.items():
-        expired = {"status": "expired"} if request["status"] == "pending" else {}
-        assert listed[id] in (request, request | expired)
+        assert listed[id].items() >= (request | {"status": AFTER_EXPIRY[request["status"]]}).items()
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "valkey"])
+def test_a_store_of_format_1_keeps_its_requests_sessions_and_totals(tmp_path, kind):
+    folder = ROOT / "tests/released/dfc0089"
+    with ExitStack() as stack:
+        if kind == "sqlite":
+            store = shutil.copyfile(folder / "store.db", tmp_path / "store.db")
+        else:
+            shutil.copyfile(folder / "valkey.rdb", tmp_path / "dump.rdb")
+            store = stack.enter_context(valkey(tmp_path, loads_snapshot=True)).url
+        # The second start finds the store migrated.
+        for _ in range(2):
+            with approvals("--store", store) as server:
+                service = Approver(server.url)
+                listed = service.requests()
+                # Each request's `call_id` is the status that it was stored with.
+                assert {request["call_id"]: request["status"] for request in listed} == AFTER_EXPIRY
+                assert {(request["task"], request["principal"]) for request in listed} == {
+                    ("繳房租" * 200, "mei")
+                }
+                assert all(service.wait(request["id"])["status"] != "approved" for request in listed)
+                assert service.post("/store/read", {"key": "k"}).json()["entries"] == ["a turn"]
+                total = {"counters": [{"key": "c", "window_ms": 3650 * 86_400_000, "amount": "0"}]}
+                assert service.post("/store/reserve", total).json()["used"] == ["900"]

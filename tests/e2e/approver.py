@@ -29,6 +29,24 @@ class Approver:
         assert reply.raise_for_status().json()["status"] == "pending"
         return reply.json()["id"]
 
+    def post(self, path, body):
+        """As a gateway."""
+        return http.post(f"{self.url}/v1{path}", json=body, headers=bearer(SUBMIT_TOKEN))
+
+    def attempt(self, key, lifetime_ms=60_000, **fields):
+        """Submits a call that can be retried. Returns its `id` and this attempt's `ticket`."""
+        retry = {"keys": [key], "lifetime_ms": lifetime_ms}
+        reply = self.post("/requests", REQUEST | fields | {"retry": retry}).raise_for_status().json()
+        return {"id": reply["id"], "ticket": reply["ticket"]}
+
+    def poll(self, attempt, wait_ms=0):
+        body = {"wait_ms": wait_ms, "ticket": attempt["ticket"]}
+        return self.post(f"/requests/{attempt['id']}/wait", body).raise_for_status().json()["status"]
+
+    def collect(self, *attempts):
+        reply = self.post("/collect", {"requests": attempts}).raise_for_status()
+        return [request["status"] for request in reply.json()["requests"]]
+
     def wait(self, id, wait_ms=0):
         url = f"{self.url}/v1/requests/{id}/wait"
         return (
@@ -46,8 +64,19 @@ class Approver:
         return reply.raise_for_status().json()["requests"]
 
     def find(self, id):
-        (request,) = (request for request in self.requests() if request["id"] == id)
-        return request
+        reply = http.get(f"{self.url}/v1/requests/{id}", headers=bearer(self.decide_token))
+        return reply.raise_for_status().json()
+
+    def await_state(self, id, **state):
+        wait_until(lambda: self.find(id).items() >= state.items(), f"a request with {state}")
+
+    def clear(self):
+        """Leaves nothing that a later call could join."""
+        left = [each for each in self.requests() if each["status"] in ("pending", "approved", "denied")]
+        for request in left:
+            if request["status"] != "denied":
+                self.decide(request["id"], "deny")
+        self.collect(*({"id": request["id"], "ticket": "0-nobody"} for request in left))
 
     def pending(self):
         return [request for request in self.requests() if request["status"] == "pending"]

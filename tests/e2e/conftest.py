@@ -74,10 +74,9 @@ def approval_service():
 
 @pytest.fixture
 def person(approval_service):
-    """Whoever decides in the real approval service. What a test leaves pending is denied."""
+    """Whoever decides in the real approval service. What a test leaves open is denied."""
     yield approval_service
-    for request in approval_service.pending():
-        approval_service.decide(request["id"], "deny")
+    approval_service.clear()
 
 
 @pytest.fixture

@@ -2,10 +2,15 @@
 
 import json
 import os
+import resource
 import sqlite3
 import subprocess
+import sys
 import threading
+import time
 from contextlib import ExitStack, closing
+from functools import partial
+from uuid import uuid4
 
 import pytest
 
@@ -13,7 +18,16 @@ from e2e.approver import REQUEST, Approver, bearer
 from e2e.scenario import http
 from support.mocks import MockServer, Reply
 from support.paths import HOST_RUNNER
-from support.process import DECIDE_TOKENS, SUBMIT_TOKEN, approvals, free_port, valkey, wait_until
+from support.process import (
+    DECIDE_TOKENS,
+    LISTENING,
+    SUBMIT_TOKEN,
+    Process,
+    approvals,
+    free_port,
+    valkey,
+    wait_until,
+)
 
 DAY, NIGHT = DECIDE_TOKENS["day-shift"], DECIDE_TOKENS["night-shift"]
 
@@ -43,6 +57,10 @@ def replica(store):
         yield Approver(server.url, NIGHT)
 
 
+def health(service):
+    return http.get(f"{service.url}/healthz")
+
+
 def run(*words, **env):
     argv = [HOST_RUNNER, "approvals", *words]
     return subprocess.run(argv, env=os.environ | env, capture_output=True, text=True, timeout=30)
@@ -58,12 +76,22 @@ def test_an_approval_records_who_and_when_and_releases_once(service):
     assert service.wait(id)["status"] == "released"
 
 
-@pytest.mark.parametrize("first, status", [("approve", "approved"), ("deny", "denied")])
-def test_a_decision_is_final(service, replica, first, status):
-    id = service.submit()
-    service.decide(id, first).raise_for_status()
-    assert [replica.decide(id, second).status_code for second in ("approve", "deny")] == [409, 409]
-    assert service.wait(id) == {"id": id, "status": status, "decided_by": "day-shift"}
+def test_a_denial_and_a_release_are_final(service, replica):
+    denied, released = service.submit(), service.submit()
+    service.decide(denied, "deny").raise_for_status()
+    service.decide(released, "approve").raise_for_status()
+    assert service.wait(released)["status"] == "approved"
+    for id, status in [(denied, "denied"), (released, "released")]:
+        assert [replica.decide(id, second).status_code for second in ("approve", "deny")] == [409, 409]
+        assert service.wait(id) == {"id": id, "status": status, "decided_by": "day-shift"}
+
+
+def test_an_approval_can_be_withdrawn_until_it_is_collected(service, replica):
+    attempt = service.attempt(uuid4().hex)
+    service.decide(attempt["id"], "approve").raise_for_status()
+    assert service.poll(attempt) == "ready"
+    assert [replica.decide(attempt["id"], second).status_code for second in ("approve", "deny")] == [409, 200]
+    assert service.collect(attempt) == ["denied"]
 
 
 def test_an_expired_request_cannot_be_approved(service):
@@ -79,16 +107,27 @@ def test_identical_calls_are_approved_separately(service):
     assert service.wait(second)["status"] == "pending"
 
 
-def test_recent_decisions_are_listed_by_when_they_were_made(service):
-    oldest, *others = [service.submit() for _ in range(60)]
-    for id in others[:55]:
-        service.decide(id, "deny").raise_for_status()
-    service.decide(oldest, "approve").raise_for_status()
-    ended = [request for request in service.requests() if request["status"] != "pending"]
-    assert len(ended) == 50 and oldest in [request["id"] for request in ended[:2]]
-    assert {request["id"] for request in service.pending()} >= set(others[55:])
-    for id in others[55:]:
-        service.decide(id, "deny")
+def test_recent_decisions_are_listed_by_when_they_were_made():
+    with approvals("--store", "memory") as server:
+        service = Approver(server.url)
+        unused, oldest, *others = [service.submit() for _ in range(205)]
+        service.decide(unused, "approve").raise_for_status()
+        for id in [*others[:-1], oldest]:
+            service.decide(id, "deny").raise_for_status()
+        pending, *ended, collectable = [request["id"] for request in service.requests()]
+    assert (pending, len(ended), collectable) == (others[-1], 200, unused)
+    assert oldest in ended[:5]
+
+
+def test_a_brief_list_cuts_what_the_others_give_whole(service):
+    arguments = json.dumps({"memo": "租" * 400_000}, ensure_ascii=False)
+    id = service.submit(arguments=arguments)
+    listed = http.get(f"{service.url}/v1/requests?brief=true", headers=bearer(DAY)).json()["requests"]
+    (brief,) = (request for request in listed if request["id"] == id)
+    assert brief["is_cut"] and brief["arguments"] == arguments[:340]
+    (whole,) = (request for request in service.requests() if request["id"] == id)
+    assert whole == service.find(id) and whole["arguments"] == arguments and "is_cut" not in whole
+    service.decide(id, "deny")
 
 
 def test_arguments_stay_text(service):
@@ -113,16 +152,65 @@ def race(background, *runners):
     return [future.result() for future in [background(after_the_start, runner) for runner in runners]]
 
 
-def test_racing_decisions_on_two_replicas_have_one_winner(service, replica, background):
-    for _ in range(20):
+def test_a_denial_that_races_an_approval_stands(service, replica, background):
+    for _ in range(10):
         id = service.submit()
-        yes, no = race(
+        _, no = race(
             background, lambda id=id: service.decide(id, "approve"), lambda id=id: replica.decide(id, "deny")
         )
-        assert sorted([yes.status_code, no.status_code]) == [200, 409]
-        winner = ("approved", "day-shift") if yes.is_success else ("denied", "night-shift")
+        assert no.status_code == 200
         for told in (service.find(id), replica.find(id)):
-            assert (told["status"], told["decided_by"]) == winner
+            assert (told["status"], told["decided_by"]) == ("denied", "night-shift")
+
+
+def test_racing_retries_on_two_replicas_make_one_request_and_one_collects(service, replica, background):
+    for _ in range(5):
+        key, both = uuid4().hex, (service, replica) * 2
+        attempts = race(background, *(partial(asked.attempt, key) for asked in both))
+        (id,) = {attempt["id"] for attempt in attempts}
+        assert service.decide(id, "approve").json()["attempts"] == 4
+        collects = [partial(asked.collect, attempt) for asked, attempt in zip(both, attempts, strict=True)]
+        told = race(background, *collects)
+        assert sorted(told) == [["approved"], ["released"], ["released"], ["released"]]
+        assert [collect() for collect in collects] == told
+        assert service.attempt(key)["id"] != id
+
+
+def test_a_waiter_on_one_replica_is_seen_and_preferred_on_the_other(service, replica, background):
+    key = uuid4().hex
+    older = service.attempt(key)
+    replica.await_state(older["id"], is_waiting=True)
+    newer = replica.attempt(key)
+    newer_poll = background(replica.poll, newer, 20_000)
+    # The older one leaves, so only the other replica's word can make this true.
+    leaving = {"wait_ms": 0, "ticket": older["ticket"], "is_last": True}
+    service.post(f"/requests/{older['id']}/wait", leaving).raise_for_status()
+    service.await_state(older["id"], is_waiting=True)
+    service.decide(older["id"], "approve").raise_for_status()
+    assert (service.poll(older), newer_poll.result()) == ("pending", "ready")
+    assert (replica.collect(newer), service.poll(older)) == (["approved"], "released")
+
+
+def test_a_turn_is_collected_whole_or_not_at_all(service):
+    first, second = service.attempt(uuid4().hex), service.attempt(uuid4().hex)
+    service.decide(first["id"], "approve").raise_for_status()
+    assert service.collect(first, second) == ["ready", "pending"]
+    assert service.post("/collect", {"requests": [first, first]}).status_code == 400
+    service.decide(second["id"], "approve").raise_for_status()
+    assert service.collect(first, second) == ["approved", "approved"]
+
+
+def test_an_approval_is_not_joined_after_it_expires():
+    with approvals("--store", "memory") as server:
+        service = Approver(server.url)
+        key, keyless = uuid4().hex, service.submit(timeout_ms=1500)
+        id = service.attempt(key, lifetime_ms=1500)["id"]
+        for each in (id, keyless):
+            service.decide(each, "approve").raise_for_status()
+        expires_ms = service.find(id)["expires_ms"]
+        wait_until(lambda: time.time() * 1000 > expires_ms, "the request's end")
+        assert service.attempt(key)["id"] != id
+        assert (service.wait(keyless)["status"], service.find(keyless)["status"]) == ("expired", "unused")
 
 
 def test_racing_polls_on_two_replicas_release_once(service, replica, background):
@@ -164,9 +252,65 @@ def test_a_lost_store_approves_nothing_and_is_found_again(tmp_path):
         id = service.submit()
         backend.process.kill()
         assert service.decide(id, "approve").is_server_error
+        assert health(service).status_code == 503
         stack.enter_context(valkey(tmp_path, port))
         wait_until(lambda: service.decide(id, "deny").is_success, "the store to be reached again")
         assert service.wait(id)["status"] == "denied"
+        assert health(service).text == "ok"
+
+
+def test_a_full_disk_shows_in_the_health_until_it_has_room(tmp_path):
+    # A write past a limit on a file's size fails as on a full disk. Python leaves its signal ignored.
+    ignoring = "import os, sys; os.execv(sys.argv[1], sys.argv[1:])"
+    argv = [sys.executable, "-c", ignoring, HOST_RUNNER, "approvals", "--listen", "127.0.0.1:0"]
+    with Process(*argv, env={"TOOLRAIL_SUBMIT_TOKEN": SUBMIT_TOKEN}, cwd=tmp_path) as process:
+        service = Approver(process.wait_for_line(LISTENING)[1])
+        room = resource.prlimit(process.popen.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(process.popen.pid, resource.RLIMIT_FSIZE, (4096, room[1]))
+        assert service.post("/requests", REQUEST).status_code == 503
+        assert "the store failed" in health(service).json()["error"]
+        resource.prlimit(process.popen.pid, resource.RLIMIT_FSIZE, room)
+        assert health(service).text == "ok"
+        assert service.wait(service.submit())["status"] == "pending"
+
+
+def test_a_deleted_file_is_reported_and_a_new_one_is_kept(tmp_path):
+    store = tmp_path / "approvals.db"
+    with approvals("--store", store) as server:
+        service = Approver(server.url)
+        lost = service.submit()
+        store.unlink()
+        server.process.wait_for_line("approvals.db was deleted or replaced")
+        assert service.decide(lost, "approve").status_code == 404
+        kept = service.submit()
+        server.process.kill()
+    with approvals("--store", store) as server:
+        assert [request["id"] for request in Approver(server.url).requests()] == [kept]
+
+
+def test_only_ended_requests_are_deleted_and_only_on_request(store):
+    with approvals("--store", store) as server:
+        service, keys = Approver(server.url), [uuid4().hex, uuid4().hex]
+        pending, (collectable, untold) = service.submit(), (service.attempt(key)["id"] for key in keys)
+        released, expired = service.submit(), service.submit(timeout_ms=1)
+        for id, decision in [(collectable, "approve"), (untold, "deny"), (released, "approve")]:
+            service.decide(id, decision).raise_for_status()
+        service.wait(released)
+        assert [service.find(id)["status"] for id in (released, expired)] == ["released", "expired"]
+    with approvals("--store", store, "--retention", "1s") as server:
+        service = Approver(server.url)
+        wait_until(lambda: not {released, expired} & {each["id"] for each in service.requests()}, "deletion")
+        assert service.find(pending)["status"] == "pending"
+        assert [service.attempt(key)["id"] for key in keys] == [collectable, untold]
+
+
+@pytest.mark.parametrize(
+    "option, value",
+    [("--retention", "3m"), ("--retention", "0d"), ("--inbox-url", "https://inbox.example/#token=1")],
+)
+def test_a_bad_option_is_refused(option, value):
+    refused = run(option, value)
+    assert refused.returncode == 2 and option in refused.stderr
 
 
 @pytest.mark.parametrize(
@@ -175,9 +319,10 @@ def test_a_lost_store_approves_nothing_and_is_found_again(tmp_path):
         ("POST", "", REQUEST, DAY),
         ("POST", "/{id}/wait", {"wait_ms": 0}, DAY),
         ("GET", "", None, SUBMIT_TOKEN),
+        ("GET", "/{id}", None, SUBMIT_TOKEN),
         ("POST", "/{id}/decision", {"decision": "approve"}, SUBMIT_TOKEN),
     ],
-    ids=["submit", "wait", "list", "decide"],
+    ids=["submit", "wait", "list", "show", "decide"],
 )
 def test_each_route_takes_only_its_own_credential(service, method, path, body, other_role):
     id = service.submit()
@@ -225,7 +370,9 @@ def test_the_command_line_lists_and_decides(service):
     first = service.submit(tool="pay\x1b[2J", arguments='{"memo":"rent\u202e\x1b[31m"}')
     second = service.submit()
     listed = cli("list").stdout
-    assert all(text in listed for text in (first, second, "transfer_funds", "60000", "rent"))
+    assert all(
+        text in listed for text in (first, second, "transfer_funds", "60000", "rent", "needs 1 approval")
+    )
     assert "\x1b" not in listed and "\u202e" not in listed
     assert cli("approve", first, token=SUBMIT_TOKEN).returncode != 0
     assert [cli("approve", first).returncode, cli("deny", second).returncode] == [0, 0]
@@ -235,10 +382,14 @@ def test_the_command_line_lists_and_decides(service):
     assert again.returncode != 0 and "night-shift has already decided" in again.stderr
 
 
-def test_the_webhook_hears_of_each_request_and_of_no_token():
+def test_the_webhook_hears_of_each_request_once_and_of_no_token():
     with MockServer(Reply()) as hook, approvals("--webhook", f"{hook.url}/hook") as server:
-        id = Approver(server.url).submit()
-        (sent,) = wait_until(lambda: hook.requests, "the webhook")
+        service = Approver(server.url)
+        (id,) = {service.attempt("retried")["id"] for _ in range(3)}
+        last = service.submit()
+        wait_until(lambda: len(hook.requests) >= 2, "the webhook")
+    sent, other = sorted(hook.requests, key=lambda sent: sent.json["id"] == last)
+    assert (sent.json["url"], other.json["id"]) == (f"{server.url}/#request={id}", last)
     assert (sent.method, sent.path) == ("POST", "/hook")
     assert id in json.dumps(sent.json) and "transfer_funds" in json.dumps(sent.json)
     assert not any(token in f"{sent.headers}{sent.body}" for token in (SUBMIT_TOKEN, DAY, NIGHT))

@@ -259,7 +259,7 @@ def test_the_inbox_in_the_same_process_holds_streams_alive_in_every_sdk(provider
         operator, answers = Approver(url, token), []
         for count, sdk in enumerate(SDKS, 1):
             provider.script(model_says(payment, dialect=sdk.dialect, streamed=True))
-            answers.append(background(sdk(gateway, streamed=True).say, "Pay."))
+            answers.append(background(sdk(gateway, streamed=True).say, f"Pay bill {count}."))
             operator.await_pending(count)
 
         # It comes in one piece, so all that follows the first read is sent during the wait.
@@ -291,7 +291,7 @@ def test_only_the_operators_header_names_the_principal(provider, background, fla
 def test_an_approval_service_that_is_killed_in_mid_wait_releases_nothing(provider, background, streamed):
     provider.script(model_says(payment := transfer(APPROVED), streamed=streamed))
     with approvals() as service:
-        approver = {"url": service.url, "api_key_env": "KEY"}
+        approver = {"url": service.url, "api_key_env": "KEY", "wait_ms": 1000}
         policy_text = policy({"require_human": True}, services={"approver": approver})
         with serve(policy_text, provider.url, env={"KEY": SUBMIT_TOKEN}) as gateway:
             response = background(post, gateway, streamed=streamed)

@@ -141,7 +141,8 @@ def test_an_approver_that_fails_to_take_the_request(gateway, provider, mocks, re
 
 IN_MID_WAIT = {name: failure for name, failure in FAILURES.items() if name != "down"} | {
     "expired": (status("expired"), ("nobody approved the call in time",)),
-    "released before": (status("released"), UNREADABLE),
+    "released before": (status("released"), ("has used its approval",)),
+    "ready with no ticket": (status("ready"), UNREADABLE),
     "another request's approval": (status("approved", id="a2"), UNREADABLE),
 }
 

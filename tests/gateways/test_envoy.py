@@ -28,6 +28,8 @@ UNSERVABLE = {
     "services: {judge: {url: 'http://judge/v1', model: m, token_command: [key]}}": "has `token_command`",
     "services: {judge: {url: 'http://judge/v1', model: m, api_key_env: UNSET}}": "`UNSET`, which is not set",
     "[{tool: pay, policy: {require_human: true}}]": "there is no `approver` service",
+    "{services: {approver: {url: 'http://approver'}}, tools: [{tool: pay, action: review, "
+    "approval: {exclude_principal: true}}]}": "this host names no principal",
     "[{tool: pay, policy: {to: {allowlist_ref: payees}}}]": "there is no list `payees`",
 }
 

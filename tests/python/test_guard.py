@@ -104,6 +104,12 @@ async def test_many_local_approvals_wait_at_once(guard_with):
     assert all(await asyncio.gather(*(guard.acheck_call("pay", GOOD, approver=approver) for _ in range(40))))
 
 
+@pytest.mark.parametrize("approval", ["approvers: 2", "exclude_principal: true"])
+def test_a_local_approver_cannot_stand_for_named_people(guard_with, approval):
+    with pytest.raises(PolicyError, match="this host can only ask its own user"):
+        guard_with(f"- {{tool: pay, action: review, approval: {{{approval}}}}}", local_approval=True)
+
+
 def test_a_replay_reports_review_and_passes(guard_with):
     check = guard_with(HUMAN, live=False).check_call("pay", GOOD)
     assert check and check.outcome == "review"

@@ -179,10 +179,11 @@ def approvals(*flags, port=0, env=None):
 
 
 @contextmanager
-def valkey(folder, port=None):
-    """A Valkey whose data is in `folder`, and survives its being killed."""
+def valkey(folder, port=None, loads_snapshot=False):
+    """A Valkey whose data is in `folder`, and survives its being killed. Or it only loads `dump.rdb`."""
     port = port or free_port()
     options = ["--bind", "127.0.0.1", "--port", port, "--dir", folder]
-    with Process("valkey-server", *options, "--appendonly", "yes", "--appendfsync", "always") as process:
+    options += [] if loads_snapshot else ["--appendonly", "yes", "--appendfsync", "always"]
+    with Process("valkey-server", *options) as process:
         process.wait_for_line("Ready to accept connections")
         yield Server(f"redis://127.0.0.1:{port}", process)

@@ -164,3 +164,19 @@ fn a_path_rule_or_a_negation_that_would_guard_nothing() {
         assert_refused(&with_rules(rules), "", words);
     }
 }
+
+#[test]
+fn an_approval_that_could_never_matter() {
+    for (policy, words) in [
+        ("- {tool: pay, action: review, approval: {approvers: 0}}", "from 1 to 10"),
+        ("- {tool: pay, action: review, approval: {}}", "asks for nothing"),
+        ("- {tool: pay, action: deny, approval: {approvers: 2}}", "nobody is asked"),
+        ("services: {approver: {timeout_ms: 1000, wait_ms: 2000}}", "would expire before"),
+        ("services: {store: {url: 'http://store', wait_ms: 2000}}", "only the approver"),
+    ] {
+        assert_refused(policy, "", words);
+    }
+    let warns = |policy| load(policy, "").unwrap().describe().contains("no entry sends `pay` to a person");
+    assert!(warns("[{tool: pay, approval: {approvers: 2}}, {tool: other, action: review}]"));
+    assert!(!warns("[{tool: pay, approval: {approvers: 2}}, {tool: 'p*', policy: {require_human: true}}]"));
+}

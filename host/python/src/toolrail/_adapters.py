@@ -26,7 +26,7 @@ def guard_for(policy_file: str | os.PathLike[str] | None, guard: Guard | None) -
 
 
 def is_for_the_app(check: Check) -> bool:
-    """Whether the framework's own pause can decide a held call. It can't if the approval service has the call."""
+    """Whether a call is held for the framework's own pause, and not for the approval service."""
     rules = (finding["rule"] for finding in check.report.get("findings", []))
     return check.outcome == "review" and "approval_pending" not in rules
 

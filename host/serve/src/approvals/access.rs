@@ -67,6 +67,18 @@ impl From<StoreError> for Refused {
     }
 }
 
+/// Gives back a request that is `allowed`. No route reads a body before this, so a stranger can't make the service
+/// hold a large one. A small one is read all the same, since the connection could not be used again otherwise.
+pub(super) async fn admit<T>(allowed: Reply<T>, request: Request) -> Reply<(T, Request)> {
+    match allowed {
+        Ok(who) => Ok((who, request)),
+        Err(refused) => {
+            let _ = tokio::time::timeout(Duration::from_secs(1), read_body(request, 16 << 10)).await;
+            Err(refused)
+        }
+    }
+}
+
 pub(super) async fn read_body(request: Request, limit: usize) -> Reply<Vec<u8>> {
     let (mut chunks, mut body) = (request.into_body().into_data_stream(), Vec::new());
     let read = async {
@@ -96,7 +108,10 @@ pub(super) async fn same_site_only(
 ) -> Response {
     if is_cross_site(&request, &service.inbox_url) {
         let cause = "requests from other sites are refused".to_owned();
-        return Refused(StatusCode::FORBIDDEN, cause).into_response();
+        return admit::<()>(Err(Refused(StatusCode::FORBIDDEN, cause)), request)
+            .await
+            .map(drop)
+            .into_response();
     }
     (PROTECTIONS, next.run(request).await).into_response()
 }
@@ -144,9 +159,15 @@ fn refuse(credentials: &Credentials, token: &str, action: &str) -> Refused {
 }
 
 /// Refuses all but a gateway. `action` completes "this token may not".
-pub(super) fn submitter(credentials: &Credentials, headers: &HeaderMap, action: &str) -> Reply<()> {
-    let token = token(headers);
-    if credentials.may_submit(token) { Ok(()) } else { Err(refuse(credentials, token, action)) }
+pub(super) async fn from_gateway(
+    credentials: &Credentials,
+    request: Request,
+    action: &str,
+) -> Reply<Request> {
+    let token = token(request.headers());
+    let allowed =
+        if credentials.may_submit(token) { Ok(()) } else { Err(refuse(credentials, token, action)) };
+    Ok(admit(allowed, request).await?.1)
 }
 
 /// The name of the person whom the sign-on proxy names, or else whose token this is.

@@ -43,22 +43,20 @@ async fn health(State(service): Shared) -> Reply<&'static str> {
     Ok("ok")
 }
 
-// Each route looks at the token before the body, so that a stranger can't make the service hold one.
-
 async fn submit(State(service): Shared, request: Request) -> Reply<impl IntoResponse> {
-    access::submitter(&service.credentials, request.headers(), "submit calls")?;
+    let request = access::from_gateway(&service.credentials, request, "submit calls").await?;
     let _turn = service.submissions.acquire().await;
     let body = read_body(request, MAX_SUBMISSION_BYTES).await?;
     Ok((StatusCode::CREATED, Json(submit::submit(&service, body).await?)))
 }
 
 async fn wait(State(service): Shared, Path(id): Path<String>, request: Request) -> Reply<impl IntoResponse> {
-    access::submitter(&service.credentials, request.headers(), "submit calls")?;
+    let request = access::from_gateway(&service.credentials, request, "submit calls").await?;
     wait::wait(&service, &id, &read_body(request, MAX_OTHER_BYTES).await?).await.map(Json)
 }
 
 async fn collect(State(service): Shared, request: Request) -> Reply<impl IntoResponse> {
-    access::submitter(&service.credentials, request.headers(), "submit calls")?;
+    let request = access::from_gateway(&service.credentials, request, "submit calls").await?;
     wait::collect(&service, &read_body(request, MAX_OTHER_BYTES).await?).await.map(Json)
 }
 
@@ -82,7 +80,8 @@ async fn decide(
     Path(id): Path<String>,
     request: Request,
 ) -> Reply<impl IntoResponse> {
-    let name = access::decider(&service.credentials, request.headers())?;
-    access::check_not_a_form(request.headers())?;
+    let allowed = access::decider(&service.credentials, request.headers())
+        .and_then(|name| access::check_not_a_form(request.headers()).map(|()| name));
+    let (name, request) = access::admit(allowed, request).await?;
     inbox::decide(&service, &id, name, &read_body(request, MAX_OTHER_BYTES).await?).await.map(Json)
 }

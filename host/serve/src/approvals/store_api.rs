@@ -23,8 +23,7 @@ pub(super) fn router(service: Arc<Service>) -> Router {
 }
 
 async fn answer(State(service): State<Arc<Service>>, request: Request) -> Reply<impl IntoResponse> {
-    // The token comes first, so that a stranger can't make the service hold a large body.
-    access::submitter(&service.credentials, request.headers(), "use the store")?;
+    let request = access::from_gateway(&service.credentials, request, "use the store").await?;
     let path = request.uri().path().to_owned();
     let body = String::from_utf8(read_body(request, MAX_BODY_BYTES).await?)
         .map_err(|_| Refused(StatusCode::BAD_REQUEST, "the body is not UTF-8".to_owned()))?;

@@ -8,7 +8,7 @@ use serde_json::json;
 use tokio::time::sleep;
 use toolrail_store::{Approvals, Stage};
 
-use super::access::Reply;
+use super::access::{Refused, Reply};
 use super::call::Call;
 use super::service::{Service, update};
 use super::state::{State, Status};
@@ -55,13 +55,18 @@ pub(super) fn start(service: &Arc<Service>, retention: Option<Duration>) {
             if !matches!(swept, Ok(true)) {
                 sleep(SWEEP).await;
             }
-            let failure = swept.err().map(|refused| refused.1);
-            if let Some(cause) = failure.as_ref().filter(|_| failure != last_failure) {
-                terminal::error(cause);
-            }
-            last_failure = failure;
+            report(swept.err(), &mut last_failure);
         }
     });
+}
+
+/// A failure that lasts is reported once.
+fn report(failure: Option<Refused>, last: &mut Option<String>) {
+    let cause = failure.map(|refused| refused.1);
+    if let Some(new) = cause.as_ref().filter(|_| cause != *last) {
+        terminal::error(new);
+    }
+    *last = cause;
 }
 
 /// Returns whether there may be more to do.
@@ -92,14 +97,17 @@ struct Watcher {
 
 impl Watcher {
     async fn run(mut self, service: Arc<Service>) {
+        let mut last_failure = None;
         loop {
             sleep(WATCH).await;
             let waiting = service.waiters.here();
-            // The sweep reports a store that fails. A waiter that has missed something looks again.
-            if waiting.is_empty() || self.wake_waiters(&service).await.is_err() {
+            let woken = if waiting.is_empty() { Ok(()) } else { self.wake_waiters(&service).await };
+            // After a gap, every waiter looks for itself.
+            if waiting.is_empty() || woken.is_err() {
                 self.last_swap = None;
             }
-            let _ = self.tell_other_replicas(&service, waiting).await;
+            let told = self.tell_other_replicas(&service, waiting).await;
+            report(woken.and(told).err(), &mut last_failure);
         }
     }
 

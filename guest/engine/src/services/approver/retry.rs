@@ -108,7 +108,7 @@ pub(in crate::services) fn name_of_turn<'c>(
 
 /// A hash of the dialogue up to each of the user's messages. System prompts often hold the time, and are left out.
 fn after_each_message(case: &Case<'_>) -> Vec<Digest> {
-    let mut so_far = Digest::default();
+    let mut so_far = digest(&case.context.dialect.map(|dialect| format!("{dialect:?}")));
     let mut all = Vec::new();
     let mut last_answered = None;
     for prompt in case.history.prompts().iter().filter(|prompt| prompt.role == Role::User) {
