@@ -21,7 +21,7 @@ static_resources:
                 upgrade_configs: [{upgrade_type: websocket}]
                 # In HTTP/2 this is the buffer's limit.
                 http2_protocol_options: {initial_stream_window_size: 41943040}
-                # Longer than the approver's `timeout_ms`: nothing is sent while a person decides.
+                # Longer than the approver's `wait_ms`: nothing is sent while a person decides.
                 stream_idle_timeout: 600s
                 # Envoy then makes the request id that reports carry, and doesn't take the client's.
                 use_remote_address: true

@@ -61,6 +61,13 @@ def test_recorded_failures_and_model_armors_answers_replay_as_they_were():
     }
 
 
+def test_a_recorded_approval_replays_as_it_was():
+    folder = ROOT / "tests/released/dfc0089"
+    options = ["--policy", folder / "policy.yaml", "--answers", folder / "answers.jsonl"]
+    (report,) = reports(*options, folder / "events.jsonl")
+    assert (report["outcome"], report["decisions"][0]["by"]) == ("allow", "day-shift")
+
+
 def test_the_approval_store_keeps_every_request_and_takes_logs(tmp_path):
     store = shutil.copyfile(RELEASED / "approvals.db", tmp_path / "approvals.db")
     with closing(sqlite3.connect(store)) as database:

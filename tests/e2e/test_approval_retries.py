@@ -210,8 +210,10 @@ def test_a_retry_is_not_in_its_own_way_under_a_limit(patient, provider, person, 
 def test_an_approval_within_a_limit_does_not_cover_going_past_it(person, attempt):
     fund = uuid4().hex
     id = pending_id(attempt(call("wire", amount=300, fund=fund)))
-    person.decide(id, "approve").raise_for_status()
-    assert len(attempt(call("pay", amount=300, fund=fund)).calls) == 1
+    other = pending_id(attempt(call("wire", amount=299, fund=fund)))
+    for each in (id, other):
+        person.decide(each, "approve").raise_for_status()
+    assert len(attempt(call("wire", amount=299, fund=fund)).calls) == 1
     assert pending_id(attempt(call("wire", amount=300, fund=fund))) != id
 
 

@@ -1,7 +1,7 @@
 //! Who may use a route of the service, and how the others are refused.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use axum::Json;
 use axum::extract::{Request, State};
@@ -19,6 +19,7 @@ use super::service::Service;
 use super::sign_on::SECRET_HEADER;
 use crate::terminal;
 
+const LOG_AGAIN: Duration = Duration::from_secs(10);
 /// How long a body may take to arrive.
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -37,9 +38,16 @@ pub(super) struct Refused(pub StatusCode, pub String);
 pub(super) type Reply<T> = Result<T, Refused>;
 
 impl Refused {
-    /// The operator hears of the service's own failures.
+    /// The operator hears of the service's own failures. One that lasts would otherwise be told for every poll.
     pub fn log(&self) {
-        if self.0.is_server_error() {
+        static LAST: Mutex<Option<(String, Instant)>> = Mutex::new(None);
+        if !self.0.is_server_error() {
+            return;
+        }
+        let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+        if last.as_ref().is_none_or(|(cause, time)| *cause != self.1 || time.elapsed() > LOG_AGAIN) {
+            *last = Some((self.1.clone(), Instant::now()));
+            drop(last);
             terminal::error(&self.1);
         }
     }

@@ -14,7 +14,6 @@ use super::service::{Service, update};
 use super::state::{State, Status};
 use super::waiters::Newest;
 use crate::listen::now_ms;
-use crate::terminal;
 
 /// A decision on another replica is noticed this late at most.
 const WATCH: Duration = Duration::from_millis(250);
@@ -49,24 +48,13 @@ pub(super) fn start(service: &Arc<Service>, retention: Option<Duration>) {
     tokio::spawn(Watcher::default().run(Arc::clone(service)));
     let service = Arc::clone(service);
     tokio::spawn(async move {
-        let mut last_failure = None;
         loop {
             let swept = service.with_requests(move |store| sweep(store, retention)).await;
-            if !matches!(swept, Ok(true)) {
+            if !matches!(swept.inspect_err(Refused::log), Ok(true)) {
                 sleep(SWEEP).await;
             }
-            report(swept.err(), &mut last_failure);
         }
     });
-}
-
-/// A failure that lasts is reported once.
-fn report(failure: Option<Refused>, last: &mut Option<String>) {
-    let cause = failure.map(|refused| refused.1);
-    if let Some(new) = cause.as_ref().filter(|_| cause != *last) {
-        terminal::error(new);
-    }
-    *last = cause;
 }
 
 /// Returns whether there may be more to do.
@@ -97,7 +85,6 @@ struct Watcher {
 
 impl Watcher {
     async fn run(mut self, service: Arc<Service>) {
-        let mut last_failure = None;
         loop {
             sleep(WATCH).await;
             let waiting = service.waiters.here();
@@ -107,7 +94,7 @@ impl Watcher {
                 self.last_swap = None;
             }
             let told = self.tell_other_replicas(&service, waiting).await;
-            report(woken.and(told).err(), &mut last_failure);
+            [woken, told].iter().filter_map(|result| result.as_ref().err()).for_each(Refused::log);
         }
     }
 
