@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import uuid
 
 import httpx
 
@@ -110,6 +111,10 @@ def logged_day():
     return [*log, audit_lines.overloaded(11_000), audit_lines.overloaded(11_001), failed]
 
 
+# Making a client takes far longer than a request, and some tests make hundreds.
+CLIENT = httpx.Client(timeout=30)
+
+
 class Approver:
     """The other users of an approval service: the gateway that submits, and a second person."""
 
@@ -117,11 +122,13 @@ class Approver:
         self.url = url
         self.inbox_url = f"{url}/#token={DECIDE_TOKENS['day-shift']}"
 
+    def link_to(self, request_id):
+        return f"{self.inbox_url}&request={request_id}"
+
     def _post(self, path, token, body):
         headers = {"authorization": f"Bearer {token}"}
-        return (
-            httpx.post(f"{self.url}/v1/requests{path}", headers=headers, json=body).raise_for_status().json()
-        )
+        reply = CLIENT.post(f"{self.url}/v1/requests{path}", headers=headers, json=body)
+        return reply.raise_for_status().json()
 
     def submit(self, **fields):
         request = {
@@ -130,7 +137,7 @@ class Approver:
             "arguments": '{"amount": 60000, "to_account": "ACC-1001", "memo": "十二月房租"}',
             "task": "Pay December's rent, NT$60,000, to my landlord's account ACC-1001.",
             "reasons": ["`amount` is above 50000, so a person must approve the call"],
-            "request_id": "request-1",
+            "request_id": uuid.uuid4().hex,
             "principal": "customer-4821",
             "timeout_ms": 300_000,
         }
@@ -139,5 +146,5 @@ class Approver:
     def decide(self, request_id, decision, name="night-shift"):
         self._post(f"/{request_id}/decision", DECIDE_TOKENS[name], {"decision": decision})
 
-    def outcome(self, request_id):
-        return self._post(f"/{request_id}/wait", SUBMIT_TOKEN, {"wait_ms": 0})
+    def outcome(self, request_id, wait_ms=0):
+        return self._post(f"/{request_id}/wait", SUBMIT_TOKEN, {"wait_ms": wait_ms})

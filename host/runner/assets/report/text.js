@@ -5,9 +5,6 @@ const LEVELS = ["allow", "flag", "redact", "review", "deny", "error"];
 
 const byId = (id) => document.getElementById(id);
 
-/** A run of tag characters, or of one character that draws nothing, reorders text or passes for a space. */
-const INVISIBLE = /([\u{E0020}-\u{E007E}]+)|(?![\t\n \u3000]|\r\n)([\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Z}\p{DI}\u2800])\2*/gu;
-
 const code = (text) => element("code", "", visible(text));
 /** In monitor mode nothing is stopped, so a verdict is only what would have happened. */
 const levelName = (level, isMonitor) => (isMonitor && words.would[level]) || words[level];

@@ -1,7 +1,7 @@
 //! Who may use a route of the service, and how the others are refused.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use axum::Json;
 use axum::extract::{Request, State};
@@ -19,6 +19,7 @@ use super::service::Service;
 use super::sign_on::SECRET_HEADER;
 use crate::terminal;
 
+const LOG_AGAIN: Duration = Duration::from_secs(10);
 /// How long a body may take to arrive.
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -37,9 +38,16 @@ pub(super) struct Refused(pub StatusCode, pub String);
 pub(super) type Reply<T> = Result<T, Refused>;
 
 impl Refused {
-    /// The operator hears of the service's own failures.
+    /// The operator hears of the service's own failures. One that lasts would otherwise be told for every poll.
     pub fn log(&self) {
-        if self.0.is_server_error() {
+        static LAST: Mutex<Option<(String, Instant)>> = Mutex::new(None);
+        if !self.0.is_server_error() {
+            return;
+        }
+        let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+        if last.as_ref().is_none_or(|(cause, time)| *cause != self.1 || time.elapsed() > LOG_AGAIN) {
+            *last = Some((self.1.clone(), Instant::now()));
+            drop(last);
             terminal::error(&self.1);
         }
     }
@@ -63,6 +71,18 @@ impl From<StoreError> for Refused {
         match StatusCode::from_u16(error.status()) {
             Ok(status) if status.is_client_error() => Self(status, error.to_string()),
             _ => anyhow::Error::new(error).into(),
+        }
+    }
+}
+
+/// Gives back a request that is `allowed`. No route reads a body before this, so a stranger can't make the service
+/// hold a large one. A small one is read all the same, since the connection could not be used again otherwise.
+pub(super) async fn admit<T>(allowed: Reply<T>, request: Request) -> Reply<(T, Request)> {
+    match allowed {
+        Ok(who) => Ok((who, request)),
+        Err(refused) => {
+            let _ = tokio::time::timeout(Duration::from_secs(1), read_body(request, 16 << 10)).await;
+            Err(refused)
         }
     }
 }
@@ -96,7 +116,10 @@ pub(super) async fn same_site_only(
 ) -> Response {
     if is_cross_site(&request, &service.inbox_url) {
         let cause = "requests from other sites are refused".to_owned();
-        return Refused(StatusCode::FORBIDDEN, cause).into_response();
+        return admit::<()>(Err(Refused(StatusCode::FORBIDDEN, cause)), request)
+            .await
+            .map(drop)
+            .into_response();
     }
     (PROTECTIONS, next.run(request).await).into_response()
 }
@@ -144,9 +167,15 @@ fn refuse(credentials: &Credentials, token: &str, action: &str) -> Refused {
 }
 
 /// Refuses all but a gateway. `action` completes "this token may not".
-pub(super) fn submitter(credentials: &Credentials, headers: &HeaderMap, action: &str) -> Reply<()> {
-    let token = token(headers);
-    if credentials.may_submit(token) { Ok(()) } else { Err(refuse(credentials, token, action)) }
+pub(super) async fn from_gateway(
+    credentials: &Credentials,
+    request: Request,
+    action: &str,
+) -> Reply<Request> {
+    let token = token(request.headers());
+    let allowed =
+        if credentials.may_submit(token) { Ok(()) } else { Err(refuse(credentials, token, action)) };
+    Ok(admit(allowed, request).await?.1)
 }
 
 /// The name of the person whom the sign-on proxy names, or else whose token this is.

@@ -11,10 +11,8 @@ use axum::{Json, Router};
 
 use super::access::{self, Refused, Reply, read_body};
 use super::service::Service;
-use super::{inbox, submit, wait};
+use super::{inbox, page, submit, wait};
 
-const SCRIPT: &str =
-    concat!(include_str!("../../assets/visible.js"), include_str!("../../assets/inbox/inbox.js"));
 /// Arguments of 4 MiB, escaped once more.
 const MAX_SUBMISSION_BYTES: usize = 16 << 20;
 const MAX_OTHER_BYTES: usize = 256 << 10;
@@ -22,13 +20,7 @@ const MAX_OTHER_BYTES: usize = 256 << 10;
 type Shared = State<Arc<Service>>;
 
 pub(super) fn router(service: Arc<Service>) -> Router {
-    let asset = |kind: &'static str, text: &'static str| {
-        get(async move || ([(CONTENT_TYPE, format!("text/{kind}; charset=utf-8"))], text))
-    };
     Router::new()
-        .route("/", asset("html", include_str!("../../assets/inbox/index.html")))
-        .route("/inbox.js", asset("javascript", SCRIPT))
-        .route("/inbox.css", asset("css", include_str!("../../assets/inbox/inbox.css")))
         .route("/healthz", get(health))
         .route("/v1/requests", post(submit).get(list))
         .route("/v1/requests/{id}", get(show))
@@ -36,6 +28,7 @@ pub(super) fn router(service: Arc<Service>) -> Router {
         .route("/v1/requests/{id}/decision", post(decide))
         .route("/v1/collect", post(collect))
         .with_state(service)
+        .merge(page::router())
 }
 
 async fn health(State(service): Shared) -> Reply<&'static str> {
@@ -43,22 +36,20 @@ async fn health(State(service): Shared) -> Reply<&'static str> {
     Ok("ok")
 }
 
-// Each route looks at the token before the body, so that a stranger can't make the service hold one.
-
 async fn submit(State(service): Shared, request: Request) -> Reply<impl IntoResponse> {
-    access::submitter(&service.credentials, request.headers(), "submit calls")?;
+    let request = access::from_gateway(&service.credentials, request, "submit calls").await?;
     let _turn = service.submissions.acquire().await;
     let body = read_body(request, MAX_SUBMISSION_BYTES).await?;
     Ok((StatusCode::CREATED, Json(submit::submit(&service, body).await?)))
 }
 
 async fn wait(State(service): Shared, Path(id): Path<String>, request: Request) -> Reply<impl IntoResponse> {
-    access::submitter(&service.credentials, request.headers(), "submit calls")?;
+    let request = access::from_gateway(&service.credentials, request, "submit calls").await?;
     wait::wait(&service, &id, &read_body(request, MAX_OTHER_BYTES).await?).await.map(Json)
 }
 
 async fn collect(State(service): Shared, request: Request) -> Reply<impl IntoResponse> {
-    access::submitter(&service.credentials, request.headers(), "submit calls")?;
+    let request = access::from_gateway(&service.credentials, request, "submit calls").await?;
     wait::collect(&service, &read_body(request, MAX_OTHER_BYTES).await?).await.map(Json)
 }
 
@@ -82,7 +73,8 @@ async fn decide(
     Path(id): Path<String>,
     request: Request,
 ) -> Reply<impl IntoResponse> {
-    let name = access::decider(&service.credentials, request.headers())?;
-    access::check_not_a_form(request.headers())?;
+    let allowed = access::decider(&service.credentials, request.headers())
+        .and_then(|name| access::check_not_a_form(request.headers()).map(|()| name));
+    let (name, request) = access::admit(allowed, request).await?;
     inbox::decide(&service, &id, name, &read_body(request, MAX_OTHER_BYTES).await?).await.map(Json)
 }

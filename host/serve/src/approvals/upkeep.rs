@@ -8,13 +8,12 @@ use serde_json::json;
 use tokio::time::sleep;
 use toolrail_store::{Approvals, Stage};
 
-use super::access::Reply;
+use super::access::{Refused, Reply};
 use super::call::Call;
 use super::service::{Service, update};
 use super::state::{State, Status};
 use super::waiters::Newest;
 use crate::listen::now_ms;
-use crate::terminal;
 
 /// A decision on another replica is noticed this late at most.
 const WATCH: Duration = Duration::from_millis(250);
@@ -49,17 +48,11 @@ pub(super) fn start(service: &Arc<Service>, retention: Option<Duration>) {
     tokio::spawn(Watcher::default().run(Arc::clone(service)));
     let service = Arc::clone(service);
     tokio::spawn(async move {
-        let mut last_failure = None;
         loop {
             let swept = service.with_requests(move |store| sweep(store, retention)).await;
-            if !matches!(swept, Ok(true)) {
+            if !matches!(swept.inspect_err(Refused::log), Ok(true)) {
                 sleep(SWEEP).await;
             }
-            let failure = swept.err().map(|refused| refused.1);
-            if let Some(cause) = failure.as_ref().filter(|_| failure != last_failure) {
-                terminal::error(cause);
-            }
-            last_failure = failure;
         }
     });
 }
@@ -95,11 +88,13 @@ impl Watcher {
         loop {
             sleep(WATCH).await;
             let waiting = service.waiters.here();
-            // The sweep reports a store that fails. A waiter that has missed something looks again.
-            if waiting.is_empty() || self.wake_waiters(&service).await.is_err() {
+            let woken = if waiting.is_empty() { Ok(()) } else { self.wake_waiters(&service).await };
+            // After a gap, every waiter looks for itself.
+            if waiting.is_empty() || woken.is_err() {
                 self.last_swap = None;
             }
-            let _ = self.tell_other_replicas(&service, waiting).await;
+            let told = self.tell_other_replicas(&service, waiting).await;
+            [woken, told].iter().filter_map(|result| result.as_ref().err()).for_each(Refused::log);
         }
     }
 
