@@ -140,7 +140,7 @@ def test_the_policy_reference_has_every_key_and_word():
     names = {
         name for kind in DEFINITIONS.values() for name in [*kind.get("properties", []), *kind.get("enum", [])]
     }
-    assert names - set(re.findall(r"\w+", code)) == set()
+    assert names - set(re.findall(r"\w+-[A-Z]+|\w+", code)) == set()
 
 
 def test_the_policy_reference_has_every_rule_that_an_exemption_can_name(tmp_path):
