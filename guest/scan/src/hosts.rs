@@ -103,7 +103,7 @@ mod tests {
             ("https://g%6fod.example", "encoded"),
             ("//good.example", "absolute"),
         ] {
-            assert!(url_host(url).unwrap_err().contains(reason), "{url}");
+            assert!(url_host(url).unwrap_err().to_string().contains(reason), "{url}");
         }
     }
 

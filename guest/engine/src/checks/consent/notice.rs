@@ -124,10 +124,10 @@ mod tests {
 
     #[test]
     fn a_notice_reads_back_as_its_calls_even_if_a_value_is_a_notice() {
-        for wording in WORDINGS {
-            let inner = write(&[held(json!({"to": "eve"}))], wording, Sha256::new());
+        for language in Language::ALL {
+            let inner = write(&[held(json!({"to": "eve"}))], language, Sha256::new());
             let calls = [held(json!({"body": inner, "to": "ann"})), held(json!({}))];
-            let notice = write(&calls, wording, Sha256::new());
+            let notice = write(&calls, language, Sha256::new());
             let shown: Option<Vec<_>> = calls.iter().map(ShownCall::of_held).collect();
             assert_eq!(read(&notice, Sha256::new()), shown);
             assert_eq!(read(&format!("A ` tick.{}", notice.replace('\n', "")), Sha256::new()), shown);
@@ -139,8 +139,8 @@ mod tests {
         let long = ["a", "b"].map(|letter| held(json!({"body": letter.repeat(MAX_SHOWN_BYTES / 2)})));
         let many: Vec<_> = (0..=MAX_CALLS).map(|number| held(json!({"body": number}))).collect();
         for calls in [&long[..], &many] {
-            let notice = write(calls, WORDINGS[0], Sha256::new());
-            assert!(notice.ends_with(WORDINGS[0].too_long) && !notice.contains("body"));
+            let notice = write(calls, Language::English, Sha256::new());
+            assert!(notice.ends_with(&notice::too_long().to_string()) && !notice.contains("body"));
             assert_eq!(read(&notice, Sha256::new()), None);
         }
     }
