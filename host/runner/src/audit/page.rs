@@ -59,8 +59,7 @@ pub fn write(summary: Summary<'_>, lines: &[Line], map: Option<&PolicyMap>, path
 fn row(line: &Line, map: Option<&PolicyMap>, shared: &mut SharedValues) -> Value {
     let (mut notes, mut remarks) = (Vec::new(), Vec::new());
     for finding in &line.findings {
-        let quotes = map.map(|map| shared.quotes(map, &map.causes(finding, &line.fired)));
-        notes.push(shared.note(finding, quotes));
+        notes.push(shared.note(finding, &line.fired, map));
         remarks.push(
             shared.index(
                 &json!({"score": finding.score, "reason": finding.reason, "effects": finding.effects}),

@@ -20,7 +20,7 @@ use toolrail::{Guard, Policy, Runtime};
 use toolrail_recordings::{Record, Transcript};
 
 pub use self::advisor::{Advisor, Clues, Explanation};
-pub use self::cause::{PolicyMap, Quote};
+pub use self::cause::PolicyMap;
 pub use self::controls::write_controls;
 use self::remedy::{Case, Remedy};
 use self::trial::Trials;

@@ -79,13 +79,12 @@ impl Listing {
         *spent.examples.entry(cause).or_default() += 1;
 
         let findings = report.findings.get(..MAX_FINDINGS).unwrap_or(&report.findings);
-        let causes: Vec<_> = findings.iter().map(|finding| map.causes(finding, &report.fired)).collect();
         let (mut explanations, mut remarks) = (Vec::new(), Vec::new());
         if spent.remark_bytes < REMARK_BYTES + reserve {
             let most =
                 (WALKED_BYTES / (1 + record.body.as_ref().map_or(0, |body| body.bytes()))).max(MIN_EXPLAINED);
-            for (finding, causes) in findings.iter().zip(&causes).take(most) {
-                explanations.push(remarks::explain(checked, finding, causes, map, advisor));
+            for finding in findings.iter().take(most) {
+                explanations.push(remarks::explain(checked, finding, map, advisor));
             }
             let before = self.shared.bytes;
             for (index, finding) in findings.iter().enumerate() {
@@ -104,11 +103,9 @@ impl Listing {
             self.without_timeline += 1;
         }
 
-        let (before, mut notes) = (self.shared.bytes, Vec::new());
-        for (finding, causes) in findings.iter().zip(&causes) {
-            let quotes = self.shared.quotes(map, causes);
-            notes.push(self.shared.note(finding, Some(quotes)));
-        }
+        let before = self.shared.bytes;
+        let mut notes: Vec<_> =
+            findings.iter().map(|finding| self.shared.note(finding, &report.fired, Some(map))).collect();
         notes.extend(report.error.as_ref().map(|error| self.shared.error_note(error)));
         let (file, line) = record.place.rsplit_once(':').unwrap_or((&record.place, ""));
         let file = self.shared.index(&file);

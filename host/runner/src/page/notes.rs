@@ -7,8 +7,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::excerpt::shorten;
-use crate::explain::{PolicyMap, Quote};
-use crate::locate::finding::{Finding, Level};
+use crate::explain::PolicyMap;
+use crate::locate::finding::{Finding, Level, PolicyRule};
 
 pub const MESSAGE_BYTES: usize = 1000;
 
@@ -22,12 +22,16 @@ pub fn sort(findings: &mut [Finding]) {
     });
 }
 
+/// A finding's tool, path, rule and messages; its stage, action and entry; and the rules that fired with it.
+type NoteKey = ([String; 5], (u8, Level, Option<usize>), Vec<PolicyRule>);
+const REMEMBERED_NOTES: usize = 2000;
+
 /// JSON values that many rows repeat, each written once.
 #[derive(Debug, Default)]
 pub struct SharedValues {
     indices: HashMap<String, usize>,
-    /// The index of what is quoted for each list of causes.
-    quoted: HashMap<Vec<String>, usize>,
+    /// The index of each note, by all that it depends on. Most findings repeat, and their causes take time to find.
+    notes: HashMap<NoteKey, usize>,
     /// The size of all values in the page.
     pub bytes: usize,
 }
@@ -41,19 +45,23 @@ impl SharedValues {
         })
     }
 
-    /// The index of the policy's lines for these causes.
-    pub fn quotes(&mut self, map: &PolicyMap, causes: &[String]) -> usize {
-        if let Some(&index) = self.quoted.get(causes) {
+    /// The index of the finding's note. With `map` it quotes the policy. `fired` is that of the finding's report.
+    pub fn note(&mut self, finding: &Finding, fired: &[PolicyRule], map: Option<&PolicyMap>) -> usize {
+        let Finding { at, action, rule, message, message_zh, entry, .. } = finding;
+        let texts = [&at.tool, &at.path, rule, message, message_zh.as_ref().unwrap_or(message)];
+        let key = (texts.map(String::clone), (at.stage as u8, *action, *entry), fired.to_vec());
+        if let Some(&index) = self.notes.get(&key) {
             return index;
         }
-        let quotes: Vec<Quote> = map.quotes(causes);
-        let index = self.index(&quotes);
-        self.quoted.insert(causes.to_vec(), index);
+        let quotes = map.map(|map| self.index(&map.quotes(&map.causes(finding, fired))));
+        let index = self.new_note(finding, quotes);
+        if self.notes.len() < REMEMBERED_NOTES {
+            self.notes.insert(key, index);
+        }
         index
     }
 
-    /// The index of the finding's note. `quotes` is that of its lines of policy.
-    pub fn note(&mut self, finding: &Finding, quotes: Option<usize>) -> usize {
+    fn new_note(&mut self, finding: &Finding, quotes: Option<usize>) -> usize {
         let Finding { action, layer, rule, at, message, message_zh, .. } = finding;
         let [message, message_zh] =
             [Some(message), message_zh.as_ref()].map(|text| Some(shorten(text?, MESSAGE_BYTES).0));

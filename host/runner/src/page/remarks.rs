@@ -45,10 +45,10 @@ impl<'a> Remark<'a> {
 pub fn explain(
     checked: &Checked<'_>,
     finding: &Finding,
-    causes: &[String],
     map: &PolicyMap,
     advisor: &mut Advisor<'_>,
 ) -> Explanation {
+    let causes = &map.causes(finding, &checked.report.fired);
     let passed =
         checked.report.limits.iter().filter(|used| !used.passed && used.call_id == finding.at.call_id);
     let mut own =
