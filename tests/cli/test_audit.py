@@ -43,6 +43,14 @@ def test_it_says_who_did_what():
     assert table(output, "Refused for overload") == {"too many calls are held": "1 error"}
 
 
+def test_each_of_two_approvers_is_counted():
+    both = approved(1, "night-shift")
+    both["decisions"][0] |= {"approval_id": "a1", "approved_by": ["day-shift", "night-shift"]}
+    assert table(summary("-", stdin=lines(both)), "Decisions") == dict.fromkeys(
+        ["day-shift", "night-shift"], "1 allow"
+    )
+
+
 def test_a_real_gateway_in_monitor_mode(tmp_path):
     log, paid = tmp_path / "audit.jsonl", Scenario(calls=[Call("pay", '{"amount": 900}', "call_1")])
     with Provider() as provider, serve(f"mode: monitor\n{LIMIT}", provider.url, "--audit", log) as gateway:

@@ -59,7 +59,7 @@ function requestStory(request) {
   };
   const decisionView = (decision) => {
     const verdict = element("span", `badge ${decision.allowed ? "allow" : "deny"}`, decision.allowed ? words.approved : words.refused);
-    return element("p", "call", verdict, code(decision.tool), visible(deciderLabel(deciderOf(decision))), decision.reason && element("span", "facts", visible(decision.reason)));
+    return element("p", "call", verdict, code(decision.tool), visible(deciderLabel(deciderOf(decision))), element("span", "facts", visible(decision.reason || decision.approval_id)));
   };
   const { names } = words;
   const facts = termsView("details", [

@@ -102,7 +102,7 @@ const page = {
     request.time !== undefined && new Date(request.time).toISOString(),
     routeOf(request),
     ...request.calls.flatMap((call) => [call.tool, ...(call.effects ?? [])]),
-    ...request.decisions.map((decision) => decision.by),
+    ...request.decisions.flatMap((decision) => [decision.by, decision.approval_id]),
   ].filter(Boolean),
 
   options() {

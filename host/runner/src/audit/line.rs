@@ -40,7 +40,7 @@ pub struct Call {
     outcome: Option<Level>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Decision {
     #[serde(default)]
     pub tool: String,
@@ -53,6 +53,10 @@ pub struct Decision {
     pub by: String,
     #[serde(default, deserialize_with = "text")]
     pub reason: String,
+    #[serde(default, deserialize_with = "text")]
+    pub approval_id: String,
+    #[serde(default, skip_serializing)]
+    approved_by: Vec<String>,
 }
 
 /// An empty text stands for a member that the line lacks.
@@ -136,10 +140,24 @@ impl Call {
     }
 }
 
+impl Decision {
+    /// Where several people had to approve, each gets a decision of their own.
+    fn for_each_person(mut self) -> Vec<Self> {
+        let approvers = std::mem::take(&mut self.approved_by);
+        let mut decisions: Vec<_> =
+            approvers.into_iter().map(|by| Self { by, allowed: true, ..self.clone() }).collect();
+        if decisions.is_empty() || !self.allowed {
+            decisions.push(self);
+        }
+        decisions
+    }
+}
+
 impl Line {
     /// Cuts long texts, and works out from the other members what an earlier release didn't log of the calls.
     pub fn complete(&mut self) {
         notes::sort(&mut self.findings);
+        self.decisions = self.decisions.drain(..).flat_map(Decision::for_each_person).collect();
         let of_calls = |finding: &&Finding| {
             finding.at.stage == EventKind::ToolCall || finding.at.stage == EventKind::MemoryWrite
         };
@@ -212,8 +230,8 @@ impl Line {
             names.extend([&mut at.tool, &mut at.call_id, &mut at.path, rule]);
             messages.extend([Some(message), message_zh.as_mut(), reason.as_mut()].into_iter().flatten());
         }
-        for Decision { tool, by, reason, .. } in &mut self.decisions {
-            names.extend([tool, by]);
+        for Decision { tool, by, reason, approval_id, .. } in &mut self.decisions {
+            names.extend([tool, by, approval_id]);
             messages.push(reason);
         }
         for (texts, bytes) in [(names, NAME_BYTES), (messages, MESSAGE_BYTES)] {

@@ -55,7 +55,9 @@ pub fn weight(line: &Line) -> usize {
         texts.push(&call.tool);
         texts.extend(call.effects.iter().flatten());
     }
-    texts.extend(line.decisions.iter().flat_map(|said| [&said.tool, &said.by, &said.reason]));
+    texts.extend(
+        line.decisions.iter().flat_map(|said| [&said.tool, &said.by, &said.reason, &said.approval_id]),
+    );
     texts.extend(line.fired.iter().flat_map(|rule| [&rule.tool, &rule.path, &rule.rule]));
     let parts = 1 + line.findings.len() + line.calls.len() + line.decisions.len();
     parts * FRAME_BYTES + texts.into_iter().map(|text| written_bytes(text)).sum::<usize>()
