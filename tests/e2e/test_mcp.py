@@ -162,7 +162,8 @@ def test_a_client_with_no_session_cannot_cancel_anothers_call(gateways, person, 
 
 def test_clients_that_share_a_token_cannot_cancel_each_others_calls(gateways, person, background):
     url, shared = f"{gateways['plain_mcp'].url}/json/mcp", {"authorization": "shared"}
-    responses = [background(http.post, url, json=HELD, headers=shared) for _ in range(2)]
+    other = rpc("tools/call", {"name": "transfer_funds", "arguments": payment(APPROVED + 1)}, id=7)
+    responses = [background(http.post, url, json=held, headers=shared) for held in (HELD, other)]
     requests = person.await_pending(2)
     cancel(url, 7, shared)
     for request in requests:

@@ -30,8 +30,10 @@ from pydantic_ai.messages import InstructionPart
 from pydantic_ai.models.test import TestModel as AutomaticModel
 from typing_extensions import TypedDict
 
+from e2e.approver import Approver
 from python.pydantic_ai_bank import Bank, Script, call, returns, stored
 from python.samples import BAD, GOOD, INJECTION, LIMIT, OWN_ACCOUNT, PLACEHOLDER, TASK
+from support.process import SUBMIT_TOKEN, approvals
 from toolrail import MemoryRefused
 from toolrail.pydantic_ai import Toolrail
 
@@ -279,6 +281,20 @@ async def test_a_run_that_cannot_pause_refuses_a_held_call(policy_file):
     assert bank.paid == [] and "Nobody can be asked" in bank.script.read
     plain = Bank(policy_file(HUMAN), pay(GOOD))
     assert (await plain.agent.run(TASK, output_type=PAUSES)).output.approvals
+
+
+async def test_a_call_that_is_pending_with_the_service_is_not_put_to_the_app(policy_file, monkeypatch):
+    monkeypatch.setenv("KEY", SUBMIT_TOKEN)
+    with approvals() as service:
+        approver = f"{{url: '{service.url}', api_key_env: KEY, wait_ms: 0}}"
+        policy = policy_file(f"services: {{approver: {approver}}}\ntools:\n{HUMAN}")
+        bank, person = Bank(policy, pay(GOOD), output_type=PAUSES), Approver(service.url)
+        told = await bank.agent.run(TASK)
+        assert (told.output, bank.paid) == ("Done.", []) and "its approval is pending" in bank.script.read
+        person.decide(person.pending()[0]["id"], "approve").raise_for_status()
+        later = Bank(policy, pay(GOOD), output_type=PAUSES)
+        await later.agent.run("It is approved now.", message_history=stored(told.all_messages()))
+        assert later.paid == [GOOD]
 
 
 async def test_an_inline_handler_decides_a_held_call(policy_file):

@@ -124,7 +124,9 @@ def test_a_held_call_lets_others_pass_and_never_runs_once_it_is_cancelled(tmp_pa
         )
         with Wrapper(tmp_path, policy, env={"KEY": SUBMIT_TOKEN}) as wrapper:
             for name in ("cancelled", "wanted"):
-                wrapper.send(id=name, method="tools/call", params={"name": "pay"})
+                wrapper.send(
+                    id=name, method="tools/call", params={"name": "pay", "arguments": {"memo": name}}
+                )
             waiting = person.await_pending(2)
             wrapper.send(method="notifications/cancelled", params={"requestId": "cancelled"})
             assert wrapper.call() == ("done", False)
