@@ -24,7 +24,8 @@ pub(super) struct Submission<'a> {
     arguments: &'a str,
     task: String,
     reasons: Vec<String>,
-    reasons_zh: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reasons_zh: Option<Vec<String>>,
     request_id: &'a str,
     principal: Option<&'a str>,
     /// How long the gateway waits. A service that doesn't know `retry` has no reason to keep the request longer.
@@ -48,7 +49,7 @@ impl<'a> Submission<'a> {
             arguments: &call.arguments,
             task: case.history.task(call.prompt_count).join("\n\n"),
             reasons: reasons.clone().map(|reason| reason.text(Language::English)).collect(),
-            reasons_zh: reasons.map(|reason| reason.text(Language::Chinese)).collect(),
+            reasons_zh: case.context.live.then(|| reasons.map(|reason| reason.text(Language::Chinese)).collect()),
             request_id: &case.context.request_id,
             principal: case.context.principal.as_deref(),
             timeout_ms,
