@@ -61,6 +61,14 @@ def test_each_reply_names_its_line_and_each_line_its_caller(provider):
     assert calls_in(lines[1]) == [("transfer_funds", ["spend"], "deny")]
 
 
+def test_both_gateways_name_the_report_in_the_reply(gateway, provider, streamed):
+    for payment in (transfer(SMALL), transfer(REFUSED)):
+        provider.script(model_says(payment, streamed=streamed))
+        reply = post(gateway, streamed=streamed)
+        assert reply.headers["x-toolrail-request-id"] == report_on(gateway, payment)["id"]
+    assert http.post(f"{gateway.url}/v1/completions").headers["x-toolrail-request-id"]
+
+
 def test_calls_with_no_ids_each_have_their_own_outcome(provider):
     limited = {"tool": "transfer_funds", "limits": [{"count": 1, "within": "1h", "per": "principal"}]}
     calls = [transfer(SMALL), transfer(SMALL + 1), call("read_statement")]

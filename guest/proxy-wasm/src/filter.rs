@@ -4,13 +4,18 @@ use std::mem;
 use std::rc::Rc;
 
 use proxy_wasm::types::Action as Flow;
-use toolrail_engine::{Action, Context, Exchange, Handling, MAX_BODY_BYTES, Next, Plan, Step, Verdict};
+use toolrail_engine::{
+    Action, Context, Exchange, Handling, HeaderEdit, MAX_BODY_BYTES, Next, Plan, Step, Verdict,
+};
 
 use crate::envoy::{self, Side};
 use crate::held_calls::{self, HeldCalls};
 use crate::setup::Setup;
 use crate::telemetry::Tally;
 use crate::wait::Wait;
+
+/// Names the reply's report.
+const ID_HEADER: &str = "x-toolrail-request-id";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
@@ -37,6 +42,7 @@ struct Feed {
 
 pub struct Filter {
     setup: Rc<Setup>,
+    id: String,
     exchange: Exchange,
     state: State,
     /// The calls to services that the check is paused for.
@@ -53,8 +59,9 @@ impl Filter {
         let headers = Side::Request.headers();
         let find = |name: &str| envoy::find(&headers, name).unwrap_or_default();
         let caller = setup.identity.of(&headers);
+        let id = find("x-request-id").to_owned();
         let mut exchange = setup.guard.begin(Context {
-            request_id: find("x-request-id").to_owned(),
+            request_id: id.clone(),
             principal: caller.principal,
             claims: caller.claims,
             session: caller.session,
@@ -70,12 +77,13 @@ impl Filter {
         }
         let (setup, feed, tally) = (Rc::clone(setup), Feed::default(), Tally::default());
         let mut filter =
-            Self { setup, exchange, state: State::Forwarded, wait: None, held_calls: None, feed, tally };
+            Self { setup, id, exchange, state: State::Forwarded, wait: None, held_calls: None, feed, tally };
         let flow = filter.follow(Side::Request, plan, is_last);
         Some((filter, flow))
     }
 
     pub fn on_response_headers(&mut self, is_last: bool) -> Flow {
+        Side::Response.edit_headers(&[HeaderEdit::Set(ID_HEADER.to_owned(), self.id.clone())]);
         if self.state != State::Forwarded {
             // The upstream was never asked, so this is the filter's own reply or Envoy's.
             self.on_close();
@@ -210,7 +218,8 @@ impl Filter {
         match verdict.action {
             Action::Forward => {}
             Action::Replace(body) => side.replace_body(size, body.as_bytes()),
-            Action::Respond(reply) => {
+            Action::Respond(mut reply) => {
+                reply.headers.push((ID_HEADER.to_owned(), self.id.clone()));
                 self.finish(State::Discarding);
                 envoy::respond(&reply);
                 return Flow::Pause;

@@ -49,7 +49,10 @@ impl<'a> Submission<'a> {
             arguments: &call.arguments,
             task: case.history.task(call.prompt_count).join("\n\n"),
             reasons: reasons.clone().map(|reason| reason.text(Language::English)).collect(),
-            reasons_zh: case.context.live.then(|| reasons.map(|reason| reason.text(Language::Chinese)).collect()),
+            reasons_zh: case
+                .context
+                .live
+                .then(|| reasons.map(|reason| reason.text(Language::Chinese)).collect()),
             request_id: &case.context.request_id,
             principal: case.context.principal.as_deref(),
             timeout_ms,
