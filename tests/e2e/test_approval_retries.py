@@ -26,7 +26,7 @@ from e2e.scenario import (
     transfer,
 )
 from support.chains import Chain
-from support.dialects import Call, Scenario, openai_responses
+from support.dialects import Call, Scenario, mcp, openai_responses
 from support.mocks import Reply
 from support.process import serve, wait_until
 
@@ -187,6 +187,7 @@ def test_a_chain_finds_its_request_and_another_chain_does_not(pair, provider, pe
     # The retry of a first turn gets a reply with a new id.
     assert pending_id(say(own, TASK, transfer(APPROVED))) == id
     say(own, "How long will that take?")
+    assert b"waiting for a person's approval" in provider.requests[-1].body
     person.decide(id, "approve").raise_for_status()
     say(other, TASK)
     assert pending_id(say(other, "Try again.", transfer(APPROVED))) != id
@@ -234,3 +235,16 @@ def test_a_principal_and_a_session_outrank_the_key_and_the_messages(provider):
         assert "limit of pending requests" in attempt("li", "2").error
         assert operator.decide(pending_id(first), "approve").json()["session"] == "1"
         assert len(attempt("mei", "1", "Try again.").calls) == 1
+
+
+def test_an_approval_is_for_one_mcp_server(brisk, provider, person):
+    body = mcp.request(Scenario(calls=[transfer(APPROVED, memo=uuid4().hex)]))
+
+    def pending_at(path):
+        return re.findall(r"is pending, as request (\w+)", http.post(brisk.url + path, content=body).text)
+
+    (id,) = set(pending_at("/test/mcp"))
+    person.decide(id, "approve").raise_for_status()
+    assert pending_at("/live/mcp") and provider.requests == []
+    provider.script(Reply.json(mcp.response(Scenario())))
+    assert not pending_at("/test/mcp") and len(provider.requests) == 1

@@ -1,8 +1,10 @@
 """`serve` at its limits, and with clients, upstreams and logs that go silent."""
 
+import gzip
 import json
 import socket
 import threading
+import time
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
@@ -54,9 +56,12 @@ def paused_stream(call, go_on):
 def test_idle_connections_keep_nobody_out(provider, open_files):
     provider.script(model_says())
     with serve(policy(), provider.url, open_files=open_files) as gateway, ExitStack() as idle:
+        first = idle.enter_context(connect(gateway))
         for number in range(400):
             idle.enter_context(connect(gateway)).sendall(b"POST /v1/ch" if number % 2 else b"")
         assert post(gateway).status_code == 200
+        if open_files == "256:256":
+            assert b"limit of 64 connections" in first.recv(1000)
         assert ("at most 64 connections" in gateway.process.stderr) == (open_files == "256:256")
 
 
@@ -91,21 +96,25 @@ def test_a_call_past_the_limit_of_held_calls_is_told_so(provider, background, st
         assert metric(gateway, "toolrail_held_calls") == 0
 
 
-def test_large_bodies_are_refused_before_memory_runs_out(background):
-    go_on = threading.Event()
-    with Provider() as provider, serve(policy(), provider.url, "--max-memory-mib", 160) as gateway:
+@pytest.mark.parametrize("is_packed", [False, True], ids=["plain", "gzip"])
+def test_large_bodies_are_refused_before_memory_runs_out(background, is_packed):
+    go_on, record = threading.Event(), ["--record", "/dev/null"] if is_packed else []
+    with Provider() as provider, serve(policy(), provider.url, "--max-memory-mib", 200, *record) as gateway:
         provider.default = lambda request: Reply.json(
             openai_chat.response(Scenario()), before=[go_on] if len(request.body) > 1 << 20 else []
         )
         request = posting(gateway, user="Sum up the minutes. " * 400_000)
+        if is_packed:
+            request["content"] = gzip.compress(request["content"].encode())
+            request["headers"]["content-encoding"] = "gzip"
         replies = [background(http.request, **request) for _ in range(16)]
         wait_until(lambda: len(provider.requests) + sum(reply.done() for reply in replies) == 16, "all")
         assert post(gateway).status_code == 200
         go_on.set()
         replies = [reply.result() for reply in replies]
         assert {reply.status_code for reply in replies} == {200, 503}
-        assert all("160 MiB of memory" in reply.text for reply in replies if reply.status_code == 503)
-        assert gateway.process.memory_mb("VmHWM") < 160
+        assert all("200 MiB of memory" in reply.text for reply in replies if reply.status_code == 503)
+        assert gateway.process.memory_mb("VmHWM") < 200
         wait_until(lambda: http.request(**request).status_code == 200, "room again")
 
 
@@ -152,6 +161,14 @@ def test_a_client_may_wait_for_longer_than_it_may_be_silent(provider, streamed):
     provider.script(reply)
     with serve(policy(), provider.url, "--client-timeout", "200ms") as gateway:
         assert meaning(read(post(gateway, streamed=streamed)).calls) == meaning([payment])
+
+
+def test_a_stop_lets_a_slow_client_read_its_reply(provider):
+    provider.script(Reply.json(body := openai_chat.response(Scenario(text="a " * 4_000_000))))
+    with serve(policy(), provider.url) as gateway, http.stream(**posting(gateway)) as reply:
+        gateway.process.popen.terminate()
+        time.sleep(1.5)
+        assert len(reply.read()) == len(body)
 
 
 def test_silent_upstreams_time_out(provider):

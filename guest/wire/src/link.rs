@@ -18,6 +18,11 @@ const CONFIRMED_OUTPUT: &str = concat!(
     r#"{"error":"held_for_confirmation","message":"The call did not run. The user was asked about it, "#,
     r#"and has said yes. Make the same call again, with the same arguments."}"#
 );
+/// Nor does it see the refusal that says where a call is pending.
+const APPROVABLE_OUTPUT: &str = concat!(
+    r#"{"error":"blocked_by_policy","message":"The call did not run. It may be waiting for a person's approval. "#,
+    r#"If the user says that it was approved, make the same call again, with the same arguments."}"#
+);
 
 /// What a request says about its place in a chain that the provider keeps.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -32,6 +37,8 @@ pub struct Link {
     pub refused: Vec<RefusedCall>,
     /// The user has since said yes to those calls.
     pub is_confirmed: bool,
+    /// There is an approver, who may have let them go since.
+    pub may_be_approved: bool,
 }
 
 /// What is needed to answer a call that was refused.
@@ -56,7 +63,13 @@ impl RefusedCall {
 
 impl Link {
     pub(crate) fn refused_text(&self) -> &'static str {
-        if self.is_confirmed { CONFIRMED_OUTPUT } else { REFUSED_OUTPUT }
+        if self.is_confirmed {
+            CONFIRMED_OUTPUT
+        } else if self.may_be_approved {
+            APPROVABLE_OUTPUT
+        } else {
+            REFUSED_OUTPUT
+        }
     }
 
     /// Each refused call once, less those whose ids are in `answered`. Providers reject a second answer.

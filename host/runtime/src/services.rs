@@ -58,6 +58,7 @@ pub struct Services {
     lock_file: Option<Arc<LockFile>>,
     approver: Option<Arc<dyn LocalApprover>>,
     has_principals: bool,
+    server: Option<String>,
 }
 
 /// A redirect would take a body somewhere else.
@@ -111,7 +112,15 @@ impl Services {
             services.insert(name, Arc::new(Service { settings, client, key, fetched: Mutex::default() }));
         }
         let store_threads = Arc::new(Semaphore::new(STORE_THREADS));
-        Ok(Self { services, store, store_threads, lock_file: None, approver: None, has_principals: true })
+        Ok(Self {
+            services,
+            store,
+            store_threads,
+            lock_file: None,
+            approver: None,
+            has_principals: true,
+            server: None,
+        })
     }
 
     /// Keeps sessions and the use of limits in `store`, unless the policy's `services.store` has a `url`.
@@ -158,6 +167,11 @@ impl Services {
         Self { has_principals, ..self }
     }
 
+    /// Names the MCP server whose traffic is checked, so that an approval for one server releases no call on another.
+    pub fn with_server(self, name: &str) -> Self {
+        Self { server: Some(format!("server:{name}")), ..self }
+    }
+
     /// For [`crate::Context::services`] and [`Guard::check_services`].
     pub fn names(&self) -> Vec<String> {
         let mut names: Vec<_> = self.services.keys().cloned().collect();
@@ -169,6 +183,7 @@ impl Services {
             names.extend([APPROVER.to_owned(), format!("approvers:{}", approver.people().min(1000))]);
         }
         names.extend((!self.has_principals).then(|| "anonymous".to_owned()));
+        names.extend(self.server.clone());
         names
     }
 

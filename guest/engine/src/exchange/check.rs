@@ -11,7 +11,7 @@ use crate::checks::{
     BodyCheck, BodyError, Consent, Findings, Outcome, Phase, ReplyLinks, Report, Scanner, keep_for_later,
 };
 use crate::facts::{Excerpt, Gap};
-use crate::policy::MODEL_ARMOR;
+use crate::policy::{APPROVER, MODEL_ARMOR};
 use crate::services::{
     Answers, Approver, Armor, Case, Judge, Limits, Load, Need, PINS, Pins, Save, Service, Session,
 };
@@ -330,6 +330,7 @@ impl Exchange {
         if check.phase == Phase::Request {
             let link = &mut self.session.link;
             link.is_confirmed = !link.refused.is_empty() && Consent::of(&self.history).is_given();
+            link.may_be_approved = self.context.has_service(APPROVER);
             self.dialect().mend(
                 check.body.value(),
                 check.body.whole_text(),

@@ -142,6 +142,8 @@ impl Exchange {
         }
         self.head = Head::of(headers);
         self.attempt.credentials = credentials(target, headers);
+        let path = target.split('?').next().filter(|_| self.context.dialect == Some(Dialect::Mcp));
+        self.attempt.mcp_path = path.map(str::to_owned);
         edits.extend(removals(headers, &BYTE_HEADERS));
         let readable = coding(headers).and_then(|coding| {
             self.head.coding = coding;

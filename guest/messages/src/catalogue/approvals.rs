@@ -1,8 +1,8 @@
 //! How the wait for a person ends.
 
 messages! {
-    person_denied() = "a person denied the call", "審核人員拒絕了這次呼叫";
-    nobody_approved() = "nobody approved the call in time", "沒有人在時限內核准這次呼叫";
+    person_denied() = "a person denied the call", "人工審核未通過";
+    nobody_approved() = "nobody approved the call in time", "核准已逾時";
     used_by_another() =
         "another attempt at the same call has used its approval",
         "這項核准已由同一個呼叫的另一次嘗試用掉";
@@ -21,9 +21,9 @@ messages! {
     pending(id: &str) =
         "its approval is pending, as request {id}. Once that is approved, the same call with the same arguments \
          goes through if it is made again",
-        "這次呼叫仍在等待核准，編號為 {id}。核准之後，參數完全相同的呼叫就會放行一次";
+        "目前等待人工審核中，編號為 {id}。審核通過後，參數相同的呼叫可放行一次";
     pending_at(id: &str, link: &str) =
         "its approval is pending, as request {id} ({link}). Once that is approved, the same call with the same \
          arguments goes through if it is made again",
-        "這次呼叫仍在等待核准，編號為 {id} ({link})。核准之後，參數完全相同的呼叫就會放行一次";
+        "目前等待人工審核中，編號為 {id} ({link})。審核通過後，參數相同的呼叫可放行一次";
 }

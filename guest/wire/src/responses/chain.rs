@@ -52,7 +52,7 @@ pub(crate) fn link(request: Value<'_>) -> Result<Link> {
     // A conversation may gain the turn whatever `store` says, and a session must not miss one.
     let is_kept = !store.is_false() || conversation.is_some();
     let (previous, refused) = read_id(previous).map(decode_id).unzip();
-    Ok(Link { previous, conversation, is_kept, refused: refused.unwrap_or_default(), is_confirmed: false })
+    Ok(Link { previous, conversation, is_kept, refused: refused.unwrap_or_default(), ..Link::default() })
 }
 
 fn refused_call(item: Value<'_>) -> Result<RefusedCall> {

@@ -1,5 +1,7 @@
 //! Puts one event through the guard.
 
+use std::time::{Duration, Instant};
+
 use anyhow::{Result, anyhow};
 use serde_json::json;
 use toolrail::{Action, Answer, Context, Dialect, Guard, Need, Next, Outcome, Runtime, Services};
@@ -14,8 +16,10 @@ use super::event::{Event, member};
 use crate::state::{self, Audit};
 
 const APPROVER: &str = "approver";
+const HOST_LEAVES: u16 = 499;
+const TIME_TO_ANSWER: Duration = Duration::from_secs(1);
 
-pub fn decide(agent: Agent, options: &Options, event: &Event) -> Result<Decision> {
+pub fn decide(agent: Agent, options: &Options, event: &Event, deadline: Instant) -> Result<Decision> {
     let Some(moment) = event.moment else { return Ok(Decision::Pass) };
     let session = format!("{}:{}", agent.name(), event.text("session_id"));
     // Both take milliseconds, which an agent would wait for at every call.
@@ -29,7 +33,7 @@ pub fn decide(agent: Agent, options: &Options, event: &Event) -> Result<Decision
     let guard = Guard::with_runtime(&runtime, &options.read_policy()?)?;
     let services = services(&guard)?.with_store(store);
     let audit = Audit::open(options.audit.as_deref(), agent.name())?;
-    let check = Check { agent, event, guard, services, audit, session };
+    let check = Check { agent, event, guard, services, audit, session, deadline };
     let message = |kind, text: &str| Object::new().with("event", kind).with("content", text);
     match moment {
         Moment::Prompt => {
@@ -69,9 +73,26 @@ struct Check<'e> {
     services: Services,
     audit: Audit,
     session: String,
+    deadline: Instant,
 }
 
 impl Check<'_> {
+    /// The wait for a person ends before the deadline, so that the agent is told where its call is pending.
+    async fn answer(&self, needs: &[Need]) -> Vec<Answer> {
+        let answers = self.services.answer(needs);
+        if !needs.iter().any(|need| need.service == APPROVER && need.path.ends_with("/wait")) {
+            return answers.await;
+        }
+        let time = self.deadline.saturating_duration_since(Instant::now()).saturating_sub(TIME_TO_ANSWER);
+        let leave = |need: &Need| Answer {
+            id: need.id,
+            status: Some(HOST_LEAVES),
+            body: String::new(),
+            elapsed_ms: 0,
+        };
+        tokio::time::timeout(time, answers).await.unwrap_or_else(|_| needs.iter().map(leave).collect())
+    }
+
     fn run(&self, event: Object) -> Result<Decision> {
         let mut services = self.services.names();
         let is_call = self.event.moment == Some(Moment::BeforeTool);
@@ -89,7 +110,7 @@ impl Check<'_> {
         while let Next::Wait(needs) = step.next {
             let (for_user, others): (Vec<_>, Vec<_>) =
                 needs.into_iter().partition(|need| asks_the_user && need.service == APPROVER);
-            let mut answers = waiter.block_on(self.services.answer(&others));
+            let mut answers = waiter.block_on(self.answer(&others));
             answers.extend(for_user.iter().map(leave_to_the_user));
             asked.extend(for_user);
             step = exchange.resume(&answers);

@@ -88,8 +88,8 @@ fn answer(agent: Agent, options: Options) -> Result<Status> {
     let event = before(deadline, move || Event::read(agent, read_input()?))
         .context("Toolrail can't read the hook's event")?;
     let checked = event.clone();
-    let decision =
-        before(deadline, move || check::decide(agent, &options, &checked)).unwrap_or_else(|error| {
+    let decision = before(deadline, move || check::decide(agent, &options, &checked, deadline))
+        .unwrap_or_else(|error| {
             let cause = format!("{error:#}");
             terminal::error(&cause);
             Decision::Refuse(format!(

@@ -53,7 +53,8 @@ pub fn run(options: Options) -> Result<ExitCode> {
 async fn wrap(options: Options) -> Result<ExitCode> {
     let shared = options.session.filter(|name| !name.is_empty());
     let lock_file = options.lock.as_deref().map(pins::open).transpose()?.map(Arc::new);
-    let policy = policy::start(&options.guard, shared.is_some(), lock_file)?;
+    let policy =
+        policy::start(&options.guard, format!("{:?}", options.command), shared.is_some(), lock_file)?;
     let audit = Audit::open(options.audit.as_deref(), "mcp")?;
     let session = format!("mcp:{}", shared.unwrap_or_else(|| uuid::Uuid::new_v4().to_string()));
 

@@ -16,6 +16,7 @@ pub struct Loaded {
 /// `is_shared` says that other wrappers have the same session.
 pub fn start(
     options: &GuardOptions,
+    server: String,
     is_shared: bool,
     lock_file: Option<Arc<LockFile>>,
 ) -> Result<Arc<Reloading<Loaded>>> {
@@ -26,7 +27,8 @@ pub fn start(
         if !is_shared && guard.description()["has_limits"] == true {
             store = store.with_limits_in(state::store()?);
         }
-        let services = Services::new(&guard)?.with_store(store).with_lock_file(lock_file.clone());
+        let services =
+            Services::new(&guard)?.with_store(store).with_lock_file(lock_file.clone()).with_server(&server);
         guard.check_services(&services.names())?;
         Ok(Loaded { guard, services })
     };

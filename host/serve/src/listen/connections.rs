@@ -76,7 +76,13 @@ impl Connections {
         let connection = Arc::new(Connection {
             id: self.next_id.fetch_add(1, Ordering::Relaxed),
             all: Arc::clone(self),
-            activity: Mutex::new(Activity { requests: 0, last: Instant::now() }),
+            activity: Mutex::new(Activity {
+                requests: 0,
+                last: Instant::now(),
+                has_replied: false,
+                is_sending: false,
+                is_evicted: false,
+            }),
             evicted: Notify::new(),
         });
         self.open().insert(connection.id, Arc::downgrade(&connection));
@@ -103,6 +109,7 @@ impl Connections {
         let idlest = idle.min_by_key(|(since, _)| *since).filter(|(since, _)| since.elapsed() >= NEW);
         let Some((_, connection)) = idlest else { return false };
         self.open().remove(&connection.id);
+        connection.activity().is_evicted = true;
         connection.evicted.notify_one();
         true
     }
@@ -117,6 +124,10 @@ impl Connections {
 struct Activity {
     requests: usize,
     last: Instant,
+    has_replied: bool,
+    /// A write waits for the client to read.
+    is_sending: bool,
+    is_evicted: bool,
 }
 
 pub(super) struct Connection {
@@ -131,14 +142,21 @@ impl Connection {
         self.activity.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn touch(&self) {
-        self.activity().last = Instant::now();
+    pub fn note_write(&self, must_wait: bool) {
+        let mut activity = self.activity();
+        (activity.last, activity.has_replied, activity.is_sending) = (Instant::now(), true, must_wait);
     }
 
-    /// `None` while a request is open. A head that comes byte by byte is no request yet.
+    /// Why it is closed, if that is to make room and its client has heard nothing yet.
+    pub fn last_word(&self) -> Option<&str> {
+        let activity = self.activity();
+        (activity.is_evicted && !activity.has_replied && activity.requests == 0).then_some(&self.all.refusal)
+    }
+
+    /// `None` while a request is open or its reply is going out. A head that comes byte by byte is no request yet.
     fn idle_since(&self) -> Option<Instant> {
         let activity = self.activity();
-        (activity.requests == 0).then_some(activity.last)
+        (activity.requests == 0 && !activity.is_sending).then_some(activity.last)
     }
 
     pub async fn idle_for(&self, time: Duration) {

@@ -1,6 +1,7 @@
 //! What the proxy and the approval service share as servers: connections, their limits, and an orderly stop.
 
 mod connections;
+mod socket;
 
 use std::net::SocketAddr;
 use std::pin::pin;
@@ -21,19 +22,19 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 use tokio_io_timeout::TimeoutWriter;
-use tokio_util::io::InspectWriter;
 use tower::ServiceBuilder;
 use tower_http::timeout::TimeoutBody;
 
 pub use self::connections::Place;
 use self::connections::{Connection, Connections};
+use self::socket::Socket;
 use crate::terminal;
 
 /// How long open requests get to finish once the server is told to stop.
 const GRACE: Duration = Duration::from_secs(30);
 /// A burst of new connections waits in the kernel, up to this many.
 const BACKLOG: u32 = 4096;
-/// Also the most that a request's headers may take.
+/// Also about the most that a request's headers may take.
 const BUFFER_BYTES: usize = 64 << 10;
 
 #[derive(clap::Args)]
@@ -179,17 +180,16 @@ impl Server {
     async fn serve(self, connection: Arc<Connection>, stream: TcpStream, peer: SocketAddr, router: Router) {
         let timeout = self.client_timeout;
         let _ = stream.set_nodelay(true);
-        let mut stream = TimeoutWriter::new(stream);
+        let mut stream = TimeoutWriter::new(Socket { stream, connection: Arc::clone(&connection) });
         stream.set_timeout(Some(timeout));
-        // A reply that is still going out keeps its connection from counting as idle.
-        let written_to = Arc::clone(&connection);
-        let stream = InspectWriter::new(Box::pin(stream), move |_| written_to.touch());
+        let stream = Box::pin(stream);
         let asked_on = Arc::clone(&connection);
         let service = ServiceBuilder::new()
             .map_request(move |request: Request<Incoming>| request.map(|body| with_timeout(body, timeout)))
             .service_fn(move |request| answer(router.clone(), Place::on(&asked_on), peer, request));
         let mut builder = Builder::new(TokioExecutor::new());
         builder.http1().max_buf_size(BUFFER_BYTES);
+        builder.http2().max_header_list_size(BUFFER_BYTES as u32);
         let mut served = pin!(
             builder.serve_connection_with_upgrades(TokioIo::new(stream), TowerToHyperService::new(service))
         );
@@ -199,6 +199,9 @@ impl Server {
             () = connection.evicted() => Duration::ZERO,
             () = self.stopping() => Duration::from_secs(1),
         };
+        if connection.last_word().is_some() {
+            return;
+        }
         // hyper finishes the open requests and then closes, but it would wait for the rest of a head for ever.
         served.as_mut().graceful_shutdown();
         tokio::select! {

@@ -133,20 +133,27 @@ impl Entry {
         }
     }
 
-    fn outcome_without_report(&self) -> &'static str {
-        if self.error.is_some() { "error" } else { "pass" }
+    /// `reported` is the guard's outcome, or empty. An exchange that the proxy gave up on was not allowed.
+    fn outcome<'r>(&self, status: u16, reported: &'r str) -> &'r str {
+        match (reported, &self.error) {
+            ("", None) => "pass",
+            ("", Some(_)) => "error",
+            ("allow" | "redact", Some(_)) if status == UNAVAILABLE => "error",
+            _ => reported,
+        }
     }
 
     fn line(&self, status: u16) -> String {
         let uninspected = Object::new()
             .with("id", &self.id)
-            .with("outcome", self.outcome_without_report())
+            .with("outcome", "")
             .with("principal", &self.principal)
             .with("session", &self.session)
             .into_string();
         let report = parse(self.report.as_ref().unwrap_or(&uninspected)).unwrap_or_default();
         report
             .patch()
+            .set("outcome", self.outcome(status, report.get("outcome").unwrap_or_default().text().as_ref()))
             .set("time", jiff::Timestamp::now().to_string())
             .set("method", &self.method)
             .set("path", &self.path)
@@ -208,7 +215,7 @@ impl Entry {
 
     fn count(&self, status: u16) {
         let report = self.report.as_deref().and_then(|report| Report::parse(report).ok());
-        let outcome = report.as_ref().map_or(self.outcome_without_report(), |report| report.outcome.name());
+        let outcome = self.outcome(status, report.as_ref().map_or("", |report| report.outcome.name()));
         self.audit.metrics.count_request(outcome, report, self.check_time);
         if let Some(spans) = &self.audit.spans {
             spans.add(&self.caller_ids, self.began, &self.line(status));

@@ -11,6 +11,7 @@ use axum::response::{IntoResponse, Response};
 use futures_util::future::{FutureExt, OptionFuture};
 use tokio::sync::OwnedSemaphorePermit;
 use toolrail::{Action, Answer, Context, Dialect, Exchange, Handling, Need, Next, Step, Verdict};
+use toolrail_wire::Coding;
 
 use super::audit::Entry;
 use super::body::{Held, ReadError};
@@ -23,8 +24,6 @@ use super::reload::Loaded;
 use super::reply::{fail, respond};
 use super::{Proxy, headers};
 
-/// A guess at how much larger a compressed request is once it is unpacked.
-const UNPACKED_FACTOR: usize = 10;
 /// With more open requests than this, a conversation rarely meets the instance that has its scans again.
 const CROWD: usize = 128;
 /// When the proxy stops, an approval that is just being collected gets this long, or it would be used up for nothing.
@@ -35,6 +34,14 @@ const STOPPING: &str = "the proxy is stopping. The call still waits for approval
 
 /// Why the proxy ends a wait: a status and a cause.
 pub(super) type Interruption = (u16, String);
+
+/// A few kilobytes may unpack to the largest body, and only unpacking them tells.
+fn unpacked_size(encoding: &str, body: &[u8]) -> Option<usize> {
+    if encoding.eq_ignore_ascii_case("identity") {
+        return Some(body.len());
+    }
+    Some(Coding::named(encoding)?.unpack(body).ok()?.len())
+}
 
 fn is_for_a_person(needs: &[Need]) -> bool {
     needs.iter().any(|need| need.service == APPROVER)
@@ -51,7 +58,8 @@ pub(super) struct Check {
     pub proxy: Arc<Proxy>,
     /// How much text the guest has been given. Any call may have to read all of it.
     bytes: usize,
-    is_compressed: bool,
+    /// The request's `Content-Encoding`.
+    encoding: Option<String>,
     /// Whose body is being checked.
     side: Side,
     /// Its place among the held calls, while it waits for a person.
@@ -96,7 +104,7 @@ impl Check {
             runs_a_tool: false,
             proxy: Arc::clone(proxy),
             bytes: 0,
-            is_compressed: headers.contains_key(CONTENT_ENCODING),
+            encoding: headers.get(CONTENT_ENCODING).map(headers::text),
             side: Side::Request,
             held: None,
             is_finished: true,
@@ -191,7 +199,11 @@ impl Check {
                 let bytes = answers.iter().map(|answer| answer.body.len()).sum();
                 self.call(bytes, |exchange| exchange.resume(&answers)).await
             }
-            Err((status, cause)) => self.abort(status, &cause, mid_stream),
+            Err((status, cause)) => {
+                let step = self.abort(status, &cause, mid_stream);
+                self.entry.error = Some(cause).filter(|cause| cause != CANCELLED);
+                step
+            }
         }
     }
 
@@ -239,12 +251,14 @@ impl Check {
         let (proxy, limit) = (Arc::clone(&self.proxy), self.loaded.guard.max_body_bytes());
         body.read(limit, |bytes| proxy.memory.check_room(side, bytes)).await?;
         let body = &body.bytes;
-        let factor = if side == Side::Request && self.is_compressed { UNPACKED_FACTOR } else { 1 };
-        let bytes = limit.min(factor * body.len());
+        let bytes = match self.encoding.as_deref().filter(|_| side == Side::Request) {
+            Some(encoding) => {
+                proxy.lanes.for_unpacking().await.run(|| unpacked_size(encoding, body)).unwrap_or(limit)
+            }
+            None => body.len(),
+        };
         let reservation = proxy.memory.reserve(side, bytes).await.map_err(ReadError::NoRoom)?;
         self.record(side, body);
-        // Even a small body may unpack to the largest, so it is never taken to be quick.
-        let bytes = if factor > 1 { bytes.max(lanes::SMALL_BYTES + 1) } else { bytes };
         self.side = side;
         let check = |exchange: &mut Exchange| match side {
             Side::Request => exchange.pre_call(body),

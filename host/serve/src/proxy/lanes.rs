@@ -10,7 +10,7 @@ use super::memory::LARGE_BYTES;
 
 /// With no more text than this in its exchange, a call is quick.
 const QUICK_BYTES: usize = 8 << 10;
-pub(super) const SMALL_BYTES: usize = 64 << 10;
+const SMALL_BYTES: usize = 64 << 10;
 /// With more open requests than this, even their quick calls could add up to a long wait.
 const FEW_REQUESTS: usize = 16;
 
@@ -19,6 +19,7 @@ pub(super) struct Lanes {
     small: Semaphore,
     medium: Semaphore,
     large: Semaphore,
+    unpacking: Semaphore,
 }
 
 /// The right to run now. With no permit, it runs where it is.
@@ -33,8 +34,9 @@ impl Turn<'_> {
 impl Lanes {
     pub fn new() -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from).max(2);
-        let [chunks, small, medium, large] = [8, 1, 4, 1].map(|each_core| Semaphore::new(each_core * cores));
-        Self { chunks, small, medium, large }
+        let [chunks, small, medium, large, unpacking] =
+            [8, 1, 4, 1, 1].map(|each_core| Semaphore::new(each_core * cores));
+        Self { chunks, small, medium, large, unpacking }
     }
 
     /// For a call that may read all the `bytes` of its exchange.
@@ -46,6 +48,10 @@ impl Lanes {
             _ => &self.large,
         };
         Turn(lane.acquire().await.ok())
+    }
+
+    pub async fn for_unpacking(&self) -> Turn<'_> {
+        Turn(self.unpacking.acquire().await.ok())
     }
 
     /// Nearly every chunk is quick, but the one that ends the calls has them checked against the whole request.

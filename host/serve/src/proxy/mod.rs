@@ -114,13 +114,17 @@ pub async fn run(options: Options) -> Result<Status> {
     let limits = options.limits;
     let server = Server::new(&limits.connections);
     let memory = Arc::new(Memory::new((limits.max_memory_mib as usize) << 20));
-    let grown_into = Arc::clone(&memory);
+    let audit = Arc::new(Audit::open(&options.audit, &server)?);
+    let (grown_into, counted_in) = (Arc::clone(&memory), Arc::clone(&audit));
+    let check_growth = move |bytes| {
+        grown_into.check_growth(bytes).inspect_err(|_| counted_in.metrics.count_overload("memory"))
+    };
     let runtime = options
         .guard
         .runtime()?
         .with_machine(options.guard.machine.machine(is_local)?)
         .with_limits(Limits { deadline: Duration::from_millis(limits.deadline_ms), ..Limits::default() })
-        .with_growth_check(move |bytes| grown_into.check_growth(bytes));
+        .with_growth_check(check_growth);
     let identity = Identity::start(options.identity).await?;
     let named_store = options.store.as_deref().map(Store::open).transpose()?;
     let store = named_store.clone().unwrap_or_else(Store::standard);
@@ -132,9 +136,14 @@ pub async fn run(options: Options) -> Result<Status> {
         };
         approver = Some(approvals::start_inside(&server, address, &options.approval_service, store).await?);
     }
-    let audit = Arc::new(Audit::open(&options.audit, &server)?);
     let lock_file = options.lock.map(LockFile::new).transpose()?.map(Arc::new);
-    let own = OwnServices { approver, has_principals: identity.has_principals(), store, lock_file };
+    let own = OwnServices {
+        approver,
+        has_principals: identity.has_principals(),
+        upstream: upstream.base.clone(),
+        store,
+        lock_file,
+    };
     let policy = reload::start(runtime, options.guard, own, Arc::clone(&audit))?;
     identity.warn_of_gaps(&policy.current().guard);
     memory.check_at_start()?;

@@ -14,6 +14,7 @@ pub(super) type Reloading = toolrail::Reloading<Loaded>;
 pub(super) struct OwnServices {
     pub approver: Option<Arc<dyn LocalApprover>>,
     pub has_principals: bool,
+    pub upstream: String,
     pub store: Store,
     pub lock_file: Option<Arc<LockFile>>,
 }
@@ -28,6 +29,7 @@ impl Loaded {
         let services =
             Services::new(&guard)?.with_store(own.store.clone()).with_lock_file(own.lock_file.clone());
         let services = services.with_approver(own.approver.clone()).with_principals(own.has_principals);
+        let services = services.with_server(&own.upstream);
         guard.check_services(&services.names())?;
         services.check_store(&guard)?;
         Ok(Self { guard, services })

@@ -25,7 +25,7 @@ const TRACES_PATH: &str = "/v1/traces";
 const EXPORT_TIMEOUT: Duration = Duration::from_secs(10);
 const REQUEST_ID_HEADERS: [&str; 4] =
     ["x-request-id", "x-client-request-id", "x-ms-client-request-id", "x-correlation-id"];
-const MAX_REQUEST_ID_BYTES: usize = 200;
+const MAX_REQUEST_ID_CHARACTERS: usize = 200;
 
 /// Pairs of a member of the audit line and the attribute that it becomes.
 type Names = [(&'static str, &'static str)];
@@ -73,11 +73,12 @@ pub(super) struct CallerIds {
 
 impl CallerIds {
     pub fn of(headers: &HeaderMap) -> Self {
-        let request_id = REQUEST_ID_HEADERS.iter().find_map(|name| headers.get(*name)?.to_str().ok());
+        let request_id =
+            REQUEST_ID_HEADERS.iter().find_map(|name| headers.get(*name)).map(super::headers::text);
         Self {
             trace: TraceContextPropagator::new()
                 .extract_with_context(&Context::new(), &HeaderExtractor(headers)),
-            request_id: request_id.map(|id| id.chars().take(MAX_REQUEST_ID_BYTES).collect()),
+            request_id: request_id.map(|id| id.chars().take(MAX_REQUEST_ID_CHARACTERS).collect()),
         }
     }
 

@@ -9,6 +9,7 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::TokioIo;
+use tokio_io_timeout::TimeoutReader;
 
 use super::forward::{send, target};
 use super::{Proxy, headers};
@@ -26,11 +27,14 @@ pub(super) async fn open(proxy: &Proxy, head: &mut Parts, mut passed: HeaderMap)
     }
     let response = (upstream.status(), upstream.headers().clone()).into_response();
     let place = head.extensions.remove::<Arc<Place>>();
+    let timeout = proxy.upstream_timeout;
     tokio::spawn(async move {
         // It counts as an open request for as long as it lasts.
         let _place = place;
-        let (client, mut upstream) = (client?.await.ok()?, upstream.upgrade().await.ok()?);
-        tokio::io::copy_bidirectional(&mut TokioIo::new(client), &mut upstream).await.ok()
+        let (client, mut upstream) =
+            (client?.await.ok()?, TimeoutReader::new(upstream.upgrade().await.ok()?));
+        upstream.set_timeout(Some(timeout));
+        tokio::io::copy_bidirectional(&mut TokioIo::new(client), &mut Box::pin(upstream)).await.ok()
     });
     Ok(response)
 }

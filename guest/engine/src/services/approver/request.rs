@@ -17,6 +17,8 @@ const PAUSE_MS: u32 = 250;
 const LONGEST_PAUSE_MS: u32 = 2_000;
 /// A service that restarts is back within this time.
 const MAX_FAILING_MS: u32 = 60_000;
+/// With this status, a host answers a poll itself to say that it can't wait any longer.
+const HOST_LEAVES: u16 = 499;
 
 /// A run of failures that may pass.
 #[derive(Default)]
@@ -118,6 +120,9 @@ impl Request {
     }
 
     fn read_failure(&mut self, cause: ServiceError, answer: &Answer) -> Option<End> {
+        if self.ticket.is_some() && cause == ServiceError::Status(HOST_LEAVES) {
+            return Some(End::Outlived(self.link.clone()));
+        }
         if self.ticket.is_none() || self.left_ms == 0 || !self.outage.may_pass(&cause, answer) {
             return Some(failed(cause, answer));
         }

@@ -1,6 +1,6 @@
 //! What makes a later call the same as one that a person was asked about.
 //!
-//! An approval is for one caller, one conversation and one exact call. Each key is a hash of all three, so the
+//! An approval is for one caller, one place, one conversation and one exact call. Each key is a hash of all four, so the
 //! service learns no credential and compares only text. Ids of calls and of requests change on a retry, and
 //! are left out.
 
@@ -9,7 +9,7 @@ use std::rc::Rc;
 use serde::Serialize;
 use sha2::{Digest as _, Sha256};
 use toolrail_json::{Kind, Value, parse};
-use toolrail_wire::Role;
+use toolrail_wire::{Dialect, Role};
 
 use crate::checks::{HeldCall, LIMIT};
 use crate::facts::own_words;
@@ -18,6 +18,9 @@ use crate::services::Case;
 /// A conversation can go on for this many of the user's messages, and still find its request.
 const MAX_LATER_MESSAGES: usize = 200;
 
+/// Among its services, a host names the MCP server that it stands before.
+const SERVER_PREFIX: &str = "server:";
+
 pub(super) type Digest = [u8; 32];
 
 /// What only the exchange knows of its caller and its conversation.
@@ -25,6 +28,8 @@ pub(super) type Digest = [u8; 32];
 pub(crate) struct Attempt {
     /// A hash of the request's credentials.
     pub credentials: Digest,
+    /// The path of an MCP request. One gateway may stand before several servers.
+    pub mcp_path: Option<String>,
     /// The provider's id for this reply, if it keeps the reply.
     pub reply_id: Option<String>,
 }
@@ -49,6 +54,7 @@ fn key(parts: &impl Serialize) -> String {
 
 /// One caller's conversation.
 pub(super) struct Conversation {
+    /// With the place where their call would run.
     caller: Digest,
     /// What it is known by now. An exact retry has the same first name.
     names: Vec<Digest>,
@@ -56,13 +62,30 @@ pub(super) struct Conversation {
     earlier_names: Vec<Digest>,
 }
 
+/// A token may be renewed while a person decides, so it names the caller only where nothing else does.
+fn caller(case: &Case<'_>) -> Digest {
+    if let Some(principal) = case.context.named_principal() {
+        return digest(&("principal", principal));
+    }
+    let claims = case.context.claims.as_deref().unwrap_or_default();
+    match parse(claims).and_then(|claims| claims.pick(["iss", "sub"])) {
+        Ok([issuer, subject]) if subject.kind() != Kind::Null => {
+            digest(&("subject", issuer.raw(), subject.raw()))
+        }
+        _ => digest(&("credentials", case.attempt.credentials, claims)),
+    }
+}
+
+/// The same call does something else on another MCP server, or in another folder.
+fn place(case: &Case<'_>) -> Digest {
+    let is_mcp = case.context.dialect == Some(Dialect::Mcp);
+    let server = case.context.services.iter().find(|name| is_mcp && name.starts_with(SERVER_PREFIX));
+    digest(&(server, &case.attempt.mcp_path, &case.context.machine.folder))
+}
+
 impl Conversation {
     pub fn of(case: &Case<'_>) -> Self {
-        // A principal's token may be renewed while a person decides.
-        let caller = match case.context.named_principal() {
-            Some(principal) => digest(&("principal", principal)),
-            None => digest(&("credentials", case.attempt.credentials)),
-        };
+        let caller = digest(&(caller(case), place(case)));
         if let Some(name) = case.session.name() {
             return Self { caller, names: vec![digest(&("session", name))], earlier_names: Vec::new() };
         }
