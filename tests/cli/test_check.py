@@ -28,9 +28,9 @@ def test_a_call_that_no_rule_covers_says_so():
 
 @pytest.mark.parametrize("arguments", ["{amount: 5}", '{"amount": 5, "amount": 900000}', "[]"])
 def test_arguments_reach_the_guard_as_they_were_typed(arguments):
-    finding, outcome = check("--tool", "pay", "--arguments", arguments)
+    finding, effects, outcome = check("--tool", "pay", "--arguments", arguments)
     assert finding.endswith("(malformed_arguments)")
-    assert outcome == "outcome: deny"
+    assert (effects, outcome) == ("effects: spend (inferred)", "outcome: deny")
 
 
 def test_the_users_words_are_an_origin(tmp_path):

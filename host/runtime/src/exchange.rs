@@ -62,17 +62,16 @@ pub struct Exchange {
     pool: Arc<Pool>,
     context: Context,
     max_body_bytes: usize,
-    /// After a trap, the instance is gone and this holds the cause.
-    handle: Mutex<Result<Handle>>,
+    /// After a trap, the instance is gone and this holds the cause. It is text, since making an error may capture a
+    /// backtrace, which is slow and takes a lock that a forked process could inherit.
+    handle: Mutex<Result<Handle, String>>,
     is_streaming: bool,
 }
 
 impl Drop for Exchange {
     fn drop(&mut self) {
         let _ = self.call_briefly(|_, store, exchange| exchange.resource_drop(store));
-        if let Ok(Handle { instance, .. }) =
-            std::mem::replace(&mut *self.handle(), Err(anyhow!("it has ended")))
-        {
+        if let Ok(Handle { instance, .. }) = std::mem::replace(&mut *self.handle(), Err(String::new())) {
             self.pool.give_back(instance);
         }
     }
@@ -80,7 +79,7 @@ impl Drop for Exchange {
 
 impl Exchange {
     pub(crate) fn new(pool: Arc<Pool>, context: Context, max_body_bytes: usize) -> Self {
-        let handle = Mutex::new(Handle::open(&pool, &context));
+        let handle = Mutex::new(Handle::open(&pool, &context).map_err(|cause| cause.to_string()));
         Self { handle, pool, context, max_body_bytes, is_streaming: false }
     }
 
@@ -151,7 +150,7 @@ impl Exchange {
             return step.into();
         }
         // After a trap, a new instance words the error.
-        *self.handle() = Handle::open(&self.pool, &self.context);
+        *self.handle() = Handle::open(&self.pool, &self.context).map_err(|cause| cause.to_string());
         match abort(self) {
             Ok(step) => step.into(),
             Err(_) => Step { emit: String::new(), next: Next::Done(self.unworded(status, cause)) },
@@ -203,7 +202,7 @@ impl Exchange {
         body.get(..=self.max_body_bytes).unwrap_or(body)
     }
 
-    fn handle(&self) -> MutexGuard<'_, Result<Handle>> {
+    fn handle(&self) -> MutexGuard<'_, Result<Handle, String>> {
         self.handle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -211,7 +210,7 @@ impl Exchange {
         let mut handle = self.handle();
         let result = work(handle.as_mut().map_err(|cause| anyhow!("{cause}"))?);
         if let Err(cause) = &result {
-            *handle = Err(anyhow!("{cause}"));
+            *handle = Err(cause.to_string());
         }
         result
     }

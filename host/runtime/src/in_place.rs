@@ -6,7 +6,6 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Result, ensure};
 use rustix::mm::{MprotectFlags, mprotect};
 use wasmtime::component::Component;
 use wasmtime::{CustomCodeMemory, Engine};
@@ -40,15 +39,15 @@ impl CustomCodeMemory for OwnPages {
     }
 }
 
-pub(crate) fn load() -> Result<Component> {
-    ensure!(
-        cfg!(all(target_os = "linux", target_arch = "x86_64")),
-        "other systems have other pages and caches"
-    );
+pub(crate) fn load() -> Option<Component> {
     // wasmtime knows its code by address, so only one runtime in a process can have these pages.
     static IS_TAKEN: AtomicBool = AtomicBool::new(false);
-    ensure!(!IS_TAKEN.swap(true, Ordering::Relaxed), "another runtime has these pages");
-    let engine = Engine::new(crate::runtime::config().with_custom_code_memory(Some(Arc::new(OwnPages))))?;
+    // Other systems have other pages and caches.
+    if !cfg!(all(target_os = "linux", target_arch = "x86_64")) || IS_TAKEN.swap(true, Ordering::Relaxed) {
+        return None;
+    }
+    let engine =
+        Engine::new(crate::runtime::config().with_custom_code_memory(Some(Arc::new(OwnPages)))).ok()?;
     // SAFETY: the bytes are this crate's own build output. They are static, and nothing changes them.
-    Ok(unsafe { Component::deserialize_raw(&engine, NonNull::from(compiled())) }?)
+    unsafe { Component::deserialize_raw(&engine, NonNull::from(compiled())) }.ok()
 }

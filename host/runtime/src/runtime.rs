@@ -53,7 +53,7 @@ pub struct Runtime {
 impl Runtime {
     /// The component that this crate was built with.
     pub fn embedded() -> Result<Self> {
-        if let Ok(component) = in_place::load() {
+        if let Some(component) = in_place::load() {
             return Self::link(&component);
         }
         let engine = Engine::new(&config())?;

@@ -30,6 +30,7 @@ def fits_smg(trial):
     return (
         (trial.case.policy.name, trial.dialect, trial.is_streamed) == ("main", openai_chat, False)
         and not (scenario.calls and scenario.results if scenario else "request" in trial.case.written)
+        and trial.case.written.get("says", "").isascii()
         and len(trial.sent.response) < 2_000_000
         and "\\ud83d" not in trial.sent.request
     )

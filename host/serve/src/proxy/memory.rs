@@ -54,8 +54,20 @@ pub(super) fn release_freed() {
     }
 }
 
+/// Left to itself, glibc keeps tens of megabytes for each thread that has freed a large body, and can't be made to
+/// give them back.
+fn never_keep_large_blocks() {
+    // SAFETY: these only change when memory is returned to the system.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 1 << 20);
+    }
+}
+
 impl Memory {
     pub fn new(limit: usize) -> Self {
+        never_keep_large_blocks();
         Self {
             limit,
             sample: Mutex::new((Instant::now(), resident_bytes())),
