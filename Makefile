@@ -28,7 +28,7 @@ RELEASE := toolrail-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(sh
 LEFT_OUT := --wasm target/left-out/toolrail.wasm
 NEEDS_CORPUS = $(or $(CORPUS),$(error set CORPUS to the folder that docs/model.md describes))
 
-.PHONY: demo build wheel guests setup lint lint-rust lint-python test test-guest test-rust test-python
+.PHONY: demo build wheel guests setup lint lint-rust lint-python test test-all test-guest test-rust test-python
 .PHONY: test-agents test-judge test-installs component crate-docs dist peers bench trainer corpus train eval fuzz dist/host-runner
 
 demo: dist/host-runner
@@ -65,7 +65,7 @@ lint: lint-rust lint-python
 
 lint-rust: guests
 	cargo fmt --all --check
-	$(WITH_CLIPPY) cargo test $(CARGO_FLAGS) --all-targets --no-run
+	$(WITH_CLIPPY) cargo build $(CARGO_FLAGS) --lib --bins --examples --tests
 	cargo clippy $(GUEST_FLAGS) --lib --examples -- -D warnings
 
 lint-python: .venv/installed
@@ -78,6 +78,9 @@ test:
 	$(MAKE) --jobs=2 wheel setup lint-python
 	$(MAKE) --jobs=2 --output-sync --old-file=guests test-python test-rust
 
+test-all:
+	TOOLRAIL_TEST_ALL=1 $(MAKE) test
+
 # The quick check while working on a verdict. `make test` runs these tests too, as part of test-rust.
 test-guest:
 	cargo test --locked $(addprefix --package toolrail-,json wire scan shell format engine)
@@ -88,7 +91,7 @@ test-rust: lint-rust
 
 test-python:
 	cd examples/node && npm run build
-	$(PYTHON) -m pytest --numprocesses=2 --dist=loadfile --durations=10
+	$(PYTHON) -m pytest --numprocesses=2 --dist=loadgroup --durations=10
 
 # In a network namespace with only loopback, no agent can reach its vendor, whatever its settings.
 test-agents: build .venv/installed

@@ -1,4 +1,4 @@
-"""Every case, in every dialect that can express it, through every host that can carry it."""
+"""Every case through every host that can carry it. `in_one_dialect` says in which dialects."""
 
 import pytest
 

@@ -1,5 +1,7 @@
 """A trial is one case in one dialect, streamed or not."""
 
+import os
+import zlib
 from dataclasses import dataclass, field
 from functools import cache
 from types import ModuleType
@@ -7,6 +9,9 @@ from types import ModuleType
 from conformance.cases import Case
 from support.dialects import DIALECTS, Call, Parts, Result, Scenario, Tool, event, mcp, openai_chat
 from support.dialects.text import dumps, sse
+
+# `make test-all` sets this.
+IS_EXHAUSTIVE = bool(os.environ.get("TOOLRAIL_TEST_ALL"))
 
 
 @dataclass
@@ -109,3 +114,11 @@ def trials_of(case):
             trials.append(Trial(case, dialect, sent, passed, given))
     assert trials, f"no dialect can express {case.id}"
     return trials
+
+
+def in_one_dialect(trials):
+    """Of a case's trials, those that a host runs. Hosts hold no guard logic, so each case's name picks one dialect."""
+    if IS_EXHAUSTIVE or not trials:
+        return trials
+    picked = trials[zlib.crc32(trials[0].case.id.encode()) % len(trials)].dialect
+    return [trial for trial in trials if trial.dialect is picked]

@@ -107,8 +107,10 @@ fn load(policy: &str) -> Result<Guard, String> {
 }
 
 fn begin(dialect: Dialect) -> Exchange {
-    let context = Context::new(dialect);
-    load(POLICY).unwrap().begin(context)
+    thread_local! {
+        static GUARD: Guard = load(POLICY).unwrap();
+    }
+    GUARD.with(|guard| guard.begin(Context::new(dialect)))
 }
 
 fn verdict(step: Step) -> Verdict {

@@ -7,7 +7,7 @@ from functools import partial
 from conformance.chains import chained_trials_of
 from conformance.hosts import chained, component, gateways, lines, python, signed_in
 from conformance.sequences import trials_of_sequence
-from conformance.trials import trials_of
+from conformance.trials import IS_EXHAUSTIVE, in_one_dialect, trials_of
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,10 @@ class Host:
     trials_of: Callable = trials_of
 
     def trials(self, case):
-        return list(filter(self.takes, self.trials_of(case)))
+        trials = list(filter(self.takes, self.trials_of(case)))
+        # A sequence's trials are its steps, so none can be left out.
+        is_whole = self.name == "native" or self.trials_of is trials_of_sequence
+        return trials if is_whole else in_one_dialect(trials)
 
 
 HOSTS = [
@@ -28,7 +31,8 @@ HOSTS = [
     Host("node", lines.node),
     Host("serve", gateways.serve, gateways.is_live_http),
     Host("envoy", gateways.envoy, gateways.is_live_http),
-    Host("smg", gateways.smg, gateways.fits_smg),
+    # SMG takes a minute to compile the plugin. tests/gateways/test_smg.py always runs.
+    *([Host("smg", gateways.smg, gateways.fits_smg)] if IS_EXHAUSTIVE else []),
 ]
 CHAINED_HOSTS = [
     Host("serve", chained.serve, trials_of=chained_trials_of),
