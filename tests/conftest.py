@@ -13,7 +13,7 @@ def pytest_configure():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A worker takes a whole file. Where files share an Envoy, which is slow to start, it takes the folder."""
+    """A worker takes a whole file. Envoy is slow to start, so where files share one, it takes the folder."""
     for item in items:
         folder = item.path.parent.name
         group = folder if folder in ("e2e", "sessions") else f"{folder}/{item.path.stem}"

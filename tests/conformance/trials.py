@@ -117,8 +117,9 @@ def trials_of(case):
 
 
 def in_one_dialect(trials):
-    """Of a case's trials, those that a host runs. Hosts hold no guard logic, so each case's name picks one dialect."""
+    """The trials of one case that a host runs. Hosts hold no guard logic, so one dialect is enough."""
     if IS_EXHAUSTIVE or not trials:
         return trials
+    # The case's name picks it, so that all dialects are used, and every run is the same.
     picked = trials[zlib.crc32(trials[0].case.id.encode()) % len(trials)].dialect
     return [trial for trial in trials if trial.dialect is picked]
