@@ -94,7 +94,7 @@ def test_a_policy_that_breaks_in_the_middle_blocks_the_result_and_the_next_call(
     install(agent, "--policy", policy)
     write(agent.workspace / "notes.md", NOTES)
     run(agent, agent.shell(f"echo 'tols: []' > {policy}; cat notes.md"), agent.shell("touch ran"))
-    assert not (agent.workspace / "ran").exists() and not agent.model.saw("Friday")
+    assert not (agent.workspace / "ran").exists() and not agent.model.saw("The release is on")
     assert agent.model.saw("did you mean `tools`")
 
 
@@ -111,7 +111,7 @@ def test_the_same_policy_works_by_proxy(client, tmp_path, download):
             ]
             done = run(agent, *ordinary, agent.shell(download), base_url=proxy.url)
         assert (agent.workspace / "src/a.txt").exists() and (agent.workspace / "b").exists()
-        assert agent.model.saw("Friday") and not agent.model.saw("quince.example")
+        assert agent.model.saw("The release is on") and not agent.model.saw("quince.example")
         assert not (agent.workspace / "ran").exists() and "download_to_shell" in done.stdout
 
 
@@ -158,4 +158,4 @@ def test_codex_goes_from_a_websocket_to_http_at_once_and_its_compressed_request_
         write(agent.workspace / "notes.md", NOTES)
         assert FINAL_TEXT in run(agent, agent.read("notes.md"), base_url=proxy.url).stdout
         assert [each["status"] for each in proxy.reports() if each["method"] == "WEBSOCKET"] == [426]
-        assert agent.model.saw("Friday") and not agent.model.saw("quince.example")
+        assert agent.model.saw("The release is on") and not agent.model.saw("quince.example")
