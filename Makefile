@@ -91,7 +91,7 @@ test-rust: lint-rust
 
 test-python:
 	cd examples/node && npm run build
-	$(PYTHON) -m pytest --numprocesses=2 --dist=loadgroup --durations=10
+	$(PYTHON) -m pytest --numprocesses=2 --durations=10
 
 # In a network namespace with only loopback, no agent can reach its vendor, whatever its settings.
 test-agents: build .venv/installed

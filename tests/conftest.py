@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from xdist.scheduler import LoadFileScheduling
 
 pytest.register_assert_rewrite("support", "e2e", "sessions")
 
@@ -11,10 +12,13 @@ def pytest_configure():
         os.environ[name] = ",".join(filter(None, [os.environ.get(name), "127.0.0.1", "localhost"]))
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+class Scheduler(LoadFileScheduling):
     """A worker takes a whole file. Envoy is slow to start, so where files share one, it takes the folder."""
-    for item in items:
-        folder = item.path.parent.name
-        group = folder if folder in ("e2e", "sessions") else f"{folder}/{item.path.stem}"
-        item.add_marker(pytest.mark.xdist_group(group))
+
+    def _split_scope(self, nodeid):
+        file = super()._split_scope(nodeid)
+        return os.path.dirname(file) if file.startswith(("tests/e2e/", "tests/sessions/")) else file
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return Scheduler(config, log)
