@@ -16,16 +16,15 @@ class Host:
     run: Callable
     takes: Callable = lambda trial: True
     trials_of: Callable = trials_of
+    takes_every_dialect: bool = False
 
     def trials(self, case):
         trials = list(filter(self.takes, self.trials_of(case)))
-        # A sequence's trials are its steps, so none can be left out.
-        is_whole = self.name == "native" or self.trials_of is trials_of_sequence
-        return trials if is_whole else in_one_dialect(trials)
+        return trials if self.takes_every_dialect else in_one_dialect(trials)
 
 
 HOSTS = [
-    Host("native", lines.native),
+    Host("native", lines.native, takes_every_dialect=True),
     Host("component", component.replay, component.can_record),
     Host("python", python.guard),
     Host("node", lines.node),
@@ -39,12 +38,13 @@ CHAINED_HOSTS = [
     Host("replicas", partial(chained.serve, count=2), trials_of=chained_trials_of),
     Host("envoy", chained.envoy, trials_of=chained_trials_of),
 ]
+_sequence_host = partial(Host, trials_of=trials_of_sequence, takes_every_dialect=True)
 SEQUENCE_HOSTS = [
-    Host("native", lines.native, lines.needs_no_store, trials_of_sequence),
-    Host("component", component.replay, trials_of=trials_of_sequence),
-    Host("python", python.guard, trials_of=trials_of_sequence),
-    Host("node", lines.node, lines.needs_no_store, trials_of_sequence),
-    Host("serve", signed_in.serve, gateways.is_live_http, trials_of_sequence),
-    Host("replicas", partial(signed_in.serve, count=2), gateways.is_live_http, trials_of_sequence),
-    Host("envoy", signed_in.envoy, gateways.is_live_http, trials_of_sequence),
+    _sequence_host("native", lines.native, lines.needs_no_store),
+    _sequence_host("component", component.replay),
+    _sequence_host("python", python.guard),
+    _sequence_host("node", lines.node, lines.needs_no_store),
+    _sequence_host("serve", signed_in.serve, gateways.is_live_http),
+    _sequence_host("replicas", partial(signed_in.serve, count=2), gateways.is_live_http),
+    _sequence_host("envoy", signed_in.envoy, gateways.is_live_http),
 ]
