@@ -65,7 +65,8 @@ def plain_graph(model, node, **options):
 
 
 def test_the_guides_example_runs(capsys, tmp_path, monkeypatch):
-    guide = (Path(__file__).parents[2] / "docs/langchain.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/frameworks.md").read_text()
+    guide = page.partition("\n## LangChain and LangGraph\n")[2]
     monkeypatch.chdir(tmp_path)
     exec(re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1], {"__name__": "example"})
     assert "blocked_by_policy" in capsys.readouterr().out

@@ -67,7 +67,8 @@ def pay(arguments=GOOD):
 
 
 def test_the_guides_example(tmp_path, monkeypatch, capsys):
-    guide = (Path(__file__).parents[2] / "docs/openai-agents.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/frameworks.md").read_text()
+    guide = page.partition("\n## OpenAI Agents SDK\n")[2]
     monkeypatch.chdir(tmp_path)
     exec(re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1], {})
     assert "above the limit of 100000" in capsys.readouterr().out

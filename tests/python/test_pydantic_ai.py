@@ -74,7 +74,8 @@ async def drive(agent, way):
 
 
 def test_the_guides_example_runs(capsys):
-    guide = (Path(__file__).parents[2] / "docs/pydantic-ai.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/frameworks.md").read_text()
+    guide = page.partition("\n## Pydantic AI\n")[2]
     exec(re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1], {"__name__": "example"})
     printed = capsys.readouterr().out
     assert "above the limit" in printed and "Paid" not in printed
