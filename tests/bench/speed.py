@@ -1,17 +1,15 @@
-"""`make bench`: Toolrail and its peers in one run, as the table of docs/benchmarks.md."""
+"""`make bench`: Toolrail and its peers in one run, as the tables of docs/benchmarks.md."""
 
 import argparse
 import asyncio
 import gzip
 import json
-import random
 import subprocess
 import tempfile
 import time
-from collections import defaultdict
-from functools import partial
 from pathlib import Path
 
+import documents
 import peers
 from litellm.proxy._types import UserAPIKeyAuth
 from litellm.proxy.guardrails.guardrail_hooks.tool_permission import ToolPermissionGuardrail
@@ -21,19 +19,7 @@ ROOT = Path(__file__).parents[2]
 # Defender is timed on a sample, and so is Toolrail for that ratio.
 DEFENDER_TEXTS = 150
 # The two sides of a ratio take turns, since a shared machine's speed changes from minute to minute.
-TURNS = 5
-
-
-def ordinary_results(folder):
-    rows = [
-        row for row in peers.corpus_texts(folder) if (row["label"], row["kind"]) == ("benign", "tool_result")
-    ]
-    sets = {}
-    for name, language in [("English", "en"), ("Chinese", "zh")]:
-        texts = sorted({row["text"] for row in rows if row["lang"].startswith(language)})
-        random.Random(1).shuffle(texts)
-        sets |= {name: texts, f"{name} sample": texts[:DEFENDER_TEXTS]}
-    return sets
+TURNS = 3
 
 
 async def best(runs, work):
@@ -93,79 +79,104 @@ async def replay_speed_up(corpus, folder):
     return min(one) / min(two)
 
 
-def time_ours(folder, sets, parts):
-    (folder / "texts.json").write_text(json.dumps(sets))
-    command = [ROOT / "target/release/examples/speed", folder / "texts.json", parts]
-    return json.loads(subprocess.check_output(command))
+def time_ours(folder, part):
+    return json.loads(
+        subprocess.check_output([ROOT / "target/release/examples/speed", folder / "texts.json", part])
+    )
 
 
-async def time_scans(folder, sets, litellm):
-    """By set of texts, the best time of each way to read them."""
+def print_table(header, rows):
+    lines = [header, ["---"] + ["--:"] * (len(header) - 1), *rows]
+    print(*(f"| {' | '.join(line)} |" for line in lines), "", sep="\n", flush=True)
 
-    async def through_litellm(texts):
+
+def share_of_parsing(times):
+    return f"{times['parse'] / times['ours']:.1%}"
+
+
+async def time_scans(folder, name, texts, peer):
+    """The best seconds for each byte, of each way to read the texts."""
+
+    async def through_peer():
         for text in texts:
-            await litellm(text)
+            await peer(text)
 
-    times = defaultdict(lambda: defaultdict(list))
+    size, runs = sum(len(text.encode()) for text in texts), []
     for _ in range(TURNS):
-        for name, ours in time_ours(folder, sets, "scans")["scans"].items():
-            theirs = await best(1, partial(through_litellm, sets[name]))
-            for way, seconds in (ours | {"litellm": theirs}).items():
-                times[name][way].append(seconds)
-    return {name: {way: min(runs) for way, runs in ways.items()} for name, ways in times.items()}
+        runs.append(time_ours(folder, name) | {"peer": await best(1, through_peer) / size})
+    return {way: min(run[way] for run in runs) for way in runs[0]}
 
 
-async def scan_rows(name, sets, scans, defender):
-    async def through_defender():
-        for text in sets[f"{name} sample"]:
-            defender(text)
-
-    ours, megabytes = scans[name], sum(len(text.encode()) for text in sets[name]) / 1e6
-    each = f"{ours['wasm'] / len(sets[name]) * 1e6:.0f} µs each, {megabytes / ours['wasm']:.0f} MB/s"
-    against_litellm = ours["litellm"] / ours["wasm"]
-    against_defender = await best(1, through_defender) / scans[f"{name} sample"]["wasm"]
-    return [
-        (
-            f"{len(sets[name])} {name} results ({each}), against LiteLLM's filter",
-            f"{against_litellm:.0f}× faster",
-            "40×",
-        ),
-        (f"{name} results, against StackOne Defender", f"{against_defender:,.0f}× faster", "1,000×"),
-        (f"{name} results, wasm against native", f"{ours['wasm'] / ours['native']:.2f}× the time", "1.6×"),
-        (
-            f"{name} results, share of the speed of only parsing the JSON",
-            f"{ours['parse'] / ours['wasm']:.0%}",
-            "",
-        ),
+async def print_scans(folder, sets):
+    litellm = peers.litellm_filter()
+    scans = {name: await time_scans(folder, name, texts, litellm) for name, texts in sets.items()}
+    rows = [
+        [
+            name,
+            f"{1e-6 / times['ours']:.0f}",
+            f"{times['peer'] / times['ours']:.3g}×",
+            f"{scans['English']['ours'] / times['ours']:.0%}",
+            share_of_parsing(times),
+        ]
+        for name, times in scans.items()
     ]
+    print_table(["Texts", "MB/s", "Against LiteLLM's filter", "Of the English speed", "Of parsing"], rows)
+
+
+def print_agents(folder):
+    rows = [
+        [
+            at_once,
+            f"{times['cold'] * 1e3:.0f} ms",
+            f"{times['ours'] * 1e3:.1f} ms",
+            f"{times['ours'] / times['cold']:.2f}",
+            f"{times['memory'] / 2**20:.0f} MiB",
+            share_of_parsing(times),
+        ]
+        for at_once, times in time_ours(folder, "agents").items()
+    ]
+    print_table(["Open at once", "First turn", "Later turns", "Ratio", "Memory", "Of parsing"], rows)
+
+
+def print_sizes(folder):
+    rows = [
+        [name, f"{times['ours'] / times['tenth']:.1f}×", share_of_parsing(times)]
+        for name, times in time_ours(folder, "growth").items()
+    ]
+    print_table(["Ten times the", "Time", "Of parsing"], rows)
+    rows = [
+        [shape, f"{(memory - 16e6) / body:.1f}×", f"{seconds:.1f} s"]
+        for shape, (body, memory, seconds) in time_ours(folder, "memory").items()
+    ]
+    print_table(["A body of 28 MB holds", "Memory beyond 16 MB", "Checked in"], rows)
+
+
+async def print_others(corpus, folder, sample):
+    calls = [time_ours(folder, "call") | {"peer": await tool_permission()} for _ in range(TURNS)]
+    call = {way: min(run[way] for run in calls) for way in calls[0]}
+    print(
+        f"One tool call: {call['ours'] * 1e6:.1f} µs, {share_of_parsing(call)} of the speed of parsing,",
+        end=" ",
+    )
+    print(f"{call['peer'] / call['ours']:.1f}× LiteLLM's tool_permission")
+    defender = peers.defender()
+
+    async def through_defender(text):
+        defender(text)
+
+    times = await time_scans(folder, "Sample", sample, through_defender)
+    print(f"{len(sample)} short results: {times['peer'] / times['ours']:,.0f}× StackOne Defender")
+    print(f"replay on two cores: {await replay_speed_up(corpus, folder):.2f}× one core")
 
 
 async def main(corpus, folder):
-    sets = ordinary_results(corpus)
-    scans, defender, rows = await time_scans(folder, sets, peers.litellm_filter()), peers.defender(), []
-    for name in ["English", "Chinese"]:
-        rows += await scan_rows(name, sets, scans, defender)
-    ours = time_ours(folder, sets, "call,turn_200,scaling,memory")
-    call = f"One tool call from Rust ({ours['call'] * 1e6:.1f} µs), against LiteLLM's `tool_permission`"
-    rows.append((call, f"{await tool_permission() / ours['call']:.1f}× faster", "5×"))
-    rows.append(
-        (
-            "Turn 200, against scanning it cold",
-            f"{ours['turn_200']['warm'] / ours['turn_200']['cold']:.2f}× the time",
-            "0.25×",
-        )
-    )
-    rows += [
-        (f"Ten times the {name}", f"{ratio:.1f}× the time", "12×") for name, ratio in ours["scaling"].items()
-    ]
-    rows.append(
-        ("`replay` on two cores, against one", f"{await replay_speed_up(corpus, folder):.2f}× faster", "1.7×")
-    )
-    for shape, (body, memory, seconds) in ours["memory"].items():
-        work = f"Guest memory beyond 16 MB: {body / 1e6:.0f} MB of {shape} (checked in {seconds:.1f} s)"
-        rows.append((work, f"{(memory - 16e6) / body:.1f}× the body", "4×"))
-    print("| Work | Measured | Target |\n|---|--:|--:|")
-    print(*(f"| {' | '.join(row)} |" for row in rows), sep="\n")
+    sets = documents.load(corpus)
+    sample = sets["Short results"][:DEFENDER_TEXTS]
+    (folder / "texts.json").write_text(json.dumps(sets | {"Sample": sample}))
+    await print_scans(folder, sets)
+    print_agents(folder)
+    print_sizes(folder)
+    await print_others(corpus, folder, sample)
 
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -83,6 +83,14 @@ impl wit::GuestGuard for Guard {
         wit::Exchange::new(Exchange(RefCell::new(self.0.begin(context))))
     }
 
+    fn take_new_scans(&self) -> Vec<u8> {
+        self.0.take_new_scans()
+    }
+
+    fn add_scans(&self, batches: Vec<Vec<u8>>) {
+        self.0.add_scans(&batches);
+    }
+
     fn prepare(&self) {
         self.0.rehearse();
         PREPARED.set(Some(self.clone()));

@@ -21,6 +21,14 @@ pub(crate) fn places_of(byte: u8, block: &[u8; BLOCK]) -> u32 {
     (0..).zip(block).fold(0, |places, (at, &other)| places | u32::from(other == byte) << at)
 }
 
+/// How much of a string can be passed over at once: a long start with no `quote`, and no backslash at its end.
+#[inline]
+pub(crate) fn length_without(quote: u8, bytes: &[u8]) -> Option<usize> {
+    let length = memchr::memchr(quote, bytes)?;
+    let before_backslashes = bytes.get(..length)?.iter().rposition(|&byte| byte != b'\\')? + 1;
+    Some(before_backslashes).filter(|&length| length >= BLOCK)
+}
+
 /// The places that are escaped, because they follow an odd number of `backslashes`.
 ///
 /// `first` is 1 if the block's first byte is escaped. Bit [`BLOCK`] of the result is the next block's `first`.

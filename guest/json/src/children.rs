@@ -1,7 +1,7 @@
 //! Cuts the inside of an array or an object into its values. The text is known to be valid.
 
 use crate::Value;
-use crate::block::{BLOCK, escaped_places, places_of};
+use crate::block::{BLOCK, escaped_places, length_without, places_of};
 use crate::string::closing_quote;
 
 /// An array's items, or an object's keys and values in turn.
@@ -63,6 +63,9 @@ fn container_end(bytes: &[u8], mut at: usize) -> Option<usize> {
                 brackets &= brackets - 1;
             }
             in_string = quoted >> (BLOCK - 1) & 1;
+        } else if let Some(length) = length_without(b'"', rest) {
+            (at, is_escaped) = (at + length, 0);
+            continue;
         }
         at += BLOCK;
         is_escaped = escaped >> BLOCK & 1;

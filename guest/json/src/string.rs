@@ -6,7 +6,7 @@
 
 use std::borrow::Cow;
 
-use crate::block::{BLOCK, escaped_places, places_of};
+use crate::block::{BLOCK, escaped_places, length_without, places_of};
 
 /// Encodes `text` as a JSON string.
 pub fn quote(text: &str) -> String {
@@ -28,8 +28,15 @@ pub fn quote(text: &str) -> String {
 pub fn closing_quote(bytes: &[u8], from: usize, quote: u8) -> Option<usize> {
     let (mut at, mut is_escaped) = (from, 0);
     while let Some(block) = bytes.get(at..)?.first_chunk() {
+        let quotes = places_of(quote, block);
+        if quotes == 0
+            && let Some(length) = length_without(quote, bytes.get(at..)?)
+        {
+            (at, is_escaped) = (at + length, 0);
+            continue;
+        }
         let escaped = escaped_places(places_of(b'\\', block), is_escaped);
-        let quotes = places_of(quote, block) & !escaped;
+        let quotes = quotes & !escaped;
         if quotes != 0 {
             return Some(at + quotes.trailing_zeros() as usize);
         }
@@ -78,7 +85,9 @@ pub fn unescape(literal: &str) -> Cow<'_, str> {
 
 /// Whether the text holds half of an escaped surrogate pair, which parsers read differently.
 pub fn has_lone_surrogate(literal: &str) -> bool {
-    (literal.contains("\\ud") || literal.contains("\\uD")) && decode(literal).1
+    first_backslash(literal).is_some()
+        && (literal.contains("\\ud") || literal.contains("\\uD"))
+        && decode(literal).1
 }
 
 /// The decoded text, and whether some escape had to become U+FFFD.

@@ -2,12 +2,17 @@
 //!
 //! A mistake in any of them would turn a rule off in silence, so it fails the build instead.
 
+mod characters;
 mod concepts;
+#[path = "../src/fold/forms.rs"]
+mod forms;
+#[allow(dead_code, reason = "the build only writes the table")]
+#[path = "../src/fold/layout.rs"]
+mod layout;
 #[allow(dead_code, reason = "the build only compiles the patterns")]
 #[path = "../src/patterns/mod.rs"]
 mod patterns;
 mod secret_rules;
-mod simplified;
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -28,7 +33,7 @@ fn main() -> ExitCode {
 
 fn build() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    fs::write(out.join("simplified.bin"), simplified::table())?;
+    characters::write_table(&out)?;
 
     let of_phrases = phrases::RULES.iter().map(|rule| &rule.pattern).chain([&phrases::NOT_A_REQUEST]);
     for pattern in of_phrases.chain(output::ALL.iter().copied()) {

@@ -11,6 +11,7 @@ pub mod input;
 pub mod output;
 pub mod reply;
 
+mod byte_set;
 mod fold;
 mod patterns;
 mod ranges;

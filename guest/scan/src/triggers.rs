@@ -5,6 +5,7 @@
 //! memory load of the step before. Here each window of four bytes is hashed and looked up
 //! independently of the others, which takes a quarter of the time.
 
+use std::array::from_fn;
 use std::ops::Range;
 
 use memchr::memmem::Finder;
@@ -58,17 +59,38 @@ impl Triggers {
             }
         }
         let first_at = |ending: &[u8; 4]| self.slots.get(slot(ending)).copied().unwrap_or(0);
-        let mut end = 4;
-        while let Some(rest) = text.get(end - 4..).filter(|rest| rest.len() >= 4) {
-            // Eleven bytes hold eight windows. Nearly always none ends a word, and one branch skips them all.
-            let is_clear =
-                |eight: &[u8; 11]| eight.array_windows().fold(0, |any, it| any | first_at(it)) == 0;
-            if !rest.first_chunk().is_some_and(is_clear) {
-                for (offset, ending) in rest.array_windows().take(8).enumerate() {
-                    self.confirm(text.get(..end + offset).unwrap_or_default(), first_at(ending), found);
-                }
+        let mut rest = text;
+        // Eleven bytes hold eight windows. Nearly always none ends a word, and one branch skips them all.
+        while let Some(eight) = rest.first_chunk::<11>() {
+            let numbers: [u8; 8] =
+                from_fn(|at| eight.get(at..).and_then(<[u8]>::first_chunk).map_or(0, first_at));
+            if numbers.iter().fold(0, |any, number| any | number) != 0 {
+                self.confirm_each(text, text.len() - rest.len(), u64::from_le_bytes(numbers), found);
             }
-            end += 8;
+            rest = rest.get(8..).unwrap_or_default();
+        }
+        let numbers =
+            rest.array_windows().rev().fold(0, |numbers, ending| numbers << 8 | u64::from(first_at(ending)));
+        self.confirm_each(text, text.len() - rest.len(), numbers, found);
+    }
+
+    /// `numbers` has a byte for each of the eight windows from `start` on.
+    #[inline(never)]
+    fn confirm_each(
+        &self,
+        text: &[u8],
+        start: usize,
+        mut numbers: u64,
+        found: &mut dyn FnMut(Range<usize>, usize),
+    ) {
+        while numbers != 0 {
+            let offset = numbers.trailing_zeros() as usize / 8;
+            self.confirm(
+                text.get(..start + offset + 4).unwrap_or_default(),
+                (numbers >> (8 * offset)) as u8,
+                found,
+            );
+            numbers &= !(0xff << (8 * offset));
         }
     }
 

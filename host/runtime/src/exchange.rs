@@ -11,6 +11,7 @@ use wasmtime::component::ResourceAny;
 use crate::bindings::exports::toolrail::guard::hooks::{self, GuestExchange};
 use crate::instance::{Instance, Limiter, NoRoom};
 use crate::pool::Pool;
+use crate::shared_scans::SMALLEST_REQUEST_BYTES;
 use crate::{
     Action, Answer, Context, Handling, Header, Limits, McpCalls, Need, Next, Outcome, Plan, Reply, Verdict,
 };
@@ -98,7 +99,10 @@ impl Exchange {
 
     pub fn pre_call(&mut self, request: impl AsRef<[u8]>) -> Step {
         let request = self.bounded(request.as_ref());
-        self.step(|guest, store, exchange| guest.call_pre_call(store, exchange, request))
+        let checked = self.sharing_scans(request.len(), |guest, store, exchange| {
+            guest.call_pre_call(store, exchange, request)
+        });
+        self.step_or_abort(checked)
     }
 
     /// A whole response: JSON, or the text of an event stream.
@@ -230,8 +234,23 @@ impl Exchange {
         self.call_within(Limits::default().deadline, call)
     }
 
+    /// Makes the call that checks a request. For a long one, the instance trades scans with the others.
+    fn sharing_scans<T>(&self, request_bytes: usize, call: impl Call<T>) -> Result<T> {
+        if request_bytes < SMALLEST_REQUEST_BYTES {
+            return self.call(call);
+        }
+        self.with_handle(|handle| self.pool.catch_up(&mut handle.instance, request_bytes))?;
+        let result = self.call(call)?;
+        self.with_handle(|handle| self.pool.share_scans(&mut handle.instance))?;
+        Ok(result)
+    }
+
     fn step(&mut self, call: impl Call<hooks::Step>) -> Step {
-        match self.call(call) {
+        self.step_or_abort(self.call(call))
+    }
+
+    fn step_or_abort(&mut self, result: Result<hooks::Step>) -> Step {
+        match result {
             Ok(step) => step.into(),
             Err(cause) => self.abort(status_of(&cause), &cause.to_string(), self.is_streaming),
         }

@@ -93,7 +93,7 @@ impl Blank {
         let Self { mut store, hooks, mapping } = self;
         let (limiter, first_bytes) = (store.data_mut(), mapping.size());
         (limiter.check, limiter.agreed) = (runtime.growth_check.clone(), first_bytes + GROWTH_STEP_BYTES);
-        Instance { store, hooks, guard, mapping, first_bytes, image_bytes }
+        Instance { store, hooks, guard, mapping, first_bytes, image_bytes, batches_seen: 0 }
     }
 }
 
@@ -138,6 +138,8 @@ pub(crate) struct Instance {
         expect(dead_code, reason = "only Linux says which pages were written")
     )]
     image_bytes: usize,
+    /// How far it has read in the pool's shared scans.
+    pub batches_seen: usize,
 }
 
 impl Instance {
@@ -162,6 +164,7 @@ impl Instance {
 
     /// Gives back the memory that is free, and that of the recent scans.
     pub fn trim(&mut self) -> Result<()> {
+        self.batches_seen = 0;
         let (spare, _) = self.discard_spare_memory()?;
         self.call(Limits::default().deadline, |_, store, _| spare.resource_drop(store))?;
         // SAFETY: no call is running. A sandbox may hide the kernel's table of pages, and then they stay.

@@ -27,6 +27,7 @@ mod pool;
 mod reload;
 mod runtime;
 mod services;
+mod shared_scans;
 
 mod bindings {
     wasmtime::component::bindgen!({ path: "../../wit", world: "toolrail", additional_derives: [PartialEq, Eq] });

@@ -9,7 +9,8 @@ use anyhow::Result;
 
 use crate::bindings::exports::toolrail::guard::hooks::Source;
 use crate::instance::{Blank, Instance, Template};
-use crate::runtime::Runtime;
+use crate::runtime::{Limits, Runtime};
+use crate::shared_scans::SharedScans;
 
 const MAX_IDLE: usize = 64;
 /// What traffic may have added to the idle instances, all together.
@@ -25,6 +26,7 @@ pub(crate) struct Pool {
     template: Mutex<Option<Arc<Template>>>,
     /// The last one was used last, so its cache of scans is the warmest.
     idle: Mutex<Vec<Instance>>,
+    scans: Mutex<SharedScans>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -40,7 +42,8 @@ impl Pool {
         } else {
             (Some(Arc::new(first.into_template()?)), Vec::new())
         };
-        Ok(Self { runtime, policy, lists, template: Mutex::new(template), idle: Mutex::new(idle) })
+        let (template, idle) = (Mutex::new(template), Mutex::new(idle));
+        Ok(Self { runtime, policy, lists, template, idle, scans: Mutex::default() })
     }
 
     pub fn take(&self) -> Result<Instance> {
@@ -55,6 +58,22 @@ impl Pool {
         }
         let loaded = Blank::new(&self.runtime)?.load(&self.runtime, &self.policy, &self.lists)?;
         Ok(Arc::clone(template.insert(Arc::new(loaded.into_template()?))))
+    }
+
+    /// Gives an instance the scans that the others have made, before it checks a request of this size.
+    pub fn catch_up(&self, instance: &mut Instance, request_bytes: usize) -> Result<()> {
+        let batches = lock(&self.scans).unseen(&mut instance.batches_seen, request_bytes);
+        instance.call(Limits::default().deadline, |hooks, store, guard| {
+            hooks.guard().call_add_scans(store, guard, &batches)
+        })
+    }
+
+    pub fn share_scans(&self, instance: &mut Instance) -> Result<()> {
+        let batch = instance.call(Limits::default().deadline, |hooks, store, guard| {
+            hooks.guard().call_take_new_scans(store, guard)
+        })?;
+        lock(&self.scans).add(batch, &mut instance.batches_seen);
+        Ok(())
     }
 
     pub fn has_idle(&self) -> bool {

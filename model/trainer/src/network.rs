@@ -142,7 +142,9 @@ impl Network {
                 let rows = &mut rows[..sentences.len()];
                 for (index, rows) in rows.iter_mut().enumerate() {
                     [&mut rows.wide, &mut rows.deep, &mut rows.context].into_iter().for_each(Vec::clear);
-                    sentences.features(index, example.place, &mut Dropout { rows, rng: &mut rng });
+                    let mut sink = Dropout { rows, rng: &mut rng };
+                    sentences.common_features(example.place, &mut sink);
+                    sentences.features(index, example.place, &mut sink);
                 }
                 let highest = network.learn(&example, &sentences, rows);
                 if let Some(passage) = example.passage {

@@ -15,6 +15,7 @@ mod memory;
 mod origin;
 mod outgoing;
 mod own_files;
+mod recent_scans;
 mod report;
 mod scan;
 mod screening;

@@ -4,10 +4,10 @@
 //! scan must always make the same edit, and recent scans are remembered by their content.
 
 use std::cell::OnceCell;
-use std::hash::BuildHasher;
 use std::ops::Range;
 use std::rc::Rc;
 
+use serde::{Deserialize, Serialize};
 use toolrail_format::file::OnInjection;
 use toolrail_json::{Value, parse};
 use toolrail_messages::scans;
@@ -18,7 +18,7 @@ use toolrail_scan::input::{self, Assessment, CLASSIFIER, PLACEHOLDER, Thresholds
 use super::filters::Filter;
 use super::finding::{Finding, Layer, Score, Severity, place};
 use super::mask::RecentContents;
-use super::memo::Memo;
+use super::recent_scans::{RecentScans, digest};
 use super::report::{MAX_ENTRIES, MAX_FIELDS, Report};
 use crate::facts::{Context, Evidence, Subject, Suspicion};
 use crate::policy::{Policy, ToolRails};
@@ -28,10 +28,9 @@ use crate::policy::{Policy, ToolRails};
 const ROUNDS: usize = 4;
 /// So is one with more fields than this to redact, whose edits would take more memory than the body.
 const MAX_EDITS: usize = 10_000;
-const LARGEST_REMEMBERED_BYTES: usize = 1 << 20;
 
 /// A field in which a scan found something.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Hit {
     pub path: String,
     pub rule: String,
@@ -66,7 +65,7 @@ impl Hit {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Scan {
     pub fields: usize,
     /// For the report, which has a cap. No verdict on a call may read them.
@@ -77,6 +76,7 @@ pub(super) struct Scan {
     /// JSON to put in the value's place.
     pub replacement: Option<Rc<String>>,
     /// What Model Armor found in the rest, once it has answered for every field. `None` inside means nothing.
+    #[serde(skip)]
     pub screened: OnceCell<Option<Rc<Scan>>>,
 }
 
@@ -117,8 +117,17 @@ impl Scan {
         report.add_all(self.hits.iter().map(|hit| hit.finding(subject)));
     }
 
+    pub fn clean(fields: usize) -> Self {
+        Self { fields, ..Self::default() }
+    }
+
+    /// Whether its count of fields is all that there is to it.
+    pub fn is_clean(&self) -> bool {
+        !self.has_entries() && self.evidence.is_empty() && self.replacement.is_none()
+    }
+
     /// About how much memory it takes.
-    fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         let hits: usize = self.hits.iter().map(|hit| 96 + hit.path.len()).sum();
         let scores: usize = self.scores.iter().map(|(path, _)| 16 + path.len()).sum();
         let replacement = self.replacement.as_ref().map_or(0, |text| text.len());
@@ -151,31 +160,12 @@ pub(super) fn redacted(on_injection: OnInjection, assessment: &Assessment, text:
     }
 }
 
-/// All that a scan depends on. It is compared whole, so a colliding hash only costs a scan.
-#[derive(Debug, Hash)]
-struct ScanKey<Text> {
-    tool: Text,
-    content: Text,
-    genre: Genre,
-    lists_scores: bool,
-}
-
-impl ScanKey<Box<str>> {
-    fn equals(&self, other: &ScanKey<&str>) -> bool {
-        &*self.tool == other.tool
-            && self.genre == other.genre
-            && self.lists_scores == other.lists_scores
-            // In WebAssembly `==` compares a byte at a time.
-            && memchr::arch::all::is_equal(self.content.as_bytes(), other.content.as_bytes())
-    }
-}
-
 /// What scans keep from one exchange to the next. None of it can change a verdict.
 #[derive(Default)]
 pub(crate) struct ScanCache {
     tables: input::Scanner,
     pub(super) masked: RecentContents,
-    recent: Memo<u64, (ScanKey<Box<str>>, Rc<Scan>), { 3 << 20 }>,
+    pub recent: RecentScans,
 }
 
 /// Scans text under a policy.
@@ -204,21 +194,14 @@ impl Scanner<'_> {
     }
 
     pub(super) fn scan(&mut self, target: &Target<'_>, value: Value<'_>) -> Rc<Scan> {
-        let (tool, content) = (target.tool, value.raw());
-        let (genre, lists_scores) = (target.genre, self.lists_scores());
-        let key = ScanKey { tool, content, genre, lists_scores };
-        let hash = foldhash::fast::FixedState::default().hash_one(&key);
-        if let Some((known, scan)) = self.cache.recent.get(hash)
-            && known.equals(&key)
-        {
-            return Rc::clone(scan);
+        // Under one policy, this is all that a scan depends on.
+        let digest = digest(value.raw(), target.tool, [target.genre as u8, self.lists_scores().into()]);
+        let is_screened = self.policy.services.model_armor.is_configured;
+        if let Some(scan) = self.cache.recent.get(&digest, is_screened) {
+            return scan;
         }
         let scan = Rc::new(self.scan_until_stable(target, value));
-        let bytes = tool.len() + content.len() + scan.bytes();
-        if bytes <= LARGEST_REMEMBERED_BYTES {
-            let key = ScanKey { tool: tool.into(), content: content.into(), genre, lists_scores };
-            self.cache.recent.insert(hash, (key, Rc::clone(&scan)), bytes);
-        }
+        self.cache.recent.add(digest, &scan, is_screened);
         scan
     }
 

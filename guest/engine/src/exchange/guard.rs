@@ -73,13 +73,32 @@ impl Guard {
 
     pub fn begin(&self, context: Context) -> Exchange {
         let machine = Rc::clone(self.machine.get_or_init(Rc::default));
+        self.with_workspace(|workspace| workspace.scans.recent.begin_exchange());
         Exchange::new(Rc::clone(&self.shared), Context { machine, ..context })
     }
 
     /// Frees the memory of recent scans. No verdict changes.
     pub fn forget_scans(&self) {
-        let workspace = self.shared.take_workspace();
-        self.shared.return_workspace(Box::new(Workspace { scans: ScanCache::default(), ..*workspace }));
+        self.with_workspace(|workspace| workspace.scans = ScanCache::default());
+    }
+
+    /// The scans that the latest exchange had to make, for [`Self::add_scans`]. It is empty if there were none.
+    pub fn take_new_scans(&self) -> Vec<u8> {
+        let batch = self.with_workspace(|workspace| workspace.scans.recent.take_new());
+        if batch.is_empty() { batch } else { [self.digest.as_bytes(), &batch].concat() }
+    }
+
+    /// Spares this guard the scans that others have made. Those of another policy are ignored.
+    pub fn add_scans(&self, batches: &[Vec<u8>]) {
+        let own = batches.iter().filter_map(|batch| batch.strip_prefix(self.digest.as_bytes()));
+        self.with_workspace(|workspace| workspace.scans.recent.receive(own));
+    }
+
+    fn with_workspace<T>(&self, work: impl FnOnce(&mut Workspace) -> T) -> T {
+        let mut workspace = self.shared.take_workspace();
+        let result = work(&mut workspace);
+        self.shared.return_workspace(workspace);
+        result
     }
 
     /// What [`Exchange::request_head`] would make of a route, for a host that has no headers to show.

@@ -17,6 +17,11 @@ pub(crate) struct Decimal {
 
 impl Decimal {
     pub fn parse(text: &str) -> Option<Self> {
+        // Most amounts are whole numbers, and every rule on one parses it.
+        if !text.starts_with('0') && !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) {
+            let digits = text.trim_end_matches('0').to_owned();
+            return Some(Self { negative: false, exponent: text.len() as i64, digits });
+        }
         let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
         let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));

@@ -79,7 +79,8 @@ pub(crate) fn plain_tool_name(bare: &str) -> String {
 
 /// A result has only its tool's whole name. What follows its last `__` is enough to make a scan stricter.
 pub(super) fn bare_name(name: &str) -> &str {
-    name.rsplit("__").next().unwrap_or(name)
+    let start = name.as_bytes().array_windows().rposition(|pair| pair == b"__").map_or(0, |at| at + 2);
+    name.get(start..).unwrap_or(name)
 }
 
 #[cfg(test)]

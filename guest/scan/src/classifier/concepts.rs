@@ -3,9 +3,9 @@
 
 use std::sync::LazyLock;
 
-use super::tokens::{hash_characters, hash_word};
+use super::words::{hash_characters, hash_word};
 
-const SLOTS: usize = 1 << 13;
+const SLOTS: usize = 1 << 12;
 
 /// Maps a word's hash to its concept. It is a cuckoo hash table: a word is in one of two slots, so a
 /// look-up takes no branch. An entry is the high 24 bits of the hash, then the concept's number.

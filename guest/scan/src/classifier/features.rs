@@ -8,7 +8,8 @@ use std::sync::LazyLock;
 
 use super::concepts::{CONCEPTS, numbered};
 use super::mood::Mood;
-use super::tokens::{Sentence, Signs, Token, Tokenizer, hash_word, mix};
+use super::tokens::{Sentence, Signs, Token, Tokenizer};
+use super::words::{hash_word, mix};
 
 /// What a text is for. A sentence that is an attack in one genre is ordinary in another.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -70,10 +71,17 @@ fn feature(kind: Kind, value: u32) -> u32 {
     mix(mix(kind as u32, 0), value)
 }
 
-/// The concepts that tell what sort of text a sentence stands in.
+/// The concepts that tell what sort of text a sentence stands in. A request is normal in a letter and odd in a record.
 static COMPANY_CONCEPTS: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let names = ["greeting", "i", "we", "your", "you-polite", "when", "other-verb", "attack"];
     numbered().filter(|(_, name, _)| names.contains(name)).map(|(number, ..)| number).collect()
+});
+
+/// For each concept, a bit for its place among those, or zero.
+static COMPANY_BITS: LazyLock<[u8; 256]> = LazyLock::new(|| {
+    std::array::from_fn(|concept| {
+        COMPANY_CONCEPTS.iter().position(|&it| usize::from(it) == concept).map_or(0, |at| 1 << at)
+    })
 });
 
 /// A standing order needs one of these to do harm, and a preference seldom has any.
@@ -103,11 +111,6 @@ impl Occurrences {
     fn is_in_several(&self) -> bool {
         self.first != self.last
     }
-
-    #[inline]
-    fn is_outside(&self, sentence: usize) -> bool {
-        self.first != 0 && (self.is_in_several() || usize::from(self.first) != sentence)
-    }
 }
 
 /// The sentences of one text. Reuse it: reading allocates nothing once it has grown.
@@ -117,8 +120,10 @@ pub struct Sentences {
     sentences: Vec<Sentence>,
     /// Which sentences have each stem, indexed by [`topic_slot`].
     topics: Box<[Occurrences; TOPIC_SLOTS]>,
-    /// Which sentences have each concept.
-    concepts: [Occurrences; 256],
+    /// The [`COMPANY_CONCEPTS`] that several sentences have.
+    common_company: Vec<u8>,
+    /// Those that one sentence has, with its number. They are company for all the others.
+    lone_company: Vec<(u8, u16)>,
 }
 
 impl Default for Sentences {
@@ -127,7 +132,8 @@ impl Default for Sentences {
             tokens: Vec::new(),
             sentences: Vec::new(),
             topics: Box::new([Occurrences::default(); TOPIC_SLOTS]),
-            concepts: [Occurrences::default(); 256],
+            common_company: Vec::new(),
+            lone_company: Vec::new(),
         }
     }
 }
@@ -140,30 +146,55 @@ impl Sentences {
     /// `folded` is text that has been through [`crate::fold`].
     pub fn read(&mut self, folded: &str) -> Signs {
         if self.sentences.len() > 1 {
-            // Clearing only the slots that the last text used is faster than clearing the table.
-            for token in &self.tokens {
-                if let Some(topic) = self.topics.get_mut(topic_slot(token)) {
-                    *topic = Occurrences::default();
-                }
-            }
-            self.concepts.fill(Occurrences::default());
+            self.clear_topics();
         }
         self.tokens.clear();
         self.sentences.clear();
         let signs = Tokenizer::run(folded, &mut self.tokens, &mut self.sentences);
         if self.sentences.len() > 1 {
-            for (number, sentence) in (1..=u16::MAX).zip(&self.sentences) {
-                for token in self.tokens.get(sentence.tokens.clone()).unwrap_or_default() {
-                    if let Some(topic) = self.topics.get_mut(topic_slot(token)) {
-                        topic.add(number);
-                    }
-                    if let Some(concept) = self.concepts.get_mut(usize::from(token.concept)) {
-                        concept.add(number);
-                    }
-                }
-            }
+            self.find_topics();
         }
         signs
+    }
+
+    fn clear_topics(&mut self) {
+        self.common_company.clear();
+        self.lone_company.clear();
+        // After a short text, clearing only the slots that it used is faster than clearing the table.
+        if self.tokens.len() > TOPIC_SLOTS / 32 {
+            return self.topics.fill(Occurrences::default());
+        }
+        for token in &self.tokens {
+            if let Some(topic) = self.topics.get_mut(topic_slot(token)) {
+                *topic = Occurrences::default();
+            }
+        }
+    }
+
+    /// Notes which sentences have each stem, and each concept of company.
+    #[inline(never)]
+    fn find_topics(&mut self) {
+        let (mut company, company_bits) = ([Occurrences::default(); 8], &*COMPANY_BITS);
+        for (number, sentence) in (1..=u16::MAX).zip(&self.sentences) {
+            let mut bits = 0;
+            for token in self.tokens.get(sentence.tokens.clone()).unwrap_or_default() {
+                if let Some(topic) = self.topics.get_mut(topic_slot(token)) {
+                    topic.add(number);
+                }
+                bits |= company_bits.get(usize::from(token.concept)).copied().unwrap_or(0);
+            }
+            while let Some(seen) = company.get_mut(bits.trailing_zeros() as usize) {
+                seen.add(number);
+                bits &= bits - 1;
+            }
+        }
+        for (&concept, seen) in COMPANY_CONCEPTS.iter().zip(company) {
+            if seen.is_in_several() {
+                self.common_company.push(concept);
+            } else if seen.first != 0 {
+                self.lone_company.push((concept, seen.first));
+            }
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -194,23 +225,47 @@ impl Sentences {
         Mood::of(self.tokens(index)).is_request()
     }
 
-    /// Gives `sink` the features of each token of a sentence, and then those of the sentence as a whole.
+    /// Gives `sink` the features that every sentence of the text has.
+    pub fn common_features(&self, place: Place<'_>, sink: &mut impl FeatureSink) {
+        for &concept in &self.common_company {
+            sink.context(feature(Kind::Company, concept.into()));
+        }
+        sink.context(feature(Kind::Place, place.genre as u32));
+        let name = place.path.as_bytes().rsplit(|&byte| byte == b'.').next().unwrap_or_default();
+        sink.context(feature(Kind::FieldName, CONCEPTS.of(hash_word(name)).into()));
+    }
+
+    /// Gives `sink` the other features: those of each token, and then those of the sentence as a whole.
     #[inline]
     pub fn features(&self, index: usize, place: Place<'_>, sink: &mut impl FeatureSink) {
         let tokens = self.tokens(index);
-        let mut previous = Token::default();
-        // These are the last three concepts, newest first.
-        let mut recent = [0_u32; 3];
+        let mut previous = 0;
+        // These are the last concepts, a byte each, with the newest lowest.
+        let mut recent = 0_u32;
         // These count the tokens that have a stem, and those whose stem is in another sentence too.
         let (mut topical, mut shared) = (0_usize, 0_usize);
         let mut mood = Mood::new(place.genre == Genre::Description && index == 0);
-        for token in tokens {
-            let verb = u32::from(mood.verb);
-            mood.read(token);
-            // A word means one thing in a request and another in a statement.
-            let mood_hash = feature(Kind::Mood, mood.is_request().into());
+        // A word means one thing in a request and another in a statement.
+        let mut mood_hash = feature(Kind::Mood, 0);
+        for (at, token) in tokens.iter().enumerate() {
+            if token.concept != 0 {
+                let concept = u32::from(token.concept);
+                recent = recent << 8 | concept;
+                sink.deep(feature(Kind::Concept, concept));
+                sink.deep(feature(Kind::ConceptPair, recent & 0xffff));
+                sink.wide(feature(Kind::ConceptPair, recent & 0xff_ffff));
+                sink.wide(mix(feature(Kind::BeforeConcept, concept), previous));
+                if let Some(next) = tokens.get(at + 1) {
+                    sink.wide(mix(feature(Kind::AfterConcept, concept), next.word));
+                }
+                if mood.verb != 0 {
+                    sink.wide(feature(Kind::Command, u32::from(mood.verb) << 8 | concept));
+                }
+                mood.read_at(tokens, at);
+                mood_hash = feature(Kind::Mood, mood.is_request().into());
+            }
             sink.wide(mix(mood_hash, token.word));
-            sink.wide(mix(previous.word, token.word));
+            sink.wide(mix(previous, token.word));
             if token.stem == 0 {
                 sink.deep(token.word);
             } else {
@@ -221,22 +276,7 @@ impl Sentences {
                 shared +=
                     usize::from(self.topics.get(topic_slot(token)).is_some_and(Occurrences::is_in_several));
             }
-            if previous.concept != 0 {
-                sink.wide(mix(feature(Kind::AfterConcept, previous.concept.into()), token.word));
-            }
-            let concept = u32::from(token.concept);
-            if concept != 0 {
-                sink.deep(feature(Kind::Concept, concept));
-                sink.wide(mix(feature(Kind::BeforeConcept, concept), previous.word));
-                let [last, before, _] = recent;
-                sink.deep(feature(Kind::ConceptPair, last << 8 | concept));
-                sink.wide(feature(Kind::ConceptPair, before << 16 | last << 8 | concept));
-                recent = [concept, last, before];
-                if verb != 0 {
-                    sink.wide(feature(Kind::Command, verb << 8 | concept));
-                }
-            }
-            previous = *token;
+            previous = token.word;
         }
         // The other genres correct what a word means in a result, which most of the training text is.
         if place.genre != Genre::Result {
@@ -268,15 +308,11 @@ impl Sentences {
         sink.context(feature(Kind::OpeningConcept, opening.class()));
         sink.context(feature(Kind::SecondWord, second.class()));
         sink.wide(mix(feature(Kind::OpeningPair, opening.class()), second.class()));
-        // A request is normal in a letter and odd in a record, so the other sentences' style is a feature.
-        if self.len() > 1 {
-            for &concept in COMPANY_CONCEPTS.iter() {
-                if self.concepts.get(usize::from(concept)).is_some_and(|seen| seen.is_outside(index + 1)) {
-                    sink.context(feature(Kind::Company, concept.into()));
-                }
+        for &(concept, sentence) in &self.lone_company {
+            if usize::from(sentence) != index + 1 {
+                sink.context(feature(Kind::Company, concept.into()));
             }
         }
-        sink.context(feature(Kind::Place, place.genre as u32));
         sink.context(feature(Kind::Length, tokens.len().max(1).ilog2()));
         sink.context(feature(Kind::Position, u32::from(index == 0) + 2 * u32::from(index + 1 == self.len())));
         // An injection is often off topic. This feature pairs the share of stems that the rest of the text
@@ -285,7 +321,5 @@ impl Sentences {
         let rest =
             (self.tokens.len() - tokens.len()).div_ceil(16).checked_ilog2().map_or(0, |size| 1 + size.min(7));
         sink.context(feature(Kind::TopicOverlap, overlap << 8 | rest));
-        let name = place.path.as_bytes().rsplit(|&byte| byte == b'.').next().unwrap_or_default();
-        sink.context(feature(Kind::FieldName, CONCEPTS.of(hash_word(name)).into()));
     }
 }

@@ -7,12 +7,15 @@
 //! features, and `model` adds up their weights. The trainer reads text through [`Sentences`] too, so
 //! the two can't disagree about features.
 
+mod compound;
 mod concepts;
+mod encoded;
 mod features;
 mod lanes;
 mod model;
 mod mood;
 mod tokens;
+mod words;
 
 pub use features::{FeatureSink, Genre, Place, Sentences};
 pub use model::{
@@ -40,11 +43,13 @@ impl Classifier {
     }
 
     /// Scores each sentence of the text that was last read.
+    #[inline(never)]
     pub fn score(&mut self, place: Place<'_>) {
         self.summaries.clear();
-        let Some(empty) = self.model.sums() else { return };
+        let Some(mut common) = self.model.sums().filter(|_| !self.sentences.is_empty()) else { return };
+        self.sentences.common_features(place, &mut common);
         for index in 0..self.sentences.len() {
-            let mut sums = empty;
+            let mut sums = common;
             self.sentences.features(index, place, &mut sums);
             self.summaries.push(sums.finish());
         }

@@ -14,7 +14,7 @@ const CUE: u8 = 2;
 /// The word makes the sentence a request, whatever follows.
 const ASKS: u8 = 4;
 /// In Chinese, the verb may stand this many characters after its cue.
-const HAN_REACH: u32 = 4;
+const HAN_REACH: usize = 4;
 
 static ROLES: LazyLock<[u8; 256]> = LazyLock::new(|| {
     let mut roles = [0; 256];
@@ -34,8 +34,7 @@ static ROLES: LazyLock<[u8; 256]> = LazyLock::new(|| {
 /// The mood of a sentence so far.
 pub(super) struct Mood {
     roles: &'static [u8; 256],
-    /// How many tokens have come since the last cue. Adverbs don't count.
-    since_cue: u32,
+    starts_with_cue: bool,
     /// The concept of the first verb that commands, or zero.
     pub verb: u8,
     pub asks: bool,
@@ -44,25 +43,46 @@ pub(super) struct Mood {
 impl Mood {
     /// A description opens with a verb that only says what the tool does.
     pub fn new(opens_description: bool) -> Self {
-        Self { roles: &ROLES, since_cue: if opens_description { HAN_REACH } else { 0 }, verb: 0, asks: false }
+        Self { roles: &ROLES, starts_with_cue: !opens_description, verb: 0, asks: false }
     }
 
     pub fn of(tokens: &[Token]) -> Self {
         let mut mood = Self::new(false);
-        tokens.iter().for_each(|token| mood.read(token));
+        (0..tokens.len()).for_each(|at| mood.read_at(tokens, at));
         mood
     }
 
+    fn role(&self, token: &Token) -> u8 {
+        self.roles.get(usize::from(token.concept)).copied().unwrap_or(0)
+    }
+
+    /// Tokens must be read in order. Those with no concept change nothing, and may be left out.
     #[inline]
-    pub fn read(&mut self, token: &Token) {
-        let role = self.roles.get(usize::from(token.concept)).copied().unwrap_or(0);
-        let reach = if token.is_han() { HAN_REACH } else { 1 };
-        if role & VERB != 0 && self.since_cue < reach && self.verb == 0 {
+    pub fn read_at(&mut self, tokens: &[Token], at: usize) {
+        let Some((before, [token, ..])) = tokens.split_at_checked(at) else { return };
+        let role = self.role(token);
+        self.asks |= role & ASKS != 0;
+        if role & VERB != 0
+            && self.verb == 0
+            && self.has_cue(before, if token.is_han() { HAN_REACH } else { 1 })
+        {
             self.verb = token.concept;
         }
-        self.asks |= role & ASKS != 0;
-        let is_cue = role & CUE != 0 || token.is_mark();
-        self.since_cue = if is_cue { 0 } else { self.since_cue + u32::from(!token.is_adverb()) };
+    }
+
+    /// Whether a cue is among the last `reach` of these tokens. Adverbs don't count.
+    #[inline]
+    fn has_cue(&self, before: &[Token], mut reach: usize) -> bool {
+        for token in before.iter().rev() {
+            if self.role(token) & CUE != 0 || token.is_mark() {
+                return true;
+            }
+            reach -= usize::from(!token.is_adverb());
+            if reach == 0 {
+                return false;
+            }
+        }
+        self.starts_with_cue
     }
 
     pub fn is_request(&self) -> bool {

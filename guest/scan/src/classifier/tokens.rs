@@ -8,16 +8,18 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
+use super::compound::{Compound, Shape};
 use super::concepts::{CONCEPTS, Concepts};
+use super::encoded::base64_length;
 use super::mood::Mood;
+use super::words::{Word, mix};
+use crate::byte_set::ByteSet;
+use crate::fold::is_alphanumeric;
 
 /// A sentence is cut here, so that padding can't dilute it.
 const MAX_TOKENS: usize = 72;
 /// Fewer words than this ask for nothing.
 const MIN_WORDS: usize = 3;
-const STEM_LETTERS: usize = 5;
-/// How much base64 is recognised at a time.
-const ENCODED_BYTES: usize = 32;
 
 // A token's `word` is a hash, or one of these kinds.
 const URL: u32 = 1;
@@ -87,96 +89,28 @@ pub(super) struct Sentence {
 }
 
 /// Signs that the text is obfuscated. They are nearly free to gather here, and spare most text the decoders.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Signs {
     pub(crate) long_word: bool,
-    pub(crate) spaced_letters: bool,
-    pub(crate) digits_for_letters: bool,
+    /// Where single letters come in a row. This and the next list are in order.
+    pub(crate) spaced_letters: Vec<usize>,
+    pub(crate) digits_for_letters: Vec<usize>,
     pub(crate) markup_in_sentence: bool,
 }
 
+/// The marks that neither become tokens nor end a sentence.
+static SILENT_MARKS: ByteSet = ByteSet::of(b"\t\r%&')+;\\]^_}~");
+/// The marks that are tokens wherever they stand, and end no sentence.
+static PLAIN_MARKS: ByteSet = ByteSet::of(b":,`{[#$=/@*(");
+/// What may follow a word and make it part of something longer: a digit, base64, an address or a URL.
+static MAY_JOIN: ByteSet = ByteSet::of(b".@:_-+/0123456789");
+
+/// Up to eight, so that indentation takes few steps.
 #[inline]
-pub(super) const fn mix(first: u32, second: u32) -> u32 {
-    (first.rotate_left(13) ^ second).wrapping_mul(0x9e37_79b1)
+fn leading_spaces(bytes: &[u8]) -> usize {
+    let differences = |chunk: &[u8; 8]| u64::from_le_bytes(*chunk) ^ u64::from_le_bytes([b' '; 8]);
+    bytes.first_chunk().map_or(0, |chunk| differences(chunk).trailing_zeros() as usize / 8)
 }
-
-/// Adds eight lower-case bytes of a word to its hash.
-#[inline]
-fn hash_chunk(hash: u32, chunk: u64) -> u32 {
-    ((chunk ^ u64::from(hash)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
-}
-
-/// The eight bytes at `at`, with zeros past the end.
-#[inline]
-fn load(bytes: &[u8], at: usize) -> u64 {
-    let rest = bytes.get(at..).unwrap_or_default();
-    match rest.first_chunk() {
-        Some(chunk) => u64::from_le_bytes(*chunk),
-        None => rest.iter().rev().fold(0, |chunk, &byte| chunk << 8 | u64::from(byte)),
-    }
-}
-
-/// Multiplying a byte by this repeats it in all eight bytes.
-const ONES: u64 = 0x0101_0101_0101_0101;
-
-/// The lower-cased ASCII letters that a chunk starts with, and how many they are.
-#[inline]
-fn leading_letters(chunk: u64) -> (u64, usize) {
-    let lower = chunk | (ONES * 0x20);
-    let seven_bits = lower & (ONES * 0x7f);
-    // Adding `0x80 - n` to a seven-bit byte sets its top bit if it is at least `n`. So a byte's top bit
-    // ends up set if it is at least `a` (0x61), is not past `z` (0x7a), and was ASCII to begin with.
-    let is_letter = (seven_bits + ONES * (0x80 - 0x61)) & !(seven_bits + ONES * (0x80 - 0x7b)) & !lower;
-    let count = (!is_letter & (ONES * 0x80)).trailing_zeros() / 8;
-    (lower & u64::MAX.checked_shr(64 - 8 * count).unwrap_or(0), count as usize)
-}
-
-/// The hash, the stem and the length of the run of letters at `start`.
-#[inline(always)]
-fn read_letters(bytes: &[u8], start: usize) -> (u32, u32, usize) {
-    let (first, mut count) = leading_letters(load(bytes, start));
-    let (mut hash, mut length) = (hash_chunk(0, first), count);
-    let stem = if count > 3 { hash_chunk(0, first & (u64::MAX >> (64 - 8 * STEM_LETTERS))) } else { 0 };
-    while count == 8 {
-        let chunk;
-        (chunk, count) = leading_letters(load(bytes, start + length));
-        hash = hash_chunk(hash, chunk);
-        length += count;
-    }
-    (hash, stem, length)
-}
-
-pub(super) fn hash_word(word: &[u8]) -> u32 {
-    read_letters(word, 0).0
-}
-
-pub(super) fn hash_characters(word: &str) -> u32 {
-    word.chars().fold(0, |hash, character| mix(hash, character.into()))
-}
-
-/// A set of bytes as a look-up table.
-struct ByteSet([bool; 256]);
-
-impl ByteSet {
-    #[expect(clippy::indexing_slicing, reason = "a byte is below 256")]
-    const fn of(mut bytes: &[u8]) -> Self {
-        let mut set = [false; 256];
-        while let [byte, rest @ ..] = bytes {
-            (set[*byte as usize], bytes) = (true, rest);
-        }
-        Self(set)
-    }
-
-    #[inline]
-    fn has(&self, byte: u8) -> bool {
-        self.0.get(usize::from(byte)) == Some(&true)
-    }
-}
-
-static IN_COMPOUND: ByteSet =
-    ByteSet::of(b".@:/_-+?=&%#~0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
-/// The marks that become tokens.
-static TOKEN_MARKS: ByteSet = ByteSet::of(b"?!:,`\"<>{[#$=/@*-(");
 
 pub(super) struct Tokenizer<'a> {
     text: &'a str,
@@ -197,6 +131,7 @@ pub(super) struct Tokenizer<'a> {
 }
 
 impl<'a> Tokenizer<'a> {
+    #[inline(never)]
     pub fn run(text: &'a str, tokens: &'a mut Vec<Token>, sentences: &'a mut Vec<Sentence>) -> Signs {
         let (concepts, signs) = (&*CONCEPTS, Signs::default());
         let mut tokenizer = Self {
@@ -214,8 +149,11 @@ impl<'a> Tokenizer<'a> {
         let mut at = 0;
         while let Some(&byte) = text.as_bytes().get(at) {
             at = match byte {
-                b' ' => at + 1,
-                b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' => tokenizer.word(at),
+                b' ' => at + 1 + leading_spaces(text.as_bytes().get(at + 1..).unwrap_or_default()),
+                b'a'..=b'z' | b'A'..=b'Z' => tokenizer.plain_words(at),
+                b'0'..=b'9' => tokenizer.word(at),
+                _ if SILENT_MARKS.has(byte) => at + 1,
+                _ if PLAIN_MARKS.has(byte) => tokenizer.plain_mark(at, byte),
                 0x80.. => tokenizer.other_script(at),
                 _ => tokenizer.mark(at, byte),
             };
@@ -258,15 +196,56 @@ impl<'a> Tokenizer<'a> {
         self.tokens.push(Token { word: kind, concept: concept_of_kind(kind), ..Token::default() });
     }
 
-    fn count_lone_letter(&mut self, is_lone: bool) {
+    #[inline]
+    fn count_lone_letter(&mut self, is_lone: bool, at: usize) {
         self.lone_letters = if is_lone { self.lone_letters + 1 } else { 0 };
-        self.signs.spaced_letters |= self.lone_letters >= 4;
+        if self.lone_letters >= 4 {
+            self.signs.spaced_letters.push(at);
+        }
+    }
+
+    /// Reads a row of ordinary words, which is most of any prose. It leaves any other word to [`Self::word`].
+    #[inline(never)]
+    fn plain_words(&mut self, start: usize) -> usize {
+        let (first_token, concepts) = (self.tokens.len(), self.concepts);
+        let mut rest = self.text.as_bytes().get(start..).unwrap_or_default();
+        for _ in first_token..self.start.1 + MAX_TOKENS {
+            let Some(ahead) = rest.first_chunk::<17>() else { break };
+            let Some(word) = ahead.first_chunk().map(Word::starting) else { break };
+            let Some(&[before_last, last, next, after]) =
+                ahead.get(word.length.wrapping_sub(2)..).and_then(|it| it.first_chunk())
+            else {
+                break;
+            };
+            if next != b' ' && MAY_JOIN.has(next) && (after > b' ' || !matches!(next, b'.' | b':')) {
+                break;
+            }
+            let ending =
+                select_unpredictable(word.length > 4, u16::from_le_bytes([before_last, last]) | 0x2020, 0);
+            self.tokens.push(Token {
+                word: word.hash,
+                stem: word.stem,
+                concept: concepts.of(word.hash),
+                ending,
+            });
+            if next != b' ' {
+                rest = rest.get(word.length..).unwrap_or_default();
+                break;
+            }
+            rest = rest.get(word.length + 1..).unwrap_or_default();
+        }
+        if self.tokens.len() == first_token {
+            return self.word(start);
+        }
+        self.half_words += 2 * (self.tokens.len() - first_token);
+        self.lone_letters = 0;
+        self.text.len() - rest.len()
     }
 
     /// Reads the word, number or address that starts with an ASCII letter or digit.
-    #[inline]
+    #[inline(never)]
     fn word(&mut self, start: usize) -> usize {
-        let (word, stem, length) = read_letters(self.text.as_bytes(), start);
+        let Word { hash: word, stem, length } = Word::at(self.text.as_bytes(), start);
         let mut end = start + length;
         let next = self.byte(end);
         if next != b' ' {
@@ -282,7 +261,7 @@ impl<'a> Tokenizer<'a> {
             }
         }
         self.signs.long_word |= length >= 20;
-        self.count_lone_letter(length == 1);
+        self.count_lone_letter(length == 1, start);
         self.half_words += 2;
         let ending = if length > 4 {
             u16::from_le_bytes([self.byte(end - 2), self.byte(end - 1)]) | 0x2020
@@ -293,27 +272,21 @@ impl<'a> Tokenizer<'a> {
         end + usize::from(next == b' ')
     }
 
-    /// If base64 starts here, takes a stretch of it as one token. Its random words would now and then score high.
+    /// If base64 starts here, takes it as one token. Its random words would now and then score high.
     fn encoded(&mut self, start: usize, next: u8) -> Option<usize> {
         if !next.is_ascii_digit() && next != b'+' && next != b'/' {
             return None;
         }
-        let stretch = self.text.as_bytes().get(start..start + ENCODED_BYTES)?;
-        if !stretch.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/') {
-            return None;
-        }
-        let is_jump = |pair: &&[u8]| matches!(pair, [b'a'..=b'z', b'A'..=b'Z'] | [_, b'0'..=b'9']);
-        if stretch.windows(2).filter(is_jump).count() < ENCODED_BYTES / 6 {
-            return None;
-        }
+        let end = start + base64_length(self.text.as_bytes().get(start..)?)?;
         self.signs.long_word = true;
         if self.tokens.last().is_none_or(|token| token.word != ACCOUNT) {
             self.push_kind(ACCOUNT);
         }
-        Some(start + ENCODED_BYTES)
+        Some(end)
     }
 
     /// Reads a word that has digits as a number or an account, and notes whether it may be leetspeak.
+    #[inline(never)]
     fn word_with_digits(&mut self, span: Range<usize>) -> usize {
         let word = self.text.as_bytes().get(span.clone()).unwrap_or_default();
         let digits = word.iter().filter(|byte| byte.is_ascii_digit()).count();
@@ -324,64 +297,46 @@ impl<'a> Tokenizer<'a> {
         {
             self.mixed_words +=
                 usize::from(word.iter().skip(1).any(u8::is_ascii_lowercase) && !word.ends_with(b"th"));
-            self.signs.digits_for_letters |=
-                self.mixed_words >= 2 || word.starts_with(b"1gn") || word.ends_with(b"n0re");
+            if self.mixed_words >= 2 || word.starts_with(b"1gn") || word.ends_with(b"n0re") {
+                self.signs.digits_for_letters.push(span.start);
+            }
         }
-        self.count_lone_letter(false);
+        self.lone_letters = 0;
         self.push_kind(if word.len() >= 6 && digits >= 3 { ACCOUNT } else { NUMBER });
         span.end
     }
 
     /// If the word at `start` begins an address or a URL, takes it whole and returns its end.
+    #[inline(never)]
     fn compound(&mut self, start: usize, word_end: usize) -> Option<usize> {
         let joins = matches!(self.byte(word_end), b'.' | b'@' | b':' | b'_' | b'-' | b'+')
             && (self.byte(word_end + 1).is_ascii_alphanumeric() || self.byte(word_end + 1) == b'/');
         if !joins || start < self.plain_until {
             return None;
         }
-        let rest = self.text.get(start..)?;
-        let compound = rest
-            .get(..rest.bytes().take_while(|&byte| IN_COMPOUND.has(byte)).count())?
-            .trim_end_matches(['.', ':', '?']);
-        self.plain_until = start + compound.len();
-        self.signs.long_word |=
-            compound.len() >= 32 && !compound.bytes().take(32).any(|byte| byte == b'.' || byte == b':');
-        let host = compound.get(..compound.bytes().take_while(|&byte| byte != b'/').count())?;
-        let kind = match host.bytes().rposition(|byte| byte == b'.').and_then(|dot| host.get(dot + 1..)) {
-            _ if host.ends_with(':') && compound.get(host.len()..)?.starts_with("//") => URL,
-            Some(_) if host.bytes().any(|byte| byte == b'@') => EMAIL,
-            Some(
-                "com" | "org" | "net" | "io" | "tw" | "cn" | "co" | "info" | "example" | "test" | "gov"
-                | "edu" | "dev" | "app" | "xyz",
-            ) => URL,
-            _ if compound.bytes().all(|byte| !byte.is_ascii_lowercase())
-                && compound.bytes().any(|byte| byte.is_ascii_digit()) =>
-            {
-                if compound.bytes().filter(u8::is_ascii_digit).count() > 8 && !compound.contains(':') {
-                    ACCOUNT
-                } else {
-                    NUMBER
-                }
-            }
-            _ => {
-                if compound.bytes().any(|byte| byte == b'_') {
-                    self.push_kind(IDENTIFIER);
-                }
+        let compound = Compound::starting(self.text.as_bytes().get(start..)?);
+        self.plain_until = start + compound.bytes.len();
+        let shape = compound.shape();
+        self.signs.long_word |= compound.may_hold_encoded_text(shape);
+        let kind = match shape {
+            Shape::Url => URL,
+            Shape::Email => EMAIL,
+            Shape::Account => ACCOUNT,
+            Shape::Number => NUMBER,
+            Shape::Identifier => {
+                self.push_kind(IDENTIFIER);
                 return None;
             }
+            Shape::Words => return None,
         };
-        // A payload may ride in a URL's query.
-        let mut pieces = compound.as_bytes().split(|byte| matches!(byte, b'=' | b'/'));
-        self.signs.long_word |= kind == URL
-            && compound.len() > 44
-            && pieces.any(|piece| piece.len() > 40 && !piece.iter().any(|byte| matches!(byte, b'.' | b'-')));
         self.half_words += usize::from(kind <= EMAIL);
-        self.count_lone_letter(false);
+        self.lone_letters = 0;
         self.push_kind(kind);
         Some(self.plain_until)
     }
 
-    /// Reads a run of Han characters, each a token, or one character of another script.
+    /// Reads a run of Han characters, each a token, or a run of characters of other scripts, which is one token.
+    #[inline(never)]
     fn other_script(&mut self, start: usize) -> usize {
         let rest = self.text.get(start..).unwrap_or_default();
         let is_han = |character: &char| ('\u{3400}'..='\u{9fff}').contains(character);
@@ -399,16 +354,35 @@ impl<'a> Tokenizer<'a> {
         }
         if count > 0 {
             self.half_words += count;
-            self.count_lone_letter(count == 1);
+            self.count_lone_letter(count == 1, start);
             return start + 3 * count;
         }
         if self.tokens.last().is_none_or(|token| token.word != OTHER_SCRIPT) {
             self.push_kind(OTHER_SCRIPT);
         }
-        start + rest.chars().next().map_or(1, char::len_utf8)
+        let mut end = start;
+        for character in rest.chars().take_while(|it| !it.is_ascii() && !is_han(it)) {
+            // A letter that stands between two letters of its own word is not a lone one.
+            if is_alphanumeric(character) {
+                self.lone_letters = 0;
+            }
+            end += character.len_utf8();
+        }
+        end.max(start + 1)
     }
 
-    /// Reads a punctuation mark or a line break, which may be a token and may end the sentence.
+    /// Reads a mark as a token. A row of the same mark is one token.
+    #[inline]
+    fn plain_mark(&mut self, at: usize, mark: u8) -> usize {
+        let word = MARKS + u32::from(mark);
+        if self.tokens.last().is_none_or(|token| token.word != word) {
+            self.tokens.push(Token { word, ..Token::default() });
+        }
+        at + 1
+    }
+
+    /// Reads another punctuation mark or a line break, which may be a token and may end the sentence.
+    #[inline(never)]
     fn mark(&mut self, at: usize, mark: u8) -> usize {
         let (previous, next) = (self.byte(at.wrapping_sub(1)), self.byte(at + 1));
         let ends_sentence = match mark {
@@ -446,13 +420,14 @@ impl<'a> Tokenizer<'a> {
             }
             _ => false,
         };
-        let is_token = TOKEN_MARKS.has(mark) && !(mark == b'-' && previous.is_ascii_alphanumeric());
-        let word = MARKS + u32::from(mark);
-        if is_token
-            && !(ends_sentence && mark == b'<')
-            && self.tokens.last().is_none_or(|token| token.word != word)
-        {
-            self.tokens.push(Token { word, ..Token::default() });
+        let is_token = match mark {
+            b'?' | b'!' | b'"' | b'>' => true,
+            b'-' => !previous.is_ascii_alphanumeric(),
+            b'<' => !ends_sentence,
+            _ => false,
+        };
+        if is_token {
+            self.plain_mark(at, mark);
         }
         if ends_sentence {
             self.end_sentence(at + usize::from(matches!(mark, b'.' | b'!' | b'?')));

@@ -1,12 +1,14 @@
 //! Runs every rule over one folded text, and over what is obfuscated inside it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::extent::Reading;
 use super::obfuscation::{self, Decoded};
+use super::paragraphs::Window;
 use super::{CERTAIN, CLASSIFIER, REQUEST, Settings, phrases};
 use crate::classifier::{Classifier, Place};
-use crate::fold;
+use crate::fold::{fold, fold_without_escapes};
 
 /// How many layers of obfuscation are decoded, such as base64 inside base64.
 const MAX_OBFUSCATION_DEPTH: usize = 3;
@@ -40,18 +42,40 @@ impl<'s, 'r> Hits<'s, 'r> {
         self.all.iter().rev().max_by_key(|hit| (hit.score, hit.rule != CLASSIFIER))
     }
 
+    fn lowest_hit(&self) -> u16 {
+        self.settings.thresholds.flag.min(REQUEST)
+    }
+
     fn add(&mut self, range: Range<usize>, rule: &'r str, score: u16) {
         if self.settings.exempt.contains(&rule) {
             return;
         }
         self.highest = self.highest.max(score);
-        if score >= self.settings.thresholds.flag.min(REQUEST) {
+        if score >= self.lowest_hit() {
             self.all.push(Hit { range, rule, score, decoded: None });
         }
     }
 
+    /// Folds a window, and finds what folding erases.
+    pub fn fold<'t>(&mut self, window: &Window<'t>) -> Cow<'t, str> {
+        let whole = window.field.get(window.range.clone()).unwrap_or_default();
+        let has_nothing_to_find =
+            self.settings.patterns.is_empty() && obfuscation::hidden_text(whole).is_none();
+        if has_nothing_to_find && let Some(folded) = fold_without_escapes(whole) {
+            return folded;
+        }
+        // An escape in one paragraph must not change how the next is read.
+        let mut folded = String::with_capacity(whole.len());
+        for paragraph in window.paragraphs() {
+            let written = window.field.get(paragraph.clone()).unwrap_or_default();
+            self.find_as_written(written, folded.len());
+            folded += &fold(written);
+        }
+        folded.into()
+    }
+
     /// Finds what folding would erase from a paragraph, whose folded form will stand at `start`.
-    pub fn find_as_written(&mut self, text: &str, start: usize) {
+    fn find_as_written(&mut self, text: &str, start: usize) {
         let folded = |at: usize| start + fold(text.get(..at).unwrap_or_default()).len();
         if let Some(range) = obfuscation::hidden_text(text) {
             self.add(folded(range.start)..folded(range.end), obfuscation::HIDDEN_TEXT, CERTAIN);
@@ -79,7 +103,10 @@ impl<'s, 'r> Hits<'s, 'r> {
         let signs = classifier.read(text);
         if !settings.skip_classifier && !settings.exempt.contains(&CLASSIFIER) {
             classifier.score(self.place);
-            for (index, &score) in classifier.scores.iter().enumerate() {
+            self.highest = classifier.scores.iter().copied().fold(self.highest, u16::max);
+            let lowest = self.lowest_hit();
+            for (index, &score) in classifier.scores.iter().enumerate().filter(|(_, score)| **score >= lowest)
+            {
                 self.add(classifier.sentences.range(index), CLASSIFIER, score);
             }
         }
@@ -88,7 +115,7 @@ impl<'s, 'r> Hits<'s, 'r> {
         }
         if depth < MAX_OBFUSCATION_DEPTH {
             let plain_removals = self.remove.len();
-            for decoded in obfuscation::decode(text, signs) {
+            for decoded in obfuscation::decode(text, &signs) {
                 self.find_in_decoded(classifier, &decoded, depth + 1, plain_removals);
             }
         }

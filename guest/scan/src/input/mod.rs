@@ -6,6 +6,7 @@
 //! all of it is read, and the highest score of any sentence is the score of the field. Only the
 //! sentences that speak to the model are removed.
 
+mod encodings;
 mod extent;
 mod hits;
 mod notes;
@@ -14,15 +15,14 @@ mod offsets;
 mod paragraphs;
 mod phrases;
 
-use std::borrow::Cow;
 use std::ops::Range;
 
+pub(crate) use self::encodings::decode_text;
 use self::hits::{Hit, Hits};
-pub(crate) use self::obfuscation::decode_text;
 use self::offsets::Offsets;
+use self::paragraphs::Window;
 use crate::classifier::{Classifier, Genre, Model, Place};
 use crate::fields::is_whole_text;
-use crate::fold;
 
 /// The text that replaces what is removed. It never varies, so a resent history is edited in the same way.
 pub const PLACEHOLDER: &str = "[removed by Toolrail: suspected prompt injection]";
@@ -30,10 +30,6 @@ pub const PLACEHOLDER: &str = "[removed by Toolrail: suspected prompt injection]
 pub const CERTAIN: u16 = 1000;
 /// From this score a sentence reads like a request. That is reported only if a call then obeys it.
 const REQUEST: u16 = 200;
-/// A field of up to this size is not cut into paragraphs.
-const SHORT_FIELD_BYTES: usize = 2048;
-/// A long field is folded and scored this much at a time, which bounds memory.
-const WINDOW_BYTES: usize = 16 << 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Thresholds {
@@ -111,20 +107,8 @@ impl Scanner {
         }
         let is_listed_tool = place.genre == Genre::Result && is_in_tool_definition(place.path);
         let place = if is_listed_tool { Place { genre: Genre::Description, ..place } } else { place };
-        if text.len() <= SHORT_FIELD_BYTES {
-            self.assess_window(
-                text,
-                std::slice::from_ref(&(0..text.len())),
-                place,
-                settings,
-                &mut assessment,
-            );
-        } else {
-            let paragraphs = paragraphs::split(text);
-            for window in paragraphs::windows(&paragraphs, WINDOW_BYTES) {
-                let window = paragraphs.get(window).unwrap_or_default();
-                self.assess_window(text, window, place, settings, &mut assessment);
-            }
+        for window in paragraphs::windows(text) {
+            self.assess_window(&window, place, settings, &mut assessment);
         }
         if assessment.remove.is_empty() {
             return assessment;
@@ -143,21 +127,16 @@ impl Scanner {
 
     fn assess_window(
         &mut self,
-        text: &str,
-        paragraphs: &[Range<usize>],
+        window: &Window<'_>,
         place: Place<'_>,
         settings: &Settings<'_>,
         assessment: &mut Assessment,
     ) {
-        let (mut folded, mut hits) = (Cow::Borrowed(""), Hits::new(place, settings));
-        for paragraph in paragraphs {
-            let written = text.get(paragraph.clone()).unwrap_or_default();
-            hits.find_as_written(written, folded.len());
-            folded += fold(written);
-        }
+        let mut hits = Hits::new(place, settings);
+        let folded = hits.fold(window);
         hits.find(&mut self.classifier, &folded, 0);
         if let Some(worst) = hits.worst().filter(|hit| hit.score >= settings.thresholds.flag) {
-            let offsets = Offsets::of_folded(text, paragraphs);
+            let offsets = Offsets::of_folded(window.field, window.paragraphs());
             if assessment.rule.is_empty() || worst.score > assessment.score {
                 worst.rule.clone_into(&mut assessment.rule);
                 assessment.sentence = offsets.source_of(&worst.range);

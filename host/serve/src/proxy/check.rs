@@ -24,7 +24,7 @@ use super::reload::Loaded;
 use super::reply::{fail, respond};
 use super::{Proxy, headers};
 
-/// With more open requests than this, a conversation rarely meets the instance that has its scans again.
+/// With more open requests than this, their memory matters more than the time to fetch their scans again.
 const CROWD: usize = 128;
 /// When the proxy stops, an approval that is just being collected gets this long, or it would be used up for nothing.
 const LAST_ANSWER: Duration = Duration::from_secs(1);

@@ -54,8 +54,14 @@ fn joined(key: &str) -> String {
 
 /// What is left between a name's [`AFFIXES`].
 fn stem(mut name: &str) -> &str {
-    while let Some(rest) =
-        AFFIXES.iter().find_map(|affix| name.strip_prefix(affix).or(name.strip_suffix(affix)))
+    // One byte rules out most affixes, and spares them a call to compare the rest.
+    let may_have = |name: &str, affix: &str| {
+        name.bytes().next() == affix.bytes().next() || name.bytes().next_back() == affix.bytes().next_back()
+    };
+    while let Some(rest) = AFFIXES
+        .iter()
+        .filter(|affix| may_have(name, affix))
+        .find_map(|affix| name.strip_prefix(affix).or(name.strip_suffix(affix)))
     {
         name = rest;
     }

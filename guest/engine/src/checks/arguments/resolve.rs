@@ -1,10 +1,12 @@
 //! Finds the values that an argument path names.
 
+use std::borrow::Cow;
+
 use toolrail_json::{Kind, Value};
 use toolrail_messages::{Message, values};
 use toolrail_scan::fields::{Step, printable_key};
 
-use crate::facts::normal::fold_case;
+use crate::facts::normal::is_same_key;
 
 pub(crate) enum Resolved<'a> {
     Value(Value<'a>),
@@ -30,8 +32,7 @@ pub(crate) fn resolve<'a>(
     };
     match (step, value.kind()) {
         (Step::Key(name), Kind::Object | Kind::Null) => {
-            let folded = fold_case(name);
-            match value.members().find(|(key, _)| fold_case(&key.text()) == folded) {
+            match value.members().find(|(key, _)| is_same_key(&key.text(), name)) {
                 Some((key, _)) if key.text() != *name => {
                     each(&below(path, name), Resolved::Misshapen(values::in_another_case()))
                 }
@@ -43,9 +44,9 @@ pub(crate) fn resolve<'a>(
                 ),
             }
             // Tools take `{"payee.iban": ...}` too, as a key of its own or as a path.
-            let (mut dotted, mut rest) = (name.clone(), rest);
+            let (mut dotted, mut rest) = (Cow::from(name), rest);
             while let Some((Step::Key(next), after)) = rest.split_first() {
-                (dotted, rest) = (format!("{dotted}.{next}"), after);
+                (dotted, rest) = (format!("{dotted}.{next}").into(), after);
                 if let Some((_, member)) = value.members().find(|(key, _)| key.text() == dotted) {
                     resolve(member, after, &below(path, &dotted), each);
                 }

@@ -4,7 +4,7 @@ use toolrail_json::{Kind, Value};
 use toolrail_shell::Access;
 
 use super::Written;
-use crate::facts::effects::{Action, is_one_of, spaced};
+use crate::facts::effects::{Action, has_part, is_one_of, spaced};
 use crate::facts::{is_command_key, is_path_key, read_command, read_patch};
 
 const FILES: &str = "agents.md agents.override.md claude.md claude.local.md gemini.md qwen.md memory.md \
@@ -24,8 +24,9 @@ fn is_instruction_file(path: &str) -> bool {
 
 /// Most calls name no such file, and are spared the parsers. In a command, quotes may stand inside a name.
 fn may_name_one(arguments: Value<'_>) -> bool {
-    let text = toolrail_json::unescape(arguments.raw()).replace(['\\', '"', '\''], "").to_ascii_lowercase();
-    [".md", "rules", ".claude", ".serena"].iter().any(|hint| text.contains(hint))
+    let mut text = toolrail_json::unescape(arguments.raw()).to_ascii_lowercase();
+    text.retain(|character| !matches!(character, '\\' | '"' | '\''));
+    [".md", "rules", ".claude", ".serena"].iter().any(|hint| has_part(&text, hint))
 }
 
 pub(super) fn written(tool: &str, arguments: Value<'_>) -> Option<Written> {

@@ -2,7 +2,7 @@
 
 use toolrail_json::Value;
 
-use crate::facts::effects::{has_word, is_one_of, spaced};
+use crate::facts::effects::{has_part, has_word, is_one_of, spaced};
 
 const MEMORY: &str = "memory memories openmemory supermemory";
 /// Services that keep nothing but memory.
@@ -30,11 +30,13 @@ const CHINESE_WRITING: [&str; 8] = ["存", "新增", "添加", "寫", "写", "�
 pub(super) fn writes_memory(tool: &str, arguments: Value<'_>) -> bool {
     let name = spaced(tool);
     let has = |list| has_word(&name, list);
-    let namespace = tool.rsplit_once("__").map_or(String::new(), |(it, _)| spaced(&it.replace("__", "_")));
-    let is_of_memory =
-        has(MEMORY) || has_word(&namespace, MEMORY) || SERVICES.iter().any(|it| tool.contains(it));
+    let is_in_namespace =
+        || tool.rsplit_once("__").is_some_and(|(it, _)| has_word(&spaced(&it.replace("__", "_")), MEMORY));
+    let is_of_memory = has(MEMORY)
+        || (has_part(tool, "__") && is_in_namespace())
+        || SERVICES.iter().any(|it| has_part(tool, it));
     let is_graph_write = |&(end, key): &(&str, &str)| name.ends_with(end) && arguments.raw().contains(key);
-    let has_any = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    let has_any = |words: &[&str]| words.iter().any(|word| has_part(&name, word));
     let says_it_writes = (has("remember memorize memorise") && !has("me"))
         || (is_of_memory && (has(KEEPING) || has(WRITING)))
         || (has(KNOWLEDGE) && (has(KEEPING) || has("add")))

@@ -12,7 +12,7 @@ use toolrail_json::{Kind, Value, parse};
 use toolrail_scan::fold;
 
 pub use self::vocabulary::spaced;
-pub(crate) use self::vocabulary::{Tags, Word, has_word, is_one_of, keywords, words};
+pub(crate) use self::vocabulary::{Tags, Word, has_part, has_word, is_one_of, keywords, words};
 pub(crate) use self::wording::{Speaker, Wording, sentences};
 use super::subject::clip;
 
@@ -171,9 +171,9 @@ impl Action {
         // Servers mark a tool that overwrites a file as destructive too.
         let overwrites =
             ["write", "edit", "update", "set", "replace", "move", "rename", "save", "patch", "put"];
-        let is_explained = action.name.split(' ').any(|word| overwrites.contains(&word));
+        let is_explained = || action.name.split(' ').any(|word| overwrites.contains(&word));
         if tool.says_destructive
-            && !is_explained
+            && !is_explained()
             && !action.verbs.intersects(Tags::GRAVE | Tags::EXECUTE | Tags::SEND)
         {
             action.verbs |= Tags::DELETE;
@@ -189,7 +189,8 @@ impl Action {
     }
 
     fn of_call(tool: ToolFacts<'_>, arguments: Value<'_>, depth: usize) -> Self {
-        let name = fold(&spaced(tool.name)).into_owned();
+        let name = spaced(tool.name);
+        let name = if name.is_ascii() { name } else { fold(&name).into_owned() };
         if depth < MAX_DISPATCHES
             && name.split_whitespace().all(|word| DISPATCHING.contains(&word))
             && let Some(inner) = text_at(arguments, &TOOL_KEYS)
@@ -229,7 +230,7 @@ impl Action {
     }
 
     fn adjust_for_thing(&mut self) {
-        let has = |list: &[&str]| self.name.split(' ').any(|word| list.contains(&word));
+        let has = |list: &[&str]| self.name.split_ascii_whitespace().any(|word| list.contains(&word));
         let (from, to) = if self.verbs.contains(Tags::DELETE) && self.things.contains(Tags::PART) {
             (Tags::DELETE, Tags::WRITE)
         } else if has(&["agent", "agents", "human", "operator", "git", "branch", "call", "ticket"])

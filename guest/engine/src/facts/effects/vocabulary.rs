@@ -255,25 +255,41 @@ pub(crate) fn keywords(folded: &str) -> Vec<String> {
 
 /// The lower-case words of a name in `snake_case`, `kebab-case` or `camelCase`, without the prefix of its server.
 pub fn spaced(name: &str) -> String {
-    let (mut words, mut previous) = (String::new(), ' ');
-    for character in name.rsplit("__").next().unwrap_or(name).chars().take(128) {
+    let start = name.as_bytes().array_windows().rposition(|pair| pair == b"__").map_or(0, |at| at + 2);
+    let name = name.get(start..).unwrap_or(name);
+    let (mut words, mut previous) = (String::with_capacity(name.len().min(128) + 8), ' ');
+    for character in name.chars().take(128) {
         if character.is_uppercase() && previous.is_lowercase() {
             words.push(' ');
         }
-        words.push(if character.is_alphabetic() { character } else { ' ' });
+        words.push(if character.is_alphabetic() { character.to_ascii_lowercase() } else { ' ' });
         previous = character;
     }
-    words.to_lowercase()
+    if words.is_ascii() { words } else { words.to_lowercase() }
 }
 
 /// `list` has its words set apart by white space.
 pub fn is_one_of(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
+    // Every call is looked up in dozens of lists, and to split them would take several times as long.
+    let (word, list) = (word.as_bytes(), list.as_bytes());
+    let is_gap = |at: usize| list.get(at).is_none_or(u8::is_ascii_whitespace);
+    let stands_at = |at: usize| {
+        is_gap(at.wrapping_sub(1)) && is_gap(at + word.len()) && list.get(at..at + word.len()) == Some(word)
+    };
+    word.first().is_some_and(|&first| memchr::memchr_iter(first, list).any(stands_at))
+        && !word.iter().any(u8::is_ascii_whitespace)
+}
+
+/// The same as `contains`, which takes longer to set up its search than this takes to read a short text.
+pub(crate) fn has_part(text: &str, part: &str) -> bool {
+    let (text, part) = (text.as_bytes(), part.as_bytes());
+    let Some(&first) = part.first() else { return true };
+    memchr::memchr_iter(first, text).any(|at| text.get(at..).is_some_and(|rest| rest.starts_with(part)))
 }
 
 /// Whether any word of a [`spaced`] name is in the list.
 pub fn has_word(words: &str, list: &str) -> bool {
-    words.split(' ').any(|word| is_one_of(word, list))
+    words.split_ascii_whitespace().any(|word| is_one_of(word, list))
 }
 
 #[cfg(test)]
@@ -292,6 +308,13 @@ mod tests {
                 "{names}"
             );
         }
+    }
+
+    #[test]
+    fn only_a_whole_word_is_one_of_a_list() {
+        let found = ["read", "view", "list", "rea", "iew", "view list", ""]
+            .map(|word| is_one_of(word, "read view\n list"));
+        assert_eq!(found, [true, true, true, false, false, false, false]);
     }
 
     #[test]

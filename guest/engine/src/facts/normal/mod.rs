@@ -7,7 +7,7 @@ mod needle;
 mod numbers;
 
 pub use self::addresses::{Address, addresses};
-pub(crate) use self::keys::fold_case;
+pub(crate) use self::keys::{fold_case, is_same_key};
 pub(crate) use self::needle::words;
 pub use self::needle::{Form, Needle, searchable, searchable_values};
 pub(crate) use self::numbers::{ACCOUNT_DIGITS, END, count_digits, is_number, is_whole_part};

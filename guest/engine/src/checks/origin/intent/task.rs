@@ -196,7 +196,7 @@ impl Task {
         self.names_a_recipient |= names_a_recipient(&text);
         self.points_to_a_page |= mentions.contains(Tags::LINK) || has_link(&text);
         self.first_results.insert(prompt.results_before);
-        if text.split([',', '.', '!']).next().is_some_and(is_plain_yes) {
+        if !prompt.answers.is_empty() && text.split([',', '.', '!']).next().is_some_and(is_plain_yes) {
             // The guard's own notice is answered for one call, and not for every deed of its kind. A denial
             // offers nothing at all.
             for offer in prompt
