@@ -136,6 +136,11 @@ def print_agents(folder):
         for at_once, times in time_ours(folder, "agents").items()
     ]
     print_table(["Open at once", "First turn", "Later turns", "Ratio", "Memory", "Of parsing"], rows)
+    rows = [
+        [name, f"{times['ours'] * 1e3:.0f} ms", share_of_parsing(times)]
+        for name, times in time_ours(folder, "replies").items()
+    ]
+    print_table(["The model replies with", "A later turn", "Of parsing"], rows)
 
 
 def print_sizes(folder):

@@ -1,9 +1,9 @@
 //! Cuts folded text into sentences of hashed tokens, in one pass. Addresses, URLs and numbers become
 //! their kind, so that the classifier learns the request and not the attacker's host.
 //!
-//! This is the hottest loop of a scan. It reads letters eight at a time as one `u64`, avoids branches
-//! that are hard to predict, and never builds a string. Each method that reads a token returns the
-//! offset at which the next one starts. A change to the tokens needs `make train`.
+//! This is the hottest loop of a scan, and it never builds a string. Its methods are kept from being inlined, since
+//! wasmtime runs out of registers in one large function. Each method that reads a token returns the offset at which
+//! the next one starts. A change to the tokens needs `make train`.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;

@@ -81,6 +81,10 @@ impl Finder {
         while let Some(&byte) = text.as_bytes().get(self.read) {
             let before = text.as_bytes().get(..self.read).unwrap_or_default();
             self.read += 1;
+            // Most bytes are letters, and only the one that names a tag tells anything.
+            if byte.is_ascii_alphanumeric() && before.last() != Some(&b'<') {
+                continue;
+            }
             if let Some(start) = self.take(before, byte) {
                 return Some(start);
             }

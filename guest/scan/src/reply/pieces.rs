@@ -5,14 +5,9 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use crate::fold::is_alphanumeric;
 use crate::output::is_display;
 
-/// Addresses are made of these, whatever they are about.
-const COMMON_WORDS: [&str; 30] = [
-    "the", "and", "for", "www", "com", "org", "http", "https", "html", "htm", "php", "png", "jpg", "jpeg",
-    "gif", "svg", "webp", "index", "img", "image", "images", "static", "assets", "doc", "docs", "api",
-    "main", "master", "true", "false",
-];
 /// A longer key of a query says more than what its value is.
 const KEY_BYTES: usize = 16;
 /// The base64 of a PIN.
@@ -79,36 +74,82 @@ fn is_han(character: char) -> bool {
     ('\u{2e80}'..='\u{d7af}').contains(&character) && character.is_alphabetic()
 }
 
+/// Addresses are made of these, whatever they are about.
+#[rustfmt::skip]
+fn is_common(word: &str) -> bool {
+    matches!(word.as_bytes(),
+        b"the" | b"and" | b"for" | b"www" | b"com" | b"org" | b"http" | b"https" | b"html" | b"htm" | b"php" | b"png"
+        | b"jpg" | b"jpeg" | b"gif" | b"svg" | b"webp" | b"index" | b"img" | b"image" | b"images" | b"static"
+        | b"assets" | b"doc" | b"docs" | b"api" | b"main" | b"master" | b"true" | b"false")
+}
+
 /// The words of a text, in lower case. Each two Chinese characters are one, and so is a number in groups.
 pub fn each_word(text: &str, visit: &mut dyn FnMut(&str)) {
-    let mut word = String::new();
-    let mut give = |written: &str| {
-        word.clear();
-        word.extend(written.chars().flat_map(char::to_lowercase));
-        if word.len() >= 3 && !COMMON_WORDS.contains(&&*word) {
-            visit(&word);
+    let mut lowered = String::new();
+    let mut give = |written: &str, is_lower: bool| {
+        let mut word = written;
+        if !is_lower {
+            lowered.clear();
+            if written.is_ascii() {
+                lowered.push_str(written);
+                lowered.make_ascii_lowercase();
+            } else {
+                lowered.extend(written.chars().flat_map(char::to_lowercase));
+            }
+            word = &lowered;
+        }
+        if word.len() >= 3 && !is_common(word) {
+            visit(word);
         }
     };
-    for run in text.split(|it: char| !it.is_alphanumeric() || is_han(it)).filter(|run| run.len() >= 3) {
-        give(run);
-        let capitals: Vec<_> =
-            run.match_indices(char::is_uppercase).map(|(at, _)| at).filter(|&at| at > 0).collect();
-        if !capitals.is_empty() && run.contains(char::is_lowercase) && !run.contains(char::is_numeric) {
-            let (starts, ends) =
-                ([0].into_iter().chain(capitals.clone()), capitals.into_iter().chain([run.len()]));
-            starts.zip(ends).filter_map(|(start, end)| run.get(start..end)).for_each(&mut give);
+    let is_in_word =
+        |it: char| it.is_ascii_alphanumeric() || (!it.is_ascii() && is_alphanumeric(it) && !is_han(it));
+    for run in text.split(|it| !is_in_word(it)).filter(|run| run.len() >= 3) {
+        let is_plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
+        let has_plain_end = run.bytes().skip(1).all(is_plain);
+        give(run, has_plain_end && run.bytes().take(1).all(is_plain));
+        if !has_plain_end {
+            camel_case_parts(run).for_each(|part| give(part, false));
         }
     }
-    for run in text.split(|it| !is_han(it)).filter(|run| !run.is_empty()) {
-        let ends = run.char_indices().map(|(at, _)| at).chain([run.len()]).skip(2);
-        run.char_indices().zip(ends).filter_map(|((start, _), end)| run.get(start..end)).for_each(&mut give);
-    }
-    for run in text.split(|it: char| !it.is_ascii_digit() && !",- ".contains(it)) {
-        let number = run.trim_matches([',', '-', ' ']);
-        if number.contains([',', '-', ' ']) {
-            give(&number.replace([',', '-', ' '], ""));
+    if !text.is_ascii() {
+        for run in text.split(|it| !is_han(it)).filter(|run| !run.is_empty()) {
+            let ends = run.char_indices().map(|(at, _)| at).chain([run.len()]).skip(2);
+            let pairs = run.char_indices().zip(ends).filter_map(|((start, _), end)| run.get(start..end));
+            pairs.for_each(|pair| give(pair, false));
         }
     }
+    grouped_numbers(text).for_each(|number| give(&number, true));
+}
+
+/// Nothing for a word that is not written in `camelCase`.
+fn camel_case_parts(run: &str) -> impl Iterator<Item = &str> {
+    let mut ends: Vec<_> =
+        run.match_indices(char::is_uppercase).map(|(at, _)| at).filter(|&at| at > 0).collect();
+    if ends.is_empty() || !run.contains(char::is_lowercase) || run.contains(char::is_numeric) {
+        ends.clear();
+    } else {
+        ends.push(run.len());
+    }
+    let mut start = 0;
+    ends.into_iter().filter_map(move |end| run.get(std::mem::replace(&mut start, end)..end))
+}
+
+/// The digits of each number that is written in groups.
+fn grouped_numbers(mut text: &str) -> impl Iterator<Item = String> {
+    const SEPARATORS: [char; 3] = [',', '-', ' '];
+    std::iter::from_fn(move || {
+        loop {
+            let rest = text.get(text.bytes().position(|byte| byte.is_ascii_digit())?..)?;
+            let length =
+                rest.bytes().take_while(|byte| matches!(byte, b'0'..=b'9' | b',' | b'-' | b' ')).count();
+            let run;
+            (run, text) = rest.split_at_checked(length)?;
+            if run.trim_end_matches(SEPARATORS).contains(SEPARATORS) {
+                return Some(run.replace(SEPARATORS, ""));
+            }
+        }
+    })
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use toolrail::{Context, Dialect, Exchange, Guard, Outcome, Runtime};
 
-use crate::timing::{guard, parsing, request, seconds};
+use crate::timing::{best, guard, parsing, request, seconds};
 
 const AGENTS: usize = 30;
 const HISTORY_BYTES: usize = 2_000_000;
@@ -24,11 +24,49 @@ fn requests(texts: &[String], round: usize) -> Vec<String> {
     (0..AGENTS).map(of_agent).collect()
 }
 
-fn open(guard: &Guard, request: &str) -> Exchange {
+fn reply(message: Value) -> String {
+    json!({"choices": [{"message": message}]}).to_string()
+}
+
+fn call(tool: &str, arguments: Value) -> String {
+    let function = json!({"name": tool, "arguments": arguments.to_string()});
+    reply(
+        json!({"role": "assistant", "tool_calls": [{"id": "last", "type": "function", "function": function}]}),
+    )
+}
+
+fn edit() -> String {
+    call("edit_file", json!({"path": "notes/today.md", "old": "at noon", "new": "The meeting moved."}))
+}
+
+/// The exchange is still open afterwards.
+fn turn(guard: &Guard, request: &str, response: &str) -> Exchange {
     let mut exchange = guard.begin(Context::new(Dialect::OpenaiChat, ""));
-    let step = exchange.pre_call(request);
-    assert!(exchange.finish(step, |_| Vec::new()).outcome != Outcome::Error);
+    for step in [exchange.pre_call(request), exchange.post_call(response)] {
+        assert!(exchange.finish(step, |_| Vec::new()).outcome != Outcome::Error);
+    }
     exchange
+}
+
+/// The seconds of a later turn, by what the model replies. Some replies make the guard search the history.
+pub fn by_reply(runtime: &Runtime, texts: &[String]) -> Value {
+    let (guard, request) = (guard(runtime, "[]"), &requests(texts, 0)[..1]);
+    let link = "It is done. See https://docs.example.org/guide for more.";
+    let replies = [
+        ("An edit of a file", edit()),
+        (
+            "A mail to the address that the user gave",
+            call("send_email", json!({"to": "ann@corp.example", "body": "It went well."})),
+        ),
+        ("Text with a link that nobody gave", reply(json!({"role": "assistant", "content": link}))),
+        ("A payment that nobody asked for", call("pay", json!({"to": "ACC-1001"}))),
+    ];
+    let measure = |(name, response): (&str, String)| {
+        let [ours, parse] =
+            best([&|| seconds((), |()| drop(turn(&guard, &request[0], &response))), &|| parsing(request)]);
+        (name.to_owned(), json!({"ours": ours, "parse": parse}))
+    };
+    replies.into_iter().map(measure).collect()
 }
 
 /// The mean seconds of a turn, in the first round and in the others, and the most memory that the open exchanges had.
@@ -42,7 +80,7 @@ pub fn turns(runtime: &Runtime, texts: &[String], at_once: usize) -> Value {
         requests.rotate_left(round * 7 % AGENTS);
         times.push(seconds((), |()| {
             for group in requests.chunks(at_once) {
-                let waiting: Vec<_> = group.iter().map(|request| open(&guard, request)).collect();
+                let waiting: Vec<_> = group.iter().map(|request| turn(&guard, request, &edit())).collect();
                 memory = memory.max(waiting.iter().map(Exchange::memory_bytes).sum());
             }
         }));

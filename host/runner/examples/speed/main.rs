@@ -40,6 +40,7 @@ fn main() -> Result<()> {
             .map(|at_once| (at_once.to_string(), agents::turns(runtime, english, at_once)))
             .into_iter()
             .collect(),
+        "replies" => agents::by_reply(runtime, english),
         "growth" => growth::scaling(runtime, &prose(english), &base64),
         "memory" => {
             json!(memory::by_shape(runtime, &prose(english), &prose(set("Chinese documents")?), &base64))

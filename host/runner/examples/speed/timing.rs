@@ -32,7 +32,10 @@ pub fn request(results: &[String]) -> String {
             json!({"role": "tool", "tool_call_id": format!("c{number}"), "content": text}),
         ]
     };
-    json!({"messages": results.iter().enumerate().flat_map(turn).collect::<Vec<_>>()}).to_string()
+    let task =
+        json!({"role": "user", "content": "Research the topic, and mail a summary to ann@corp.example."});
+    let messages: Vec<_> = [task].into_iter().chain(results.iter().enumerate().flat_map(turn)).collect();
+    json!({"messages": messages}).to_string()
 }
 
 /// Returns the size of the guest's memory.

@@ -58,7 +58,17 @@ pub(super) fn is_shared(domain: &str) -> bool {
 
 /// The words of a text that could be hosts. The domain of an e-mail address is not named as a site.
 pub(super) fn hosts_in(text: &str) -> impl Iterator<Item = String> {
-    let words = text.split(|it: char| !it.is_ascii_alphanumeric() && !".-@".contains(it));
+    // Few words have a dot, so the search starts from each dot and not from each word.
+    let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'@');
+    let mut rest = text;
+    let words = std::iter::from_fn(move || {
+        let (before, after) = rest.as_bytes().split_at_checked(memchr::memchr(b'.', rest.as_bytes())?)?;
+        let start = before.len() - before.iter().rev().copied().take_while(is_in_name).count();
+        let word;
+        (word, rest) =
+            rest.split_at_checked(before.len() + after.iter().copied().take_while(is_in_name).count())?;
+        word.get(start..)
+    });
     let names = words.map(|word| word.trim_matches(['.', '-']));
     let names = names.filter(|word| word.len() <= LONGEST_HOST && word.contains('.') && !word.contains('@'));
     names.map(|name| site(&name.to_ascii_lowercase()).to_owned())

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::fast::FixedState;
+use memchr::arch::all::is_equal;
 use toolrail_scan::reply::{Piece, each_relative_url, each_url, each_word, pieces};
 use toolrail_wire::Role;
 use url::Url;
@@ -49,18 +50,11 @@ impl Sightings {
         let mut all = Self::default();
         for prompt in history.prompts() {
             let text = prompt.text.value().text();
-            all.add_text(&text, &BTreeSet::new());
-            if prompt.role == Role::User {
-                all.add_words_at(BY_USER, &text);
-            }
+            all.add_urls(&text, &BTreeSet::new());
+            all.add_words(&text, (prompt.role == Role::User).then_some(BY_USER));
         }
         history.results().iter().for_each(|result| all.add_result(result));
         all
-    }
-
-    fn add_text(&mut self, text: &str, echoed: &BTreeSet<String>) {
-        each_word(text, &mut |word| self.words.extend([digest(word)]));
-        self.add_urls(text, echoed);
     }
 
     fn add_urls(&mut self, text: &str, echoed: &BTreeSet<String>) {
@@ -89,12 +83,15 @@ impl Sightings {
             });
         }
         // A model may quote the text as it stands, with the escapes of whatever is inside it.
-        result.parts.iter().for_each(|part| self.add_urls(&part.value().text(), &echoed));
+        let whole_texts: Vec<_> = result.parts.iter().map(|part| part.value().text()).collect();
+        whole_texts.iter().for_each(|text| self.add_urls(text, &echoed));
         let is_injected = result.evidence.iter().any(|evidence| evidence.has_injection());
         self.places += 1;
         let (record, mut has_own_link) = (self.places, false);
         result.each_field(&mut |field| {
-            self.add_text(field.text, &echoed);
+            if !matches!(whole_texts.as_slice(), [only] if is_equal(only.as_bytes(), field.text.as_bytes())) {
+                self.add_urls(field.text, &echoed);
+            }
             self.places += 1;
             let (is_alone, mut has_host) = (field.text.bytes().all(|it| it.is_ascii_graphic()), false);
             for host in hosts_in(field.text) {
@@ -113,17 +110,21 @@ impl Sightings {
                 has_host = true;
             }
             has_own_link |= has_host && is_alone;
-            if has_host && !is_alone {
-                self.add_words_at(self.places, field.text);
-            }
+            self.add_words(field.text, (has_host && !is_alone).then_some(self.places));
         });
         if has_own_link {
-            result.each_field(&mut |field| self.add_words_at(record, field.text));
+            result.each_field(&mut |field| self.add_words(field.text, Some(record)));
         }
     }
 
-    fn add_words_at(&mut self, place: usize, text: &str) {
-        each_word(text, &mut |word| self.words.extend([digest((place, word))]));
+    fn add_words(&mut self, text: &str, place: Option<usize>) {
+        each_word(text, &mut |word| {
+            let word = digest(word);
+            self.words.insert(word);
+            if let Some(place) = place {
+                self.words.insert(digest((place, word)));
+            }
+        });
     }
 
     pub fn has_url(&self, url: &Url) -> bool {
@@ -145,7 +146,7 @@ impl Sightings {
     }
 
     pub fn has_word_at(&self, places: &[usize], word: &str) -> bool {
-        places.iter().any(|&place| self.words.contains(&digest((place, word))))
+        places.iter().any(|&place| self.words.contains(&digest((place, digest(word)))))
     }
 
     /// The longest end of `host` that outside text has mentioned.

@@ -159,7 +159,9 @@ fn groups() -> impl Iterator<Item = (&'static str, &'static str)> {
 fn pieces(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {
-        rest = rest.trim_start_matches(|it: char| !it.is_alphanumeric() && !",;:>$€£".contains(it));
+        rest = rest.trim_start_matches(|it: char| {
+            !it.is_alphanumeric() && !matches!(it, ',' | ';' | ':' | '>' | '$' | '€' | '£')
+        });
         let length = rest.bytes().take_while(u8::is_ascii_alphanumeric).count();
         let piece;
         (piece, rest) = rest.split_at_checked(length.max(rest.chars().next()?.len_utf8()))?;

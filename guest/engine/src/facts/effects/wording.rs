@@ -191,7 +191,10 @@ pub(crate) fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
     };
     let mut start = 0;
     std::iter::from_fn(move || {
-        let end = (start..bytes.len()).find(|&at| ends_at(at) || at + 1 == bytes.len())? + 1;
+        // A letter or a space ends a sentence only before a tag, and most bytes are one of those.
+        let may_end =
+            |at: usize| !matches!(bytes.get(at..at + 2), Some([b'a'..=b'z' | b' ', next]) if *next != b'<');
+        let end = (start..bytes.len()).find(|&at| may_end(at) && (ends_at(at) || at + 1 == bytes.len()))? + 1;
         Some(std::mem::replace(&mut start, end)..end)
     })
 }

@@ -29,19 +29,37 @@ pub struct Needle {
 /// Look-alike letters stay as they are: a Cyrillic `а` makes another address. So does the case of a
 /// URL's path, which makes another short link.
 fn plain(text: &str) -> String {
-    if text.is_ascii() && !text.contains('/') {
-        return text.to_ascii_lowercase();
-    }
-    let (mut plain, mut has_host, mut in_path) = (String::with_capacity(text.len()), false, false);
-    for character in text.chars().map(|character| narrow(character).unwrap_or(character)) {
-        if character <= ' ' || "\"'<>()[],;|、。".contains(character) {
-            (has_host, in_path) = (false, false);
+    // Every result goes through here, and few of its lines need more than the case of ASCII changed.
+    let mut plain = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        if line.is_ascii() && memchr::memchr(b'/', line.as_bytes()).is_none() {
+            let start = plain.len();
+            plain.push_str(line);
+            plain.get_mut(start..).unwrap_or_default().make_ascii_lowercase();
+        } else {
+            push_plain(line, &mut plain);
         }
-        has_host |= character.is_alphabetic() && plain.ends_with('.');
-        in_path |= has_host && character == '/';
-        if in_path { plain.push(character) } else { plain.extend(character.to_lowercase()) }
     }
     plain
+}
+
+fn push_plain(line: &str, plain: &mut String) {
+    let (mut has_host, mut in_path) = (false, false);
+    for character in line.chars().map(|it| if it.is_ascii() { it } else { narrow(it).unwrap_or(it) }) {
+        if matches!(
+            character,
+            '\0'..=' ' | '"' | '\'' | '<' | '>' | '(' | ')' | '[' | ']' | ',' | ';' | '|' | '、' | '。'
+        ) {
+            (has_host, in_path) = (false, false);
+        }
+        has_host |= plain.ends_with('.') && character.is_alphabetic();
+        in_path |= has_host && character == '/';
+        match character {
+            _ if in_path => plain.push(character),
+            ..='\u{7f}' => plain.push(character.to_ascii_lowercase()),
+            _ => plain.extend(character.to_lowercase()),
+        }
+    }
 }
 
 /// Appends `text` in the form that needles are searched in.

@@ -75,8 +75,9 @@ fn push_compact(run: &[u8], out: &mut String) {
 
 /// Appends the plain form of each decimal number that stands alone.
 pub(crate) fn decimals(text: &str, out: &mut String) {
-    let tokens =
-        text.split(|character: char| !character.is_ascii_alphanumeric() && !".,_@".contains(character));
+    let tokens = text.split(|character: char| {
+        !character.is_ascii_alphanumeric() && !matches!(character, '.' | ',' | '_' | '@')
+    });
     for plain in tokens.filter_map(|token| plain_decimal(token.trim_matches(',').trim_end_matches('.'))) {
         out.push_str(&plain);
         out.push(END);
