@@ -24,36 +24,51 @@ GUEST_FLAGS := $(COMPONENT_FLAGS) --package toolrail-proxy --package toolrail-sm
 WITH_CLIPPY := RUSTC_WORKSPACE_WRAPPER=clippy-driver CLIPPY_ARGS=-Dwarnings CARGO_PROFILE_RELEASE_OPT_LEVEL=0
 PYTHON := .venv/bin/python
 GUESTS := dist/toolrail.wasm dist/toolrail-proxy.wasm dist/toolrail-smg.wasm
+LIBRARY := target/release/libtoolrail_python.$(if $(filter Darwin,$(shell uname -s)),dylib,so)
+CHECKSUM := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 RELEASE := toolrail-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell uname -m)-$(shell uname -s | tr A-Z a-z)
 LEFT_OUT := --wasm target/left-out/toolrail.wasm
 NEEDS_CORPUS = $(or $(CORPUS),$(error set CORPUS to the folder that docs/model.md describes))
 
-.PHONY: demo build wheel guests setup lint lint-rust lint-python test test-all test-guest test-rust test-python
+.PHONY: demo build wheel guests wasm wasmtime setup lint lint-rust lint-python test test-all test-guest test-rust test-python
 .PHONY: test-agents test-judge test-installs component crate-docs dist peers bench trainer corpus train eval fuzz dist/host-runner
 
+# The gateways' guests, the Python package and the tests' programs are not built.
+demo: GUESTS := dist/toolrail.wasm
 demo: dist/host-runner
 	dist/host-runner replay --policy policies/bank.yaml examples/demo.jsonl
 
 build: dist/host-runner
-	cargo build $(CARGO_FLAGS) --lib
-	install target/release/libtoolrail_python.so host/python/src/toolrail/_native.abi3.so
+	cargo build $(CARGO_FLAGS) --lib --example native
+	install $(LIBRARY) host/python/src/toolrail/_native.abi3.so
 
-wheel: build .venv/installed
+wheel: build .venv/created
 	rm -f dist/*.whl
 	CARGO=$(CURDIR)/.ci/cargo-for-maturin .venv/bin/maturin build --release --manifest-path host/python/Cargo.toml --out dist
 
+# The guest's build and wasmtime's each use one core for minutes, so they run side by side.
 guests:
 	cargo build $(CARGO_FLAGS) --bin toolrail-build
-	target/release/toolrail-build dist
+	$(MAKE) --jobs=2 wasm wasmtime GUESTS="$(GUESTS)"
+
+wasm:
+	target/release/toolrail-build $(GUESTS)
+
+wasmtime:
+	cargo build --release --locked --package wasmtime
 
 dist/host-runner: guests
-	cargo build $(CARGO_FLAGS) --bin host-runner --example native
+	cargo build $(CARGO_FLAGS) --bin host-runner
 	install target/release/host-runner $@
 
-.venv/installed: tests/requirements.txt
+# This is all that `make dist` needs of Python.
+.venv/created:
 	python3 -m venv .venv
-	$(PYTHON) -m pip install --quiet uv
-	$(PYTHON) -m uv pip install --quiet --requirement $<
+	$(PYTHON) -m pip install --quiet uv maturin==1.17.1
+	touch $@
+
+.venv/installed: .venv/created tests/requirements.txt
+	$(PYTHON) -m uv pip install --quiet --requirement tests/requirements.txt
 	touch $@
 
 setup: .venv/installed
@@ -127,9 +142,9 @@ dist: wheel
 	rm -rf target/$(RELEASE) dist/*.tar.gz && mkdir -p target/$(RELEASE)/examples
 	cp -R dist/host-runner $(GUESTS) wit policies docs *.md LICENSE target/$(RELEASE)
 	cp -R examples/demo.jsonl examples/envoy examples/tutorial target/$(RELEASE)/examples
-	cd target/$(RELEASE) && sha256sum host-runner *.wasm > SHA256SUMS
+	cd target/$(RELEASE) && $(CHECKSUM) host-runner *.wasm > SHA256SUMS
 	tar -czf dist/$(RELEASE).tar.gz -C target $(RELEASE)
-	cd dist && sha256sum *.tar.gz *.whl > SHA256SUMS
+	cd dist && $(CHECKSUM) *.tar.gz *.whl > SHA256SUMS
 
 peers: .venv/installed
 	$(PYTHON) -m uv pip install --quiet --requirement tests/bench/requirements.txt
@@ -156,7 +171,7 @@ train: trainer corpus
 # The sealed part is scored by a component whose classifier saw none of the hijacks' goals.
 eval: dist/host-runner trainer corpus
 	target/release/toolrail-trainer --corpus target/corpus/open --leave-out agentdojo,agentdyn --out target/left-out.bin
-	TOOLRAIL_WEIGHTS=$(CURDIR)/target/left-out.bin target/release/toolrail-build target/left-out
+	TOOLRAIL_WEIGHTS=$(CURDIR)/target/left-out.bin target/release/toolrail-build target/left-out/toolrail.wasm
 	for set in target/corpus/sealed/* model/samples/held-out; do \
 		echo "$$set"; dist/host-runner eval $(LEFT_OUT) --memory-writes --mistakes 0 $$set || exit; done
 	dist/host-runner eval $(LEFT_OUT) --mistakes 0 --bare target/corpus/sealed/texts.jsonl.gz
