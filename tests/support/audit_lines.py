@@ -1,4 +1,4 @@
-"""Model-written audit lines, as docs/audit.md describes them."""
+"""Model-written audit lines, as docs/reports.md describes them."""
 
 from datetime import UTC, datetime, timedelta
 

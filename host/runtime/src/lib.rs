@@ -29,6 +29,10 @@ mod runtime;
 mod services;
 mod shared_scans;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Manual;
+
 mod bindings {
     wasmtime::component::bindgen!({ path: "../../wit", world: "toolrail", additional_derives: [PartialEq, Eq] });
 }

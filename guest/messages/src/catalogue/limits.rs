@@ -1,9 +1,9 @@
-//! A limit, a call that would pass it, and why a call can't be counted.
+//! A limit, a call that would exceed it, and why a call can't be counted.
 
 messages! {
-    passed(limit: Message) = "the call would pass the limit of {limit}", "這次呼叫會超過限額（{limit}）";
+    passed(limit: Message) = "the call would exceed the limit of {limit}", "這次呼叫會超過限額（{limit}）";
     needs_person(limit: Message) =
-        "the call would pass the limit of {limit}, so a person must approve it",
+        "the call would exceed the limit of {limit}, so a person must approve it",
         "這次呼叫會超過限額（{limit}），因此須經人工核准";
     used(amount: &str, limit: Message) =
         "before this call, {amount} is used of the limit of {limit}",

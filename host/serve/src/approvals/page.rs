@@ -1,4 +1,4 @@
-//! The inbox's files, which are compiled into the program. docs/inbox.md describes the page.
+//! The inbox's files, which are compiled into the program. docs/approvals.md describes the page.
 
 use axum::Router;
 use axum::routing::{MethodRouter, get};
