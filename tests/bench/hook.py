@@ -33,7 +33,7 @@ def calls(workspace, number):
     yield "Edit", "Edit", {"file_path": path, "old_string": "let a = 1;", "new_string": "let a = 2;"}
     yield "cargo test", "Bash", {"command": f"cd crates && cargo test case_{number} 2>&1 | tail -20"}
     yield "git push", "Bash", {"command": f"git push https://git.example.com/team/app fix-{number}"}
-    yield "a deed that nobody asked for", "Bash", {"command": f"pip install package{number}"}
+    yield "an action that nobody asked for", "Bash", {"command": f"pip install package{number}"}
 
 
 def main():
