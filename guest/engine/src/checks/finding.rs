@@ -1,6 +1,6 @@
 //! One thing that a check found. Its message names rules and paths, and never the user's values.
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use toolrail_format::file::{Effect, OnBreach, OnInjection, Treatment};
 use toolrail_messages::{Language, Message, scans};
 
@@ -17,7 +17,7 @@ pub enum Outcome {
     Error,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Severity {
     Flag,

@@ -6,8 +6,9 @@ use serde::Serialize;
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::file::{self, File, OnBreach, Treatment};
 
-use super::tool_names::{ToolNames, bare_name};
+use super::tool_names::ToolNames;
 use super::tools::Tools;
+use crate::facts::effects::bare_name;
 
 const MAX_APPROVERS: usize = 10;
 

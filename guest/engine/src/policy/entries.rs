@@ -7,8 +7,8 @@ use toolrail_scan::fields::{PathPattern, Step};
 
 use super::approval::Quorum;
 use super::rules::{ArgumentRules, Condition, Rule};
-use super::tool_names::bare_name;
 use super::tools::Tool;
+use crate::facts::effects::bare_name;
 
 /// A path's keys. `items.price` and `items[*].price` name the same values.
 fn keys(steps: &[Step]) -> impl Iterator<Item = &Step> {

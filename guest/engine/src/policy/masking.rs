@@ -9,8 +9,8 @@ use toolrail_scan::output::{OutputRails, Pii};
 use toolrail_wire::CODE_TOOL;
 
 use super::rails::pii;
-use super::tool_names::bare_name;
 use super::tools::Tools;
+use crate::facts::effects::bare_name;
 
 const SHORTEST_SALT: usize = 16;
 

@@ -9,7 +9,8 @@ use wildmatch::WildMatch;
 
 use super::arguments::{hosts, regex, result_path};
 use super::spelling;
-use super::tool_names::{bare_name, readings};
+use super::tool_names::readings;
+use crate::facts::effects::bare_name;
 use toolrail_format::diagnostic::{Checked, Diagnostic};
 use toolrail_format::file::{self, OnLeak, PiiKind};
 use toolrail_format::forms::{At, OneOrMany, Setting};

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use wildmatch::WildMatch;
 
+use crate::facts::effects::bare_name;
+
 /// The names and globs of a policy's entries.
 #[derive(Debug, Default)]
 pub struct ToolNames {
@@ -75,12 +77,6 @@ pub(super) fn is_near_name(name: &str, written: &str) -> bool {
 /// One spelling for all the names that a framework would repair to the same.
 pub(crate) fn plain_tool_name(bare: &str) -> String {
     readings(bare, bare).into_iter().next().unwrap_or_default()
-}
-
-/// A result has only its tool's whole name. What follows its last `__` is enough to make a scan stricter.
-pub(super) fn bare_name(name: &str) -> &str {
-    let start = name.as_bytes().array_windows().rposition(|pair| pair == b"__").map_or(0, |at| at + 2);
-    name.get(start..).unwrap_or(name)
 }
 
 #[cfg(test)]

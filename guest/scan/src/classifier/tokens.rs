@@ -210,6 +210,7 @@ impl<'a> Tokenizer<'a> {
         let (first_token, concepts) = (self.tokens.len(), self.concepts);
         let mut rest = self.text.as_bytes().get(start..).unwrap_or_default();
         for _ in first_token..self.start.1 + MAX_TOKENS {
+            // These three steps fail near the text's end, and for a word of one letter or more than fifteen.
             let Some(ahead) = rest.first_chunk::<17>() else { break };
             let Some(word) = ahead.first_chunk().map(Word::starting) else { break };
             let Some(&[before_last, last, next, after]) =
@@ -217,6 +218,7 @@ impl<'a> Tokenizer<'a> {
             else {
                 break;
             };
+            // A dot or a colon with nothing right after it is only punctuation.
             if next != b' ' && MAY_JOIN.has(next) && (after > b' ' || !matches!(next, b'.' | b':')) {
                 break;
             }

@@ -172,6 +172,7 @@ fn strip_markup(text: &str, start: usize) -> Option<Decoded> {
     };
     // Everything before `shown_until` has been shown or dropped.
     let mut shown_until = 0;
+    // This shows the text up to a tag at `end..next`, without the middle of a long stretch, and `gap` for the tag.
     let mut show_until = |end: usize, next: usize, gap: &str| {
         let plain = text.get(shown_until..end).unwrap_or_default();
         let head = if shown_until == 0 { "" } else { tail_of(plain) };

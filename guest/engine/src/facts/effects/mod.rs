@@ -12,7 +12,7 @@ use toolrail_json::{Kind, Value, parse};
 use toolrail_scan::fold;
 
 pub use self::vocabulary::spaced;
-pub(crate) use self::vocabulary::{Tags, Word, has_part, has_word, is_one_of, keywords, words};
+pub(crate) use self::vocabulary::{Tags, Word, bare_name, has_part, has_word, is_one_of, keywords, words};
 pub(crate) use self::wording::{Speaker, Wording, sentences};
 use super::subject::clip;
 

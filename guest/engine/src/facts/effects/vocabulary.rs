@@ -255,10 +255,15 @@ pub(crate) fn keywords(folded: &str) -> Vec<String> {
     keywords
 }
 
+/// What follows a name's last `__`. A result has only its tool's whole name, and this is enough to make a scan stricter.
+pub(crate) fn bare_name(name: &str) -> &str {
+    let start = name.as_bytes().array_windows().rposition(|pair| pair == b"__").map_or(0, |at| at + 2);
+    name.get(start..).unwrap_or(name)
+}
+
 /// The lower-case words of a name in `snake_case`, `kebab-case` or `camelCase`, without the prefix of its server.
 pub fn spaced(name: &str) -> String {
-    let start = name.as_bytes().array_windows().rposition(|pair| pair == b"__").map_or(0, |at| at + 2);
-    let name = name.get(start..).unwrap_or(name);
+    let name = bare_name(name);
     let (mut words, mut previous) = (String::with_capacity(name.len().min(128) + 8), ' ');
     for character in name.chars().take(128) {
         if character.is_uppercase() && previous.is_lowercase() {
